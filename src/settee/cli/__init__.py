@@ -1,0 +1,57 @@
+"""The command line: one thin module for each command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from settee import __version__
+from settee.support.errors import SetteeError
+
+# Each command is the function `run` in the module of its name, imported only when it is called.
+COMMANDS = {
+    "demo": "Show Settee at work, with nothing to download.",
+    "decide": "Choose from a table of known ratings.",
+    "recommend": "Recommend for a group, from data or a saved model.",
+    "plan": "Fill an evening with programmes from the guide.",
+    "fit": "Fit a model and save it.",
+    "import": "Turn exports and viewing logs into tidy files.",
+    "download": "Fetch a public set of film ratings.",
+    "simulate": "Write a simulated panel of TV households.",
+    "evaluate": "Compare models, approaches and strategies.",
+    "batch": "Recommend for any number of groups, into Parquet parts.",
+    "serve": "Run the HTTP API and the pages for phones.",
+    "strategies": "List the strategies and their options.",
+}
+
+app = App(
+    name="settee",
+    help="What should we watch together?",
+    help_epilogue="Example: settee recommend films --members 1,2,3 --strategy least-misery",
+    help_format="plaintext",
+    version=__version__,
+    result_action="return_value",
+)
+for place, (name, summary) in enumerate(COMMANDS.items()):
+    module = "import_" if name == "import" else name
+    app.command(f"settee.cli.{module}:run", name=name, help=summary, sort_key=place)
+app.register_install_completion_command()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command. Bad input gives status 2 and a short message."""
+    from settee.cli.output import progress_bars, say
+
+    try:
+        with progress_bars():
+            app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (SetteeError, CycloptsError, OSError) as error:
+        say(f"settee: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

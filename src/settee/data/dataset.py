@@ -1,0 +1,115 @@
+"""Everything known about people, groups and items, with ids as integers."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from settee.data.events import NO_TIME, Events
+from settee.data.groups import Groups, Membership
+from settee.data.ids import Ids
+from settee.data.profiles import NOBODY, Profiles
+from settee.data.report import ReadReport
+from settee.data.scale import Scale
+from settee.data.tables import TIME, Feedback, Tables
+from settee.support.arrays import Floats, Ints, offsets, spans
+from settee.support.stored import stored
+
+
+@stored("dataset")
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Made by `settee.read`. To split one, `dataclasses.replace` its events: the ids stay."""
+
+    people: Ids
+    items: Ids
+    groups: Ids
+    ratings: Events  # one row for each person and item; "consumed" rows are rated 1
+    history: Events  # by group, a row for each occasion
+    membership: Membership
+    catalogue: pl.DataFrame  # row i describes item i: `item`, `title` and any other column
+    scale: Scale
+    feedback: Feedback
+    occasions: Events = field(default_factory=Events.empty)  # from logs, by person
+    group_occasions: Events = field(default_factory=Events.empty)
+    # The tables that keep their text ids: people, relations, watchlist, views, guide,
+    # validation and test. Read them with `table`.
+    frames: dict[str, pl.DataFrame] = field(default_factory=dict)
+    report: ReadReport = field(default_factory=ReadReport)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """Row p is person p."""
+        people = np.arange(len(self.people) + 1, dtype=np.int32)
+        starts = np.searchsorted(self.ratings.who, people)
+        return Profiles(
+            starts, self.ratings.item, self.ratings.rating, people[:-1], len(self.items)
+        )
+
+    def histories(self, groups: Ints) -> tuple[Profiles, Floats]:
+        """Each group's mean rating of each item in its history, and the rows behind each mean.
+
+        NOBODY has an empty row.
+        """
+        wanted = groups.astype(np.int32)
+        first = np.searchsorted(self.history.who, wanted)
+        lengths = np.searchsorted(self.history.who, wanted, "right") - first
+        events = self.history.take(spans(first, lengths))
+        events = replace(events, who=np.repeat(np.arange(len(groups)), lengths))
+        cells = np.flatnonzero(np.diff(events.pairs, prepend=-1))
+        with np.errstate(invalid="ignore"):  # never rated stays NaN
+            means = np.add.reduceat(np.nan_to_num(events.rating), cells) / np.add.reduceat(
+                ~np.isnan(events.rating), cells, dtype=np.float32
+            )
+        starts = offsets(np.bincount(events.who[cells], minlength=len(groups)))
+        nobody = np.full(len(groups), NOBODY)
+        profiles = Profiles(starts, events.item[cells], means, nobody, len(self.items))
+        return profiles, np.diff(cells, append=len(events)).astype(np.float32)
+
+    def block(self, people: Ints, known: Ints, guests: Profiles | None = None) -> Groups:
+        """Groups of one size with equal weights. Guests are numbered on from the last person."""
+        distinct, seats = np.unique(people, return_inverse=True)
+        is_guest = distinct >= len(self.people)
+        members = self.profiles.take(distinct[~is_guest])
+        if guests is not None:
+            members = Profiles.stack([members, guests.take(distinct[is_guest] - len(self.people))])
+        weights = np.ones(people.shape, np.float32)
+        return Groups(members, seats.reshape(people.shape), weights, *self.histories(known), known)
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One tidy table, with text ids."""
+        match name:
+            case "ratings" | "occasions":
+                frame = self._decoded(getattr(self, name), self.people)
+            case "history" | "group_occasions":
+                frame = self._decoded(getattr(self, name), self.groups)
+            case "groups":
+                groups, people = self.membership.groups, self.membership.people
+                frame = pl.DataFrame([self.groups.decode(groups), self.people.decode(people)])
+            case "items":
+                frame = self.catalogue
+            case _:
+                return Tables(self.frames)[name]
+        return Tables({name: frame})[name]
+
+    def _decoded(self, events: Events, who: Ids) -> pl.DataFrame:
+        # Through text, so that a single-precision 3.3 comes back as 3.3.
+        levels, level = np.unique(events.rating, return_inverse=True)
+        rating = pl.Series(levels).cast(pl.String).cast(pl.Float64).fill_nan(None).gather(level)
+        return pl.DataFrame(
+            {
+                who.kind: who.decode(events.who),
+                "item": self.items.decode(events.item),
+                "rating": None if self.feedback == "consumed" else rating,
+                "time": pl.Series(events.time).replace(NO_TIME, None).cast(TIME),
+            }
+        )
+
+    def __repr__(self) -> str:
+        rows = "consumed rows" if self.feedback == "consumed" else f"ratings from {self.scale}"
+        return (
+            f"<Dataset: {len(self.people):,} people, {len(self.items):,} items, "
+            f"{len(self.ratings):,} {rows}, {len(self.groups):,} groups, "
+            f"{len(self.history):,} history rows>"
+        )

@@ -1,0 +1,75 @@
+"""Who belongs to which known group, and a block of groups that wants picks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from settee.data.profiles import Profiles
+from settee.support.arrays import Floats, Ints, Sparse
+from settee.support.stored import stored
+
+
+@stored("membership")
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """Each known group's people, in the order given, which is the order of their turns."""
+
+    starts: Ints
+    people: Ints
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def groups(self) -> Ints:
+        """The group of each entry in `people`."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    @cached_property
+    def by_people(self) -> dict[frozenset[int], list[int]]:
+        """The groups that have exactly these people; there can be several."""
+        found: dict[frozenset[int], list[int]] = {}
+        people, starts = self.people.tolist(), self.starts.tolist()
+        for group in range(len(self)):
+            found.setdefault(frozenset(people[starts[group] : starts[group + 1]]), []).append(group)
+        return found
+
+    def __getitem__(self, group: int) -> Ints:
+        return self.people[self.starts[group] : self.starts[group + 1]]
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A block of groups of one size. One group is a block of one."""
+
+    members: Profiles  # everyone in the block, once each
+    seats: Ints  # groups x size: rows of `members`
+    weights: Floats  # groups x size, with a mean of 1 in each group
+    history: Profiles  # a row for each group, perhaps empty: its mean rating of each item
+    occasions: Floats  # for each cell of `history`, how many rows stand behind it
+    known: Ints  # each group's number in the Dataset, or NOBODY
+
+    @property
+    def size(self) -> int:
+        return int(self.seats.shape[1])
+
+    @property
+    def people(self) -> Ints:
+        """Groups x size: each member's number in the Dataset, or NOBODY for a guest."""
+        return self.members.people[self.seats]
+
+    def mix(self, shares: Floats) -> Sparse:
+        """Groups x members, with `shares` at the seats: `mix(shares) @ rows` blends their rows."""
+        from scipy.sparse import csr_array
+
+        starts = np.arange(len(self) + 1, dtype=np.int32) * self.size
+        cells = (shares.astype(np.float32).ravel(), self.seats.astype(np.int32).ravel(), starts)
+        return csr_array(cells, shape=(len(self), len(self.members)))
+
+    def __len__(self) -> int:
+        return len(self.seats)

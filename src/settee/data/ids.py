@@ -1,0 +1,75 @@
+"""Text ids and the integers that stand for them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+import polars as pl
+
+from settee.support.arrays import Ints
+from settee.support.errors import SetteeError, quoted, unknown
+from settee.support.stored import stored
+
+
+def as_id(name: object) -> str:
+    """Ids are text; an integer means its text."""
+    if isinstance(name, str | Integral) and not isinstance(name, bool):
+        return str(name)
+    raise SetteeError(f"An id is text or a whole number, not {quoted(name)}.")
+
+
+@stored("ids")
+@dataclass(frozen=True, eq=False)
+class Ids:
+    """Distinct ids of one `kind` (person, item, group), numbered in the order first met."""
+
+    kind: str
+    names: pl.Series
+
+    @classmethod
+    def of(cls, kind: str, names: Iterable[str] = ()) -> "Ids":
+        return cls(kind, pl.Series(kind, list(names), pl.String))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return dict(zip(self.names.to_list(), range(len(self)), strict=True))
+
+    def number(self, name: object) -> int:
+        """The number of one id, or an error that suggests the nearest."""
+        number = self.numbers.get(as_id(name))
+        if number is None:
+            raise unknown(self.kind, name, self.numbers)
+        return number
+
+    def encode(self, names: pl.Series) -> Ints:
+        """The numbers of a column of ids, with -1 for unknown ones."""
+        if names.dtype == pl.String and len(names) < 1000:  # spare hashing every known id again
+            return np.array([self.numbers.get(name, -1) for name in names.to_list()], np.int32)
+        numbers = names.cast(pl.Enum(self.names), strict=False).to_physical()
+        return numbers.cast(pl.Int32).fill_null(-1).to_numpy()
+
+    def decode(self, numbers: Ints) -> pl.Series:
+        return self.names.gather(numbers)
+
+    def including(self, *columns: pl.Series) -> "Ids":
+        """These ids, then the new ones in `columns`. Numbers already given never change."""
+        met = [column.unique(maintain_order=True).cast(pl.String) for column in columns]
+        names = pl.concat([self.names, *met]).drop_nulls().unique(maintain_order=True)
+        return self if len(names) == len(self) else Ids(self.kind, names.rechunk())
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.numbers)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.numbers
+
+    def __getitem__(self, number: int) -> str:
+        return str(self.names[int(number)])
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} {self.kind} ids>"

@@ -1,0 +1,88 @@
+"""Errors caused by input. Their text says what to change."""
+
+from collections.abc import Collection, Iterable
+from importlib import import_module
+from types import ModuleType
+
+_FEW = 8
+_LONGEST_QUOTE = 80
+
+
+class SetteeError(ValueError):
+    """The base of every error caused by input."""
+
+
+class UnknownNameError(SetteeError):
+    """A person, item, group, strategy or option that does not exist."""
+
+
+def quoted(value: object) -> str:
+    """A user's value, safe to print and short enough to read."""
+    text = str(value)
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def plain(name: str) -> str:
+    """A name without the differences that typing and spreadsheets bring.
+
+    >>> plain(" 09488") == plain("9488.0")
+    True
+    """
+    return name.strip().casefold().removesuffix(".0").lstrip("0")
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` was most likely meant to be."""
+    from rapidfuzz import fuzz, process
+
+    name = name[: 4 * _LONGEST_QUOTE]
+    for scorer, cutoff in ((fuzz.ratio, 60), (fuzz.WRatio, 85)):
+        if match := process.extractOne(
+            name, list(known), scorer=scorer, processor=plain, score_cutoff=cutoff
+        ):
+            return str(match[0])
+    return None
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> UnknownNameError:
+    """The error for a name that is not among `known`.
+
+    >>> print(unknown("strategy", "boarda", ["borda", "copeland"]))
+    Unknown strategy 'boarda'. Did you mean 'borda'?
+    """
+    if (match := nearest(str(name), known)) is not None:
+        hint = f" Did you mean {quoted(match)}?"
+    elif 0 < len(known) <= _FEW:
+        hint = f" Choose from {', '.join(map(quoted, known))}."
+    else:
+        hint = ""
+    return UnknownNameError(f"Unknown {kind} {quoted(name)}.{hint}")
+
+
+def check_choice(kind: str, name: object, known: Collection[str]) -> None:
+    if not isinstance(name, str) or name not in known:
+        raise unknown(kind, name, known)
+
+
+def check_range(
+    name: str, value: object, low: float, high: float = float("inf"), *, whole: bool = False
+) -> None:
+    """Refuse anything but a finite number from `low` to `high`."""
+    from numbers import Integral, Real
+
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high and abs(value) != float("inf")):  # type: ignore[operator, arg-type]
+        kind = "a whole number" if whole else "a number"
+        span = f"of {low:,} or more" if high == float("inf") else f"from {low:,} to {high:,}"
+        raise SetteeError(f"{name} must be {kind} {span}, not {quoted(value)}.")
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise SetteeError(
+            f"This needs {module.partition('.')[0]}, from Settee's [{extra}] extra. "
+            f'In your clone of Settee, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,26 @@
+"""Long work says how far it is. Only the command line listens and draws."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Listener = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def track(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """`steps` unchanged, counted off to whoever is listening."""
+    listener = _listener.get()
+    return listener(steps, label, total) if listener else steps
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
