@@ -1,0 +1,60 @@
+"""What a protocol hands to the Report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A column of results. Its mean over the groups gets an interval and paired tests."""
+
+    name: str
+    label: str
+    meaning: str
+    lower_is_better: bool = False
+    weight: str | None = None  # the column that counts what stands behind each value
+    brief: bool = False  # whether the printed table has room for it
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` fills the axes that it is given, and is called only when a page is written."""
+
+    caption: str
+    draw: Callable[["Axes"], object]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of the report that is the protocol's own."""
+
+    title: str
+    text: str = ""
+    table: pl.DataFrame | None = None
+    figures: Sequence[Figure] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    # A row for each contender and group: the text columns `contender` and `group`, the group's
+    # `size` and `history`, and the metrics, with null where a group cannot be judged.
+    per_group: pl.DataFrame
+    metrics: Sequence[Metric]  # the first ranks the leaderboard
+    summary: str  # what was done, in a sentence or two
+    fairness: str | None = None  # the metric to plot the first one against
+    # A row for each `contender`, with the metrics that are not means over groups.
+    totals: pl.DataFrame | None = None
+    history_label: str = "Rows in the group's history"
+    history_breaks: Sequence[int] | None = None  # where each band starts; by default, quartiles
+    # Each generated group's people. Groups that share people are not independent evidence.
+    members: Mapping[str, Sequence[str]] | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)  # the defaults that it settled on
+    sections: Sequence[Section] = ()
+    advice: Sequence[str] = ()
+    notes: Sequence[str] = ()
