@@ -1,12 +1,13 @@
 """Who belongs to which known group, and a block of groups that wants picks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from settee.data.profiles import Profiles
 from settee.support.arrays import Floats, Ints, Sparse
+from settee.support.errors import SetteeError
 from settee.support.stored import stored
 
 
@@ -62,6 +63,15 @@ class Groups:
     def people(self) -> Ints:
         """Groups x size: each member's number in the Dataset, or NOBODY for a guest."""
         return self.members.people[self.seats]
+
+    def weighted(self, weights: Floats) -> "Groups":
+        largest = weights.max(axis=1, keepdims=True)
+        if not largest.all():
+            raise SetteeError("At least one member needs a weight above 0.")
+        shares = weights / largest
+        return replace(
+            self, weights=(shares / shares.mean(axis=1, keepdims=True)).astype(np.float32)
+        )
 
     def mix(self, shares: Floats) -> Sparse:
         """Groups x members, with `shares` at the seats: `mix(shares) @ rows` blends their rows."""

@@ -16,6 +16,10 @@ class UnknownNameError(SetteeError):
     """A person, item, group, strategy or option that does not exist."""
 
 
+class SetteeWarning(UserWarning):
+    """Part of the work was left out because of its input, and the rest was done."""
+
+
 def quoted(value: object) -> str:
     """A user's value, safe to print and short enough to read."""
     text = str(value)

@@ -37,14 +37,7 @@ def new_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]
 
     `is_ours` is asked about each entry that `path` already holds.
     """
-    path = Path(path).resolve()
-    if path.exists():
-        if not path.is_dir():
-            raise _not_ours(path)
-        if foreign := [entry for entry in sorted(path.iterdir()) if not is_ours(entry)]:
-            raise _not_ours(foreign[0])
-        if path == Path.cwd():
-            raise SetteeError("Name a folder for the output other than the current one.")
+    path = check_folder(path, is_ours)
     scratch = _beside(path)
     scratch.mkdir()
     try:
@@ -59,6 +52,19 @@ def new_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]
         _sync(path.parent)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def check_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Path:
+    """The full path, if `new_folder` may replace what is there."""
+    path = Path(path).resolve()
+    if path.exists():
+        if not path.is_dir():
+            raise _not_ours(path)
+        if foreign := [entry for entry in sorted(path.iterdir()) if not is_ours(entry)]:
+            raise _not_ours(foreign[0])
+        if path == Path.cwd():
+            raise SetteeError("Name a folder for the output other than the current one.")
+    return path
 
 
 def _not_ours(path: Path) -> SetteeError:

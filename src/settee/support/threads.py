@@ -33,7 +33,7 @@ def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
     jobs = iter(jobs)
     first = list(islice(jobs, 2))
     threads = thread_count()
-    with _single_blas.held():
+    with one_blas_thread():
         if len(first) < 2 or threads == 1 or getattr(_worker, "busy", False):
             yield from map(work, chain(first, jobs))
             return
@@ -52,9 +52,14 @@ def over_ranges(work: Callable[[int, int], R], count: int, step: int) -> list[R]
     return list(in_parallel(lambda start: work(start, min(start + step, count)), starts))
 
 
+def keep_to_this_thread() -> None:
+    """Make `in_parallel` run in place on this thread, which is already one worker of several."""
+    _worker.busy = True
+
+
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, "settee", lambda: setattr(_worker, "busy", True))
+    return ThreadPoolExecutor(threads, "settee", keep_to_this_thread)
 
 
 class _SingleBlas:
@@ -84,7 +89,7 @@ class _SingleBlas:
                     self._limit.restore_original_limits()
 
 
-_single_blas = _SingleBlas()
+one_blas_thread = _SingleBlas().held
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork

@@ -1,0 +1,191 @@
+"""Saved models: a folder of `.npy` files and a JSON manifest that says how they fit together."""
+
+import dataclasses
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_hexdigest
+
+from settee import __version__
+from settee.support.errors import SetteeError
+from settee.support.files import StrPath, check_folder, new_folder
+from settee.support.stored import STORED
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+_KIND = "settee-model"
+_ARRAY_FILE = re.compile(r"[\w.-]+\.npy")
+_LARGEST_MANIFEST = 16 * 2**20
+
+
+def is_bundle(path: StrPath) -> bool:
+    """Whether this looks like a saved model, whole or damaged."""
+    path = Path(path)
+    has_arrays = path.is_dir() and any(path.glob("model.*.npy"))
+    return has_arrays or path.suffix == ".settee" or _claims_to_be_ours(path)
+
+
+def check_target(path: StrPath) -> None:
+    """Fail now, before a long fit, if `write` would refuse this path."""
+    check_folder(path, _is_ours)
+
+
+def write(thing: object, path: StrPath) -> None:
+    """Save a stored dataclass. An earlier bundle at `path` stays whole until the new one is."""
+    with new_folder(path, _is_ours) as folder:
+        writer = _Writer(folder)
+        content = {"model": writer.node(thing, "model"), "files": writer.checksums}
+        manifest = {"kind": _KIND, "format": FORMAT, "settee": __version__, **content}
+        text = json.dumps({**manifest, "checksum": _checksum(content)}, indent=1)
+        (folder / MANIFEST).write_text(text, encoding="utf-8")
+
+
+def read(path: StrPath) -> object:
+    """What `write` saved, with its arrays memory-mapped and read-only."""
+    path = Path(path)
+    if not path.exists():
+        raise SetteeError(f"There is no saved model at {path}.")
+    if not is_bundle(path):
+        raise SetteeError(
+            f"{path} is not a saved model. Make one with: settee fit DATA --out MODEL"
+        )
+    try:
+        manifest = _manifest(path)
+        if manifest["format"] > FORMAT:
+            raise SetteeError(
+                f"{path} has format {manifest['format']}, from a newer Settee. "
+                f"This version reads up to format {FORMAT}: upgrade Settee."
+            )
+        content = {"model": manifest["model"], "files": manifest["files"]}
+        if manifest["format"] != FORMAT or manifest["checksum"] != _checksum(content):
+            raise ValueError(f"{MANIFEST} has changed")
+        return _Reader(path, manifest["files"]).value(manifest["model"])
+    except SetteeError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise SetteeError(
+            f"The saved model {path} is damaged ({error}). Restore a copy, or fit it again."
+        ) from error
+
+
+def fingerprint(path: StrPath) -> str:
+    """Text that differs whenever two saved models do."""
+    return str(_manifest(Path(path))["checksum"])
+
+
+def _manifest(folder: Path) -> Any:
+    with (folder / MANIFEST).open("rb") as file:
+        return json.loads(file.read(_LARGEST_MANIFEST))
+
+
+def _claims_to_be_ours(folder: Path) -> bool:
+    try:
+        return bool(_manifest(folder)["kind"] == _KIND)
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
+def _is_ours(entry: Path) -> bool:
+    return _claims_to_be_ours(entry.parent) and (
+        entry.name == MANIFEST or entry.name in _manifest(entry.parent).get("files", ())
+    )
+
+
+def _checksum(content: object) -> str:
+    return xxh3_64_hexdigest(json.dumps(content, sort_keys=True).encode())
+
+
+def _file_checksum(path: Path) -> str:
+    return xxh3_64_hexdigest(np.memmap(path, mode="r").data)
+
+
+@dataclasses.dataclass
+class _Writer:
+    """Turns a value into JSON, in which each object is `{tag: content}`, and array files."""
+
+    folder: Path
+    checksums: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Arrays that several parts share are written once. Holding each keeps its id from reuse.
+    written: dict[int, tuple[object, str]] = dataclasses.field(default_factory=dict)
+
+    def node(self, value: Any, place: str) -> Any:
+        match value:
+            case np.generic():
+                return value.item()
+            case None | bool() | int() | float() | str():
+                return value
+            case np.ndarray():
+                return {"array": self._array(value, place)}
+            case pl.Series():
+                return {"series": self.node(value.to_frame(), place)}
+            case pl.DataFrame():
+                arrow = value.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getbuffer()
+                return {"frame": self._array(np.frombuffer(arrow, np.uint8), place)}
+            case tuple() | list():
+                return [self.node(part, f"{place}.{n}") for n, part in enumerate(value)]
+            case dict():
+                return {"dict": self._parts(value, place)}
+        if getattr(value, "format", None) == "csr":
+            parts = {name: getattr(value, name) for name in ("data", "indices", "indptr", "shape")}
+            return {"csr": self._parts(parts, place)}
+        for tag, cls in STORED.items():
+            if cls is type(value):
+                fields = (field.name for field in dataclasses.fields(value) if field.init)
+                return {tag: self._parts({name: getattr(value, name) for name in fields}, place)}
+        raise SetteeError(
+            f"A {type(value).__name__} cannot be saved: Settee never pickles. "
+            "Make it a dataclass of arrays, marked with @settee.models.stored."
+        )
+
+    def _parts(self, parts: dict[str, Any], place: str) -> dict[str, Any]:
+        return {name: self.node(part, f"{place}.{name}") for name, part in parts.items()}
+
+    def _array(self, array: Any, place: str) -> str:
+        if id(array) not in self.written:
+            label = re.sub(r"[^\w.-]", "-", place, flags=re.ASCII)[:100]
+            name = f"{label}.{len(self.written)}.npy"
+            np.save(self.folder / name, array, allow_pickle=False)
+            self.checksums[name] = _file_checksum(self.folder / name)
+            self.written[id(array)] = array, name
+        return self.written[id(array)][1]
+
+
+class _Reader:
+    def __init__(self, folder: Path, checksums: dict[str, str]) -> None:
+        self._arrays = {}
+        for name, checksum in dict(checksums).items():
+            if not _ARRAY_FILE.fullmatch(name) or _file_checksum(folder / name) != checksum:
+                raise ValueError(f"{name} has changed")
+            self._arrays[name] = np.asarray(np.load(folder / name, "r", allow_pickle=False))
+
+    def value(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return tuple(map(self.value, node))
+        if not isinstance(node, dict):
+            return node
+        ((tag, content),) = node.items()
+        match tag:
+            case "array":
+                return self._arrays[content]
+            case "frame":
+                return pl.read_ipc(io.BytesIO(self._arrays[content]))
+            case "series":
+                return self.value(content).to_series()
+        parts = {name: self.value(part) for name, part in dict(content).items()}
+        if tag == "dict":
+            return parts
+        if tag == "csr":
+            from scipy.sparse import csr_array
+
+            return csr_array((parts["data"], parts["indices"], parts["indptr"]), parts["shape"])
+        if tag not in STORED:
+            raise SetteeError(
+                f"This saved model holds a {tag!r}, which this Settee does not know. "
+                "Import the module that defines it before loading, or upgrade Settee."
+            )
+        return STORED[tag](**parts)
