@@ -37,6 +37,7 @@ _FRAME_KEYS = {
     "watchlist": ["person", "item"],
     "views": None,
     "guide": None,
+    "log_rules": None,
     "validation": None,
     "test": None,
 }

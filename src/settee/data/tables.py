@@ -41,6 +41,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "series": _TEXT,
     },
     "guide": {"channel": _TEXT, "start": TIME, "end": TIME, "episode": _TEXT, "series": _TEXT},
+    "log_rules": {"min_minutes": _NUMBER, "zone": _TEXT},
     # Worked out from the views: each time that a person, or a group, watched an episode.
     "occasions": {"person": _TEXT, "item": _TEXT, "time": TIME},
     "group_occasions": {"group": _TEXT, "item": _TEXT, "time": TIME},

@@ -1,0 +1,84 @@
+"""What is on air, and when."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from settee.data import Dataset
+from settee.support.arrays import Ints, offsets, spans
+from settee.support.errors import SetteeError
+from settee.viewing.rules import LogRules
+from settee.viewing.times import When, parse_time, time_zone
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """An airing is on from its start until just before its end."""
+
+    airings: pl.DataFrame  # item, its number, channel, start and end; times are in `zone`
+    zone: str
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Schedule":
+        guide = data.table("guide").drop_nulls(["series", "start", "end"])
+        zone = LogRules.of(data.table("log_rules")).zone
+        airings = guide.select(
+            pl.col("series").alias("item"),
+            pl.Series("number", data.items.encode(guide["series"])),
+            "channel",
+            pl.col("start", "end").dt.convert_time_zone(zone),
+        )
+        return cls(airings, zone)
+
+    def on_air(self, times: Ints) -> Ints:
+        """For each of `times`, in microseconds, a row of distinct item numbers, padded with -1."""
+        moments, place = np.unique(times, return_inverse=True)
+        first, end = (
+            np.searchsorted(moments, self.airings[edge].to_physical().to_numpy())
+            for edge in ("start", "end")
+        )
+        lengths = (end - first).clip(0)
+        numbers = np.repeat(self.airings["number"].to_numpy(), lengths)
+        cells = np.sort(spans(first, lengths) << 32 | numbers)
+        cells = cells[np.diff(cells, prepend=-1) > 0]
+        moment = cells >> 32
+        counts = np.bincount(moment, minlength=len(moments))
+        rows = np.full((len(moments), counts.max(initial=0)), -1, np.int32)
+        rows[moment, np.arange(len(cells)) - offsets(counts)[moment]] = cells & 0xFFFFFFFF
+        return rows[place]
+
+    def at(self, time: When) -> pl.DataFrame:
+        """The airings that are on at `time`, one for each item: the one that began last."""
+        moment = self.moment(time)
+        airings = self._touching(moment, moment + timedelta(microseconds=1))
+        latest = airings.sort("start", descending=True, maintain_order=True)
+        return latest.unique("number", keep="first").sort("number")
+
+    def between(self, start: When, end: When) -> pl.DataFrame:
+        """The airings that lie wholly within a span, in order. `end` may be a bare clock time."""
+        first, last = self.span(start, end)
+        within = (pl.col("start") >= first) & (pl.col("end") <= last)
+        return self._touching(first, last).filter(within).sort("start", "end", "number", "channel")
+
+    def span(self, start: When, end: When) -> tuple[datetime, datetime]:
+        first = self.moment(start)
+        last = self.moment(end, first)
+        if last.timestamp() <= first.timestamp():
+            raise SetteeError(f"The end, {last:%F %R}, must come after the start, {first:%F %R}.")
+        return first, last
+
+    def moment(self, time: When, after: datetime | None = None) -> datetime:
+        """`time` in this schedule's zone."""
+        return parse_time(time, self.zone, after).astimezone(time_zone(self.zone))
+
+    def coverage(self) -> str:
+        """A sentence for when nothing is on."""
+        first, last = self.airings.select(pl.col("start").min(), pl.col("end").max()).row(0)
+        return f"The guide runs from {first:%F %R} to {last:%F %R} ({self.zone})."
+
+    def _touching(self, first: datetime, last: datetime) -> pl.DataFrame:
+        if self.airings.is_empty():
+            raise SetteeError("This data has no guide, so nothing is known to be on air.")
+        return self.airings.filter(pl.col("start") < last, pl.col("end") > first)

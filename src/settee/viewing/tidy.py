@@ -1,0 +1,101 @@
+"""Mends a guide and a log, and accounts for every row. Tidying twice changes nothing more."""
+
+import polars as pl
+
+from settee.data import ReadReport
+from settee.support.errors import nearest, quoted
+
+LONGEST = pl.duration(hours=24)  # of one view or one programme
+_MOST_IN_A_SLOT = 10
+
+_START, _END, _SERIES, _EPISODE = map(pl.col, ("start", "end", "series", "episode"))
+_SLOT = ("channel", "start")
+
+
+class _Ledger:
+    """Rows, and the account of what has been done to them."""
+
+    def __init__(self, rows: pl.DataFrame, report: ReadReport) -> None:
+        self.rows = rows.with_columns(pl.col(pl.String).replace("", None))
+        self.report = report
+
+    def skip(self, reason: str, which: pl.Expr) -> None:
+        kept = self.rows.remove(which)
+        self.report = self.report.skip(reason, len(self.rows) - len(kept))
+        self.rows = kept
+
+    def mend(self, reason: str, which: pl.Expr, **columns: pl.Expr) -> None:
+        self.report = self.report.mend(reason, self.rows.select(which.sum()).item())
+        self.rows = self.rows.with_columns(
+            pl.when(which).then(new).otherwise(name).alias(name) for name, new in columns.items()
+        )
+
+    def skip_impossible(self, what: str) -> None:
+        self.skip(f"{what} that ends before it starts", _END < _START)
+        self.skip(f"{what} of no length", _END == _START)
+        self.skip(f"{what} of more than 24 hours", _END - _START > LONGEST)
+
+
+def tidy_guide(guide: pl.DataFrame, report: ReadReport) -> tuple[pl.DataFrame, ReadReport]:
+    """Airings by channel and time. On one channel they never overlap, unless they share a slot."""
+    ledger = _Ledger(guide, report)
+    ledger.rows = ledger.rows.with_columns(_SERIES.fill_null(_EPISODE))
+    needed = pl.col("channel", "start", "series")
+    ledger.skip("a programme with no channel, start or title", pl.any_horizontal(needed.is_null()))
+    ledger.rows = ledger.rows.sort(_SLOT, maintain_order=True)
+
+    later = pl.when(_START.shift(-1) > _START).then(_START.shift(-1))
+    next_start = later.backward_fill().over("channel")
+    open_ended = _END.is_null() & (next_start - _START <= LONGEST)
+    ledger.mend("a programme with no end (it ends as the next starts)", open_ended, end=next_start)
+    ledger.skip("a programme with no end and none after it", _END.is_null())
+    ledger.skip_impossible("a programme")
+
+    ledger.skip("a programme listed again", ~pl.struct(*_SLOT, "series").is_last_distinct())
+    replaced = _END.last().over(_SLOT) != _END
+    crowded = pl.int_range(pl.len()).over(_SLOT) >= _MOST_IN_A_SLOT
+    ledger.skip("a programme whose slot a later row takes", replaced)
+    ledger.skip(f"a programme after the first {_MOST_IN_A_SLOT} in one slot", crowded)
+    ledger.mend("a programme that overlaps the next (cut short)", next_start < _END, end=next_start)
+
+    if gaps := ledger.rows.select((next_start > _END).sum()).item():
+        ledger.report = ledger.report.note(f"Gaps between programmes in the guide: {gaps:,}.")
+    airing = pl.format("{} {}", "channel", _START.dt.strftime("%F %T"))
+    return ledger.rows.with_columns(_EPISODE.fill_null(airing)), ledger.report
+
+
+def tidy_views(
+    views: pl.DataFrame, guide: pl.DataFrame, report: ReadReport
+) -> tuple[pl.DataFrame, ReadReport]:
+    """Distinct rows. Each names its episode and series, or else a channel of the guide."""
+    ledger = _Ledger(views, report)
+    needed = pl.col("person", "start", "end")
+    ledger.skip("a view with no person, start or end", pl.any_horizontal(needed.is_null()))
+    ledger.skip_impossible("a view")
+
+    channels = guide["channel"].unique(maintain_order=True)
+    tuned = _EPISODE.is_null() & pl.col("channel").is_in(channels.implode()).fill_null(False)
+    named = _EPISODE.is_not_null() | _SERIES.is_not_null()
+    ledger.skip("a view with no channel, episode or series", ~named & pl.col("channel").is_null())
+    strange = ledger.rows.filter(~named & ~tuned)["channel"]
+    if len(strange):
+        ledger.report = ledger.report.note(_about_unknown(strange.unique().sort(), channels))
+        ledger.skip("a view of an unknown channel", ~named & ~tuned)
+
+    # An episode that comes without its series is looked up, or else is a film: its own series.
+    listed = guide.select("episode", "series").unique().filter(_EPISODE.is_unique())
+    looked_up = _EPISODE.replace(listed["episode"], listed["series"])
+    ledger.rows = ledger.rows.with_columns(
+        _SERIES.fill_null(looked_up), episode=pl.when(~tuned).then(_EPISODE.fill_null(_SERIES))
+    )
+    distinct = ledger.rows.unique(maintain_order=True)
+    return distinct, ledger.report.skip("a view listed again", len(ledger.rows) - len(distinct))
+
+
+def _about_unknown(strange: pl.Series, channels: pl.Series) -> str:
+    if channels.is_empty():
+        return "Views that name only a channel need a guide, and there is none."
+    match = nearest(strange[0], channels)
+    names = ", ".join(map(quoted, strange.head(5))) + (", ..." if len(strange) > 5 else "")
+    hint = f" Is {quoted(strange[0])} the guide's {quoted(match)}?" if match else ""
+    return f"Channels that are not in the guide: {names}.{hint}"

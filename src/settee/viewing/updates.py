@@ -1,0 +1,84 @@
+"""New views count at once: only the households that they touch are read again."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from settee.data import Dataset, Events, ReadReport, Tables, extend
+from settee.support.arrays import Bools, Floats
+from settee.viewing.digest import rated
+from settee.viewing.log import Log, shared_accounts
+from settee.viewing.tidy import tidy_guide, tidy_views
+
+
+def add_views(data: Dataset, tables: Tables) -> Dataset:
+    """Like `extend`, for tables with views or a guide. The ratings are those of a whole digest."""
+    others = {name: rows for name, rows in tables.frames.items() if name not in ("views", "guide")}
+    if others:
+        data = extend(data, Tables(others))
+    report = tables.report
+    if not report.read:
+        report += ReadReport.of("new rows", len(tables["views"]) + len(tables["guide"]))
+    guide, old = data.table("guide"), data.table("views")
+    if "guide" in tables:
+        guide, report = tidy_guide(pl.concat([guide, tables["guide"]]), report)
+    new, report = tidy_views(tables["views"], guide, report)
+    recent = old.filter(pl.col("start") >= new["start"].min()) if len(new) else new
+    fresh = new.join(recent, new.columns, "anti", nulls_equal=True, maintain_order="left")
+    report = report.skip("a view listed again", len(new) - len(fresh))
+
+    views = pl.concat([old, fresh])
+    known = {name: data.table(name) for name in ("groups", "people", "log_rules")}
+    accounts = shared_accounts(views, known["groups"], known["people"]["person"])
+    whole = Log(views, guide, accounts)
+    changed = pl.col("row") >= (0 if "guide" in tables else len(old))
+    touched = whole.seats.filter(pl.col("circle").is_in(pl.col("circle").filter(changed).implode()))
+    part = Log(views[touched["row"].unique().sort()], guide, accounts)
+
+    is_touched = np.isin(
+        np.arange(len(data.people)),
+        data.people.encode(whole.people.decode(touched["person"].unique().to_numpy())),
+    )
+    groups = data.membership.groups[is_touched[data.membership.people]]
+    group_is_touched = np.bincount(groups, minlength=len(data.groups)) > 0
+    theirs = _only(data, is_touched, group_is_touched)
+    given = {**known, **{name: theirs.table(name) for name in ("ratings", "history")}}
+    redone = rated(Tables(given, scale=data.scale), part, whole.available)
+
+    rest = _only(data, ~is_touched, ~group_is_touched)
+    counts = data.items.names.replace_strict(*whole.available.get_columns(), default=0).to_numpy()
+    rest = replace(
+        rest,
+        ratings=_reshared(rest.ratings, rest.occasions, counts, data),
+        history=_reshared(rest.history, rest.group_occasions, counts, data),
+        frames={name: rows for name, rows in data.frames.items() if name not in ("views", "guide")},
+    )
+    frames = {name: rows for name, rows in redone.frames.items() if name != "log_rules"}
+    return extend(rest, Tables({**frames, "views": views, "guide": guide}, report))
+
+
+def _only(data: Dataset, people: Bools, groups: Bools) -> Dataset:
+    def of(events: Events, chosen: Bools) -> Events:
+        return events.take(chosen[events.who])
+
+    return replace(
+        data,
+        ratings=of(data.ratings, people),
+        occasions=of(data.occasions, people),
+        history=of(data.history, groups),
+        group_occasions=of(data.group_occasions, groups),
+    )
+
+
+def _reshared(rows: Events, occasions: Events, available: Floats, data: Dataset) -> Events:
+    """A longer period brings more episodes, which changes the shares of everyone else too."""
+    if not len(occasions):
+        return rows
+    pairs = occasions.pairs
+    first, end = (np.searchsorted(pairs, rows.pairs, side) for side in ("left", "right"))
+    from_log = (first < end) & (rows.time == occasions.time[end - 1]) & ~np.isnan(rows.rating)
+    share = (end - first)[from_log] / available[rows.item[from_log]]
+    rating = rows.rating.copy()
+    rating[from_log] = data.scale.low + share * data.scale.span
+    return replace(rows, rating=rating)
