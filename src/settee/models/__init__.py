@@ -1,0 +1,21 @@
+"""Models turn a Dataset into a Scorer of profiles. Importing them does not import numba."""
+
+from settee.models.als import ALS
+from settee.models.base import MODELS, Model, Scorer
+from settee.models.biased_mf import BiasedMF
+from settee.models.ease import EASE
+from settee.models.fallback import fallback_ratings
+from settee.models.popular import Popular
+from settee.support.stored import stored
+
+__all__ = [
+    "ALS",
+    "EASE",
+    "MODELS",
+    "BiasedMF",
+    "Model",
+    "Popular",
+    "Scorer",
+    "fallback_ratings",
+    "stored",
+]

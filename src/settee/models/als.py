@@ -1,0 +1,138 @@
+"""Alternating least squares on what people chose (Hu, Koren & Volinsky 2008)."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from settee.data import Dataset, Profiles, Scale
+from settee.models import ridge
+from settee.models.base import MODELS, Scorer
+from settee.models.known import fingerprints, recall
+from settee.models.layout import aligned_zeros
+from settee.models.popular import popularity
+from settee.models.ranking import LinearScorer, strengths
+from settee.support.arrays import Columns, Floats, Ints, Sparse
+from settee.support.errors import check_range
+from settee.support.progress import track
+from settee.support.stored import stored
+from settee.support.threads import in_parallel, over_ranges
+
+_ROWS_A_JOB = 8192
+_ROUNDING = 1e-7  # keeps a single-precision Gram matrix positive definite
+
+
+@MODELS.register("als")
+@dataclass(frozen=True)
+class ALS:
+    """Factors that tell what each person chose from what they did not; better rated counts more.
+
+    `alpha` and `regularization` are worked out from the data unless they are given.
+    """
+
+    factors: int = 32
+    iterations: int = 8
+    regularization: float | None = None
+    alpha: float | None = None
+
+    def __post_init__(self) -> None:
+        ridge.check_options(self.factors, self.iterations, self.regularization)
+        if self.alpha is not None:
+            check_range("alpha", self.alpha, 0, 10**6)
+
+    def fit(self, data: Dataset, seed: int = 0) -> Scorer:
+        factors = self.factorise(strengths(data.profiles, data.scale), seed)
+        return ALSScorer(popularity(data), factors, fingerprints(data.profiles), data.scale)
+
+    def factorise(self, chosen: Sparse, seed: int = 0) -> "Factors":
+        """Factors of a float32 CSR matrix. A cell's confidence is 1 + alpha x its value."""
+        height, width = chosen.shape
+        total = max(float(chosen.data.sum()), 1.0)
+        alpha = 0.2 * height * width / total if self.alpha is None else self.alpha
+        penalty = self.regularization
+        if penalty is None:
+            # A penalty near the largest singular value would shrink every factor to nothing.
+            singular = (chosen.nnz + alpha * total) / sqrt(max(height * width, 1))
+            penalty = max(min(0.25 * chosen.nnz / max(height, 1), 0.2 * singular), 1e-4)
+        count = max(min(self.factors, height, width), 1)
+        rows, columns = map(_Side, ridge.first_vectors(chosen.shape, count, seed))
+        by_row, by_column = in_parallel(
+            lambda matrix: _regressions(matrix.tocsr(), alpha), (chosen, chosen.T)
+        )
+        for _ in track(range(self.iterations), "Fitting als", self.iterations):
+            _half_sweep(by_row, rows, columns, penalty, ridge.QUICK_STEPS)
+            _half_sweep(by_column, columns, rows, penalty, ridge.QUICK_STEPS)
+        _half_sweep(by_row, rows, columns, penalty, ridge.FINAL_STEPS)
+        return Factors(rows.turned[:, :count].copy(), columns.turned[:, :count].copy(), alpha)
+
+
+@stored("als-factors")
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """Scores are `rows @ columns.T`, and `rows` is `fold_in` of the matrix that was factorised."""
+
+    rows: Floats
+    columns: Floats  # whitened, as in `_half_sweep`
+    alpha: float
+
+    def fold_in(self, chosen: Sparse) -> Floats:
+        """The factors of any rows, with the columns held still."""
+        return _regressions(chosen, self.alpha).solve(self.columns)
+
+
+@stored("als")
+@dataclass(frozen=True, eq=False)
+class ALSScorer(LinearScorer):
+    factors: Factors
+    fingerprints: Ints
+    scale: Scale
+
+    def describe(self, profiles: Profiles) -> Floats:
+        def fold_in(changed: Profiles) -> Floats:
+            return self.factors.fold_in(strengths(changed, self.scale))
+
+        return recall(profiles, self.fingerprints, self.factors.rows, fold_in)
+
+    def project(self, descriptions: Floats, items: Columns) -> Floats:
+        return descriptions @ self.factors.columns[items].T
+
+
+def _regressions(chosen: Sparse, alpha: float) -> ridge.Regressions:
+    extra = np.float32(alpha) * chosen.data
+    return ridge.Regressions(chosen, extra, 1 + extra, np.ones(chosen.shape[0], np.float32))
+
+
+def _half_sweep(
+    regressions: ridge.Regressions, moving: "_Side", still: "_Side", penalty: float, steps: int
+) -> None:
+    """Refine `moving` with `still` held.
+
+    The empty cells add the same matrix to every row's equations. In the basis that makes it the
+    identity, a step costs only what the row's own cells do, and converges sooner.
+    """
+    gram = still.gram + (penalty + _ROUNDING * still.gram.trace()) * np.eye(len(still.gram))
+    root = np.linalg.cholesky(gram)
+    root, inverse = root.astype(np.float32), np.linalg.inv(root).astype(np.float32)
+    offsets = np.zeros(len(still.vectors), np.float32)
+
+    def whiten(start: int, stop: int) -> None:
+        np.matmul(still.vectors[start:stop], inverse.T, out=still.turned[start:stop])
+
+    def refine(rows: slice) -> Floats:
+        turned, vectors = moving.turned[rows], moving.vectors[rows]
+        np.matmul(vectors, root, out=turned)
+        regressions.refine(rows, turned, still.turned, offsets, steps)
+        np.matmul(turned, inverse, out=vectors)
+        return vectors.T @ vectors
+
+    over_ranges(whiten, len(still.vectors), _ROWS_A_JOB)
+    moving.gram = np.sum(list(in_parallel(refine, regressions.jobs)), axis=0, dtype=np.float64)
+
+
+class _Side:
+    """The vectors of the rows, or of the columns, while they are being fitted."""
+
+    def __init__(self, vectors: Floats) -> None:
+        self.vectors = vectors
+        self.turned = aligned_zeros(vectors.shape)  # in the basis of the last half sweep
+        self.gram: Floats = np.einsum("ij,ij->j", vectors, vectors) * np.eye(vectors.shape[1])

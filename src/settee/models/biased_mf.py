@@ -1,0 +1,117 @@
+"""Predicted ratings from a mean, two biases and a product of factors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.data import Dataset, Profiles
+from settee.models import ridge
+from settee.models.base import MODELS, Scorer
+from settee.models.known import fingerprints, recall
+from settee.models.layout import aligned_zeros
+from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse
+from settee.support.progress import track
+from settee.support.stored import stored
+from settee.support.threads import in_parallel
+
+_BASE_RIDGE = 5.0
+_BIAS_INPUT = 1.5  # what a bias is multiplied by; above 1, biases are held back less than factors
+
+
+@MODELS.register("biased-mf")
+@dataclass(frozen=True)
+class BiasedMF:
+    """Alternating least squares on standardised ratings, so one set of options fits any scale.
+
+    A person or item with n ratings has a ridge of 5 + `regularization` x n.
+    """
+
+    factors: int = 31  # with the bias, a whole number of vector registers
+    iterations: int = 8
+    regularization: float = 0.08
+
+    def __post_init__(self) -> None:
+        ridge.check_options(self.factors, self.iterations, self.regularization)
+
+    def fit(self, data: Dataset, seed: int = 0) -> "RatingFactors":
+        return self.factorise(data.profiles, data.scale.midpoint, seed)
+
+    def factorise(self, profiles: Profiles, midpoint: float, seed: int = 0) -> "RatingFactors":
+        """Row p of `profiles` is person p. `midpoint` is the prediction if nothing is rated."""
+        rated = profiles.rated()
+        mean = float(rated.ratings.mean(dtype=np.float64)) if len(rated.items) else midpoint
+        spread = float(rated.ratings.std(dtype=np.float64)) if len(rated.items) else 0.0
+        spread = spread or 1.0
+        ratings = _standardised(rated, mean, spread)
+        width = 1 + min(self.factors, *ratings.shape)
+        people, items = ridge.first_vectors(ratings.shape, width, seed)
+        items[:, 0] = 0
+        by_person, by_item = in_parallel(
+            lambda matrix: _regressions(matrix.tocsr(), self.regularization), (ratings, ratings.T)
+        )
+        for _ in track(range(self.iterations), "Fitting biased-mf", self.iterations):
+            _half_sweep(by_person, people, items, ridge.QUICK_STEPS)
+            _half_sweep(by_item, items, people, ridge.QUICK_STEPS)
+        _half_sweep(by_person, people, items, ridge.FINAL_STEPS)
+        return RatingFactors(
+            people[:, :width].copy(),
+            *_as_inputs(items[:, :width]),
+            mean,
+            spread,
+            self.regularization,
+            fingerprints(profiles),
+        )
+
+
+@stored("biased-mf")
+@dataclass(frozen=True, eq=False)
+class RatingFactors(Scorer):
+    """A rating is `mean + spread * (people @ items.T + biases)`."""
+
+    on_scale = True
+
+    people: Floats  # the first column is each person's bias
+    items: Floats
+    biases: Floats
+    mean: float
+    spread: float
+    regularization: float
+    fingerprints: Ints
+
+    def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
+        ratings: Floats = (self.vectors(profiles) * self.spread) @ self.items[items].T
+        ratings += self.biases[items] * self.spread + self.mean
+        return ratings
+
+    def vectors(self, profiles: Profiles) -> Floats:
+        return recall(profiles, self.fingerprints, self.people, self._fold_in)
+
+    def _fold_in(self, profiles: Profiles) -> Floats:
+        ratings = _standardised(profiles.rated(), self.mean, self.spread)
+        return _regressions(ratings, self.regularization).solve(self.items, self.biases)
+
+
+def _standardised(rated: Profiles, mean: float, spread: float) -> Sparse:
+    return rated.matrix((rated.ratings - mean) / spread)
+
+
+def _regressions(ratings: Sparse, regularization: float) -> ridge.Regressions:
+    ridges = (_BASE_RIDGE + regularization * np.diff(ratings.indptr)).astype(np.float32)
+    return ridge.Regressions(ratings, np.ones_like(ratings.data), ratings.data, ridges)
+
+
+def _as_inputs(vectors: Floats) -> tuple[Floats, Floats]:
+    """One side as the other's regressions see it: a constant in place of its biases, and those."""
+    inputs = aligned_zeros(vectors.shape)
+    inputs[:] = vectors
+    inputs[:, 0] = _BIAS_INPUT
+    return inputs, _BIAS_INPUT * vectors[:, 0]
+
+
+def _half_sweep(regressions: ridge.Regressions, moving: Floats, still: Floats, steps: int) -> None:
+    inputs, biases = _as_inputs(still)
+
+    def refine(rows: slice) -> None:
+        regressions.refine(rows, moving[rows], inputs, biases, steps)
+
+    list(in_parallel(refine, regressions.jobs))

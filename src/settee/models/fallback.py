@@ -1,0 +1,36 @@
+"""Ratings to show, and for thresholds to read, beside a model that only ranks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.data import Dataset, Profiles
+from settee.models.base import Scorer
+from settee.models.biased_mf import BiasedMF
+from settee.support.arrays import ALL, Columns, Floats
+from settee.support.stored import stored
+
+
+def fallback_ratings(data: Dataset, scorer: Scorer) -> Scorer:
+    """`scorer` if it gives ratings, else a scorer of ratings on the data's scale."""
+    if scorer.on_scale or scorer.rate(data.profiles.take(np.empty(0, int))) is not None:
+        return scorer
+    return Chances(scorer) if data.feedback == "consumed" else BiasedMF(iterations=5).fit(data)
+
+
+@stored("chances")
+@dataclass(frozen=True, eq=False)
+class Chances(Scorer):
+    """Each profile's scores from 0 to 1: a logistic curve that gives its mean score one half."""
+
+    on_scale = True
+
+    scorer: Scorer
+
+    def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
+        scores = self.scorer.score(profiles)
+        spread = scores.std(axis=1, keepdims=True)
+        spread[spread <= 1e-6 * abs(scores[:, :1])] = np.inf  # all alike
+        standard = (scores[:, items] - scores.mean(axis=1, keepdims=True)) / spread
+        chances: Floats = 0.5 + 0.5 * np.tanh(standard / 2)
+        return chances

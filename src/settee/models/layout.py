@@ -1,0 +1,36 @@
+"""Arrays laid out as the kernels want them."""
+
+from functools import cache
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from settee.support.arrays import Floats, Ints, Sparse
+
+CACHE_LINE = 64  # bytes
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floats:
+    """Zeros that start on a cache line: a load across two lines costs double."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -raw.ctypes.data % CACHE_LINE
+    return raw[skip : skip + size].view(dtype).reshape(shape)
+
+
+def as_vectors(matrix: Floats) -> NDArray[Any]:
+    """A view with one entry a row. The width is then part of its type, which the compiler sees."""
+    return matrix.view(_row_type(matrix.dtype, matrix.shape[1]))[:, 0]
+
+
+def unsigned(matrix: Sparse) -> tuple[Ints, Ints]:
+    """A CSR matrix's row starts and columns, typed to spare numba its negative-index checks."""
+    columns = matrix.indices.astype(np.int32, copy=False)
+    return matrix.indptr.astype(np.uint64), columns.view(np.uint32)
+
+
+@cache
+def _row_type(dtype: np.dtype[Any], width: int) -> np.dtype[Any]:
+    return np.dtype([("lanes", dtype, (width,))])

@@ -1,0 +1,52 @@
+"""The same answer for everyone, which is also every model's answer to an empty profile."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from settee.data import Dataset, Profiles
+from settee.models.base import MODELS, Scorer
+from settee.support.arrays import ALL, Columns, Floats, Sparse
+from settee.support.errors import check_choice
+from settee.support.stored import stored
+
+_ENOUGH_HISTORY = 100  # rows; fewer say less about an item than its people do
+
+
+@MODELS.register("popular")
+@dataclass(frozen=True)
+class Popular:
+    """Items by how often people, or groups, have chosen them."""
+
+    among: Literal["auto", "people", "groups"] = "auto"
+
+    def __post_init__(self) -> None:
+        check_choice("choice of among", self.among, ("auto", "people", "groups"))
+
+    def fit(self, data: Dataset, seed: int = 0) -> Scorer:
+        plenty = len(data.history) >= max(_ENOUGH_HISTORY, len(data.items))
+        if self.among == "groups" or (self.among == "auto" and plenty):
+            counts = np.bincount(data.history.item, minlength=len(data.items))
+            return Popularity((counts / counts.max(initial=1)).astype(np.float32))
+        return Popularity(popularity(data))
+
+
+@stored("popularity")
+@dataclass(frozen=True, eq=False)
+class Popularity(Scorer):
+    shares: Floats
+
+    def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
+        return np.tile(self.shares[items], (len(profiles), 1))
+
+    def blend(self, profiles: Profiles, mix: Sparse, items: Columns = ALL) -> Floats:
+        return np.outer(mix.sum(axis=1), self.shares[items])
+
+
+def popularity(data: Dataset) -> Floats:
+    """The share of people who have each item; of history rows, where nobody has any."""
+    rows, total = (
+        (data.ratings, len(data.people)) if len(data.ratings) else (data.history, len(data.history))
+    )
+    return (np.bincount(rows.item, minlength=len(data.items)) / max(total, 1)).astype(np.float32)

@@ -1,0 +1,104 @@
+"""Short vectors that stay in registers, for kernels. They come from `layout.as_vectors` arrays.
+
+LLVM splits each into whatever registers the machine has, so nothing here names an instruction set.
+numba's cache watches only a kernel's own file: after a change here, delete the `*.nbi` files.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+_FUSED, _ANY_ORDER = ("contract",), ("reassoc", "nsz")
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, number: Any, width: int) -> None:
+        self.number, self.width = number, width
+        super().__init__(f"Vector({number} x {width})")
+
+    @classmethod
+    def within(cls, array: Any) -> "Vector":
+        lanes = array.dtype.typeof("lanes")
+        return cls(lanes.dtype, *lanes.shape)
+
+
+@register_model(Vector)
+class _InRegisters(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        number = manager.lookup(vector.number).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(number, vector.width))
+
+
+def _intrinsic(definition: Any) -> Any:
+    return intrinsic(definition)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    row = context.cast(builder, arguments[1], signature.args[1], types.uintp)
+    vector = context.get_value_type(Vector.within(array))
+    return builder.bitcast(builder.gep(data, [row]), vector.as_pointer()), vector
+
+
+@_intrinsic
+def zero(_: Any, array: Any) -> Any:
+    """A vector of zeros, as wide as those in `array`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant_null(signature.return_type)
+
+    return Vector.within(array)(array), emit
+
+
+@_intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """`array[row]`"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, vector = _address(context, builder, signature, arguments)
+        return builder.load(address, typ=vector, align=4)
+
+    return Vector.within(array)(array, row), emit
+
+
+@_intrinsic
+def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
+    """`array[row] = vector`"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments)[0], align=4)
+
+    return types.none(array, row, vector), emit
+
+
+@_intrinsic
+def axpy(_: Any, a: Any, x: Any, y: Any) -> Any:
+    """`a * x + y`, for a number `a`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        number, first, second = arguments
+        lanes = ir.Constant(ir.VectorType(ir.IntType(32), x.width), None)
+        one = builder.insert_element(first, number, ir.IntType(32)(0))
+        everywhere = builder.shuffle_vector(one, one, lanes)
+        return builder.fadd(builder.fmul(everywhere, first, flags=_FUSED), second, flags=_FUSED)
+
+    return x(x.number, x, y), emit
+
+
+@_intrinsic
+def dot(_: Any, x: Any, y: Any) -> Any:
+    """`x @ y`"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        products = builder.fmul(*arguments, flags=_FUSED)
+        number = products.type.element
+        name = f"llvm.vector.reduce.fadd.v{x.width}f{x.number.bitwidth}"
+        kind = ir.FunctionType(number, [number, products.type])
+        total = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(total, [number(0), products], fastmath=_FUSED + _ANY_ORDER)
+
+    return x.number(x, y), emit
