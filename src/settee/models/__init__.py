@@ -1,21 +1,29 @@
 """Models turn a Dataset into a Scorer of profiles. Importing them does not import numba."""
 
 from settee.models.als import ALS
+from settee.models.auto import Auto
 from settee.models.base import MODELS, Model, Scorer
 from settee.models.biased_mf import BiasedMF
 from settee.models.ease import EASE
 from settee.models.fallback import fallback_ratings
+from settee.models.item_knn import ItemKNN
+from settee.models.outside import fit_scorer
 from settee.models.popular import Popular
+from settee.models.user_knn import UserKNN
 from settee.support.stored import stored
 
 __all__ = [
     "ALS",
     "EASE",
     "MODELS",
+    "Auto",
     "BiasedMF",
+    "ItemKNN",
     "Model",
     "Popular",
     "Scorer",
+    "UserKNN",
     "fallback_ratings",
+    "fit_scorer",
     "stored",
 ]

@@ -13,7 +13,8 @@ from settee.support.stored import stored
 
 def fallback_ratings(data: Dataset, scorer: Scorer) -> Scorer:
     """`scorer` if it gives ratings, else a scorer of ratings on the data's scale."""
-    if scorer.on_scale or scorer.rate(data.profiles.take(np.empty(0, int))) is not None:
+    anyone = data.profiles.take(np.arange(min(len(data.people), 1)))
+    if scorer.on_scale or scorer.rate(anyone, np.zeros(1, np.intp)) is not None:
         return scorer
     return Chances(scorer) if data.feedback == "consumed" else BiasedMF(iterations=5).fit(data)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import NOBODY, Profiles
+from settee.models.layout import row_sums
 from settee.support.arrays import Ints
 
 T = TypeVar("T", bound=np.generic)
@@ -23,10 +24,7 @@ def fingerprints(profiles: Profiles) -> Ints:
         cells ^= cells >> np.uint64(31)
         cells *= _ODD
     cells ^= cells >> np.uint64(31)
-    sums = np.zeros(len(profiles), np.uint64)
-    filled = profiles.lengths > 0
-    sums[filled] = np.add.reduceat(cells, profiles.starts[:-1][filled])
-    return sums
+    return row_sums(profiles, cells)
 
 
 def recall(

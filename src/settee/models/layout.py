@@ -1,22 +1,25 @@
-"""Arrays laid out as the kernels want them."""
+"""Sparse rows and dense arrays, laid out as the kernels want them."""
 
 from functools import cache
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from settee.data import Profiles
 from settee.support.arrays import Floats, Ints, Sparse
 
-CACHE_LINE = 64  # bytes
+T = TypeVar("T", bound=np.generic)
+
+_CACHE_LINE = 64  # bytes
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floats:
     """Zeros that start on a cache line: a load across two lines costs double."""
     size = prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % CACHE_LINE
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    skip = -raw.ctypes.data % _CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
@@ -29,6 +32,14 @@ def unsigned(matrix: Sparse) -> tuple[Ints, Ints]:
     """A CSR matrix's row starts and columns, typed to spare numba its negative-index checks."""
     columns = matrix.indices.astype(np.int32, copy=False)
     return matrix.indptr.astype(np.uint64), columns.view(np.uint32)
+
+
+def row_sums(profiles: Profiles, values: NDArray[T]) -> NDArray[T]:
+    """The sum over each row of `values`, which has one for each cell."""
+    sums = np.zeros(len(profiles), values.dtype)
+    filled = profiles.lengths > 0
+    sums[filled] = np.add.reduceat(values, profiles.starts[:-1][filled])
+    return sums
 
 
 @cache

@@ -1,0 +1,132 @@
+"""Two ways to the same similarities, each keeping only the best k of a row as it goes.
+
+Sums are in double precision and rounded at the end, so that equal similarities come out equal. A
+neighbour is one key: the similarity's single-precision bits, then the complement of its number.
+The largest key is then the most similar neighbour, and the first of equals.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from settee.models.simd import axpy, load, store, zero
+from settee.support.arrays import Floats, Ints
+from settee.support.jit import kernel, step
+
+_ROUNDING = 1e-7  # a similarity below this is zero
+_ONE, _HALF = np.uint64(1), np.uint64(32)
+
+
+@step
+def _offer(heap: Ints, count: int, similarity: float, other: int) -> int:
+    """Add to a min-heap of keys that fills from the back, and give its new count."""
+    key = np.uint64(np.float32(similarity).view(np.uint32)) << _HALF | np.uint64(0xFFFFFFFF - other)
+    if key <= heap[0]:
+        return count
+    size = np.uint64(len(heap))
+    place = np.uint64(max(len(heap) - 1 - count, 0))
+    while (child := place + place + _ONE) < size:
+        child += np.uint64(heap[min(child + _ONE, size - _ONE)] < heap[child])
+        if heap[child] >= key:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = key
+    return min(count + 1, len(heap))
+
+
+@step
+def _floor(heap: Ints) -> float:
+    """No similarity below this can enter the heap, even once rounded."""
+    return max(np.uint32(heap[0] >> _HALF).view(np.float32) * (1 - _ROUNDING), _ROUNDING)
+
+
+@step
+def _pearson(products: float, my_squares: float, their_squares: float, common: float) -> float:
+    return products / np.sqrt(my_squares * their_squares) if common >= 2 and products > 0 else 0.0
+
+
+@kernel(writes=("sums", "touched", "heaps", "counts"))
+def search_index(
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    column_starts: Ints,
+    others: Ints,
+    their_values: Floats,
+    own: Ints,
+    sums: Floats,
+    touched: Ints,
+    heaps: Ints,
+    counts: Ints,
+) -> None:
+    """For sparse data: follow each of a query's columns to the rows that share it."""
+    pearson, dots = len(sums) > 1, sums[0]
+    for query in range(len(heaps)):
+        met = np.uint64(0)
+        for cell in range(starts[query], starts[query + 1]):
+            mine, column = values[cell], columns[cell]
+            for link in range(column_starts[column], column_starts[column + _ONE]):
+                other, theirs = others[link], their_values[link]
+                touched[met] = other
+                met += np.uint64(dots[other] == 0)  # a repeat is harmless: it finds zeros
+                dots[other] += mine * theirs
+                if pearson:
+                    sums[1, other] += mine * mine
+                    sums[2, other] += theirs * theirs
+                    sums[3, other] += 1
+        heap, count, floor = heaps[query], 0, _ROUNDING
+        for place in range(met):
+            other = touched[place]
+            similarity, dots[other] = dots[other], 0
+            if pearson:
+                similarity = _pearson(similarity, sums[1, other], sums[2, other], sums[3, other])
+                sums[1, other] = sums[2, other] = sums[3, other] = 0
+            if similarity >= floor and other != own[query]:
+                count = _offer(heap, count, similarity, np.int64(other))
+                floor = _floor(heap)
+        counts[query] = count
+
+
+@kernel(writes=("sum_vectors", "sums", "heaps", "counts"))
+def search_block(
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    mine: Any,
+    my_squares: Any,
+    my_marks: Any,
+    own: Ints,
+    sum_vectors: Any,
+    sums: Floats,
+    heaps: Ints,
+    counts: Ints,
+) -> None:
+    """For denser data: stream every row past the queries, which lie one in each vector lane.
+
+    `sum_vectors` is a view of `sums`, whose last row holds each query's floor.
+    """
+    pearson, floors = len(my_marks) > 0, sums[-1]
+    for lane in range(len(heaps)):
+        floors[lane] = _ROUNDING
+    for other in range(len(starts) - 1):
+        first, last = starts[other], starts[other + 1]
+        dots = zero(mine)
+        for cell in range(first, last):
+            dots = axpy(values[cell], load(mine, columns[cell]), dots)
+        store(sum_vectors, 0, dots)
+        if pearson:
+            mine_squared = theirs_squared = common = zero(mine)
+            for cell in range(first, last):
+                marks = load(my_marks, columns[cell])
+                mine_squared = axpy(1.0, load(my_squares, columns[cell]), mine_squared)
+                theirs_squared = axpy(values[cell] * values[cell], marks, theirs_squared)
+                common = axpy(1.0, marks, common)
+            store(sum_vectors, 1, mine_squared)
+            store(sum_vectors, 2, theirs_squared)
+            store(sum_vectors, 3, common)
+            for lane in range(len(heaps)):
+                sums[0, lane] = _pearson(sums[0, lane], sums[1, lane], sums[2, lane], sums[3, lane])
+        for lane in range(len(heaps)):
+            if sums[0, lane] >= floors[lane] and other != own[lane]:
+                counts[lane] = _offer(heaps[lane], counts[lane], sums[0, lane], other)
+                floors[lane] = _floor(heaps[lane])

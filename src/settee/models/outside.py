@@ -1,0 +1,91 @@
+"""Models written elsewhere. They need not subclass anything, and what they give is checked."""
+
+from dataclasses import dataclass
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+
+from settee.data import Dataset, Profiles
+from settee.models.base import Model, Scorer
+from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse
+from settee.support.errors import SetteeError
+from settee.support.stored import stored
+
+
+def fit_scorer(model: Model, data: Dataset, seed: int = 0) -> Scorer:
+    """Fit any model, Settee's or not. Its `fit` may leave out the seed, and may return nothing."""
+    fitted: Any = model.fit(data, seed) if _takes_seed(model) else model.fit(data)
+    fitted = model if fitted is None else fitted
+    if type(fitted).__module__.startswith("settee.") and isinstance(fitted, Scorer):
+        return fitted
+    if not callable(getattr(fitted, "score", None)):
+        raise SetteeError(
+            f"{type(model).__name__}.fit must give an object with a score(profiles, items) "
+            f"method, and a {type(fitted).__name__} has none."
+        )
+    return Checked(fitted, data.scale.midpoint)
+
+
+def _takes_seed(model: Model) -> bool:
+    parameters = list(signature(model.fit).parameters.values())[1:2]
+    return any(p.name == "seed" or p.default is Parameter.empty for p in parameters)
+
+
+@stored("outside-scorer")
+@dataclass(frozen=True, eq=False)
+class Checked(Scorer):
+    """Hands an outside scorer item numbers, and takes back anything that is like an array.
+
+    NaN means no opinion: such an item ranks last, or is rated at the profile's mean.
+    """
+
+    inner: Any
+    midpoint: float
+
+    @property
+    def on_scale(self) -> bool:  # type: ignore[override]
+        return bool(getattr(self.inner, "on_scale", False))
+
+    def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
+        scores = self._complete("score", profiles, items)
+        if scores is None:
+            raise SetteeError(f"{type(self.inner).__name__}.score gave None, not an array.")
+        return scores
+
+    def rate(self, profiles: Profiles, items: Columns = ALL) -> Floats | None:
+        if self.on_scale:
+            return self.score(profiles, items)
+        return self._complete("rate", profiles, items) if hasattr(self.inner, "rate") else None
+
+    def blend(self, profiles: Profiles, mix: Sparse, items: Columns = ALL) -> Floats | None:
+        return self.inner.blend(profiles, mix, items) if isinstance(self.inner, Scorer) else None
+
+    def _complete(self, method: str, profiles: Profiles, items: Columns) -> Floats | None:
+        numbers = np.arange(profiles.width)
+        answer = self._ask(method, profiles, numbers[items])
+        if answer is None or np.isfinite(answer).all():
+            return answer
+        # The filler comes from the whole catalogue, so that it does not depend on `items`.
+        whole = np.ma.masked_invalid(
+            answer if items is ALL else self._ask(method, profiles, numbers)
+        )
+        if self.on_scale or method == "rate":
+            filler = whole.mean(axis=1).filled(self.midpoint)
+        else:
+            lowest, highest = whole.min(axis=1), whole.max(axis=1)
+            filler = (lowest - 0.01 * np.maximum(highest - lowest, abs(lowest))).filled(0)
+        return np.where(np.isfinite(answer), answer, filler[:, None]).astype(np.float32)
+
+    def _ask(self, method: str, profiles: Profiles, items: Ints) -> Floats | None:
+        answer = getattr(self.inner, method)(profiles, items)
+        if answer is None:
+            return None
+        array = np.array(answer.toarray() if hasattr(answer, "toarray") else answer, np.float32)
+        shape = len(profiles), len(items)
+        if array.shape != shape and (array.size or all(shape)):
+            raise SetteeError(
+                f"{type(self.inner).__name__}.{method} must give profiles x items, "
+                f"which is {shape} here, not {array.shape}."
+            )
+        return array.reshape(shape)

@@ -1,0 +1,164 @@
+"""User-based collaborative filtering, as in Kim & Lee (2015) and LensKit."""
+
+from dataclasses import dataclass
+from functools import partial
+from operator import call
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from settee.data import Dataset, Profiles
+from settee.models.base import MODELS, Scorer
+from settee.models.known import fingerprints, recall
+from settee.models.layout import row_sums
+from settee.models.neighbours import LANES, Search, unpack
+from settee.models.popular import popularity
+from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse
+from settee.support.errors import check_choice, check_range
+from settee.support.stored import stored
+from settee.support.threads import in_parallel, over_ranges
+
+_DAMPING = 20  # ratings at the overall mean, added to each item's for an empty profile
+
+
+@MODELS.register("user-knn")
+@dataclass(frozen=True)
+class UserKNN:
+    """A person's mean, plus the weighted mean of how far similar people rated above their own.
+
+    `neighbours=fixed` asks the `k` most similar people; `per-item`, the `k` most similar among
+    those who rated the item. Only positive similarities count.
+    """
+
+    k: int = 50
+    similarity: Literal["cosine", "pearson"] = "cosine"
+    neighbours: Literal["per-item", "fixed"] = "per-item"
+
+    def __post_init__(self) -> None:
+        check_range("k", self.k, 1, whole=True)
+        check_choice("similarity", self.similarity, ("cosine", "pearson"))
+        check_choice("kind of neighbours", self.neighbours, ("per-item", "fixed"))
+
+    def fit(self, data: Dataset, seed: int = 0) -> Scorer:
+        rated = data.feedback != "consumed"
+        kind = NeighbourRatings if rated else NeighbourVotes
+        k = max(min(self.k, len(data.people)), 1)
+        rows, norms = _unit_rows(data.profiles, centred=rated)
+        pearson = rated and self.similarity == "pearson"
+        by_column, prior, prints = in_parallel(
+            call,
+            (
+                rows.T.tocsr,
+                partial(_item_means if rated else popularity, data),
+                partial(fingerprints, data.profiles),
+            ),
+        )
+        if self.neighbours == "fixed":
+            search = Search(rows, by_column, pearson)
+            return kind(search, norms, prior, k, None, search.all_nearest(k, "people"), prints)
+        by_rarity = np.argsort(np.diff(by_column.indptr), kind="stable")
+        by_column = by_column[by_rarity]
+        search = Search(by_column.T.tocsr(), by_column, pearson)
+        return kind(search, norms, prior, k, np.argsort(by_rarity).astype(np.int32), None, prints)
+
+
+@stored("user-knn")
+@dataclass(frozen=True, eq=False)
+class NeighbourRatings(Scorer):
+    on_scale: ClassVar[bool] = True
+
+    search: Search  # people's deviations from their own means, scaled to length 1
+    norms: Floats  # their lengths before that
+    prior: Floats  # the scores of an empty profile
+    k: int
+    column_of: Ints | None  # each item's column in `search`, where those run from rare to popular
+    fixed: Ints | None  # each person's neighbours, unless they depend on the item
+    fingerprints: Ints
+
+    def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
+        prior = self.prior[items]
+        columns = items if self.column_of is None else self.column_of[items]
+        scores = np.empty((len(profiles), len(prior)), np.float32)
+
+        def predict(start: int, stop: int) -> None:
+            some = profiles.take(np.arange(start, stop))
+            sums, weights = self._poll(self._neighbours(some))
+            scores[start:stop], unknown = self._combine(some, sums, weights, columns)
+            scores[start:stop][unknown] = prior
+
+        over_ranges(predict, len(profiles), LANES)
+        return scores
+
+    def _combine(
+        self, profiles: Profiles, sums: Floats, weights: Floats, columns: Columns
+    ) -> tuple[Floats, Bools]:
+        """Scores, and the profiles about which there is nothing to say."""
+        rated = profiles.rated()
+        sums /= np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
+        sums += _row_means(rated, rated.ratings).astype(np.float32)[:, None]
+        return sums[:, columns], rated.lengths == 0
+
+    def _neighbours(self, profiles: Profiles) -> Ints:
+        if self.fixed is None:
+            return self._nearest(profiles, len(self.norms))
+
+        def find(changed: Profiles) -> Ints:
+            keys = self._nearest(changed, self.k)
+            return np.pad(keys, ((0, 0), (0, self.k - keys.shape[1])))
+
+        return recall(profiles, self.fingerprints, self.fixed, find)
+
+    def _nearest(self, profiles: Profiles, k: int) -> Ints:
+        queries, _ = _unit_rows(profiles, centred=self.on_scale)
+        if self.column_of is not None:
+            queries.indices = self.column_of[queries.indices]
+        return self.search.nearest(queries, profiles.people, k)
+
+    def _poll(self, keys: Ints) -> tuple[Floats, Floats]:
+        from settee.models.user_knn_kernel import poll
+
+        sums, weights = np.zeros((2, len(keys), len(self.prior)), np.float32)
+        tallies = np.empty(len(self.prior), np.int32)
+        poll(*self.search.cells, self.norms, *unpack(keys), self.k, tallies, sums, weights)
+        return sums, weights
+
+
+@stored("user-knn-votes")
+@dataclass(frozen=True, eq=False)
+class NeighbourVotes(NeighbourRatings):
+    """Consumed rows never deviate: an item scores the similarities of the neighbours who had it."""
+
+    on_scale: ClassVar[bool] = False
+
+    def _combine(
+        self, profiles: Profiles, sums: Floats, weights: Floats, columns: Columns
+    ) -> tuple[Floats, Bools]:
+        return weights[:, columns] / self.k, ~weights.any(axis=1)
+
+
+def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:
+    """Deviations from each row's mean, or else ones, scaled to length 1; and the lengths."""
+    if centred:
+        profiles = profiles.rated()
+        values = profiles.ratings.astype(np.float64)
+        means = np.repeat(_row_means(profiles, values), profiles.lengths)
+        values -= means
+        # 0.2 is the mean of 0.1, 0.2 and 0.3, though not quite in single precision.
+        values *= abs(values) > 1e-7 * abs(means)
+    else:
+        values = np.ones(len(profiles.items))
+    norms = np.sqrt(row_sums(profiles, values * values))
+    values *= np.repeat(1 / np.where(norms > 0, norms, 1), profiles.lengths)
+    return profiles.matrix(values), norms
+
+
+def _row_means(profiles: Profiles, values: Floats) -> Floats:
+    return row_sums(profiles, values.astype(np.float64, copy=False)) / profiles.lengths.clip(min=1)
+
+
+def _item_means(data: Dataset) -> Floats:
+    rated = data.profiles.rated()
+    mean = rated.ratings.mean(dtype=np.float64) if len(rated.items) else data.scale.midpoint
+    totals = np.bincount(rated.items, rated.ratings, rated.width) + _DAMPING * mean
+    means: Floats = totals / (np.bincount(rated.items, minlength=rated.width) + _DAMPING)
+    return means.astype(np.float32)

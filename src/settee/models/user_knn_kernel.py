@@ -1,0 +1,46 @@
+"""Predictions from a ranked list of neighbours."""
+
+import numpy as np
+
+from settee.support.arrays import Floats, Ints
+from settee.support.jit import kernel
+
+_ONE = np.uint64(1)
+
+
+@kernel(writes=("tallies", "sums", "weights"))
+def poll(
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    norms: Floats,
+    neighbours: Ints,
+    similarities: Floats,
+    k: int,
+    tallies: Ints,
+    sums: Floats,
+    weights: Floats,
+) -> None:
+    """Add up each column's first `k` neighbours: their deviations, and their similarities.
+
+    Columns run from rare to popular, so the full ones drop off the end of every row.
+    """
+    for query in range(len(neighbours)):
+        total, weight, open_below = sums[query], weights[query], len(tallies)
+        for column in range(len(tallies)):
+            tallies[column] = 0
+        for rank in range(neighbours.shape[1]):
+            other, similarity = neighbours[query, rank], similarities[query, rank]
+            if similarity == 0:
+                break
+            norm = norms[other]
+            for cell in range(starts[other], starts[other + _ONE]):
+                column = columns[cell]
+                if column >= open_below:
+                    break
+                say = similarity * np.float32(tallies[column] < k)
+                tallies[column] += 1
+                total[column] += say * np.float32(values[cell] * norm)
+                weight[column] += say
+            while open_below and tallies[open_below - 1] >= k:
+                open_below -= 1
