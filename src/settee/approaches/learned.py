@@ -1,0 +1,70 @@
+"""A ranker trained on what groups really chose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from settee.data import NO_TIME, Dataset, Events, Groups
+from settee.models import Scorer
+from settee.models.auto import AutoScorer
+from settee.models.choice.audience import Audience
+from settee.models.choice.lessons import group_lessons
+from settee.models.choice.signals import Recipe
+from settee.models.choice.training import ChoiceModel, train
+from settee.support.arrays import ALL, Columns, Floats
+from settee.support.stored import stored
+
+ENOUGH = 100  # choices
+
+
+@stored("ranker")
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    choice: ChoiceModel
+
+    def score(self, groups: Groups, items: Columns = ALL) -> Floats:
+        """Groups x items: the log of how much likelier than an average item each one is."""
+        width = np.empty(groups.members.width, bool)[items].size
+        scores = np.empty((len(groups), width), np.float32)
+        for rows, audience in Audience.of(groups).pieces():
+            utility = self.choice.utility(self.choice.signals.of(audience)[1])
+            utility -= utility.max(axis=1, keepdims=True)
+            usual = np.log(np.exp(utility.clip(min=-60)).mean(axis=1, keepdims=True))
+            scores[rows] = utility[:, items] - usual
+        return scores
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        counts = self.choice.learned_from
+        if not counts:
+            return (
+                "The ranker had too few group choices to learn from, so it uses fixed weights.",
+            )
+        sources = " and ".join(f"{count:,} choices {source}" for source, count in counts.items())
+        return (f"The ranker learned to weigh {len(self.choice.names)} signals from {sources}.",)
+
+
+def enough_choices(data: Dataset, validation: pl.DataFrame | None) -> bool:
+    """Whether groups with members have made enough choices for a ranker to beat a fixed rule."""
+    made = data.group_occasions if len(data.group_occasions) else data.history
+    groups = (made + _events(data, validation)).who
+    return np.count_nonzero(data.membership.sizes[groups]) >= ENOUGH
+
+
+def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, seed: int) -> Ranker:
+    """`scorer` gives the members' opinions. `validation` is a group,item table of known ids."""
+    rng = np.random.default_rng(seed)
+    if isinstance(scorer, AutoScorer):
+        recipe = Recipe(data, seed, together=True, rater=scorer.rater)
+    else:
+        recipe = Recipe(data, seed, together=True, scorer=scorer)
+    return Ranker(train(recipe, group_lessons(data, _events(data, validation), rng), rng))
+
+
+def _events(data: Dataset, validation: pl.DataFrame | None) -> Events:
+    if validation is None:
+        return Events.empty()
+    groups, items = data.groups.encode(validation["group"]), data.items.encode(validation["item"])
+    unrated = np.full(len(groups), np.nan, np.float32)
+    return Events(groups, items, unrated, np.full(len(groups), NO_TIME)).sorted()

@@ -1,0 +1,115 @@
+"""Who is choosing. A person is a group of one that has no history."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from settee.data import NOBODY, Dataset, Groups, Profiles
+from settee.support.arrays import Floats, Ints, Sparse, offsets, spans
+
+_CELLS = 2**18  # choosers x items whose signals are held at once
+
+
+@dataclass(frozen=True, eq=False)
+class Audience:
+    """A block of choosers. Unlike `Groups`, they may differ in size."""
+
+    members: Profiles  # a row for each seat, chooser by chooser
+    starts: Ints  # where each chooser's seats start
+    shares: Floats  # each seat's say; a chooser's sum to 1
+    history: Profiles  # a row for each chooser, holding how often it chose each item
+    known: Ints  # each chooser's group number, or NOBODY
+
+    @classmethod
+    def alone(cls, profiles: Profiles) -> "Audience":
+        count = len(profiles)
+        history = empty_rows(count, profiles.width)
+        shares = np.ones(count, np.float32)
+        return cls(profiles, np.arange(count + 1), shares, history, history.people)
+
+    @classmethod
+    def of(cls, groups: Groups) -> "Audience":
+        """Members with no weight are left out, so that they count for nothing at all."""
+        counted = groups.weights > 0
+        shares = (groups.weights / groups.weights.sum(axis=1, keepdims=True))[counted]
+        return cls(
+            groups.members.take(groups.seats[counted]),
+            offsets(counted.sum(axis=1)),
+            shares.astype(np.float32),
+            _counted(groups.history, groups.occasions),
+            groups.known,
+        )
+
+    @classmethod
+    def among(cls, data: Dataset, groups: Ints) -> "Audience":
+        """Known groups, each with at least one member."""
+        sizes = data.membership.sizes[groups]
+        people = data.membership.people[spans(data.membership.starts[groups], sizes)]
+        shares = np.repeat(1 / sizes, sizes).astype(np.float32)
+        history = _counted(*data.histories(groups))
+        return cls(data.profiles.take(people), offsets(sizes), shares, history, groups)
+
+    def pieces(self) -> Iterator[tuple[slice, "Audience"]]:
+        """Runs of choosers that are small enough to score at once."""
+        step = max(_CELLS // self.members.width, 1)
+        for first in range(0, len(self), step):
+            rows = slice(first, min(first + step, len(self)))
+            yield rows, self if step >= len(self) else self._slice(rows)
+
+    def _slice(self, rows: slice) -> "Audience":
+        starts = self.starts[rows.start : rows.stop + 1]
+        seats, choosers = np.arange(starts[0], starts[-1]), np.arange(rows.start, rows.stop)
+        return Audience(
+            self.members.take(seats),
+            starts - starts[0],
+            self.shares[seats],
+            self.history.take(choosers),
+            self.known[rows],
+        )
+
+    def mean(self, rows: Sparse | Floats) -> Sparse | Floats:
+        """From a row for each seat to a row for each chooser."""
+        return rows if len(self.shares) == len(self) else self._mix @ rows
+
+    def lowest(self, rows: Floats) -> Floats:
+        return np.array([part.min(axis=0) for part in np.split(rows, self.starts[1:-1])])
+
+    @cached_property
+    def met(self) -> Sparse:
+        """Choosers x items: the share of the members who have seen each item."""
+        return self.mean(self.members.matrix())
+
+    @cached_property
+    def chose(self) -> Sparse:
+        """Choosers x items: 1 for the items in the history."""
+        return self.history.matrix()
+
+    @cached_property
+    def _mix(self) -> Sparse:
+        from scipy.sparse import csr_array
+
+        seats = np.arange(len(self.shares), dtype=np.int32)
+        return csr_array((self.shares, seats, self.starts.astype(np.int32)))
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+
+def empty_rows(count: int, width: int) -> Profiles:
+    none = np.empty(0, np.int32)
+    return Profiles.of(none, none, np.empty(0), (count, width))
+
+
+def rows_of(table: Sparse, numbers: Ints) -> Sparse:
+    """Rows of `table`; an empty one for NOBODY and for anyone who is newer than the table."""
+    from scipy.sparse import csr_array
+
+    found = (numbers != NOBODY) & (numbers < table.shape[0])
+    cells = (np.ones(found.sum(), np.float32), numbers[found], offsets(found))
+    return csr_array(cells, shape=(len(numbers), table.shape[0])) @ table
+
+
+def _counted(history: Profiles, occasions: Floats) -> Profiles:
+    return Profiles(history.starts, history.items, occasions, history.people, history.width)

@@ -1,0 +1,163 @@
+"""A softmax over items whose score is quadratic in the signals, fitted by Newton's method."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from settee.support.arrays import Floats
+from settee.support.stored import stored
+from settee.support.threads import in_parallel
+
+# The ridge on a weight and on a product's weight: a fixed part, and one that fades with the data.
+_RIDGE = np.array([0.001, 0.003])
+_CAUTION = np.array([5.0, 30.0])
+_LEAST_SPREAD = 0.5  # so that a signal that hardly varies is not blown up
+_CELLS = 8192  # candidates whose products are held at once
+_STEPS, _HALVINGS, _SETTLED = 20, 12, 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """Occasions on which something was chosen from a set of candidates."""
+
+    signals: Floats  # signals x occasions x candidates
+    chosen: Floats  # occasions x candidates: how much each choice counts, else 0
+    offsets: Floats  # the log of how many items a candidate stands for; -inf for padding
+
+
+@stored("choice-utility")
+@dataclass(frozen=True, eq=False)
+class Utility:
+    """The score `linear . x + x' quadratic x`, where x is the signals within their bounds."""
+
+    linear: Floats
+    quadratic: Floats
+    bounds: Floats  # 2 x signals: a parabola is not to be trusted beyond what it was fitted on
+
+    @classmethod
+    def of(cls, linear: Floats) -> "Utility":
+        """A plain weighted sum."""
+        count = len(linear)
+        bounds = np.repeat(np.array([[-np.inf], [np.inf]], np.float32), count, axis=1)
+        return cls(linear.astype(np.float32), np.zeros((count, count), np.float32), bounds)
+
+    def __call__(self, signals: Floats) -> Floats:
+        """One score for each cell of `signals[0]`. The signals are clipped in place."""
+        flat = signals.reshape(len(signals), -1)
+        for row, low, high in zip(flat, *self.bounds, strict=True):
+            row.clip(low, high, out=row)
+        slopes = self.quadratic @ flat
+        slopes += self.linear[:, None]
+        scores: Floats = np.einsum("sc,sc->c", slopes, flat)
+        return scores.reshape(signals.shape[1:])
+
+
+def fit_utility(blocks: Sequence[Choices], prior: Floats) -> Utility:
+    """The likeliest utility. With few choices it stays near the weighted sum `prior`."""
+    if not blocks:
+        return Utility.of(prior)
+    centre, spread, bounds = _summary(blocks)
+    standard = [
+        replace(block, signals=(block.signals - centre[:, None, None]) / spread[:, None, None])
+        for block in _evened(blocks)
+    ]
+    count, pairs = len(prior), np.triu_indices(len(prior))
+    start = np.append(prior * spread, np.zeros(len(pairs[0])))
+    weights = _newton(standard, start)
+
+    quadratic = np.zeros((count, count))
+    quadratic[pairs] = weights[count:]
+    quadratic /= np.outer(spread, spread)
+    linear = weights[:count] / spread - (quadratic + quadratic.T) @ centre
+    return Utility(linear.astype(np.float32), quadratic.astype(np.float32), bounds)
+
+
+def ridges(signals: int, choices: float) -> Floats:
+    """The penalty on each weight, per choice: first the signals', then their products'."""
+    return np.repeat(_RIDGE + _CAUTION / choices, [signals, signals * (signals + 1) // 2])
+
+
+def _evened(blocks: Sequence[Choices]) -> Iterator[Choices]:
+    """The same occasions, in blocks of a size that suits the cache."""
+    for width in sorted({block.chosen.shape[1] for block in blocks}):
+        alike = [block for block in blocks if block.chosen.shape[1] == width]
+        signals = np.concatenate([block.signals for block in alike], axis=1)
+        chosen = np.concatenate([block.chosen for block in alike])
+        offsets = np.concatenate([block.offsets for block in alike])
+        step = max(_CELLS // width, 1)
+        for first in range(0, len(chosen), step):
+            rows = slice(first, first + step)
+            yield Choices(signals[:, rows], chosen[rows], offsets[rows])
+
+
+def _summary(blocks: Sequence[Choices]) -> tuple[Floats, Floats, Floats]:
+    """Each signal's mean, spread and bounds. One that never varied keeps its prior, unbounded."""
+    values = np.hstack([block.signals[:, np.isfinite(block.offsets)] for block in blocks])
+    low, high = values.min(axis=1), values.max(axis=1)
+    spread = np.maximum(values.std(axis=1), _LEAST_SPREAD)
+    margin = np.where(high > low, spread, np.inf)
+    return values.mean(axis=1), spread, np.array([low - margin, high + margin], np.float32)
+
+
+def _newton(blocks: Sequence[Choices], start: Floats) -> Floats:
+    total = sum(float(block.chosen.sum()) for block in blocks)
+    ridge = total * ridges(len(blocks[0].signals), total)
+
+    def loss(weights: Floats) -> float:
+        misfit = sum(in_parallel(lambda block: _likelihood(weights, block)[0], blocks))
+        return misfit + float(ridge @ (weights - start) ** 2) / 2
+
+    weights, best = start, loss(start)
+    for _ in range(_STEPS):
+        gradient, hessian = ridge * (weights - start), np.diag(ridge)
+        for slope, curvature in in_parallel(partial(_derivatives, weights), blocks):
+            gradient += slope
+            hessian += curvature
+        step = np.linalg.solve(hessian, gradient)
+        for _ in range(_HALVINGS):
+            if (tried := loss(weights - step)) < best:
+                break
+            step /= 2
+        else:
+            break
+        weights, best = weights - step, tried
+        if gradient @ step < _SETTLED * total:
+            break
+    return weights
+
+
+def _likelihood(weights: Floats, block: Choices) -> tuple[float, Floats]:
+    """The negative log-likelihood of a block, and each candidate's probability."""
+    count = len(block.signals)
+    utility = Utility.of(weights[:count])
+    utility.quadratic[np.triu_indices(count)] = weights[count:]
+    scores = utility(block.signals)
+    odds = scores + block.offsets
+    top = odds.max(axis=1, keepdims=True)
+    odds = np.exp((odds - top).clip(min=-60))  # smaller numbers would slow the products down
+    sums = odds.sum(axis=1, keepdims=True)
+    return float((block.chosen * (top + np.log(sums) - scores)).sum(dtype=np.float64)), odds / sums
+
+
+def _derivatives(weights: Floats, block: Choices) -> tuple[Floats, Floats]:
+    _, chances = _likelihood(weights, block)
+    terms = _with_products(block.signals)
+    terms -= np.einsum("toc,oc->to", terms, chances)[:, :, None]
+    flat = terms.reshape(len(terms), -1)
+    gradient = -(flat @ block.chosen.ravel())
+    flat *= np.sqrt(chances * block.chosen.sum(axis=1, keepdims=True)).ravel()
+    return gradient, flat @ flat.T
+
+
+def _with_products(signals: Floats) -> Floats:
+    """The signals, then their products in the order of `triu_indices`."""
+    count = len(signals)
+    terms = np.empty((count * (count + 3) // 2, *signals.shape[1:]), np.float32)
+    terms[:count] = signals
+    place = count
+    for first in range(count):
+        np.multiply(signals[first], signals[first:], out=terms[place : place + count - first])
+        place += count - first
+    return terms
