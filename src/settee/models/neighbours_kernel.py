@@ -23,21 +23,23 @@ def _offer(heap: Ints, count: int, similarity: float, other: int) -> int:
     key = np.uint64(np.float32(similarity).view(np.uint32)) << _HALF | np.uint64(0xFFFFFFFF - other)
     if key <= heap[0]:
         return count
-    size = np.uint64(len(heap))
-    place = np.uint64(max(len(heap) - 1 - count, 0))
-    while (child := place + place + _ONE) < size:
-        child += np.uint64(heap[min(child + _ONE, size - _ONE)] < heap[child])
+    size, has_room = np.uint64(len(heap)), count < len(heap)
+    place = np.uint64(len(heap) - 1 - count if has_room else 0)
+    while place + place + _ONE < size:
+        left = place + place + _ONE
+        child = left + np.uint64(left + _ONE < size and heap[left + _ONE] < heap[left])
         if heap[child] >= key:
             break
         heap[place], place = heap[child], child
     heap[place] = key
-    return min(count + 1, len(heap))
+    return count + has_room
 
 
 @step
 def _floor(heap: Ints) -> float:
     """No similarity below this can enter the heap, even once rounded."""
-    return max(np.uint32(heap[0] >> _HALF).view(np.float32) * (1 - _ROUNDING), _ROUNDING)
+    least = np.uint32(heap[0] >> _HALF).view(np.float32)
+    return least * (1 - _ROUNDING) if least else _ROUNDING
 
 
 @step
@@ -74,7 +76,7 @@ def search_index(
                     sums[1, other] += mine * mine
                     sums[2, other] += theirs * theirs
                     sums[3, other] += 1
-        heap, count, floor = heaps[query], 0, _ROUNDING
+        heap, count, floor = heaps[query], np.int64(0), _ROUNDING
         for place in range(met):
             other = touched[place]
             similarity, dots[other] = dots[other], 0
