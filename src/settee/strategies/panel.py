@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import Scale
 from settee.social import Satisfaction
+from settee.strategies.ranking import barring, weigh
 from settee.support.arrays import Bools, Floats, Ints
+from settee.support.lazy import lazy
 
-GROUPS, VOICES, ITEMS = 0, 1, 2
+VOICES, ITEMS = 1, 2
 
 
 class Opinions(ABC):
@@ -43,6 +44,23 @@ class Opinions(ABC):
         return None
 
 
+class Known(Opinions):
+    """Ratings that are given, and are ranked as they stand."""
+
+    on_scale = True
+
+    def __init__(self, ratings: Floats) -> None:
+        self._ratings = ratings
+
+    @property
+    def scores(self) -> Floats:
+        return self._ratings
+
+    @property
+    def ratings(self) -> Floats:
+        return self._ratings
+
+
 @dataclass(frozen=True, eq=False)
 class Panel:
     """A voice is a member, or the group's history, which comes last and has no turn and no mood."""
@@ -60,24 +78,76 @@ class Panel:
     satisfaction: Satisfaction = field(default_factory=Satisfaction)
     merged: bool = False  # the only voice is the whole group; the members have ratings but no say
 
-    @cached_property
+    @classmethod
+    def of(cls, ratings: Floats, scale: Scale) -> "Panel":
+        """Groups x members x items of known ratings, with equal say and every item allowed."""
+        groups, members, items = ratings.shape
+        names = np.tile(np.arange(members).astype(str).astype(object), (groups, 1))
+        weights = np.ones((groups, members), ratings.dtype)
+        return cls(Known(ratings), scale, weights, np.ones((groups, items), bool), names)
+
+    @lazy
     def scores(self) -> Floats:
         return self._influenced(self.opinions.scores)
 
-    @cached_property
+    @lazy
     def ratings(self) -> Floats:
         return self.scores if self.opinions.on_scale else self._influenced(self.opinions.ratings)
+
+    @lazy
+    def gains(self) -> Floats:
+        """The scores, for the rules that need 0 or more."""
+        return self.floored(self.scores)
+
+    @property
+    def on_scale(self) -> bool:
+        return self.opinions.on_scale
 
     @property
     def members(self) -> int:
         return int(self.names.shape[1])
 
+    @property
+    def voices(self) -> int:
+        return int(self.weights.shape[1])
+
+    @property
+    def speakers(self) -> int:
+        """How many of the voices, from the first, have turns and debts."""
+        return 1 if self.merged else self.members
+
+    @lazy
+    def considered(self) -> Bools:
+        """Groups x items: tonight's candidates, and what earlier evenings showed."""
+        considered = self.allowed.copy()
+        if self.past is not None:
+            considered[np.nonzero(self.past >= 0)[0], self.past[self.past >= 0]] = True
+        return considered
+
     def total(self) -> Floats:
         """Groups x items: the weighted sum of the voices' scores."""
+        return self._total
+
+    def mean(self) -> Floats:
+        return self.total() / self.voices
+
+    def floored(self, scores: Floats) -> Floats:
+        """A scale that goes below 0 is shifted up to it, and what is still below counts as 0."""
+        shift = max(0.0, -self.scale.low) if self.on_scale else 0.0
+        return np.maximum(scores + shift if shift else scores, 0)
+
+    def among_allowed(self, values: Floats) -> Floats:
+        """Groups x items or groups x voices x items, with -inf for what may not be picked."""
+        return values + (self._bars if values.ndim == 2 else self._bars[:, None])
+
+    @lazy
+    def _total(self) -> Floats:
         total = self.opinions.total(self.weights) if self.influence is None else None
-        if total is None:
-            total = (self.weights[:, None].astype(self.scores.dtype) @ self.scores)[:, 0]
-        return total
+        return weigh(self.weights, self.scores) if total is None else total
+
+    @lazy
+    def _bars(self) -> Floats:
+        return barring(self.allowed)
 
     def _influenced(self, views: Floats) -> Floats:
         if self.influence is None or self.merged:

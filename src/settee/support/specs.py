@@ -38,7 +38,7 @@ class Registry(Mapping[str, type[T]], Generic[T]):
         name, _, options = spec.partition(":")
         name = name.strip().lower()
         check_choice(self.kind, name, self)
-        return configure(self[name], _split_options(options), name)
+        return configure(self[name], split_options(options), name)
 
     def name(self, thing: T) -> str:
         names = (name for name, cls in self.items() if cls is type(thing))
@@ -96,7 +96,7 @@ def _adapter(cls: type) -> Any:
     return TypeAdapter(cls)
 
 
-def _split_options(text: str) -> dict[str, str]:
+def split_options(text: str) -> dict[str, str]:
     options: dict[str, str] = {}
     for part in filter(str.strip, text.split(",")):
         option, equals, value = part.partition("=")

@@ -1,0 +1,173 @@
+"""`settee.decide`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from settee.data import Ids, Scale
+from settee.decision.sheet import Sheet
+from settee.query.items import listed
+from settee.query.past import Past
+from settee.results import Picks
+from settee.social import Circle, Satisfaction, Society, age_limits, parse_weights
+from settee.strategies import LONG_TERM, STRATEGIES, Known, Panel
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.errors import SetteeError, check_choice, quoted, unknown
+
+
+def decide(
+    table: Any,
+    strategy: Any = "average",
+    k: int | None = None,
+    *,
+    scale: Any = None,
+    missing: str = "estimate",
+    weights: Any = None,
+    past: Iterable[Any] | None = None,
+    satisfaction: Any = None,
+    people: Any = None,
+    relations: Any = None,
+    items: Any = None,
+    private: bool = False,
+) -> Picks:
+    """Choose from known ratings. Everyone in the table is a member.
+
+    >>> decide({"Emma": {"A": 3, "B": 8}, "Sara": {"A": 8, "B": 9}}, "borda").items
+    ['B', 'A']
+
+    Args:
+        table: A path, a polars or pandas frame (a grid or rows), or {person: {item: rating}}.
+        strategy: A name, `name:option=value`, or an object. None means average, or with `past`
+            the best long-term rule.
+        k: How many picks; None ranks every item.
+        scale: (low, high); by default, the narrowest usual scale that fits.
+        missing: For an empty cell: `estimate` it, `drop` the item, or raise an `error`.
+        weights: {person: number}, "roles" or "activity".
+        past: Earlier evenings, oldest first, each a list of items. They are not offered again.
+        satisfaction: Any of decay, assimilation, averaged and rescale.
+        people: A table of ages, roles, weights, assertiveness and susceptibility.
+        relations: A table of who is close to whom.
+        items: A table of titles and age limits.
+        private: Keep every member's ratings out of the result.
+    """
+    if strategy is None:
+        strategy = "average" if past is None else LONG_TERM
+    rule = STRATEGIES.parse(strategy)
+    check_choice("way to treat empty cells", missing, ("estimate", "drop", "error"))
+    sheet = Sheet.read(table, people=people, relations=relations, items=items, scale=scale)
+    if not sheet.members:
+        raise SetteeError("The table has nobody in it.")
+    rated_on = Scale.of(sheet.ratings, sheet.scale if scale is None else scale)
+    ids, empty = pl.Series("item", sheet.items, pl.String), np.isnan(sheet.ratings)
+    catalogue = _catalogue(sheet, ids)
+    circle = _circle(sheet, parse_weights(weights), ~empty)
+    shown = _past(past, ids)
+
+    notes, bars, ratings = [], {}, sheet.ratings
+    if empty.any():
+        ratings = rated_on.clip(_estimated(sheet, empty, refuse=missing == "error"))
+        if missing == "drop":
+            bars["not everyone rated it"] = empty.any(axis=0)
+        else:
+            mark = "" if private else ", and marked ~"
+            notes.append(f"Empty cells are estimated{mark}: {empty.sum():,} of {empty.size:,}.")
+    limits = None if catalogue is None else age_limits(catalogue)
+    if circle.youngest is not None and limits is not None:
+        bars["the youngest member is under its age limit"] = limits > circle.youngest[0]
+    notes += [
+        f"Left out {barred.sum():,} of the items, each because {reason}."
+        for reason, barred in bars.items()
+        if barred.any()
+    ]
+    if shown is not None:
+        bars["it was shown on an earlier evening"] = np.isin(np.arange(len(ids)), shown)
+
+    def why_barred(item: str) -> str:
+        column = Ids("item", ids).number(item)
+        return " and ".join(reason for reason, barred in bars.items() if barred[column])
+
+    panel = Panel(
+        Known(ratings[None]),
+        rated_on,
+        _with_mean_one(circle.weights, len(sheet.members)),
+        ~np.any([np.zeros(len(ids), bool), *bars.values()], axis=0)[None],
+        np.array([sheet.members], object),
+        shown,
+        circle.influence,
+        circle.contagion,
+        Satisfaction.parse(satisfaction),
+    )
+    titles = ids if catalogue is None else catalogue["title"].fill_null(ids)
+    return Picks.of(
+        panel,
+        rule,
+        k,
+        ids,
+        titles,
+        notes=notes,
+        why_barred=why_barred,
+        estimated=empty if empty.any() else None,
+        private=private,
+    )
+
+
+def _estimated(sheet: Sheet, empty: Bools, refuse: bool) -> Floats:
+    """A member's own mean, moved by how far the others put the item above or below theirs.
+
+    That move counts as if one more member had been indifferent, so that one rating is not all.
+    """
+    if refuse:
+        member, item = np.argwhere(empty)[0]
+        raise SetteeError(
+            f"{quoted(sheet.members[member])} has not rated {quoted(sheet.items[item])}. "
+            'Fill in the cell, or set missing to "estimate" or "drop".'
+        )
+    if empty.all():
+        raise SetteeError("The table holds no ratings.")
+    counts = (~empty).sum(axis=1, keepdims=True)
+    sums = np.nansum(sheet.ratings, axis=1, keepdims=True)
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), sums.sum() / counts.sum())
+    moves = np.nansum(sheet.ratings - means, axis=0) / ((~empty).sum(axis=0) + 1)
+    return np.where(empty, means + moves, sheet.ratings)
+
+
+def _catalogue(sheet: Sheet, ids: pl.Series) -> pl.DataFrame | None:
+    if "items" not in sheet.tables:
+        return None
+    described = sheet.tables["items"].group_by("item").agg(pl.all().drop_nulls().last())
+    return ids.to_frame().join(described, on="item", how="left", maintain_order="left")
+
+
+def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) -> Circle:
+    circle, by_rule = Circle(), weights if isinstance(weights, str) else None
+    if by_rule is not None or "people" in sheet.tables:
+        members = Ids.of("person", sheet.members)
+        society = Society(members, sheet.tables["people"], sheet.tables["relations"], rated.sum(1))
+        circle = society.circle(np.arange(len(members))[None], by_rule)
+    if not isinstance(weights, dict):
+        return circle
+    if strangers := weights.keys() - set(sheet.members):
+        raise unknown("person", min(strangers), sheet.members)
+    return replace(circle, weights=np.array([[weights.get(name, 1.0) for name in sheet.members]]))
+
+
+def _with_mean_one(weights: Floats | None, members: int) -> Floats:
+    if weights is None:
+        return np.ones((1, members))
+    if not weights.any():
+        raise SetteeError("At least one member needs a weight above 0.")
+    shares: Floats = weights / weights.max()
+    return shares / shares.mean()
+
+
+def _past(past: Any, ids: pl.Series) -> Ints | None:
+    if past is None:
+        return None
+    if isinstance(past, str):
+        raise SetteeError("A table has no history. Give past as evenings, each a list of items.")
+    items = Ids("item", ids)
+    evenings = [listed(evening, "items") for evening in listed(past, "evenings")]
+    return Past.padded([[np.array([*map(items.number, shown)]) for shown in evenings if shown]])

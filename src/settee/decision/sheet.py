@@ -1,0 +1,120 @@
+"""A table of members by items, from a nested mapping, a frame or a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from settee.data import Ids, ReadReport, Scale, Tables, as_id
+from settee.support.arrays import Floats
+from settee.support.errors import SetteeError, quoted
+
+_MOST_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    members: list[str]
+    items: list[str]
+    ratings: Floats  # members x items, with NaN for an empty cell
+    scale: Scale | None = None  # if a file states one
+    tables: Tables = field(default_factory=Tables)  # any people, relations and items
+    report: ReadReport | None = None
+
+    @classmethod
+    def read(cls, table: Any, **options: Any) -> "Sheet":
+        """`options` are keywords of `settee.read`, such as `people`."""
+        given = {name: value for name, value in options.items() if value is not None}
+        if isinstance(table, Sheet | Mapping):
+            sheet = table if isinstance(table, Sheet) else cls._nested(table)
+            given.pop("scale", None)
+            return replace(sheet, tables=sheet.tables + _read(**given)) if given else sheet
+        tables = _read(table, **given)
+        return cls._long(tables)
+
+    @classmethod
+    def _nested(cls, table: Mapping[Any, Any]) -> "Sheet":
+        members = _distinct("person", list(table))
+        rows = list(table.values())
+        for member, row in zip(members, rows, strict=True):
+            if not isinstance(row, Mapping):
+                raise SetteeError(
+                    f"A table is {{person: {{item: rating}}}}, but {quoted(member)} has "
+                    f"{quoted(row)}."
+                )
+        keys = [list(row) for row in rows]
+        alike = all(own == keys[0] for own in keys)
+        if alike:
+            items = _distinct("item", keys[0] if keys else [])
+        else:
+            keys = [_distinct("item", own) for own in keys]
+            items = list(dict.fromkeys(chain.from_iterable(keys)))
+        ratings = _empty(len(members), len(items))
+        column = {} if alike else {item: n for n, item in enumerate(items)}
+        for seat, row in enumerate(rows):
+            cells = slice(None) if alike else [column[item] for item in keys[seat]]
+            ratings[seat, cells] = _numbers(members[seat], row)
+        return cls(members, items, ratings)
+
+    @classmethod
+    def _long(cls, tables: Tables) -> "Sheet":
+        rows = tables["ratings"]
+        if len(rows) and rows["rating"].is_null().all():
+            raise SetteeError(
+                "The table holds no ratings. To use what people watched, fit a model."
+            )
+        members = Ids.of("person").including(rows["person"])
+        items = Ids.of("item").including(rows["item"])
+        listed = tables["items"]["item"]
+        if len(listed) and items.names.is_in(listed.implode()).all():
+            # A grid's rows come without its empty cells; its list of items keeps their order.
+            items = Ids.of("item").including(listed.filter(listed.is_in(items.names.implode())))
+        rated = rows.drop_nulls("rating").sort("time", maintain_order=True)
+        rated = rated.unique(["person", "item"], keep="last")
+        ratings = _empty(len(members), len(items))
+        cells = members.encode(rated["person"]), items.encode(rated["item"])
+        ratings[cells] = rated["rating"].to_numpy()
+        return cls(list(members), list(items), ratings, tables.scale, tables, tables.report)
+
+
+def _read(*sources: Any, **options: Any) -> Tables:
+    from settee.ingest import read_tables
+
+    return read_tables(*sources, **options)
+
+
+def _distinct(kind: str, keys: list[Any]) -> list[str]:
+    if set(map(type, keys)) <= {str}:
+        return keys
+    names = [as_id(key) for key in keys]
+    if len(set(names)) < len(names):
+        twice = next(name for n, name in enumerate(names) if name in names[:n])
+        raise SetteeError(f"The {kind} {quoted(twice)} is given twice, as text and as a number.")
+    return names
+
+
+def _numbers(member: str, row: Mapping[Any, Any]) -> Floats:
+    values = list(row.values())
+    if not set(map(type, values)) <= {int, float, np.float64, type(None)}:
+        for item, value in row.items():
+            if isinstance(value, bool) or not isinstance(value, Real | None):
+                raise SetteeError(
+                    f"The rating of {quoted(item)} by {quoted(member)} must be a number or None, "
+                    f"not {value!r:.80}."
+                )
+    try:
+        return np.array(values, float)
+    except OverflowError:
+        raise SetteeError(f"A rating by {quoted(member)} is too large for any scale.") from None
+
+
+def _empty(members: int, items: int) -> Floats:
+    if members * items > _MOST_CELLS:
+        raise SetteeError(
+            f"{members:,} people by {items:,} items is over {_MOST_CELLS:,} cells. Everyone in a "
+            "table is a member; to choose for a few people in a large data set, use recommend."
+        )
+    return np.full((members, items), np.nan)

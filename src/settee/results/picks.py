@@ -1,0 +1,256 @@
+"""The result of `recommend` and `decide`. Whatever is costly is worked out when first read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+import polars as pl
+
+from settee.results import display, plots, tastes
+from settee.results.reasons import Reasons
+from settee.results.setting import Setting
+from settee.strategies import STRATEGIES, Panel, Rule, Slate, Strategy
+from settee.strategies.given import Given
+from settee.strategies.memory import Moods
+from settee.support.arrays import Floats, Ints
+from settee.support.errors import SetteeError, check_range, quoted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Picks(Sequence["Pick"]):
+    """A list for one group, best first. It prints as a table, in notebooks too.
+
+    >>> from settee import decide
+    >>> picks = decide({"Emma": {"A": 3, "B": 8}, "Sara": {"A": 9, "B": 7}})
+    >>> picks.items, picks.scores, picks[0].ratings
+    (['B', 'A'], [7.5, 6.0], {'Emma': 8.0, 'Sara': 7.0})
+    """
+
+    def __init__(
+        self, setting: Setting, strategy: Strategy, slate: Slate, notes: Iterable[str] = ()
+    ) -> None:
+        self._setting, self._strategy, self._slate = setting, strategy, slate
+        self._columns: Ints = slate.items[0, slate.items[0] >= 0]
+        self._reasons = Reasons(setting, strategy, slate, self._columns)
+        self.notes = [*notes, *slate.notes]
+        self.members = setting.members
+        self.scale = setting.panel.scale
+        self.private = setting.private
+        self.known = setting.known
+
+    @classmethod
+    def of(
+        cls,
+        panel: Panel,
+        strategy: Strategy,
+        k: int | None,
+        items: pl.Series,
+        titles: pl.Series,
+        *,
+        notes: Iterable[str] = (),
+        **setting: Any,
+    ) -> "Picks":
+        """Select for a block of one group. The other keywords are the fields of `Setting`."""
+        if k is not None:
+            check_range("k", k, 1, whole=True)
+        candidates = int(np.count_nonzero(panel.allowed))
+        slate = strategy.select(panel, max(1, min(k or candidates, candidates)))
+        picks = cls(Setting(panel, items, titles, **setting), strategy, slate, notes)
+        picks.notes += picks._remarks(k, candidates)
+        return picks
+
+    @cached_property
+    def strategy(self) -> str:
+        return STRATEGIES.spec(self._strategy)
+
+    @cached_property
+    def items(self) -> list[str]:
+        return self._setting.items.gather(self._columns).to_list()
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return self._setting.titles.gather(self._columns).to_list()
+
+    @cached_property
+    def scores(self) -> list[Any]:
+        """What the strategy gave each pick. None in private: a score can be someone's rating."""
+        if self.private:
+            return [None] * len(self)
+        return list(self._slate.scores[0, : len(self)].tolist())
+
+    @cached_property
+    def ratings(self) -> dict[str, list[float]]:
+        """Each member's rating of each pick, known or predicted. Empty in private."""
+        return {} if self.private else self._by_member(self._setting.ratings(self._columns))
+
+    @cached_property
+    def satisfaction(self) -> dict[str, list[float]]:
+        """Each member's mood after each pick, where 0 is indifference. Empty in private."""
+        if self.private:
+            return {}
+        return self._by_member(Moods(self._setting.panel).follow(self._columns[None])[0])
+
+    @cached_property
+    def similarity(self) -> dict[tuple[str, str], float]:
+        """For each pair of members, the correlation of their ratings. Empty in private."""
+        return {} if self.private else tastes.by_pair(self._setting)
+
+    @cached_property
+    def tastes(self) -> str:
+        """How alike the members' tastes are, in words."""
+        return tastes.in_words(self._setting)
+
+    def why_not(self, item: object) -> str:
+        """Why this item is not on the list."""
+        return self._reasons.why_not(item)
+
+    def instead(self, sequence: Iterable[object]) -> "Picks":
+        """A sequence of your own, with the ratings and satisfaction that it would give."""
+        if isinstance(sequence, str | bytes) or not isinstance(sequence, Iterable):
+            raise SetteeError(f"Give a list of items, not {quoted(sequence)}.")
+        given = Given(tuple(map(self._setting.column, sequence)))
+        return Picks(self._setting, given, given.select(self._setting.panel, len(given.columns)))
+
+    def to_dict(self) -> dict[str, Any]:
+        known = {} if self.known is None else {"known": dict(self.known)}
+        return {
+            "strategy": self.strategy,
+            "notes": list(self.notes),
+            "picks": [pick.to_dict() for pick in self],
+            "scale": [self.scale.low, self.scale.high],
+            **known,
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each pick, with the columns `rating:NAME` and `satisfaction:NAME`."""
+        details = pl.DataFrame([pick.details for pick in self]) if self._setting.details else ()
+        by_member = {"rating": self.ratings, "satisfaction": self.satisfaction}
+        return pl.DataFrame(
+            [
+                pl.Series("rank", range(1, len(self) + 1), pl.Int64),
+                pl.Series("item", self.items, pl.String),
+                pl.Series("title", self.titles, pl.String),
+                pl.Series("score", self.scores, pl.Float64),
+                *details,
+                *(
+                    pl.Series(f"{kind}:{member}", values, pl.Float64)
+                    for kind, lists in by_member.items()
+                    for member, values in lists.items()
+                ),
+                pl.Series("reason", [pick.reason for pick in self], pl.String),
+            ]
+        )
+
+    def plot(self) -> "Figure":
+        """Satisfaction after each pick, above a grid of members by picks."""
+        if self.private or not self:
+            raise SetteeError("There is nothing to plot: the list is empty or private.")
+        return plots.of_picks(self)
+
+    def table(self) -> str:
+        """The text table, without the notes."""
+        return display.text(self)
+
+    def __str__(self) -> str:
+        notes = [f"Note: {display.inert(note)}" for note in self.notes]
+        return "\n".join([self.table(), *([""] if notes else []), *notes])
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return display.html(self)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    @overload
+    def __getitem__(self, place: int) -> "Pick": ...
+    @overload
+    def __getitem__(self, place: slice) -> list["Pick"]: ...
+    def __getitem__(self, place: int | slice) -> "Pick | list[Pick]":
+        places = range(len(self))[place]
+        return Pick(self, places) if isinstance(places, int) else [self[n] for n in places]
+
+    def _by_member(self, values: Floats) -> dict[str, list[float]]:
+        return dict(zip(self.members, values.tolist(), strict=True))
+
+    def _remarks(self, k: int | None, candidates: int) -> Iterator[str]:
+        panel, strategy = self._setting.panel, self._strategy
+        if not candidates:
+            yield "There are no candidates, so there is nothing to pick."
+            return
+        if len(self) < min(k or candidates, candidates):
+            yield f"{self.strategy} rules out all but {len(self):,} of {candidates:,} candidates."
+        elif len(self) < (k or 0):
+            yield f"The list is short: k is {k:,}, and the candidates number {candidates:,}."
+        if isinstance(strategy, Rule):
+            yield from strategy.notes(panel)
+            if not strategy.traits.weighted and np.ptp(panel.weights) > 0:
+                yield f"Weights have no effect on {STRATEGIES.name(strategy)}."
+
+
+@dataclass(frozen=True, repr=False)
+class Pick:
+    _picks: Picks
+    _place: int
+
+    @property
+    def rank(self) -> int:
+        return self._place + 1
+
+    @property
+    def item(self) -> str:
+        return self._picks.items[self._place]
+
+    @property
+    def title(self) -> str:
+        return self._picks.titles[self._place]
+
+    @property
+    def score(self) -> Any:
+        return self._picks.scores[self._place]
+
+    @property
+    def ratings(self) -> dict[str, float]:
+        return {name: own[self._place] for name, own in self._picks.ratings.items()}
+
+    @property
+    def satisfaction(self) -> dict[str, float]:
+        return {name: own[self._place] for name, own in self._picks.satisfaction.items()}
+
+    @property
+    def estimated(self) -> list[str]:
+        """The members whose cell for this item was empty in the table."""
+        setting = self._picks._setting
+        if setting.estimated is None or setting.private:
+            return []
+        return [setting.members[n] for n in np.flatnonzero(setting.estimated[:, self._column])]
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """The channel and times, for what is on air."""
+        details = self._picks._setting.details
+        return dict(details(self._column)) if details else {}
+
+    @property
+    def reason(self) -> str:
+        return self._picks._reasons.why(self._place)
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = "rank", "item", "title", "score", "ratings", "satisfaction", "reason"
+        plain = {field: getattr(self, field) for field in fields}
+        for name, value in self.details.items():
+            plain[name] = value.isoformat() if isinstance(value, datetime) else value
+        return {**plain, "estimated": self.estimated} if self.estimated else plain
+
+    def __repr__(self) -> str:
+        return f"<Pick {self.rank}: {self.title!r}>"
+
+    @property
+    def _column(self) -> int:
+        return int(self._picks._columns[self._place])

@@ -1,0 +1,40 @@
+"""The age that each item asks of its audience."""
+
+import polars as pl
+
+from settee.support.arrays import Floats
+
+_COLUMNS = ("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification")
+_ADULT = 18
+# Labels that hold no number, or a misleading one. Any other number is the age: 12A, PG-13, FSK 16.
+_LABELS = {
+    **dict.fromkeys(["", "NA", "NONE", "NR", "NOTRATED", "UNRATED"], 0),
+    **dict.fromkeys(["ALL", "G", "PG", "U", "UC", "TVG", "TVPG", "TVY"], 0),
+    "R": 17,
+    "TVMA": 17,
+    "NC17": 18,
+}
+
+
+def age_limits(catalogue: pl.DataFrame) -> Floats | None:
+    """Each item's minimum age, 0 where it has none. A label that is not understood means 18.
+
+    >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults"]})).tolist()
+    [13.0, 17.0, 0.0, 18.0]
+    """
+    columns = [name for name in catalogue.columns if name.lower().replace(" ", "_") in _COLUMNS]
+    return (
+        catalogue.select(pl.max_horizontal(map(_age, columns))).to_numpy()[:, 0]
+        if columns
+        else None
+    )
+
+
+def _age(column: str) -> pl.Expr:
+    text = pl.col(column).cast(pl.String).fill_null("").replace("NaN", "")
+    label = text.str.to_uppercase().str.replace_all(r"[\s\pP]", "")
+    return pl.coalesce(
+        label.replace_strict(_LABELS, default=None, return_dtype=pl.Float64),
+        text.str.extract(r"([0-9]+)").cast(pl.Float64),
+        _ADULT,
+    )

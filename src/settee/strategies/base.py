@@ -1,0 +1,137 @@
+"""What a strategy is, what it declares about itself, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from settee.data import Scale
+from settee.strategies.panel import Panel
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.errors import SetteeError, check_range
+from settee.support.specs import Registry
+
+_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Slate:
+    """The picks for a block of groups."""
+
+    items: Ints  # groups x k: columns of the panel, best first, padded with -1
+    scores: Floats  # groups x k: what the strategy gave each pick when it was made
+    focus: Bools | None = None  # groups x k x voices: whom it was looking after, pick by pick
+    notes: tuple[str, ...] = ()
+
+
+class Strategy(Protocol):
+    def select(self, panel: Panel, k: int) -> Slate: ...
+
+
+STRATEGIES: Registry[Strategy] = Registry("strategy", "select")
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The listing, the manual and the contract test all read this one declaration."""
+
+    family: str = "custom"
+    source: str = ""
+    cost: str = "n"  # for n candidates and k picks
+    weighted: bool = False  # members' weights can change the result
+    remembers: bool = False  # earlier evenings can change the result
+    anonymous: bool = True  # the order of the members cannot
+    pareto: bool = False  # an item that all prefer to another is never picked after it
+    prefix: bool = True  # a longer list begins with the shorter one
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One pick for the only group of a panel, for its strategy to explain."""
+
+    panel: Panel
+    column: int
+    score: float
+    focus: Bools  # by voice
+
+    @property
+    def on_scale(self) -> bool:
+        return self.panel.on_scale
+
+    @property
+    def voices(self) -> list[str]:
+        return [*self.panel.names[0], "the group's history"][: self.panel.voices]
+
+    @property
+    def scores(self) -> Floats:
+        return self.panel.scores[0, :, self.column]
+
+    @property
+    def ratings(self) -> Floats:
+        return self.panel.ratings[0, :, self.column]
+
+    def who(self, chosen: Bools) -> str:
+        return listing([name for name, is_in in zip(self.voices, chosen, strict=False) if is_in])
+
+    def shown(self, rating: float | np.floating) -> str:
+        return figure(float(self.panel.scale.clip(np.asarray(rating))))
+
+
+class Rule(ABC):
+    """A strategy that describes itself. The first paragraph of its docstring is its definition."""
+
+    traits: ClassVar[Traits] = Traits()
+    # Why an item wins, with no figure and no name in it, so that it also serves in private.
+    aim: ClassVar[str] = "The strategy ranks it highest of what is left"
+
+    @abstractmethod
+    def select(self, panel: Panel, k: int) -> Slate: ...
+
+    def reason(self, case: Case) -> str | None:
+        """A fuller account than `aim`, if there is one, without the full stop."""
+        return None
+
+    def objection(self, case: Case) -> str | None:
+        """Why the rule itself drops this item, if it does."""
+        return None
+
+    def notes(self, panel: Panel) -> Sequence[str]:
+        """What the only group of this panel should know about the rule."""
+        return ()
+
+
+def threshold_on(scale: Scale, given: float | None, fraction: float) -> float:
+    """The `given` threshold, or by default one that lies `fraction` of the way up the scale."""
+    if given is None:
+        return scale.at(fraction)
+    if not scale.low <= given <= scale.high:
+        raise SetteeError(
+            f"The threshold {given:g} is outside the scale, {scale}. Change it, or give the scale."
+        )
+    return given
+
+
+def check_top(top: int) -> None:
+    check_range("top", top, 1, whole=True)
+
+
+def figure(value: float) -> str:
+    """A number as people would say it.
+
+    >>> figure(8.6667), figure(26.0), figure(0.0001234), figure(-1234.56)
+    ('8.67', '26', '0.000123', '-1,235')
+    """
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names in a sentence.
+
+    >>> listing(["Ada", "Bo", "Cy"]), listing(list("ABCDE"))
+    ('Ada, Bo and Cy', 'A, B, C and 2 others')
+    """
+    if len(names) > _NAMED + 1:
+        names = [*names[:_NAMED], f"{len(names) - _NAMED:,} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

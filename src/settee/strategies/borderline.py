@@ -1,0 +1,107 @@
+"""Rules that listen to one voice for each item."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.data import as_id
+from settee.strategies.base import STRATEGIES, Case, Traits
+from settee.strategies.loops import OneShot
+from settee.strategies.panel import VOICES, Panel
+from settee.strategies.ranking import tops
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.errors import unknown
+
+_BORDERLINE = Traits("borderline", "Masthoff 2004", pareto=True)
+
+
+@STRATEGIES.register("least-misery")
+@dataclass(frozen=True)
+class LeastMisery(OneShot):
+    """The lowest rating: a group is as happy as its least happy member.
+
+    >>> from settee import decide
+    >>> decide({"Emma": {"A": 3}, "Jay": {"A": 2}}, "least-misery").scores
+    [2.0]
+    """
+
+    traits = _BORDERLINE
+    aim = "Of what is left, it does best by whoever is least keen on it"
+
+    def merit(self, panel: Panel) -> Floats:
+        lowest: Floats = panel.scores.min(axis=VOICES)
+        return lowest
+
+    def merge(self, ratings: Floats, weights: Floats) -> Floats:
+        lowest: Floats = np.nanmin(ratings, axis=1)
+        return lowest
+
+    def reason(self, case: Case) -> str | None:
+        return f"Nobody rates it below {case.shown(case.score)}" if case.on_scale else None
+
+
+@STRATEGIES.register("most-pleasure")
+@dataclass(frozen=True)
+class MostPleasure(OneShot):
+    """The highest rating."""
+
+    traits = _BORDERLINE
+    aim = "Someone wants it more than anyone wants anything else that is left"
+
+    def merit(self, panel: Panel) -> Floats:
+        highest: Floats = panel.scores.max(axis=VOICES)
+        return highest
+
+    def merge(self, ratings: Floats, weights: Floats) -> Floats:
+        highest: Floats = np.nanmax(ratings, axis=1)
+        return highest
+
+    def reason(self, case: Case) -> str:
+        keenest = case.who(tops(case.scores))
+        if case.on_scale:
+            return f"It gets a {case.shown(case.score)} from {keenest}"
+        return f"Nothing left appeals to anyone as much as this does to {keenest}"
+
+
+@STRATEGIES.register("most-respected")
+@dataclass(frozen=True)
+class MostRespected(OneShot):
+    """The ratings of one `member`; by default, of the member with most weight."""
+
+    member: str | None = None
+
+    traits = Traits("borderline", "Masthoff 2004", weighted=True, pareto=True)
+    aim = "The most respected member likes it best of what is left"
+
+    def merit(self, panel: Panel) -> Floats:
+        return panel.scores[np.arange(len(panel.scores)), self._seats(panel)]
+
+    def reason(self, case: Case) -> str:
+        seat = int(self._seats(case.panel)[0])
+        rating = f", and gives it {case.shown(case.score)}" if case.on_scale else ""
+        return f"{case.voices[seat]} decides{rating}"
+
+    def notes(self, panel: Panel) -> Sequence[str]:
+        if self.member is not None or self._heaviest(panel).sum() == 1:
+            return []
+        name = panel.names[0, self._seats(panel)[0]]
+        return [
+            f"No one member has most weight, so {name} decides, as the first by name. "
+            "Choose with most-respected:member=NAME."
+        ]
+
+    def _seats(self, panel: Panel) -> Ints:
+        if panel.merged:
+            return np.zeros(len(panel.names), int)
+        if self.member is None:  # by name, so that the order of the members does not matter
+            by_name = np.argsort(np.argsort(panel.names, axis=1), axis=1)
+            seats: Ints = np.where(self._heaviest(panel), by_name, panel.members).argmin(axis=1)
+            return seats
+        named = panel.names == as_id(self.member)
+        if not named.any(axis=1).all():
+            raise unknown("member", self.member, list(panel.names[named.any(axis=1).argmin()]))
+        return np.nonzero(named)[1]
+
+    def _heaviest(self, panel: Panel) -> Bools:
+        return tops(panel.weights[:, : panel.speakers])

@@ -1,0 +1,22 @@
+"""A caller's own sequence, in the form of a strategy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.strategies.base import Rule, Slate
+from settee.strategies.panel import Panel
+
+
+@dataclass(frozen=True)
+class Given(Rule):
+    """These columns in this order, each scored by its mean."""
+
+    columns: tuple[int, ...]
+
+    name = "given"
+    aim = "You chose it"
+
+    def select(self, panel: Panel, k: int) -> Slate:
+        columns = np.array(self.columns[:k], int)
+        return Slate(np.tile(columns, (len(panel.allowed), 1)), panel.mean()[:, columns])

@@ -1,0 +1,24 @@
+"""The learned ranker's verdict, in the form of a strategy."""
+
+from dataclasses import dataclass
+
+from settee.strategies.base import Traits
+from settee.strategies.loops import OneShot
+from settee.strategies.panel import Panel
+from settee.support.arrays import Floats
+from settee.support.errors import SetteeError
+
+
+@dataclass(frozen=True)
+class Learned(OneShot):
+    """What a ranker, trained on groups' real choices, expects this group to choose."""
+
+    name = "learned"
+    traits = Traits("learned", weighted=True)
+    aim = "Going by what groups have really chosen, it is the likeliest choice left"
+
+    def merit(self, panel: Panel) -> Floats:
+        choices = panel.opinions.choices()
+        if choices is None:
+            raise SetteeError('There is no learned ranker here. Fit with approach="learned".')
+        return choices

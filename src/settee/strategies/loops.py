@@ -1,0 +1,152 @@
+"""The two ways to make a list: score every item once, or choose item by item."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from settee.strategies.base import Rule, Slate
+from settee.strategies.panel import VOICES, Panel
+from settee.strategies.ranking import (
+    above,
+    barring,
+    best,
+    contenders,
+    first_best,
+    gather,
+    pack,
+)
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.lazy import lazy
+
+
+class OneShot(Rule):
+    """Gives each item a merit, and takes the k best."""
+
+    # Whether merits often tie. Then, where scores are not ratings, the mean score settles them.
+    coarse: ClassVar[bool] = False
+
+    @abstractmethod
+    def merit(self, panel: Panel) -> Floats:
+        """Groups x items: higher is better, and -inf drops an item."""
+
+    def leaders(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
+        """Merits that need be right only for the k best, and notes on any short cut taken."""
+        return self.merit(panel), ()
+
+    def settles_by_mean(self, panel: Panel) -> bool:
+        return self.coarse and not panel.on_scale
+
+    def scores(self, panel: Panel, items: Ints, merits: Floats) -> Floats:
+        """What to report for the picks, if that is not their merits."""
+        return merits
+
+    def select(self, panel: Panel, k: int) -> Slate:
+        if not panel.allowed.size or not k:
+            return _blank(panel, k)
+        merit, notes = self.leaders(panel, k)
+        tiebreak = panel.total if self.settles_by_mean(panel) else None
+        items = best(panel.among_allowed(merit), k, tiebreak)
+        scores = self.scores(panel, items, gather(merit, items))
+        return Slate(items, np.where(items >= 0, scores, np.nan), notes=notes)
+
+
+class Step(NamedTuple):
+    """What a rule makes of the open items, for one pick. Each array is groups x items."""
+
+    merit: Floats
+    focus: Bools | None = None  # groups x voices: whom this pick is meant to serve
+    tiebreaks: Iterable[Floats] = ()  # a generator runs only if there is a tie
+    score: Floats | None = None  # what to report, if not the merit
+
+
+class Evening:
+    """A list in the making. A rule may first narrow it to the items that stand a chance."""
+
+    def __init__(self, panel: Panel, k: int) -> None:
+        self.panel, self.k = panel, k
+        self.items = np.full((len(panel.allowed), k), -1)
+        self.made = 0
+        self.closed = barring(panel.allowed)  # groups x items: 0, or -inf once out of the running
+        self._columns: Ints | None = None
+        self._rows = np.arange(len(panel.allowed))
+        self._last = np.zeros_like(self._rows)
+
+    def narrow(self, hopefuls: Bools) -> None:
+        """Keep only these, of groups x items. From here on, read the panel through `view`."""
+        self._columns = pack(hopefuls & self.panel.allowed)
+        self.closed = barring(self._columns >= 0)
+
+    def favourites(self, count: int) -> Bools:
+        """Groups x items: at least whatever is among some voice's `count` best."""
+        scores = self.panel.among_allowed(self.panel.scores)
+        found: Bools = contenders(scores, count).any(axis=VOICES)
+        return found
+
+    def view(self, values: Floats) -> Floats:
+        return values if self._columns is None else gather(values, self._columns)
+
+    def still_open(self, values: Floats) -> Floats:
+        """Groups x voices x items, with -inf for what is out of the running."""
+        return values + self.closed[:, None]
+
+    def of_last_pick(self, values: Floats) -> Floats:
+        """Groups x voices, from groups x voices x items."""
+        return values[self._rows, :, self._last]
+
+    def by_mean(self, groups: Bools | bool = True) -> Iterator[Floats]:
+        """The tiebreak of the higher mean score, for some or all of the groups."""
+        if np.any(groups):
+            yield self._total if np.all(groups) else self._total * np.asarray(groups)[:, None]
+
+    def gaining(self, gain: Floats, focus: Bools | None = None) -> Step:
+        """The largest gain wins. The mean decides if nothing gains, or scores are not ratings."""
+
+        def tiebreaks() -> Iterator[Floats]:
+            most = (gain + self.closed).max(axis=1)
+            yield from self.by_mean(~above(most, 0) | (not self.panel.on_scale))
+
+        return Step(gain, focus, tiebreaks())
+
+    def take(self, step: Step) -> Floats:
+        """Make the next pick, and give its score. A group that has run out gets none."""
+        merit = step.merit + self.closed
+        self._last = first_best(merit, step.tiebreaks)
+        cells = self._rows, self._last
+        found = merit[cells] > -np.inf
+        columns = self._last if self._columns is None else self._columns[cells]
+        self.items[:, self.made] = np.where(found, columns, -1)
+        self.closed[cells] = -np.inf
+        self.made += 1
+        return np.where(found, (merit if step.score is None else step.score)[cells], np.nan)
+
+    @lazy
+    def _total(self) -> Floats:
+        return self.view(self.panel.total())
+
+
+class ItemByItem(Rule):
+    """Weighs the open items afresh after each pick."""
+
+    @abstractmethod
+    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+        """Yield a Step for each pick, without end. After a yield, `evening` holds that pick."""
+
+    def select(self, panel: Panel, k: int) -> Slate:
+        slate = _blank(panel, k)
+        if not (picks := min(k, int(panel.allowed.sum(axis=1).max(initial=0)))):
+            return slate
+        evening = Evening(panel, picks)
+        focus = np.zeros((len(slate.items), k, panel.voices), bool)
+        for place, step in zip(range(picks), self.steps(panel, evening), strict=False):
+            slate.scores[:, place] = evening.take(step)
+            if step.focus is not None:
+                focus[:, place, : step.focus.shape[1]] = step.focus
+        slate.items[:, :picks] = evening.items
+        return Slate(slate.items, slate.scores, focus)
+
+
+def _blank(panel: Panel, k: int) -> Slate:
+    shape = len(panel.allowed), k
+    return Slate(np.full(shape, -1), np.full(shape, np.nan))

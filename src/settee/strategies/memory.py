@@ -1,0 +1,90 @@
+"""What a group carries from earlier evenings: moods, debts and turns."""
+
+import numpy as np
+
+from settee.social.satisfaction import impact
+from settee.strategies.panel import ITEMS, Panel
+from settee.strategies.ranking import barring, gather, largest
+from settee.support.arrays import Floats, Ints
+
+
+def shown(panel: Panel) -> Ints:
+    """Groups x slots: every earlier pick, oldest first, among padding."""
+    groups = len(panel.allowed)
+    return np.empty((groups, 0), int) if panel.past is None else panel.past.reshape(groups, -1)
+
+
+def evenings(panel: Panel) -> Ints:
+    """How many evenings each group has had."""
+    if panel.past is None:
+        return np.zeros(len(panel.allowed), int)
+    counts: Ints = (panel.past[:, :, 0] >= 0).sum(axis=1)
+    return counts
+
+
+def received(values: Floats, columns: Ints) -> Floats:
+    """Groups x voices: each voice's sum of `values` over a padded list."""
+    picked = gather(values, columns)
+    total: Floats = np.sum(picked, axis=ITEMS, where=columns[:, None] >= 0, dtype=float)
+    return total
+
+
+def shares(panel: Panel) -> Floats:
+    """Groups x speakers x evenings: what each got, over the most that they could have got.
+
+    The most is the sum of as many of their best among the items not shown before that evening
+    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had.
+    """
+    assert panel.past is not None
+    groups, count, slots = panel.past.shape
+    own = panel.opinions.scores[:, : panel.speakers]  # whoever gives way quietly is still owed
+    gains = panel.floored(own)
+    first_shown = np.full(panel.allowed.shape, count)
+    for evening in reversed(range(count)):
+        rows, places = np.nonzero(panel.past[:, evening] >= 0)
+        first_shown[rows, panel.past[rows, evening, places]] = evening
+    unshown = largest(gains + barring(panel.allowed & (first_shown == count))[:, None], slots)
+
+    found = np.full((groups, panel.speakers, count), np.nan)
+    for evening in reversed(range(count)):  # backwards, the items not yet shown only grow
+        columns = panel.past[:, evening]
+        offered = gather(gains, columns) + barring(columns >= 0)[:, None]
+        choice = -np.sort(-np.concatenate([unshown, offered], axis=ITEMS))[:, :, :slots]
+        most = np.sum(choice, axis=ITEMS, where=columns[:, None] >= 0, dtype=float)
+        share = np.divide(received(gains, columns), most, out=np.ones_like(most), where=most > 0)
+        found[:, :, evening] = np.where(columns[:, :1] >= 0, share, np.nan)
+        fresh = np.take_along_axis(first_shown, columns, axis=1) == evening
+        joined = np.concatenate([unshown, offered + barring(fresh)[:, None]], axis=ITEMS)
+        unshown = largest(joined, slots)
+    return found
+
+
+class Moods:
+    """Each member's satisfaction, from their own ratings, resumed after the earlier evenings."""
+
+    def __init__(self, panel: Panel) -> None:
+        self._panel = panel
+        self._means = None
+        if panel.satisfaction.rescale:
+            ratings = panel.scale.clip(panel.opinions.member_ratings[:, : panel.members])
+            counts = np.maximum(panel.considered.sum(axis=1), 1)[:, None, None]
+            where = panel.considered[:, None]
+            self._means = np.sum(ratings, ITEMS, float, keepdims=True, where=where) / counts
+        self.now: Floats = np.zeros((len(panel.allowed), panel.members))
+        self.follow(shown(panel))
+
+    def follow(self, columns: Ints) -> Floats:
+        """Live through groups x slots of picks, and give groups x members x slots of moods."""
+        panel = self._panel
+        trail = np.empty((*self.now.shape, columns.shape[1]))
+        if not (columns >= 0).any():
+            trail[:] = self.now[:, :, None]
+            return trail
+        ratings = gather(panel.opinions.member_ratings, columns)[:, : panel.members]
+        impacts = impact(ratings, panel.scale, self._means)
+        for slot in range(columns.shape[1]):
+            moods = panel.satisfaction.after(self.now, impacts[:, :, slot])
+            if panel.contagion is not None:
+                moods = (panel.contagion @ moods[:, :, None])[:, :, 0]
+            trail[:, :, slot] = self.now = np.where(columns[:, slot, None] >= 0, moods, self.now)
+        return trail

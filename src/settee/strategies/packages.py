@@ -1,0 +1,151 @@
+"""Rules that judge the list as a whole package."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from settee.strategies.base import STRATEGIES, Case, Traits, check_top
+from settee.strategies.loops import Evening, ItemByItem, Step
+from settee.strategies.panel import VOICES, Panel
+from settee.strategies.ranking import (
+    at_least,
+    by_voice,
+    largest,
+    sum_of_best,
+    tops,
+    weigh,
+)
+from settee.support.arrays import Bools, Floats
+from settee.support.errors import check_range
+
+_XIAO = Traits("package", "Xiao et al. 2017", "kn", weighted=True, prefix=False)
+_SERBOS = Traits("package", "Serbos et al. 2017", "kn", weighted=True)
+
+
+@dataclass(frozen=True)
+class _Balancing(ItemByItem):
+    """A member's utility is what the list gives them, over the sum of their own k best."""
+
+    relevance: float
+
+    aim = "It best balances the group's gain against fairness to each member"
+
+    def __post_init__(self) -> None:
+        check_range("relevance", self.relevance, 0, 1)
+
+    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+        ideal = sum_of_best(panel.among_allowed(panel.gains), evening.k)
+        worth = panel.gains / np.where(ideal > 0, ideal, 1)[:, :, None].astype(panel.gains.dtype)
+        say = self.relevance * panel.weights / panel.voices
+        welfare, fairness = weigh(say, worth), self._fairness(worth)
+        utility = np.zeros(panel.weights.shape, worth.dtype)
+        while True:
+            merit = fairness(utility)
+            merit *= 1 - self.relevance
+            merit += welfare
+            merit += (say * utility).sum(axis=1, keepdims=True)
+            yield Step(merit, tops(-utility) & ~tops(utility))
+            utility += evening.of_last_pick(worth)
+
+    def reason(self, case: Case) -> str | None:
+        if not case.focus.any():
+            return None
+        return f"It best balances the group's gain against making up to {case.who(case.focus)}"
+
+    @abstractmethod
+    def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
+        """From the utilities so far, to groups x items: the fairness once that item is added."""
+
+
+@STRATEGIES.register("greedy-lm")
+@dataclass(frozen=True)
+class GreedyLeastMisery(_Balancing):
+    """`relevance` x the mean + the rest x the minimum of the members' utilities: what the list
+    gives each, over the sum of their own k best."""
+
+    relevance: float = 0.5
+
+    traits = replace(_XIAO, pareto=True)
+
+    def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
+        sums = np.empty_like(worth)
+        return lambda utility: np.add(worth, utility[:, :, None], out=sums).min(axis=VOICES)
+
+
+@STRATEGIES.register("greedy-var")
+@dataclass(frozen=True)
+class GreedyVariance(_Balancing):
+    """As `greedy-lm`, with 1 - the variance of the utilities in place of their minimum."""
+
+    relevance: float = 0.8
+
+    traits = _XIAO
+
+    def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
+        evenness = 1 - worth.var(axis=VOICES)
+
+        def fairness(utility: Floats) -> Floats:
+            # var(utility + worth) = var(utility) + 2 cov(utility, worth) + var(worth)
+            lead = utility - utility.mean(axis=1, keepdims=True)
+            even = weigh(lead * (-2 / lead.shape[1]), worth)
+            even += evenness
+            even -= utility.var(axis=1, keepdims=True)
+            return even
+
+        return fairness
+
+
+@dataclass(frozen=True)
+class _Covering(ItemByItem):
+    top: int
+
+    traits = _SERBOS
+    aim = "It serves most of those not yet served, and then the average decides"
+
+    def __post_init__(self) -> None:
+        check_top(self.top)
+
+    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+        serves = self._serves(panel).astype(panel.scores.dtype)
+        waiting = np.ones(panel.weights.shape, bool)
+        while (waiting & (panel.weights > 0)).any():
+            yield Step(weigh(panel.weights * waiting, serves), waiting, evening.by_mean())
+            waiting = waiting & (evening.of_last_pick(serves) == 0)
+        nothing = np.zeros_like(panel.total())
+        while True:
+            yield Step(panel.total(), score=nothing)
+
+    def reason(self, case: Case) -> str:
+        if not case.score:
+            return "Everyone has been served, so the average decides"
+        served = case.focus & self._serves(case.panel)[0, :, case.column]
+        return f"It is the first pick to serve {case.who(served)}"
+
+    @abstractmethod
+    def _serves(self, panel: Panel) -> Bools: ...
+
+
+@STRATEGIES.register("sp-greedy")
+@dataclass(frozen=True)
+class ProportionalGreedy(_Covering):
+    """The item that serves most members not yet served, by being among their `top` items. Ties go
+    by average."""
+
+    top: int = 3
+
+    def _serves(self, panel: Panel) -> Bools:
+        return at_least(panel.scores, largest(panel.among_allowed(panel.scores), self.top)[..., :1])
+
+
+@STRATEGIES.register("ef-greedy")
+@dataclass(frozen=True)
+class EnvyFreeGreedy(_Covering):
+    """As `sp-greedy`, where an item serves the `top` members who rate it highest."""
+
+    top: int = 1
+
+    def _serves(self, panel: Panel) -> Bools:
+        cut = max(panel.voices - self.top, 0)
+        return at_least(panel.scores, by_voice(panel.scores)[:, cut, None])

@@ -1,0 +1,70 @@
+"""Choosing among the items that few others beat for everyone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.strategies.base import STRATEGIES, Case, Traits
+from settee.strategies.loops import OneShot
+from settee.strategies.panel import Panel
+from settee.strategies.ranking import above, at_least, best, largest
+from settee.support.arrays import Floats, Ints
+from settee.support.errors import check_range
+
+_DRAWS = 200
+_CELLS = 2**22  # compared at once
+
+
+@STRATEGIES.register("xpo")
+@dataclass(frozen=True)
+class Xpo(OneShot):
+    """Of the members' k best, keep the lowest Pareto level that holds k items. Take those most
+    often in the top k under random weights, drawn from `seed`."""
+
+    seed: int = 0
+
+    traits = Traits("package", "Sacharidis 2019", "n + k^2", weighted=True, prefix=False)
+    aim = "It does well however the members are weighed"
+
+    def __post_init__(self) -> None:
+        check_range("seed", self.seed, 0, whole=True)
+
+    def merit(self, panel: Panel) -> Floats:
+        return self.leaders(panel, panel.allowed.shape[1])[0]
+
+    def settles_by_mean(self, panel: Panel) -> bool:
+        return True
+
+    def leaders(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
+        groups, voices, items = panel.scores.shape
+        rows = panel.among_allowed(panel.scores).reshape(-1, items)
+        by_mean = np.repeat(panel.total(), voices, axis=0)
+        favourites = best(rows, min(k, items), lambda: by_mean).reshape(groups, -1)
+        draws = np.random.default_rng(self.seed).dirichlet(np.ones(voices), _DRAWS)
+        merit = np.full((groups, items), -np.inf)
+        for group, columns in enumerate(favourites):
+            columns = np.unique(columns[columns >= 0])
+            if len(columns) <= k:
+                merit[group, columns] = 1
+                continue
+            beaten = _beaten(panel.scores[group][:, columns])
+            columns = columns[beaten <= np.partition(beaten, k - 1)[k - 1]]
+            views = panel.scores[group][:, columns] * panel.weights[group, :, None]
+            # Seated by their views, so that the order of the members does not matter.
+            totals = draws.astype(views.dtype) @ views[np.lexsort(views.T)]
+            merit[group, columns] = at_least(totals, largest(totals, k)[:, :1]).mean(axis=0)
+        return merit, ()
+
+    def reason(self, case: Case) -> str:
+        return f"It makes the list under {case.score:.0%} of random weightings of the members"
+
+
+def _beaten(scores: Floats) -> Ints:
+    """For each item, how many others are as good for every voice and better for one."""
+    step = max(1, _CELLS // scores.size)
+    counts = []
+    for start in range(0, scores.shape[1], step):
+        own, others = scores[:, start : start + step, None], scores[:, None]
+        dominated = at_least(others, own).all(axis=0) & above(others, own).any(axis=0)
+        counts.append(dominated.sum(axis=1))
+    return np.concatenate(counts)

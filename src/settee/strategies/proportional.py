@@ -1,0 +1,117 @@
+"""Rules that share out a list, so that each member gets their part of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.strategies.base import STRATEGIES, Case, Traits, check_top
+from settee.strategies.loops import Evening, ItemByItem, Step
+from settee.strategies.memory import evenings, received, shown
+from settee.strategies.panel import ITEMS, VOICES, Panel
+from settee.strategies.ranking import above, barring, best, contenders, gather, tops, weigh
+from settee.support.arrays import Floats, Ints
+
+
+@STRATEGIES.register("gfar")
+@dataclass(frozen=True)
+class Gfar(ItemByItem):
+    """The item most likely to be a first hit for someone, where the chance of a hit falls with its
+    rank among that member's `top` items."""
+
+    top: int = 20
+
+    traits = Traits("proportional", "Kaya et al. 2020", weighted=True)
+    aim = "It is likeliest to be a hit with those who have not yet had one"
+
+    def __post_init__(self) -> None:
+        check_top(self.top)
+
+    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+        by_mean = contenders(panel.among_allowed(panel.total()), evening.k)
+        evening.narrow(evening.favourites(self.top) | by_mean)
+        chances = self._chances(
+            evening.still_open(evening.view(panel.scores)), panel.allowed.sum(1)
+        )
+        unserved = np.ones(panel.weights.shape)
+        while True:
+            yield evening.gaining(weigh(panel.weights * unserved, chances), tops(unserved))
+            unserved *= 1 - evening.of_last_pick(chances)
+
+    def reason(self, case: Case) -> str | None:
+        if not case.score:
+            return "It adds nobody's chance of a hit, so the average decides"
+        if case.focus.all():
+            return "It is the likeliest to be a hit"
+        return (
+            f"It adds most to the chance of a hit for all, so far lowest for {case.who(case.focus)}"
+        )
+
+    def _chances(self, scores: Floats, candidates: Ints) -> Floats:
+        rows = scores.reshape(-1, scores.shape[ITEMS])
+        columns = best(rows, min(self.top, rows.shape[1]))
+        falling = gather(rows, columns) + barring(columns >= 0)
+        drops = np.zeros(columns.shape, bool)
+        drops[:, 1:] = above(falling[:, :-1], falling[:, 1:])
+        better = np.maximum.accumulate(drops * np.arange(columns.shape[1]), axis=1)
+        top = np.repeat(candidates.clip(max=min(self.top, 2**31)), scores.shape[VOICES])[:, None]
+        points = np.where(columns >= 0, top - 1 - better, 0)
+        chances = np.zeros((len(rows), rows.shape[1] + 1))  # the padding writes to the last column
+        shares = points / np.maximum(points.sum(axis=1, keepdims=True), 1)
+        np.put_along_axis(chances, columns, shares, axis=1)
+        return chances[:, :-1].reshape(scores.shape)
+
+
+class _Apportioning(ItemByItem):
+    """An item counts for a member only as far as they are still owed their share of the total."""
+
+    aim = "It gives most to those who are still owed their share"
+
+    def reason(self, case: Case) -> str:
+        if case.focus.any():
+            return f"It gives most towards everyone's share, with {case.who(case.focus)} owed most"
+        return "It gives most while keeping everyone's share even"
+
+    def _apportion(
+        self, evening: Evening, scores: Floats, got: Floats, rate: Floats | float = 1.0
+    ) -> Iterator[Step]:
+        """`got` is what each voice starts with; a pick adds its scores to that, times `rate`."""
+        due = evening.panel.weights.astype(float) / evening.panel.voices
+        growth = np.maximum(scores.sum(axis=VOICES), 0)[:, None]
+        claims = due[:, :, None].astype(scores.dtype) * growth
+        signed = bool((scores < 0).any())
+        counted = np.empty_like(scores)
+        while True:
+            owed = due * got.sum(axis=1, keepdims=True) - got
+            np.add(claims, owed[:, :, None].astype(scores.dtype), out=counted)
+            harm = np.minimum(scores - counted, 0) * (scores < 0) if signed else None
+            np.maximum(np.minimum(counted, scores, out=counted), 0, out=counted)
+            gain = counted.sum(axis=VOICES) if harm is None else (counted + harm).sum(axis=VOICES)
+            yield evening.gaining(gain, tops(owed) & above(owed, 0))
+            got = got + rate * evening.of_last_pick(scores)
+
+
+@STRATEGIES.register("ep-fuzzda")
+@dataclass(frozen=True)
+class EpFuzzDa(_Apportioning):
+    """The highest total, counting each member's rating only up to what they are owed: their share
+    of all that the list would then have given."""
+
+    traits = Traits("proportional", "Malecek & Peska 2021", "kn", weighted=True, pareto=True)
+
+    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+        return self._apportion(evening, panel.gains, np.zeros(panel.weights.shape))
+
+
+@STRATEGIES.register("ltp")
+@dataclass(frozen=True)
+class LongTermProportional(_Apportioning):
+    """As `ep-fuzzda`, with what each member got carried over from past evenings and divided by
+    their number. Negative ratings count against an item."""
+
+    traits = Traits("long-term", "Dokoupil & Peska 2026", "kn", weighted=True, remembers=True)
+
+    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+        rate = 1 / np.maximum(evenings(panel), 1)[:, None]
+        got = received(panel.scores, shown(panel)) * rate
+        return self._apportion(evening, panel.scores, got, rate)

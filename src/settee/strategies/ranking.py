@@ -1,0 +1,149 @@
+"""Finding the best along the last axis. Values within rounding error tie, and -inf is barred."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from settee.support.arrays import Bools, Floats, Ints
+
+_LANES = 256
+_CROWD = 64  # ties beyond k that are cheaper to sort than to thin out
+_NETWORK_VOICES = 8
+
+
+def slack(values: Floats) -> Floats:
+    """Rounding error. In single precision it is purely relative: scores may be tiny chances."""
+    if values.dtype == np.float32:
+        return np.abs(values) * np.float32(5e-7)
+    return (np.abs(values) + 1) * 1e-11
+
+
+def at_least(values: Floats, bound: Floats | float) -> Bools:
+    bound = np.asarray(bound, values.dtype)
+    return values >= bound - slack(bound)
+
+
+def above(values: Floats, bound: Floats | float) -> Bools:
+    bound = np.asarray(bound, values.dtype)
+    return values > bound + slack(np.where(np.isfinite(bound), bound, 0))
+
+
+def barring(allowed: Bools) -> Floats:
+    """0 where `allowed` and -inf elsewhere. Adding it is several times faster than `np.where`."""
+    minus_infinity = np.float32(-np.inf).view(np.int32)
+    return (~allowed * minus_infinity).view(np.float32)
+
+
+def tops(values: Floats) -> Bools:
+    """Everything tied for the best."""
+    return at_least(values, values.max(axis=-1, keepdims=True))
+
+
+def largest(values: Floats, k: int) -> Floats:
+    """The k largest values (all, if there are fewer), with the least of them first."""
+    cut = max(values.shape[-1] - k, 0)
+    return np.partition(values, cut, axis=-1)[..., cut:]
+
+
+def sum_of_best(values: Floats, k: int) -> Floats:
+    leading = largest(values, k)
+    total: Floats = np.sum(leading, axis=-1, where=np.isfinite(leading), dtype=float)
+    return total
+
+
+def contenders(values: Floats, k: int) -> Bools:
+    """The k best, whatever ties with them, and perhaps a few more."""
+    *rows, count = values.shape
+    lanes, peaks = max(_LANES, 4 * k), values
+    if (depth := count // lanes) > 1:  # k lanes each hold a value as high as the kth lane's peak
+        peaks = values[..., : depth * lanes].reshape(*rows, depth, lanes).max(axis=-2)
+    floor = np.maximum(largest(peaks, k)[..., :1], np.finfo(values.dtype).min / 2)
+    return at_least(values, floor)
+
+
+def pack(chosen: Bools) -> Ints:
+    """The chosen columns of each row, in order, padded with -1. There is at least one slot."""
+    rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
+    counts = np.bincount(rows, minlength=len(chosen))
+    filled = np.arange(counts.max(initial=1)) < counts[:, None]
+    packed = np.full(filled.shape, -1)
+    packed[filled] = columns
+    return packed
+
+
+def gather(values: Floats, columns: Ints) -> Floats:
+    """Each group's own `columns`, from groups x items or groups x voices x items."""
+    count = values.shape[-1]
+    starts = np.arange(0, values.size, count).reshape(*values.shape[:-1], 1)
+    wanted = np.maximum(columns, 0)
+    return values.take(starts + (wanted if values.ndim == 2 else wanted[:, None]))
+
+
+def best(merit: Floats, k: int, tiebreak: Callable[[], Floats] | None = None) -> Ints:
+    """The columns of each row's k best, padded with -1. Ties go by `tiebreak`, then by column."""
+    near = contenders(merit, k)
+    if np.count_nonzero(near) > len(near) * (2 * k + _CROWD):
+        cut = largest(merit, k)[:, :1]
+        clear = above(merit, cut)
+        order = tiebreak() if tiebreak else -np.arange(merit.shape[1], dtype=float)
+        near &= clear | contenders(order + barring(at_least(merit, cut) & ~clear), k)
+    columns = pack(near)
+    keys = [ranks(gather(merit, columns) + barring(columns >= 0))]
+    if tiebreak:
+        keys.insert(0, ranks(gather(tiebreak(), columns)))
+    ordered = np.take_along_axis(columns, np.lexsort([-key for key in keys])[:, :k], axis=1)
+    picked = np.full((len(merit), k), -1)
+    picked[:, : ordered.shape[1]] = ordered
+    return picked
+
+
+def first_best(merit: Floats, tiebreaks: Iterable[Floats] = ()) -> Ints:
+    """The column of each row's best. The `tiebreaks` are drawn only while there is a tie."""
+    tied, keys = tops(merit), iter(tiebreaks)
+    while np.count_nonzero(tied) > len(tied) and (key := next(keys, None)) is not None:
+        tied &= tops(key + barring(tied))
+    first: Ints = tied.argmax(axis=-1)
+    return first
+
+
+def ranks(values: Floats) -> Floats:
+    """How many values are lower, plus half of the others that are equal.
+
+    >>> ranks(np.array([0.3, 9, 0.1 + 0.2])).tolist()
+    [0.5, 2.0, 0.5]
+    """
+    count = values.shape[-1]
+    order = np.argsort(values.reshape(-1, count), axis=1)
+    order += np.arange(0, values.size, count)[:, None]
+    rising = values.take(order)
+    opens_tier = np.ones(rising.shape, bool)
+    opens_tier[:, 1:] = ~at_least(rising[:, :-1], rising[:, 1:])
+    places = np.tile(np.arange(count, dtype=values.dtype), len(order))
+    if len(repeats := np.flatnonzero(~opens_tier)):
+        # Each run of repeats forms a tier with the value just before it.
+        runs = np.flatnonzero(np.diff(repeats, prepend=-2) > 1)
+        lengths = np.diff(runs, append=len(repeats))
+        leaders = repeats[runs] - 1
+        places[leaders] += lengths / 2
+        places[repeats] = np.repeat(places[leaders], lengths)
+    found = np.empty_like(places)
+    found[order.ravel()] = places
+    return found.reshape(values.shape)
+
+
+def by_voice(values: Floats) -> Floats:
+    """Groups x voices x items, with each item's values in rising order."""
+    voices = values.shape[1]
+    if voices > _NETWORK_VOICES:
+        return np.sort(values, axis=1)
+    values = values.copy()
+    for sweep in range(voices):  # an odd-even network: whole rows at once, not item by item
+        low, high = values[:, sweep % 2 : voices - 1 : 2], values[:, sweep % 2 + 1 :: 2]
+        low[:], high[:] = np.minimum(low, high), np.maximum(low, high)
+    return values
+
+
+def weigh(weights: Floats, values: Floats) -> Floats:
+    """Groups x items: the sum over voices of `weights` times `values`."""
+    total: Floats = (weights[:, None].astype(values.dtype) @ values)[:, 0]
+    return total

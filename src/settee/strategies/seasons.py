@@ -1,0 +1,82 @@
+"""Rules that weigh tonight by how each member fared on earlier evenings."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.strategies.base import STRATEGIES, Case, Traits
+from settee.strategies.loops import OneShot
+from settee.strategies.memory import evenings, shares
+from settee.strategies.panel import Panel
+from settee.strategies.ranking import above, tops, weigh
+from settee.support.arrays import Floats
+from settee.support.errors import check_range
+
+
+class _MakingUp(OneShot):
+    """A weighted sum whose weights come from the past. With no past, it is the average."""
+
+    aim = "It appeals most when those who have been giving way count for more"
+
+    def merit(self, panel: Panel) -> Floats:
+        return panel.mean() if panel.past is None else weigh(self._say(panel), panel.scores)
+
+    def reason(self, case: Case) -> str:
+        say, usual = self._say(case.panel)[0], case.panel.weights[0] / case.panel.voices
+        boost = np.divide(say / say.sum(), usual, out=np.zeros_like(say), where=usual > 0)
+        if not above(boost, 1).any():
+            return "Nobody is owed anything from earlier evenings, so the average decides"
+        owed = tops(boost)
+        share = say[owed].sum() / say.sum()
+        return f"{case.who(owed)} gave way before, and so had {share:.0%} of the say tonight"
+
+    def _say(self, panel: Panel) -> Floats:
+        """Groups x voices."""
+        usual = panel.weights.astype(float) / panel.voices
+        if panel.past is None:
+            return usual
+        had = evenings(panel)[:, None]
+        fared = np.nan_to_num(shares(panel))
+        say = self._amended(panel, fared[:, :, -1], fared.sum(axis=2) / np.maximum(had, 1))
+        return np.where((had > 0) & above(say, 0).any(axis=1, keepdims=True), say, usual)
+
+    @abstractmethod
+    def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
+        """From the speakers' satisfaction last time and over all evenings, each voice's say."""
+
+
+@STRATEGIES.register("sdaa")
+@dataclass(frozen=True)
+class Sdaa(_MakingUp):
+    """The mean, moved towards last evening's least satisfied member by the gap between them and the
+    most satisfied."""
+
+    traits = Traits("long-term", "Stratigi et al. 2020", weighted=True, remembers=True, pareto=True)
+
+    def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
+        gap, least = np.ptp(last, axis=1, keepdims=True), tops(-last)
+        say: Floats = (1 - gap) * panel.weights / panel.voices
+        say[:, : panel.speakers] += gap * least / least.sum(axis=1, keepdims=True)
+        return say
+
+
+@STRATEGIES.register("siaa")
+@dataclass(frozen=True)
+class Siaa(_MakingUp):
+    """A sum in which each member weighs (1 - `recency`) x their dissatisfaction over all evenings +
+    `recency` x how far they trailed the best-off last time."""
+
+    recency: float = 0.2
+
+    traits = Traits("long-term", "Stratigi et al. 2022", weighted=True, remembers=True, pareto=True)
+
+    def __post_init__(self) -> None:
+        check_range("recency", self.recency, 0, 1)
+
+    def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
+        trailing = last.max(axis=1, keepdims=True) - last
+        owed = (1 - self.recency) * (1 - overall) + self.recency * trailing
+        history = owed.mean(axis=1, keepdims=True).repeat(panel.voices - panel.speakers, axis=1)
+        say: Floats = np.hstack([owed, history]) * panel.weights
+        return say
