@@ -1,31 +1,69 @@
 """What the caller asked for, and the protocols that can answer it."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
 
+from settee.approaches import APPROACHES
 from settee.data import Dataset
 from settee.evaluation.findings import Findings
+from settee.evaluation.groups import GROUPS, GroupSource
+from settee.evaluation.splits import SPLITS, Split
+from settee.models import MODELS, Model
+from settee.strategies import STRATEGIES, Strategy
+from settee.support.errors import SetteeError, check_choice, check_range, quoted
 from settee.support.specs import Registry
 
-if TYPE_CHECKING:
-    from settee.evaluation.groups import GroupSource
-    from settee.evaluation.splits import Split
-    from settee.models import Model
-    from settee.strategies import Strategy
+T = TypeVar("T")
+
+LONGEST_LIST = 1000
+_NEXT_SPEC = re.compile(r",(?=[^,=:]*(?:[,:]|$))")  # a comma that is not before option=value
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
     """The settings that protocols share. One that is empty or None is the protocol's to choose."""
 
-    models: tuple["Model", ...] = ()
+    models: tuple[Model, ...] = ()
     approaches: tuple[str, ...] = ()
-    strategies: tuple["Strategy", ...] = ()
-    groups: tuple["GroupSource", ...] = ()
-    split: "Split | None" = None
+    strategies: tuple[Strategy, ...] = ()
+    groups: tuple[GroupSource, ...] = ()
+    split: Split | None = None
     k: int | None = None
     seed: int = 0
     scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        for approach in self.approaches:
+            check_choice("approach", approach, ["auto", *APPROACHES])
+        if self.k is not None:
+            check_range("k", self.k, 1, LONGEST_LIST, whole=True)
+        check_range("seed", self.seed, 0, 2**32 - 1, whole=True)
+        if not isinstance(self.scheduler, str | None):
+            raise SetteeError(f"scheduler is an address, not {quoted(self.scheduler)}.")
+
+    def by_default(self, **defaults: Any) -> "Study":
+        """With these in place of the settings that are unset. Both may be specs."""
+        unset = {name: value for name, value in defaults.items() if not getattr(self, name)}
+        return replace(self, **parsed(unset))
+
+    def refuse(self, protocol: str, *settings: str) -> None:
+        for name in settings:
+            if getattr(self, name):
+                raise SetteeError(f"The {protocol} protocol has no use for {name}. Leave it out.")
+
+    def specs(self) -> dict[str, Any]:
+        """The settings that are set, as the text that would set them again."""
+        specs = {
+            "models": list(map(MODELS.spec, self.models)),
+            "approaches": list(self.approaches),
+            "strategies": list(map(STRATEGIES.spec, self.strategies)),
+            "groups": list(map(GROUPS.spec, self.groups)),
+            "split": self.split and SPLITS.spec(self.split),
+            "k": self.k and int(self.k),
+        }
+        return {name: spec for name, spec in specs.items() if spec} | {"seed": int(self.seed)}
 
 
 class Procedure(Protocol):
@@ -35,3 +73,42 @@ class Procedure(Protocol):
 
 
 PROTOCOLS: Registry[Procedure] = Registry("protocol", "run")
+
+
+def parsed(settings: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a Study, from objects, specs, lists of either, or specs joined by commas.
+
+    >>> Study(**parsed({"strategies": "borda,fairness:turns=cyclic,ties=first"})).specs()
+    {'strategies': ['borda', 'fairness:turns=cyclic,ties=first'], 'seed': 0}
+    """
+    readers: dict[str, Any] = {
+        "models": lambda given: _distinct(map(MODELS.parse, _each(given))),
+        "approaches": lambda given: _distinct(_each(given, list(APPROACHES))),
+        "strategies": lambda given: _distinct(
+            map(STRATEGIES.parse, _each(given, list(STRATEGIES)))
+        ),
+        "groups": lambda given: _distinct(map(GROUPS.parse, _each(given))),
+        "split": SPLITS.parse,
+    }
+    given = {name: value for name, value in settings.items() if value is not None}
+    return {name: readers[name](v) if name in readers else v for name, v in given.items()}
+
+
+def _each(given: Any, everything: Sequence[str] = ("all",)) -> Iterable[Any]:
+    for entry in given if isinstance(given, list | tuple) else [given]:
+        if not isinstance(entry, str):
+            yield entry
+            continue
+        for spec in filter(None, map(str.strip, _NEXT_SPEC.split(entry))):
+            yield from everything if spec == "all" else [spec]
+
+
+def _distinct(things: Iterable[T]) -> tuple[T, ...]:
+    """Without repeated specs. Objects that cannot be hashed may not be comparable either."""
+    kept: dict[object, T] = {}
+    for thing in things:
+        try:
+            kept.setdefault(thing, thing)
+        except TypeError:
+            kept.setdefault(id(thing), thing)
+    return tuple(kept.values())

@@ -1,0 +1,80 @@
+"""`settee evaluate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from settee.cli.inputs import Reading, read_data
+from settee.cli.output import Json, say, show_json, show_text
+
+
+def _several(*names: str) -> Parameter:
+    return Parameter(name=names, negative="", consume_multiple=False)
+
+
+def run(
+    *data: Annotated[str, Parameter(required=True)],
+    protocol: str | None = None,
+    models: Annotated[list[str] | None, _several("--models", "--model")] = None,
+    approaches: Annotated[list[str] | None, _several("--approaches", "--approach")] = None,
+    strategies: Annotated[list[str] | None, _several("--strategies", "--strategy")] = None,
+    kinds: Annotated[list[str] | None, _several("--groups")] = None,
+    split: str | None = None,
+    k: Annotated[int | None, Parameter(name="-k")] = None,
+    seed: int = 0,
+    report: Path | None = None,
+    scheduler: str | None = None,
+    as_json: Json = False,
+    reading: Reading | None = None,
+) -> None:
+    """Compare every model x approach x strategy; with none named, the default and popularity.
+
+    Examples:
+      settee evaluate films --report report.html
+      settee evaluate films --models auto,ease --strategies average,least-misery --split kfold
+      settee evaluate films --protocol decoupled --strategies all --groups divergent:size=4
+
+    Args:
+        data: A folder or files.
+        protocol: coupled, decoupled, choice, sequence or tv, with any options, as in
+            choice:drop_known=true. By default choice for benchmark folders, tv for viewing logs,
+            and else coupled.
+        models: Models, joined by commas.
+        approaches: Approaches, joined by commas, or all.
+        strategies: Strategies, joined by commas, or all.
+        kinds: real, random, similar, divergent or minority, as in random:size=4,count=500.
+        split: random, time or kfold, as in time:share=0.1 or kfold:k=10.
+        k: The length of each list.
+        seed: Settles the split, the groups and the fits.
+        report: Write one self-contained HTML page here.
+        scheduler: Run the fits on the Dask scheduler at this address.
+    """
+    from settee.evaluation import evaluate
+    from settee.evaluation.page import check_writable
+
+    if report is not None:
+        check_writable(report)
+    result = evaluate(
+        read_data(list(data), reading),
+        protocol,
+        models=models,
+        approaches=approaches,
+        strategies=strategies,
+        groups=kinds,
+        split=split,
+        k=k,
+        seed=seed,
+        scheduler=scheduler,
+    )
+    given = (reading or Reading()).given().items()
+    result = replace(result, sources=[*data, *(f"--{n.replace('_', '-')}={v}" for n, v in given)])
+    say(*result.notes)
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show_text(result.table())
+    if report is not None:
+        result.write_html(report)
+        say(f"Wrote {report}")

@@ -1,0 +1,134 @@
+"""Judge strategies alone, by taking a model's predicted ratings as the truth."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from settee.data import Dataset
+from settee.evaluation.findings import Findings, Metric
+from settee.evaluation.grid import Heat, Trial, run_grid
+from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
+from settee.evaluation.metrics import (
+    COVERAGE,
+    NOVELTY,
+    Lists,
+    Values,
+    accuracy,
+    fairness_metrics,
+    for_groups,
+    list_metrics,
+    relevant_from,
+    utility,
+)
+from settee.evaluation.splits import without
+from settee.evaluation.study import PROTOCOLS, Study
+from settee.query.candidates import HIDE_SEEN
+from settee.recommender import Block
+from settee.strategies import Opinions
+from settee.support.arrays import Floats
+from settee.support.errors import check_choice, check_range
+
+_STRATEGIES = "average,multiplicative,least-misery,most-pleasure,borda,fairness,gfar,ep-fuzzda"
+
+
+@PROTOCOLS.register("decoupled")
+@dataclass(frozen=True)
+class Decoupled:
+    """A member is served by a list with `m` items that they would rate `relevant` or more."""
+
+    relevant: float | None = None
+    m: int = 1
+    hide_seen: str = "any"
+
+    def __post_init__(self) -> None:
+        check_range("m", self.m, 1, whole=True)
+        check_choice("hide_seen", self.hide_seen, HIDE_SEEN)
+
+    def run(self, data: Dataset, study: Study) -> Findings:
+        study.refuse("decoupled", "split")
+        study = study.by_default(
+            models="auto",
+            approaches="members",
+            strategies=_STRATEGIES,
+            groups=usual_groups(data),
+            k=10,
+        )
+        assert study.k
+        relevant = relevant_from(data.scale, self.relevant)
+        formed = form_groups(data, study.groups, study.seed)
+        trial = _Trial(
+            without(data, "test"), formed.asked, self.hide_seen, study.k, relevant, self.m
+        )
+        metrics = self._metrics(study.k)
+        outcome = run_grid([trial], study, metrics)
+        notes = [*formed.notes, *outcome.notes]
+        if len(study.models) > 1:
+            notes.append("Each model is its own truth here: compare strategies, not models.")
+        return Findings(
+            per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
+            metrics=metrics,
+            summary=f"{len(formed.members):,} groups each get {study.k} items. The model's predicted "
+            "ratings are both what the strategies see and what they are judged by.",
+            fairness="ndcg_minmax",
+            totals=outcome.totals,
+            history_label=HISTORY_LABEL,
+            members=formed.generated,
+            settings=study.specs() | {"relevant": relevant},
+            notes=notes,
+        )
+
+    def _metrics(self, k: int) -> list[Metric]:
+        own = list_metrics(("ndcg", "share", "recall", "precision", "hit", "mrr", "dfh"), k)
+        meaning = f"The share of members with {self.m} or more relevant items in the list"
+        served = Metric("proportionality", f"{self.m}-proportionality", meaning)
+        brief = ("share", "ndcg_min", "ndcg_minmax", "zrecall", "coverage")
+        metrics = [*own, served, *fairness_metrics(own), NOVELTY, COVERAGE]
+        return [replace(metric, brief=metric.name in brief) for metric in metrics]
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial(Trial):
+    k: int
+    relevant: float
+    m: int
+
+    def heats(self, block: Block) -> Iterator[Heat]:
+        panel, scale = block.panel, self.train.scale
+        truth = scale.clip(panel.opinions.member_ratings[:, : panel.members])
+        allowed = panel.allowed[:, None]
+        floor = min(scale.low, 0)
+        best = -np.sort(np.where(allowed, floor - truth, 0), axis=2)[:, :, : self.k]
+        wanted = (allowed & (truth >= np.float32(self.relevant))).sum(axis=2)
+
+        def judge(lists: Lists) -> Values:
+            ratings = truth[lists.row, :, lists.column]
+            relevant = ratings >= np.float32(self.relevant)
+            members = accuracy(lists, relevant, wanted) | utility(lists, ratings - floor, best)
+            served = np.where(wanted > 0, lists.at_least(relevant, self.m), np.nan)
+            return for_groups(members | {"proportionality": served})
+
+        yield Heat.of(block, replace(panel, opinions=_AsRated(panel.opinions)), judge)
+
+
+@dataclass(frozen=True, eq=False)
+class _AsRated(Opinions):
+    """Some models rank by more than their predicted ratings. That would cloud the comparison."""
+
+    predictions: Opinions
+    on_scale: bool = True
+
+    @property
+    def scores(self) -> Floats:
+        return self.predictions.ratings
+
+    @property
+    def ratings(self) -> Floats:
+        return self.predictions.ratings
+
+    @property
+    def member_ratings(self) -> Floats:
+        return self.predictions.member_ratings
+
+    def choices(self) -> Floats | None:
+        return self.predictions.choices()

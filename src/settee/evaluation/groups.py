@@ -1,0 +1,264 @@
+"""The groups to evaluate on: the data's own, or generated from its people."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from settee.data import Dataset
+from settee.support.arrays import Bools, Floats, Ints, Sparse
+from settee.support.errors import SetteeError, check_range
+from settee.support.specs import Registry
+
+HISTORY_LABEL = "Training ratings for each member"
+
+_ENOUGH = 30  # real groups
+_POOL = 1000  # people compared with each other at a time
+_ROUNDS = 20  # of fresh pools, before settling for fewer groups
+_SAMPLED = 8  # members of a large group whose similarity is reported
+_MOST_GROUPS, _LARGEST = 100_000, 500
+
+
+class GroupSource(ABC):
+    @abstractmethod
+    def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
+        """Each group's people."""
+
+
+GROUPS: Registry[GroupSource] = Registry("kind of group", "form")
+
+
+@GROUPS.register("real")
+@dataclass(frozen=True)
+class Real(GroupSource):
+    """The groups that the data lists."""
+
+    def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
+        return [data.membership[group] for group in range(len(data.groups))]
+
+
+@GROUPS.register("random")
+@dataclass(frozen=True)
+class Random(GroupSource):
+    """`count` different groups of people with at least `ratings` ratings to train on."""
+
+    size: int | None = None  # by default, each size up to six in turn
+    count: int = 1000
+    ratings: int = 1
+
+    smallest: ClassVar[int] = 2
+
+    def __post_init__(self) -> None:
+        if self.size is not None:
+            check_range("size", self.size, self.smallest - 1, _LARGEST, whole=True)
+        check_range("count", self.count, 1, _MOST_GROUPS, whole=True)
+        check_range("ratings", self.ratings, 0, whole=True)
+
+    def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
+        people = np.flatnonzero(data.profiles.lengths >= self.ratings)
+        sizes = [self.size] if self.size else range(self.smallest, 7)
+        sizes = [size for size in sizes if size <= len(people)]
+        wanted = dict(
+            zip(sizes, np.bincount(np.arange(self.count) % max(len(sizes), 1)), strict=False)
+        )
+        found: dict[int, dict[frozenset[int], Ints]] = {size: {} for size in wanted}
+        for _ in range(_ROUNDS):
+            if short := [size for size in wanted if len(found[size]) < wanted[size]]:
+                draw = self._drawer(data, people, rng)
+                for size in short:
+                    for group in draw(size, wanted[size]):
+                        found[size].setdefault(frozenset(group.tolist()), group)
+        return [group for size in wanted for group in list(found[size].values())[: wanted[size]]]
+
+    def _drawer(
+        self, data: Dataset, people: Ints, rng: np.random.Generator
+    ) -> Callable[[int, int], Any]:
+        """A function that makes `tries` attempts at a group of `size`."""
+        return lambda size, tries: (rng.choice(people, size, replace=False) for _ in range(tries))
+
+
+@dataclass(frozen=True)
+class _ByTaste(Random):
+    """Grown a member at a time. Two people are compared only on `ratings` shared items or more."""
+
+    ratings: int = 5
+    alike: float = 0.3
+    unlike: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("alike", self.alike, -1, 1)
+        check_range("unlike", self.unlike, -1, 1)
+
+    @abstractmethod
+    def _agrees(self, is_last: bool) -> bool:
+        """Whether a new member is to be like all the earlier ones, or unlike them all."""
+
+    def _drawer(
+        self, data: Dataset, people: Ints, rng: np.random.Generator
+    ) -> Callable[[int, int], Any]:
+        pool = rng.permutation(people)[:_POOL]
+        similarity, shared = _pearson(data, pool, pool, lambda a, b: (a @ b.T).toarray())
+        comparable = (shared >= self.ratings) & ~np.eye(len(pool), dtype=bool)
+        suits = {True: similarity >= self.alike, False: similarity <= self.unlike}
+
+        def draw(size: int, tries: int) -> Ints:
+            groups = rng.integers(len(pool), size=(min(max(tries, _POOL), 10 * _POOL), 1))
+            for place in range(1, size):
+                fits = comparable & suits[self._agrees(place == size - 1)]
+                free: Bools = np.logical_and.reduce([fits[seat] for seat in groups.T])
+                groups, free = groups[free.any(axis=1)], free[free.any(axis=1)]
+                lots = free * (1 + rng.random(free.shape, np.float32))
+                groups = np.column_stack([groups, lots.argmax(axis=1)])
+            return pool[groups]
+
+        return draw
+
+
+@GROUPS.register("similar")
+@dataclass(frozen=True)
+class Similar(_ByTaste):
+    """Every two members have a Pearson correlation of `alike` or more."""
+
+    def _agrees(self, is_last: bool) -> bool:
+        return True
+
+
+@GROUPS.register("divergent")
+@dataclass(frozen=True)
+class Divergent(_ByTaste):
+    """Every two members have a Pearson correlation of `unlike` or less."""
+
+    def _agrees(self, is_last: bool) -> bool:
+        return False
+
+
+@GROUPS.register("minority")
+@dataclass(frozen=True)
+class Minority(_ByTaste):
+    """Similar members, and a last one who diverges from each of them."""
+
+    smallest: ClassVar[int] = 3
+
+    def _agrees(self, is_last: bool) -> bool:
+        return not is_last
+
+
+@dataclass(frozen=True)
+class Formed:
+    members: dict[str, list[str]]
+    frame: pl.DataFrame  # group, kind, size, history (the members' mean ratings), similarity
+    notes: list[str]
+
+    @property
+    def generated(self) -> Mapping[str, list[str]] | None:
+        """The members, if any group was made up: people then recur from group to group."""
+        return self.members if (self.frame["kind"] != "real").any() else None
+
+    @property
+    def asked(self) -> dict[str, str | list[str]]:
+        """The groups as a Recommender takes them: a real one by its id."""
+        kinds = self.frame.select("group", "kind").iter_rows()
+        return {group: group if kind == "real" else self.members[group] for group, kind in kinds}
+
+
+def usual_groups(data: Dataset) -> list[str]:
+    """The real groups, and random ones too where those are too few to tell contenders apart."""
+    real = int(np.count_nonzero(data.membership.sizes))
+    return ["real"] * (real > 0) + ["random"] * (real < _ENOUGH)
+
+
+def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> Formed:
+    """The groups of every source, and notes on how alike their members turned out."""
+    members: dict[str, list[str]] = {}
+    frames, notes = [], []
+    names = np.array(data.people.names.to_list(), object)
+    for place, source in enumerate(sources):
+        kind = GROUPS.spec(source)
+        groups = source.form(data, np.random.default_rng([seed, place]))
+        ids = (
+            data.groups
+            if isinstance(source, Real)
+            else (f"{kind} #{n + 1}" for n in range(len(groups)))
+        )
+        named = {name: people for name, people in zip(ids, groups, strict=True) if len(people)}
+        if not named:
+            raise SetteeError(
+                "This data lists no groups. Add a groups file, or use random groups."
+                if isinstance(source, Real)
+                else f"No groups of the kind {kind} can be formed from these {len(data.people):,} "
+                "people. Ask for a smaller size, fewer ratings, looser limits, or random groups."
+            )
+        members |= {name: names[people].tolist() for name, people in named.items()}
+        columns = {
+            "group": list(named),
+            "kind": kind,
+            "size": [len(people) for people in named.values()],
+            "history": [round(data.profiles.lengths[people].mean()) for people in named.values()],
+            "similarity": pl.Series(_mean_similarity(data, list(named.values()))).fill_nan(None),
+        }
+        frames.append(pl.DataFrame(columns))
+        notes.append(_described(source, frames[-1]))
+    return Formed(members, pl.concat(frames), notes)
+
+
+def _described(source: GroupSource, frame: pl.DataFrame) -> str:
+    note = f"Groups of the kind {GROUPS.spec(source)}: {len(frame):,}"
+    if isinstance(source, Random) and len(frame) < source.count:
+        note += f" (no more of the {source.count:,} asked for were found)"
+    if (similarity := frame["similarity"].mean()) is not None:
+        note += f", with a mean Pearson correlation between members of {similarity:.2f}"  # type: ignore[str-bytes-safe]
+    return f"{note}."
+
+
+def _mean_similarity(data: Dataset, groups: list[Ints]) -> Floats:
+    """The mean over each group's pairs of members; NaN for a group of one."""
+    pairs = [(n, *pair) for n, g in enumerate(groups) for pair in combinations(g[:_SAMPLED], 2)]
+    total = np.zeros(len(groups))
+    table = np.array(pairs, int).reshape(-1, 3)
+    for group, one, other in (part.T for part in np.array_split(table, len(table) // 10_000 + 1)):
+        similarity, _ = _pearson(data, one, other, lambda a, b: a.multiply(b).sum(axis=1))
+        total += np.bincount(group, similarity, len(groups))
+    with np.errstate(invalid="ignore"):
+        return total / np.bincount(table[:, 0], minlength=len(groups))
+
+
+def _pearson(
+    data: Dataset, ones: Ints, others: Ints, dot: Callable[[Sparse, Sparse], Floats]
+) -> tuple[Floats, Floats]:
+    """Correlations, and how many items each rests on. `dot` says who is paired with whom.
+
+    Ratings are compared on the items that both rated, around each person's overall mean. Rows that
+    only say "consumed" are compared as 0 or 1 over the whole catalogue.
+    """
+
+    def matrices(people: Ints) -> tuple[Sparse, Sparse, Sparse]:
+        rows = data.profiles.take(people).rated()
+        means = np.bincount(rows.rows, rows.ratings, len(rows)) / rows.lengths.clip(min=1)
+        deviations = rows.ratings - means[rows.rows]
+        return rows.matrix(), rows.matrix(deviations), rows.matrix(deviations**2)
+
+    (has, deviation, square), (other_has, other_deviation, other_square) = map(
+        matrices, (ones, others)
+    )
+    shared = dot(has, other_has)
+    if data.feedback == "consumed":
+        from scipy.sparse import csr_array
+
+        def column(values: Floats) -> Sparse:
+            return csr_array(values[:, None])
+
+        share, other_share = (
+            rows.sum(axis=1, dtype=float) / len(data.items) for rows in (has, other_has)
+        )
+        top = shared / len(data.items) - dot(column(share), column(other_share))
+        bottom = dot(column(share * (1 - share)), column(other_share * (1 - other_share)))
+        shared = np.full(shared.shape, len(data.items))
+    else:
+        top = dot(deviation, other_deviation)
+        bottom = dot(square, other_has) * dot(has, other_square) * (shared >= 2)
+    return np.divide(top, np.sqrt(bottom), out=np.zeros(top.shape), where=bottom > 1e-18), shared

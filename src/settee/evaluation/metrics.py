@@ -1,0 +1,162 @@
+"""Metrics of a list for each member, and of the members' results for their group.
+
+Each is its expected value over all the orders that tied items could take.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from settee.data import Scale
+from settee.evaluation.findings import Metric
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.errors import check_range
+
+Values = dict[str, Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """Several top-k lists: an entry for each item that may be in one, by row and then by rank."""
+
+    count: int
+    k: int
+    row: Ints
+    column: Ints
+    above: Ints  # how many items are strictly ahead of it
+    tied: Ints  # how many share its place, itself included
+
+    @cached_property
+    def chance(self) -> Floats:
+        """How likely each entry is to be among the first k."""
+        return self.exposure(np.ones(self.k))
+
+    def exposure(self, worth: Floats) -> Floats:
+        """Each entry's mean `worth` over the places that it may take; later places are worth 0."""
+        total = np.append(0, np.cumsum(worth))
+        first, last = (np.minimum(n, len(worth)) for n in (self.above, self.above + self.tied))
+        return (total[last] - total[first]) / self.tied
+
+    def total(self, values: Floats | Bools, weights: Floats) -> Floats:
+        """From entries x members to lists x members."""
+        sums = [np.bincount(self.row, member * weights, self.count) for member in values.T]
+        return np.stack(sums, axis=1, dtype=float)
+
+    def first_hit(self, relevant: Bools) -> Floats:
+        """Lists x members x k: the chance that the first relevant item is at each place."""
+        above = np.full((self.count, relevant.shape[1]), self.k)
+        entry, member = np.nonzero(relevant)
+        np.minimum.at(above, (self.row[entry], member), self.above[entry])
+        best = self.above[entry] == above[self.row[entry], member]
+        entry, cell = entry[best], (self.row[entry[best]], member[best])
+        tied, hits = np.ones_like(above), np.zeros_like(above)
+        tied[cell] = self.tied[entry]
+        np.add.at(hits, cell, 1)
+        drawn = np.arange(self.k) - above[..., None]  # tied items already passed at each place
+        hazard = (drawn >= 0) * hits[..., None] / np.maximum(tied[..., None] - drawn, 1)
+        return -np.diff(np.cumprod(1 - hazard.clip(max=1), axis=2), axis=2, prepend=1)
+
+    def at_least(self, relevant: Bools, hits: int) -> Floats:
+        """Lists x members: the chance of `hits` relevant items or more."""
+        from scipy.stats import hypergeom
+
+        is_sure = self.above + self.tied <= self.k
+        sure, unsure = (self.total(relevant, part * 1.0) for part in (is_sure, ~is_sure))
+        everything = np.ones((len(self.row), 1))
+        taken, tied = (self.total(everything, part * 1.0) for part in (is_sure, ~is_sure))
+        lucky = hypergeom.sf(
+            hits - sure - 1, tied.clip(min=1), unsure, np.minimum(self.k - taken, tied)
+        )
+        return np.where(sure >= hits, 1.0, lucky)
+
+
+def relevant_from(scale: Scale, given: float | None) -> float:
+    """The lowest rating that counts as relevant: by default, three quarters of the way up."""
+    relevant = scale.at(0.75) if given is None else given
+    check_range("relevant", relevant, scale.low, scale.high)
+    return relevant
+
+
+def discounts(k: int) -> Floats:
+    return 1 / np.log2(np.arange(k) + 2)
+
+
+def accuracy(lists: Lists, relevant: Bools, wanted: Ints) -> Values:
+    """Lists x members, and NaN for a member who `wanted` nothing. `relevant` is entries x members."""
+    discount = discounts(lists.k)
+    hits, first = lists.total(relevant, lists.chance), lists.first_hit(relevant)
+    ideal = discount.cumsum()[wanted.clip(1, lists.k) - 1]
+    values = {
+        "ndcg": lists.total(relevant, lists.exposure(discount)) / ideal,
+        "precision": hits / lists.k,
+        "recall": hits / wanted.clip(min=1),
+        "hit": first.sum(axis=2),
+        "mrr": first @ (1 / np.arange(1, lists.k + 1)),
+        "dfh": first @ discount,
+    }
+    return {name: np.where(wanted > 0, value, np.nan) for name, value in values.items()}
+
+
+def utility(lists: Lists, gains: Floats, best: Floats) -> Values:
+    """Graded NDCG and share. `best` is lists x members x places: each member's own top gains."""
+    discount = discounts(lists.k)
+    return {
+        "ndcg": ratio(
+            lists.total(gains, lists.exposure(discount)), best @ discount[: best.shape[2]]
+        ),
+        "share": ratio(lists.total(gains, lists.chance), best.sum(axis=2)),
+    }
+
+
+def for_groups(members: Values) -> Values:
+    """Each metric's mean, `_min`, `_minmax` and `_jain` over the members who could be judged."""
+    values = {}
+    for name, value in members.items():
+        judged = (~np.isnan(value)).sum(axis=1)
+        total, lowest = np.nansum(value, axis=1), np.fmin.reduce(value, axis=1)
+        several = judged > 1
+        values |= {
+            name: ratio(total, judged),
+            f"{name}_min": lowest,
+            f"{name}_minmax": ratio(lowest, several * np.fmax.reduce(value, axis=1)),
+            f"{name}_jain": ratio(total**2, several * judged * np.nansum(value**2, axis=1)),
+        }
+    return values | {"zrecall": 1 - values["hit"]}
+
+
+def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
+
+
+_OF_A_LIST = {
+    "ndcg": ("NDCG@{k}", "Gain, discounted by place, as a share of the most possible"),
+    "share": ("Share@{k}", "The list's summed ratings, as a share of the member's own best list"),
+    "recall": ("Recall@{k}", "The share of relevant items that are in the list"),
+    "precision": ("Precision@{k}", "Relevant items in the list, divided by {k}"),
+    "hit": ("Hit@{k}", "Whether the list holds a relevant item"),
+    "mrr": ("MRR@{k}", "1 / the place of the first hit"),
+    "dfh": ("DFH@{k}", "1 / log2(1 + the place of the first hit)"),
+}
+_OF_A_GROUP = {
+    "min": ("Min {label}", "The worst-off member's {label}"),
+    "minmax": ("Min/max {label}", "The worst-off member's {label} over the best-off member's"),
+    "jain": ("Jain {label}", "Jain's index of the members' {label}: 1 when all are equal"),
+}
+ZRECALL = Metric("zrecall", "zRecall", "The share of members with no hit", lower_is_better=True)
+NOVELTY = Metric("novelty", "Novelty", "The mean of -log2(the share of people who know a pick)")
+COVERAGE = Metric("coverage", "Coverage", "The share of the catalogue that is in some list")
+
+
+def list_metrics(names: tuple[str, ...], k: int) -> list[Metric]:
+    return [Metric(name, *(text.format(k=k) for text in _OF_A_LIST[name])) for name in names]
+
+
+def fairness_metrics(metrics: list[Metric]) -> list[Metric]:
+    """What `for_groups` adds to these."""
+    return [ZRECALL] + [
+        Metric(f"{metric.name}_{name}", *(text.format(label=metric.label) for text in texts))
+        for metric in metrics
+        for name, texts in _OF_A_GROUP.items()
+    ]

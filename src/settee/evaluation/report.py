@@ -1,0 +1,232 @@
+"""The results of an evaluation: as text, as frames, as JSON and as a page."""
+
+import json
+import platform
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from importlib.metadata import version
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from settee import __version__
+from settee.data import Dataset
+from settee.evaluation import statistics
+from settee.evaluation.cells import aligned, cells, number, p_value, span
+from settee.evaluation.findings import Findings, Metric
+from settee.evaluation.page import render, write
+from settee.support.errors import check_choice
+from settee.support.files import StrPath
+
+_LIBRARIES = ("numpy", "scipy", "polars", "numba")
+_MOST_SIZES = 8  # beyond this many group sizes, they are put in bands
+_SIZE_BANDS = (1, 2, 3, 4, 5, 7, 11, 21)
+_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Made by `settee.evaluate`."""
+
+    findings: Findings
+    asked: Mapping[str, Any]  # the caller's settings, as specs
+    data: str  # its size and fingerprint
+    data_notes: Sequence[str]
+    sources: Sequence[str]  # the arguments that name the data on the command line
+
+    @classmethod
+    def of(
+        cls, findings: Findings, data: Dataset, asked: Mapping[str, Any], sources: Sequence[str]
+    ) -> "Report":
+        digest = blake2b(digest_size=6)
+        for events in (data.ratings, data.history):
+            for column in (events.who, events.item, events.rating, events.time):
+                digest.update(np.ascontiguousarray(column).data)
+        about = repr(data).removeprefix("<Dataset: ").removesuffix(">")
+        described = f"{about}; fingerprint {digest.hexdigest()}"
+        return cls(findings, asked, described, data.report.notes, sources)
+
+    @cached_property
+    def leaderboard(self) -> pl.DataFrame:
+        """A row for each contender, best first: each metric, its `_low` and `_high`, and `p`."""
+        return statistics.leaderboard(self.findings)
+
+    def to_frame(self) -> pl.DataFrame:
+        return self.leaderboard
+
+    @property
+    def per_group(self) -> pl.DataFrame:
+        """A row for each contender and group."""
+        return self.findings.per_group.select("contender", pl.exclude("contender"))
+
+    def by(self, column: str, metric: str | None = None) -> pl.DataFrame:
+        """One metric, with its interval, for each band of `size`, `history` or `kind` of group."""
+        rows, chosen = self.findings.per_group, self._metric(metric)
+        check_choice(
+            "breakdown", column, [c for c in ("size", "history", "kind") if c in rows.columns]
+        )
+        bands = rows[column] if column == "kind" else self._banded(rows[column])
+        rows = rows.with_columns(bands.alias(column))
+        parts = []
+        for band in (
+            bands.unique(maintain_order=True) if column == "kind" else bands.unique().sort()
+        ):
+            part = rows.filter(pl.col(column) == band)
+            means = statistics.means(statistics.Sample(part, self.findings.members), [chosen])
+            about = {column: pl.lit(band), "groups": part["group"].n_unique()}
+            parts.append(means.select(**about).head(1).join(means, how="cross"))
+        return pl.concat(parts)
+
+    def compare(self, against: str | None = None, metric: str | None = None) -> pl.DataFrame:
+        """Paired tests: each contender minus `against`, which is by default the leader."""
+        against = self.contenders[0] if against is None else against
+        check_choice("contender", against, self.contenders)
+        sample = statistics.Sample(self.findings.per_group, self.findings.members)
+        return statistics.compare(sample, self._metric(metric), against)
+
+    @property
+    def contenders(self) -> list[str]:
+        return self.leaderboard["contender"].to_list()
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.findings.notes)
+
+    @cached_property
+    def advice(self) -> list[str]:
+        """Whether the lead is beyond the noise, then the protocol's own advice."""
+        leader, *others = self.leaderboard.iter_rows(named=True)
+        first = self.findings.metrics[0]
+        close = [row["contender"] for row in others if (row["p"] or 0) >= 1 - statistics.LEVEL]
+        opening = f"{leader['contender']} has the best {first.label}"
+        if not others or leader[first.name] is None:
+            verdict = []
+        elif leader[f"{first.name}_low"] is None:
+            verdict = [f"{opening}, but there are too few groups to tell that from chance."]
+        elif close:
+            more = f" and {len(close) - _NAMED} more" if len(close) > _NAMED else ""
+            verdict = [
+                f"{opening}, but its lead over {', '.join(close[:_NAMED])}{more} is within the noise."
+            ]
+        else:
+            verdict = [f"{opening}, and its lead is beyond the noise."]
+        return [*verdict, *self.findings.advice]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"data": self.data, **self.asked, **self.findings.settings}
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        libraries = {name: version(name) for name in _LIBRARIES}
+        return {"settee": __version__, "python": platform.python_version(), **libraries}
+
+    @property
+    def command(self) -> str:
+        """The command that runs this again. An object of the caller's own stands as its name."""
+        words = ["settee", "evaluate", *self.sources]
+        for name, value in self.asked.items():
+            text = ",".join(value) if isinstance(value, list) else str(value)
+            words += ["-k" if name == "k" else f"--{name}", text]
+        return shlex.join(words)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the rows for each group, ready for JSON."""
+
+        def rows(frame: pl.DataFrame | None) -> Any:
+            return None if frame is None else json.loads(frame.write_json())
+
+        return {
+            "protocol": self.asked["protocol"],
+            "summary": self.findings.summary,
+            "metrics": {metric.name: metric.label for metric in self.findings.metrics},
+            "leaderboard": rows(self.leaderboard),
+            "comparisons": rows(self.compare()),
+            "by_size": rows(self.by("size")),
+            "by_history": rows(self.by("history")),
+            "sections": [
+                {"title": section.title, "text": section.text, "table": rows(section.table)}
+                for section in self.findings.sections
+            ],
+            "advice": self.advice,
+            "notes": self.notes,
+            "settings": json.loads(json.dumps(self.settings, default=str)),
+            "versions": self.versions,
+            "command": self.command,
+        }
+
+    def to_html(self) -> str:
+        return render(self)
+
+    def write_html(self, path: StrPath) -> None:
+        """Write one self-contained page. It replaces only a report that is as Settee wrote it."""
+        write(self.to_html(), path)
+
+    def table(self) -> str:
+        """What `print` shows, without the notes."""
+        first, *others = self.findings.metrics
+        brief = [metric for metric in others if metric.brief]
+        heading = [
+            "",
+            first.label,
+            f"{statistics.LEVEL:.0%} interval",
+            "p",
+            *(m.label for m in brief),
+        ]
+        rows = [
+            [
+                row["contender"],
+                number(row[first.name]),
+                span(row, first.name),
+                p_value(row["p"]),
+                *(number(row[metric.name]) for metric in brief),
+            ]
+            for row in self.leaderboard.iter_rows(named=True)
+        ]
+        sections = [
+            f"{section.title}\n{aligned(cells(section.table))}"
+            for section in self.findings.sections
+            if section.table is not None
+        ]
+        parts = [
+            self.findings.summary,
+            aligned([heading, *rows]),
+            *sections,
+            "\n".join(self.advice),
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    def __str__(self) -> str:
+        return "\n".join([self.table(), *self.notes])
+
+    __repr__ = __str__
+
+    def _metric(self, name: str | None) -> Metric:
+        columns = self.findings.per_group.columns
+        metrics = {
+            metric.name: metric for metric in self.findings.metrics if metric.name in columns
+        }
+        if name is None:
+            return self.findings.metrics[0]
+        check_choice("metric", name, metrics)
+        return metrics[name]
+
+    def _banded(self, values: pl.Series) -> pl.Series:
+        """Labels such as "5 to 6", which sort as their numbers do."""
+        numbers = values.fill_null(0).to_numpy().astype(int)
+        starts: Any = np.unique(numbers)
+        if values.name == "history":
+            quartiles = np.quantile(numbers, [0, 0.25, 0.5, 0.75], method="lower")
+            starts = self.findings.history_breaks or quartiles
+        elif len(starts) > _MOST_SIZES:
+            starts = _SIZE_BANDS
+        starts = sorted({*map(int, starts), *([] if numbers.min() >= min(starts) else [0])})
+        edges = pairwise([*starts, max(numbers.max(), starts[-1]) + 1])
+        labels = [f"{low:,}" if end == low + 1 else f"{low:,} to {end - 1:,}" for low, end in edges]
+        bands = np.searchsorted(starts, numbers, "right") - 1
+        return pl.Series(labels, dtype=pl.Enum(labels)).gather(bands)

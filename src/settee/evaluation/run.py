@@ -1,0 +1,70 @@
+"""`evaluate`: pick a protocol, run it, and report."""
+
+import os
+from typing import Any
+
+from settee.data import Dataset
+from settee.evaluation.page import check_writable
+from settee.evaluation.report import Report
+from settee.evaluation.study import PROTOCOLS, Procedure, Study, parsed
+from settee.support.errors import SetteeError
+from settee.support.files import StrPath
+
+
+def evaluate(
+    data: Dataset | StrPath,
+    protocol: str | Procedure | None = None,
+    *,
+    models: Any = None,
+    approaches: Any = None,
+    strategies: Any = None,
+    groups: Any = None,
+    split: Any = None,
+    k: int | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    report: StrPath | None = None,
+) -> Report:
+    """Compare every model x approach x strategy; with none named, the default and popularity.
+
+    Each list is one object or spec, or several. `approaches` and `strategies` also take "all".
+
+    Args:
+        data: A Dataset, or the path of one.
+        protocol: "coupled", "decoupled", "choice", "sequence" or "tv", with any options. The
+            default is choice for benchmark folders, tv for viewing logs, and else coupled.
+        groups: "real", "random", "similar", "divergent" or "minority", as in "random:size=4".
+        split: "random", "time" or "kfold", as in "time:share=0.1".
+        k: The length of each list.
+        seed: Settles the split, the groups and the fits.
+        scheduler: The address of a Dask scheduler to run the fits on.
+        report: An HTML file to write. It is checked before the work starts.
+    """
+    lists = {"models": models, "approaches": approaches, "strategies": strategies, "groups": groups}
+    study = Study(**parsed({**lists, "split": split}), k=k, seed=seed, scheduler=scheduler)
+    procedure = None if protocol is None else PROTOCOLS.parse(protocol)
+    if report is not None:
+        check_writable(report)
+    source = "DATA"
+    if isinstance(data, str | os.PathLike):
+        from settee.ingest import read
+
+        source, data = os.fspath(data), read(data)
+    if not isinstance(data, Dataset):
+        raise SetteeError(
+            f"evaluate takes a Dataset, not a {type(data).__name__}: use settee.read."
+        )
+    procedure = procedure or PROTOCOLS.parse(_fitting_protocol(data))
+    asked = {"protocol": PROTOCOLS.spec(procedure), **study.specs()}
+    result = Report.of(procedure.run(data, study), data, asked, [source])
+    if report is not None:
+        result.write_html(report)
+    return result
+
+
+def _fitting_protocol(data: Dataset) -> str:
+    if "test" in data.frames:
+        return "choice"
+    if "views" in data.frames:
+        return "tv"
+    return "coupled" if len(data.ratings) else "choice"

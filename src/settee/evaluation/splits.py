@@ -1,0 +1,173 @@
+"""Hold rows out, together with every other trace of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from settee.data import NO_TIME, Dataset, Events, Ids
+from settee.support.arrays import Bools, Ints, spans
+from settee.support.errors import SetteeError, check_range
+from settee.support.specs import Registry
+
+Target = Literal["ratings", "history"]
+_NEVER = np.iinfo(np.int64).max
+
+
+class Fold(NamedTuple):
+    train: Dataset
+    held: Events
+
+
+class Split(ABC):
+    @abstractmethod
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+        """Hold out people's `ratings`, or rows of the groups' `history`."""
+
+
+SPLITS: Registry[Split] = Registry("split", "folds")
+
+
+@SPLITS.register("random")
+@dataclass(frozen=True)
+class AtRandom(Split):
+    """A random `share`. A group's repeats of one item are held out together."""
+
+    share: float = 0.2
+
+    def __post_init__(self) -> None:
+        check_range("share", self.share, 0, 1)
+
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+        places, count = _shuffled(getattr(data, target), seed)
+        yield _fold(data, target, places < round(self.share * count))
+
+
+@SPLITS.register("kfold")
+@dataclass(frozen=True)
+class KFold(Split):
+    """Each of `k` random parts in turn."""
+
+    k: int = 5
+
+    def __post_init__(self) -> None:
+        check_range("kfold's k", self.k, 2, 100, whole=True)
+
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+        places, _ = _shuffled(getattr(data, target), seed)
+        return (_fold(data, target, places % self.k == part) for part in range(self.k))
+
+
+@SPLITS.register("time")
+@dataclass(frozen=True)
+class ByTime(Split):
+    """The latest `share`. Rows of equal time go by the text of the person or group, then item."""
+
+    share: float = 0.2
+
+    def __post_init__(self) -> None:
+        check_range("share", self.share, 0, 1)
+
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+        events: Events = getattr(data, target)
+        if data.feedback == "viewing":
+            raise SetteeError(
+                "Ratings from viewing logs sum up the whole period, so they cannot be split in "
+                "time. The tv protocol splits the logs themselves."
+            )
+        if not events.dated:
+            raise SetteeError(f"A time split needs a time on every row of {target}. Try random.")
+        who = data.people if target == "ratings" else data.groups
+        keys = (_alphabetical(data.items)[events.item], _alphabetical(who)[events.who], events.time)
+        held = np.zeros(len(events), bool)
+        held[np.lexsort(keys)[::-1][: round(self.share * len(events))]] = True
+        yield _fold(data, target, held, int(events.time[held].min(initial=_NEVER)))
+
+
+def without(data: Dataset, *tables: str) -> Dataset:
+    return replace(data, frames={name: t for name, t in data.frames.items() if name not in tables})
+
+
+def _shuffled(events: Events, seed: int) -> tuple[Ints, int]:
+    """Each row's place in a random order of the distinct pairs, and how many pairs there are."""
+    is_first = np.diff(events.pairs, prepend=-1) > 0
+    count = int(is_first.sum())
+    return np.random.default_rng(seed).permutation(count)[is_first.cumsum() - 1], count
+
+
+def _alphabetical(ids: Ids) -> Ints:
+    return ids.names.rank("ordinal").to_numpy()
+
+
+def _fold(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> Fold:
+    """A held-out row can show in the other tables: as a member's row, or as their group's."""
+    events: Events = getattr(data, target)
+    if held.all() or not held.any():
+        raise SetteeError(
+            f"This split of {len(events):,} rows of {target} leaves nothing to "
+            f"{'train' if held.any() else 'test'} on. Change the split, or bring more data."
+        )
+    test = events.take(held)
+    if target == "ratings":
+        by_person, by_group = test, test.take(slice(0))
+    else:
+        by_person, by_group = for_each_member(data, test)[0], test
+    # What a member had rated before the group chose it is evidence that a model would have had.
+    earlier_counts = target == "history" and data.feedback != "viewing"
+
+    def people_rows(rows: Events) -> Events:
+        first = _first_time(rows, by_person)
+        earlier = earlier_counts & (rows.time != NO_TIME) & (rows.time < first)
+        return rows.take(((first == _NEVER) | earlier) & (rows.time < cutoff))
+
+    def group_rows(rows: Events) -> Events:
+        kept = (_first_time(rows, by_group) == _NEVER) & (rows.time < cutoff)
+        if target == "ratings":
+            seated, row = for_each_member(data, rows)
+            kept[row[_first_time(seated, by_person) != _NEVER]] = False
+        return rows.take(kept)
+
+    train = without(data, "validation", "test")
+    if "views" in data.frames:
+        shown = {
+            "person": data.people.decode(by_person.who),
+            "series": data.items.decode(by_person.item),
+        }
+        views = data.table("views").join(
+            pl.DataFrame(shown), list(shown), "anti", maintain_order="left"
+        )
+        train.frames["views"] = views.filter(pl.col("end").to_physical() < cutoff)
+    train = replace(
+        train,
+        ratings=events.take(~held) if target == "ratings" else people_rows(data.ratings),
+        history=events.take(~held) if target == "history" else group_rows(data.history),
+        occasions=people_rows(data.occasions),
+        group_occasions=group_rows(data.group_occasions),
+    )
+    return Fold(train, test)
+
+
+def for_each_member(data: Dataset, rows: Events) -> tuple[Events, Ints]:
+    """Groups' rows as their members' rows, and the row that each came from."""
+    sizes = data.membership.sizes[rows.who]
+    people = data.membership.people[spans(data.membership.starts[rows.who], sizes)]
+    row = np.repeat(np.arange(len(rows)), sizes)
+    return replace(rows.take(row), who=people), row
+
+
+def find(pairs: Ints, who: Ints, item: Ints) -> Ints:
+    """The first place of each who and item among the sorted `Events.pairs`, or -1."""
+    sought = who.astype(np.int64) << 32 | item
+    if not len(pairs):
+        return np.full(sought.shape, -1)
+    places = np.searchsorted(pairs, sought).clip(max=len(pairs) - 1)
+    return np.where(pairs[places] == sought, places, -1)
+
+
+def _first_time(rows: Events, held: Events) -> Ints:
+    """When each row's who and item is first held out; _NEVER if it is not."""
+    held = held.sorted()
+    return np.append(held.time, _NEVER)[find(held.pairs, rows.who, rows.item)]

@@ -1,0 +1,134 @@
+"""Means over groups with confidence intervals, and paired tests between contenders.
+
+The group is the unit of evidence: all its rows, in every fold, count as one observation.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from settee.evaluation.findings import Findings, Metric
+from settee.support.arrays import Bools, Floats, Ints, Sparse
+
+LEVEL = 0.95
+
+
+class Estimate(NamedTuple):
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None  # against a true value of 0
+
+
+class Sample:
+    """Each contender's results, lined up by group."""
+
+    def __init__(self, rows: pl.DataFrame, members: Mapping[str, Sequence[str]] | None) -> None:
+        self.contenders: list[str] = rows["contender"].unique(maintain_order=True).to_list()
+        groups = rows["group"].unique(maintain_order=True)
+        self._rows = rows
+        self._shape = (len(self.contenders), len(groups))
+        self._cell = _numbered(rows["contender"]) * len(groups) + _numbered(rows["group"])
+        self._seats = None if members is None else _seats([members[group] for group in groups])
+
+    def holds(self, metric: Metric) -> bool:
+        return metric.name in self._rows.columns
+
+    def means(self, metric: Metric) -> list[Estimate]:
+        means, pulls, judged = self._pulls(metric)
+        return [self._estimate(*row) for row in zip(means, pulls, judged.sum(axis=1), strict=True)]
+
+    def differences(self, metric: Metric, against: str) -> list[Estimate]:
+        """Each contender minus `against`, paired by group. With equal weights, a paired t-test."""
+        means, pulls, judged = self._pulls(metric)
+        base = self.contenders.index(against)
+        gaps = zip(
+            means - means[base],
+            pulls - pulls[base],
+            (judged | judged[base]).sum(axis=1),
+            strict=True,
+        )
+        return [self._estimate(*row) for row in gaps]
+
+    def _pulls(self, metric: Metric) -> tuple[Floats, Floats, Bools]:
+        """The weighted means, how far each group pulls each mean, and which groups count."""
+        values = self._rows[metric.name].cast(pl.Float64).to_numpy()
+        weights = self._rows[metric.weight].fill_null(0).to_numpy() if metric.weight else 1.0
+        weights = np.where(np.isnan(values), 0, weights)
+        sums, weights = (
+            np.bincount(self._cell, part, np.prod(self._shape)).reshape(self._shape)
+            for part in (np.nan_to_num(values) * weights, weights)
+        )
+        total = weights.sum(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            means = sums.sum(axis=1, keepdims=True) / total
+            return means[:, 0], (sums - means * weights) / total, weights > 0
+
+    def _estimate(self, value: float, pulls: Floats, groups: int) -> Estimate:
+        from scipy.special import stdtr, stdtrit
+
+        if np.isnan(value) or groups < 2:
+            return Estimate(None if np.isnan(value) else float(value))
+        variance = float(pulls @ pulls)
+        if self._seats is not None:
+            # Add the products of the pulls of groups that share a person, once for each person.
+            by_person = np.square(pulls @ self._seats).sum()
+            variance += max(0.0, by_person - np.square(pulls) @ self._seats.sum(axis=1))
+        error = np.sqrt(variance * groups / (groups - 1))
+        reach = error * stdtrit(groups - 1, (1 + LEVEL) / 2)
+        p = 1.0 if abs(value) < 1e-12 else 2 * stdtr(groups - 1, -abs(value) / max(error, 1e-30))
+        return Estimate(float(value), float(value - reach), float(value + reach), float(p))
+
+
+def leaderboard(findings: Findings) -> pl.DataFrame:
+    """A row for each contender, best first: each metric with its `_low` and `_high`, and `p`.
+
+    `p` tests the first metric against the leader's, corrected for the number of contenders.
+    """
+    sample = Sample(findings.per_group, findings.members)
+    first = findings.metrics[0]
+    board = means(sample, findings.metrics)
+    if findings.totals is not None:
+        board = board.join(findings.totals, "contender", "left", maintain_order="left")
+    board = board.sort(
+        first.name, descending=not first.lower_is_better, nulls_last=True, maintain_order=True
+    )
+    tests = compare(sample, first, board["contender"][0]).select("contender", "p")
+    return board.join(tests, "contender", "left", maintain_order="left")
+
+
+def means(sample: Sample, metrics: Sequence[Metric]) -> pl.DataFrame:
+    """The metrics that the sample holds, with their intervals."""
+    columns = [pl.Series("contender", sample.contenders)]
+    for metric in filter(sample.holds, metrics):
+        value, low, high, _ = zip(*sample.means(metric), strict=True)
+        parts = {"": value, "_low": low, "_high": high}
+        columns += [pl.Series(metric.name + end, part, pl.Float64) for end, part in parts.items()]
+    return pl.DataFrame(columns)
+
+
+def compare(sample: Sample, metric: Metric, against: str) -> pl.DataFrame:
+    """Every other contender's difference from `against`, with Holm's correction on `p`."""
+    tests = zip(sample.contenders, sample.differences(metric, against), strict=True)
+    rows = [(name, *test) for name, test in tests if name != against]
+    numbers = dict.fromkeys(("difference", "low", "high", "p"), pl.Float64)
+    frame = pl.DataFrame(rows, {"contender": pl.String, **numbers}, orient="row")
+    rank = pl.col("p").rank("ordinal")
+    scaled = (pl.col("p") * (pl.col("p").count() + 1 - rank)).clip(upper_bound=1)
+    return frame.with_columns(scaled.sort_by(rank, nulls_last=True).cum_max().gather(rank - 1))
+
+
+def _numbered(names: pl.Series) -> Ints:
+    order = pl.Enum(names.unique(maintain_order=True))
+    return names.cast(order).to_physical().to_numpy().astype(np.int64)
+
+
+def _seats(groups: Sequence[Sequence[str]]) -> Sparse:
+    """Groups x people."""
+    from scipy.sparse import csr_array
+
+    people = _numbered(pl.Series([person for group in groups for person in group], dtype=pl.String))
+    rows = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    return csr_array((np.ones(len(rows)), (rows, people)))

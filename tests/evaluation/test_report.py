@@ -1,0 +1,128 @@
+import json
+import shlex
+from dataclasses import dataclass
+from html.parser import HTMLParser
+
+import polars as pl
+import pytest
+
+import settee
+from settee.data.generated import generate
+from settee.evaluation.findings import Figure, Findings, Metric, Section
+from tests.evaluation.fakes import Fixed
+
+NAME = "_<script>alert(1)</script> $\\oops$ 映画"
+
+
+@dataclass(frozen=True)
+class Given:
+    """A protocol of the caller's own, with its results ready."""
+
+    def run(self, data, study):
+        rows = {
+            "contender": [NAME] * 4 + ["plain"] * 4,
+            "group": list("abcd") * 2,
+            "size": [2, 2, 3, 3] * 2,
+            "history": [0, 24, 25, 400] * 2,
+            "score": [0.2, 0.4, 0.6, 0.8, 0.3, 0.2, 0.5, None],
+            "fair": 0.5,
+        }
+        figure = Figure(NAME, lambda axes: axes.set_title(NAME))
+        return Findings(
+            per_group=pl.DataFrame(rows),
+            metrics=[Metric("score", "Score", NAME), Metric("fair", "Fair", "", brief=True)],
+            summary=NAME,
+            fairness="fair",
+            history_breaks=(0, 25, 301),
+            sections=[Section(NAME, NAME, pl.DataFrame({NAME: [NAME]}), [figure])],
+            advice=[NAME],
+            notes=[NAME],
+        )
+
+
+@pytest.fixture(scope="module")
+def report(films):
+    return settee.evaluate(films, Given())
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.drawn = [], [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name.endswith(("src", "href"))]
+
+    def handle_data(self, text):
+        if self.tags[-1:] == ["text"]:
+            self.drawn.append(text.strip())
+
+
+def test_frames_and_json(report):
+    assert report.to_frame()["contender", "score"].rows() == [
+        (NAME, 0.5),
+        ("plain", pytest.approx(1 / 3)),
+    ]
+    assert report.by("history").filter(contender=NAME)["history", "groups", "score"].rows() == [
+        ("0 to 24", 2, pytest.approx(0.3)),
+        ("25 to 300", 1, 0.6),
+        ("301 to 400", 1, 0.8),
+    ]
+    assert report.by("size", "fair")["size"].to_list() == ["2", "2", "3", "3"]
+    assert "lead over plain is within the noise" in report.advice[0]
+    assert (
+        json.loads(json.dumps(report.to_dict(), allow_nan=False))["leaderboard"][0]["score"] == 0.5
+    )
+    with pytest.raises(settee.SetteeError, match="Did you mean 'plain'"):
+        report.compare("plane")
+
+
+def test_the_page_stands_alone_and_text_stays_text(report):
+    page = Page(report.to_html())
+    assert page.tags.count("svg") == 4
+    assert "script" not in page.tags
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert page.drawn.count(NAME) == 3  # in two legends and a title
+    assert f"1  {NAME}" in page.drawn
+
+
+def test_it_replaces_only_its_own_unedited_page(films, report, tmp_path):
+    path = tmp_path / "report.html"
+    report.write_html(path)
+    report.write_html(path)
+    edited = path.read_bytes().replace(b"Leaderboard", b"My own notes")
+    path.write_bytes(edited)
+    model = Fixed()
+    for target in (path, tmp_path, path / "inside.html"):
+        with pytest.raises(settee.SetteeError, match=r"in the way|Cannot write"):
+            settee.evaluate(films, models=model, report=target)
+    assert not model.fits
+    assert path.read_bytes() == edited
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.fixture
+def ratings(tmp_path):
+    generate()["ratings"].write_csv(tmp_path / "my ratings.csv")
+    return tmp_path / "my ratings.csv"
+
+
+def test_the_bare_command_compares_the_default_with_popularity(cli, ratings, tmp_path):
+    run = cli("evaluate", ratings, "--report", tmp_path / "report.html")
+    assert run.status == 0, run.err
+    assert "auto has the best NDCG@10, and its lead is beyond the noise." in run.out
+    assert "Skipped" in run.err
+    assert "Skipped" not in run.out
+    assert "Accuracy against fairness" in (tmp_path / "report.html").read_text()
+
+
+def test_the_reported_command_runs_it_again(cli, ratings):
+    options = "--model ease --strategy borda --strategy fairness:turns=cyclic,ties=first,average"
+    options += (
+        " --groups similar:size=2,count=20,random:count=20 --split time -k 5 --seed 7 --scale 0,5"
+    )
+    first = cli("evaluate", ratings, *options.split(), "--json").json
+    assert len(first["leaderboard"]) == 3
+    assert cli(*shlex.split(first["command"])[1:], "--json").json == first
