@@ -24,8 +24,11 @@ from benchmarks import peers, rows, shapes
 from benchmarks.harness import Row
 from settee.support.threads import thread_count
 
-_THREAD_LIMITS = ("SETTEE_THREADS", "LK_NUM_THREADS", "LK_NUM_BACKEND_THREADS") + tuple(
-    f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
+_THREADED = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON", "LK")
+_THREAD_LIMITS = (
+    "SETTEE_THREADS",
+    "LK_NUM_BACKEND_THREADS",
+    *(f"{n}_NUM_THREADS" for n in _THREADED),
 )
 _SLOWING = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")  # they hold BLAS to older instructions
 _HEADINGS = ("Row", "Shape", "Settee", "MB", "Rival", "Its time", "MB", "Ratio", "Target", "Notes")

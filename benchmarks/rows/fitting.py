@@ -37,7 +37,7 @@ def lenskit_data(shape: Shape):
 
 
 def _largest(rows, k: int) -> np.ndarray:
-    """Each row's k largest positive values, then zeros. Ties make the neighbours themselves vary."""
+    """Each row's k largest positive values, then zeros. With ties, whose they are may vary."""
     padded = (np.append(row.clip(min=0), np.zeros(k)) for row in rows)
     return np.array([np.sort(row)[::-1][:k] for row in padded])
 

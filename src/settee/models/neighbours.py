@@ -1,6 +1,6 @@
 """The rows of a sparse matrix that are most like some others, without rows x rows in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,12 @@ from settee.support.progress import track
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
-LANES = 32  # queries searched together
+ROUNDING = 1e-7  # a similarity below this is zero
+_BLOCK_BYTES = 256  # for each column: a lane for each of 32 queries, or of 64 in single precision
 _LINK_COST = 2  # following one link, against streaming one cell past a block
 _ROW_COST = 10  # and looking at one streamed row's sums
-_QUERIES_A_JOB = 4 * LANES
+_QUERIES_A_JOB = 128
+_LONG_SEARCH = 10**8  # rows x cells
 
 
 @stored("neighbour-search")
@@ -29,6 +31,7 @@ class Search:
     rows: Sparse  # float64
     by_column: Sparse  # the transpose
     pearson: bool = False
+    precision: str = "float64"  # in which equal similarities come out equal
 
     def nearest(self, queries: Sparse, own: Ints, k: int) -> Ints:
         """Keys for up to `k` rows of positive similarity to each query, best first, then zeros.
@@ -38,15 +41,17 @@ class Search:
         return self._nearest(queries, slice(0, len(own)), own, k)
 
     def all_nearest(self, k: int, label: str) -> Ints:
-        """`nearest` for every row, on every core."""
+        """`nearest` for every row, on every core. A long cosine search is in single precision."""
         count = self.rows.shape[0]
         k = max(min(k, count), 1)
         check_memory(24 * count * k, f"Keeping {k:,} neighbours of {count:,} {label}", "Lower k.")
         keys, own = np.zeros((count, k), np.uint64), np.arange(count)
+        is_long = count * self.rows.nnz > _LONG_SEARCH and not self.pearson
+        searcher = replace(self, precision="float32") if is_long else self
 
         def search(start: int) -> None:
             job = slice(start, min(start + _QUERIES_A_JOB, count))
-            found = self._nearest(self.rows, job, own[job], k)
+            found = searcher._nearest(self.rows, job, own[job], k)
             keys[job, : found.shape[1]] = found
 
         starts = range(0, count, _QUERIES_A_JOB)
@@ -62,7 +67,7 @@ class Search:
         counts = np.zeros(len(own), np.int64)
         links = int((self.by_column.indptr[columns + 1] - self.by_column.indptr[columns]).sum())
         block_cost = self.rows.nnz + _ROW_COST * sum(self.rows.shape)
-        by_index = links * _LINK_COST <= block_cost * -(-len(own) // LANES)
+        by_index = links * _LINK_COST <= block_cost * -(-len(own) // self._lanes)
         search = self._by_index if by_index else self._by_blocks
         search(starts, columns, values, own.astype(np.int64), heaps, counts)
         return np.sort(heaps[:, heaps.shape[1] - counts.max(initial=0) :])[:, ::-1]
@@ -80,23 +85,37 @@ class Search:
     def _by_blocks(
         self, starts: Ints, columns: Ints, values: Floats, own: Ints, heaps: Ints, counts: Ints
     ) -> None:
-        from settee.models.neighbours_kernel import search_block
+        from settee.models.neighbours_kernel import multiply, search_block
 
-        width = self.rows.shape[1]
-        sizes = (width, width, width) if self.pearson else (width, 0, 0)
-        blocks = [aligned_zeros((size, LANES), np.float64) for size in sizes]
-        sums = aligned_zeros((5, LANES), np.float64)
-        for first in range(0, len(own), LANES):
-            lanes, bounds = slice(first, first + LANES), starts[first : first + LANES + 1]
+        height, width = self.rows.shape
+        mine = (values, values**2, 1, 1) if self.pearson else (values,)
+        block = aligned_zeros((width, self._lanes), self.precision)
+        sums = aligned_zeros((len(mine), height, self._lanes), self.precision)
+        for first in range(0, len(own), self._lanes):
+            lanes = slice(first, first + self._lanes)
+            bounds = starts[first : first + self._lanes + 1]
             cells = slice(bounds[0], bounds[-1])
-            places = columns[cells], np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-            blocks[0][places] = values[cells]
-            if self.pearson:
-                blocks[1][places], blocks[2][places] = values[cells] ** 2, 1
-            found = as_vectors(sums), sums, heaps[lanes], counts[lanes]
-            search_block(*self.cells, *map(as_vectors, blocks), own[lanes], *found)
-            for block in blocks:
-                block.fill(0)
+            lane = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+            places = columns[cells].astype(np.intp) * self._lanes + lane
+            for my_terms, their_terms, total in zip(mine, self._terms, sums, strict=True):
+                block.ravel()[places] = np.broadcast_to(my_terms, len(values))[cells]
+                multiply(*self.cells[:2], their_terms, as_vectors(block), as_vectors(total))
+            block.fill(0)
+            floors = _floors(sums[0], height if self.pearson else heaps.shape[1] + 1)
+            search_block(sums, own[lanes], floors, heaps[lanes], counts[lanes])
+
+    @property
+    def _lanes(self) -> int:
+        return _BLOCK_BYTES // np.dtype(self.precision).itemsize
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, ...]:
+        """The rows' side of each sum: the products, and for Pearson both squares and the count."""
+        values = self.rows.data.astype(self.precision, copy=False)
+        if not self.pearson:
+            return (values,)
+        ones = np.ones_like(values)
+        return values, ones, values**2, ones
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints, Floats]:
@@ -106,6 +125,17 @@ class Search:
     @cached_property
     def _index(self) -> tuple[Ints, Ints, Floats]:
         return *unsigned(self.by_column), self.by_column.data
+
+
+def _floors(similarities: Floats, k: int) -> Floats:
+    """For each lane, a similarity that at least `k` rows reach: the k-th best of some maxima."""
+    height, lanes = similarities.shape
+    depth = height // (4 * k)
+    if not depth:
+        return np.full(lanes, ROUNDING)
+    maxima = similarities[: height // depth * depth].reshape(depth, -1, lanes).max(axis=0)
+    reached = np.partition(maxima.T.copy(), -k)[:, -k].astype(np.float64)
+    return np.maximum(reached * (1 - 2 * ROUNDING), ROUNDING)
 
 
 def unpack(keys: Ints) -> tuple[Ints, Floats]:

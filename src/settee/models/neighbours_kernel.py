@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from settee.models.neighbours import ROUNDING
 from settee.models.simd import axpy, load, store, zero
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel, step
 
-_ROUNDING = 1e-7  # a similarity below this is zero
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 
 
@@ -39,7 +39,7 @@ def _offer(heap: Ints, count: int, similarity: float, other: int) -> int:
 def _floor(heap: Ints) -> float:
     """No similarity below this can enter the heap, even once rounded."""
     least = np.uint32(heap[0] >> _HALF).view(np.float32)
-    return least * (1 - _ROUNDING) if least else _ROUNDING
+    return least * (1 - ROUNDING) if least else ROUNDING
 
 
 @step
@@ -76,7 +76,7 @@ def search_index(
                     sums[1, other] += mine * mine
                     sums[2, other] += theirs * theirs
                     sums[3, other] += 1
-        heap, count, floor = heaps[query], np.int64(0), _ROUNDING
+        heap, count, floor = heaps[query], np.int64(0), ROUNDING
         for place in range(met):
             other = touched[place]
             similarity, dots[other] = dots[other], 0
@@ -89,46 +89,29 @@ def search_index(
         counts[query] = count
 
 
-@kernel(writes=("sum_vectors", "sums", "heaps", "counts"))
-def search_block(
-    starts: Ints,
-    columns: Ints,
-    values: Floats,
-    mine: Any,
-    my_squares: Any,
-    my_marks: Any,
-    own: Ints,
-    sum_vectors: Any,
-    sums: Floats,
-    heaps: Ints,
-    counts: Ints,
-) -> None:
-    """For denser data: stream every row past the queries, which lie one in each vector lane.
+@kernel(writes=("products",))
+def multiply(starts: Ints, columns: Ints, values: Floats, block: Any, products: Any) -> None:
+    """For denser data: stream every row past a block of queries, one in each vector lane."""
+    for row in range(len(starts) - 1):
+        total = zero(block)
+        for cell in range(starts[row], starts[row + 1]):
+            total = axpy(values[cell], load(block, columns[cell]), total)
+        store(products, row, total)
 
-    `sum_vectors` is a view of `sums`, whose last row holds each query's floor.
-    """
-    pearson, floors = len(my_marks) > 0, sums[-1]
-    for lane in range(len(heaps)):
-        floors[lane] = _ROUNDING
-    for other in range(len(starts) - 1):
-        first, last = starts[other], starts[other + 1]
-        dots = zero(mine)
-        for cell in range(first, last):
-            dots = axpy(values[cell], load(mine, columns[cell]), dots)
-        store(sum_vectors, 0, dots)
-        if pearson:
-            mine_squared = theirs_squared = common = zero(mine)
-            for cell in range(first, last):
-                marks = load(my_marks, columns[cell])
-                mine_squared = axpy(1.0, load(my_squares, columns[cell]), mine_squared)
-                theirs_squared = axpy(values[cell] * values[cell], marks, theirs_squared)
-                common = axpy(1.0, marks, common)
-            store(sum_vectors, 1, mine_squared)
-            store(sum_vectors, 2, theirs_squared)
-            store(sum_vectors, 3, common)
-            for lane in range(len(heaps)):
-                sums[0, lane] = _pearson(sums[0, lane], sums[1, lane], sums[2, lane], sums[3, lane])
+
+@kernel(writes=("heaps", "counts"))
+def search_block(sums: Floats, own: Ints, floors: Floats, heaps: Ints, counts: Ints) -> None:
+    """The best of what `multiply` gave: once for cosine, or for each of Pearson's four sums."""
+    pearson, dots = len(sums) > 1, sums[0]
+    for other in range(len(dots)):
         for lane in range(len(heaps)):
-            if sums[0, lane] >= floors[lane] and other != own[lane]:
-                counts[lane] = _offer(heaps[lane], counts[lane], sums[0, lane], other)
-                floors[lane] = _floor(heaps[lane])
+            similarity = np.float64(dots[other, lane])
+            if pearson:
+                mine, theirs, common = (
+                    sums[1, other, lane],
+                    sums[2, other, lane],
+                    sums[3, other, lane],
+                )
+                similarity = _pearson(similarity, mine, theirs, common)
+            if similarity >= floors[lane] and other != own[lane]:
+                counts[lane] = _offer(heaps[lane], counts[lane], similarity, other)

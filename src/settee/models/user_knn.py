@@ -11,13 +11,14 @@ from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.known import fingerprints, recall
 from settee.models.layout import row_sums
-from settee.models.neighbours import LANES, Search, unpack
+from settee.models.neighbours import Search, unpack
 from settee.models.popular import popularity
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse
 from settee.support.errors import check_choice, check_range
 from settee.support.stored import stored
 from settee.support.threads import in_parallel, over_ranges
 
+_PROFILES_A_JOB = 32
 _DAMPING = 20  # ratings at the overall mean, added to each item's for an empty profile
 
 
@@ -86,7 +87,7 @@ class NeighbourRatings(Scorer):
             scores[start:stop], unknown = self._combine(some, sums, weights, columns)
             scores[start:stop][unknown] = prior
 
-        over_ranges(predict, len(profiles), LANES)
+        over_ranges(predict, len(profiles), _PROFILES_A_JOB)
         return scores
 
     def _combine(
