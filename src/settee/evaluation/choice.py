@@ -18,7 +18,7 @@ from settee.evaluation.study import PROTOCOLS, Study
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
 from settee.support.arrays import Bools, Ints, offsets, spans
-from settee.support.errors import SetteeError, check_choice, unknown
+from settee.support.errors import SetteeError, check_choice, quoted, unknown
 
 _TOP = Metric("top", "Hit@1", "Whether the first item is one that the group chose")
 _EVENNESS = Metric(
@@ -44,35 +44,14 @@ class Choice:
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("choice", "groups")
         study = study.by_default(models="auto,popular", k=10)
-        if study.split is None and self.rows in data.frames:
-            folds = [_given(data, self.rows)]
-        elif self.rows == "validation":
-            raise SetteeError("rows=validation needs data that has validation rows, and no split.")
-        elif len(data.history):
+        if self.rows not in data.frames:
             in_time = data.history.dated and data.feedback != "viewing"
             study = study.by_default(split="time" if in_time else "random")
-            assert study.split
-            folds = [
-                (train, held, None)
-                for train, held in study.split.folds(data, "history", study.seed)
-            ]
-        else:
-            raise SetteeError(
-                "The choice protocol needs what groups chose: a history file. With ratings alone, "
-                "use the coupled protocol."
-            )
         assert study.k
-
-        known = [_known(train, held) for train, held, _ in folds]
-        trials = []
-        for (train, held, negatives), is_known in zip(folds, known, strict=True):
-            kept = ~is_known if self.drop_known else np.ones(len(held), bool)
-            if kept.any():
-                negatives = (
-                    negatives.filter(kept) if self.negatives and negatives is not None else None
-                )
-                groups = data.groups.decode(np.unique(held.who[kept])).to_list()
-                trials.append(_Trial(train, groups, self.hide_seen, held.take(kept), negatives))
+        trials = self._trials(data, study)
+        known = [trial.known() for trial in trials]
+        if self.drop_known:
+            trials = [t.only(~old) for t, old in zip(trials, known, strict=True) if not old.all()]
         if not trials:
             raise SetteeError("A member knows every one of the choices, so drop_known leaves none.")
 
@@ -95,10 +74,25 @@ class Choice:
             fairness=_EVENNESS.name,
             totals=outcome.totals.join(even, "contender", maintain_order="left"),
             settings=study.specs(),
-            notes=[*self._about_known(np.concatenate(known), trials[0]), *outcome.notes],
+            notes=[*self._about_known(np.concatenate(known)), *outcome.notes],
         )
 
-    def _about_known(self, known: Bools, trial: "_Trial") -> Iterator[str]:
+    def _trials(self, data: Dataset, study: Study) -> list["_Trial"]:
+        if study.split is None:
+            held, negatives = _given(data, self.rows)
+            train = without(data, "test", self.rows)
+            return [_Trial.of(train, self.hide_seen, held, negatives if self.negatives else None)]
+        if self.rows == "validation":
+            raise SetteeError("rows=validation needs data that has validation rows, and no split.")
+        if not len(data.history):
+            raise SetteeError(
+                "The choice protocol needs what groups chose: a history file. With ratings alone, "
+                "use the coupled protocol."
+            )
+        folds = study.split.folds(data, "history", study.seed)
+        return [_Trial.of(train, self.hide_seen, held, None) for train, held in folds]
+
+    def _about_known(self, known: Bools) -> Iterator[str]:
         rows = f"{known.sum():,} of the {len(known):,} choices ({known.mean():.0%})"
         if self.drop_known:
             yield f"Left out {rows}, which a member knows from training."
@@ -113,6 +107,21 @@ class Choice:
 class _Trial(Trial):
     held: Events  # in order of group and item
     negatives: pl.Series | None  # a list of items for each row
+
+    @classmethod
+    def of(cls, train: Dataset, hide: str, held: Events, negatives: pl.Series | None) -> "_Trial":
+        groups = train.groups.decode(np.unique(held.who)).to_list()
+        return cls(train, groups, hide, held, negatives)
+
+    def known(self) -> Bools:
+        """Which of the choices some member has among their own training rows."""
+        seated, row = for_each_member(self.train, self.held)
+        found = find(self.train.ratings.pairs, seated.who, seated.item) >= 0
+        return np.bincount(row[found], minlength=len(self.held)) > 0
+
+    def only(self, kept: Bools) -> "_Trial":
+        negatives = None if self.negatives is None else self.negatives.filter(kept)
+        return self.of(self.train, self.hide_seen, self.held.take(kept), negatives)
 
     def heats(self, block: Block) -> Iterator[Heat]:
         return self._whole(block) if self.negatives is None else self._sampled(block)
@@ -174,8 +183,8 @@ def _metrics(k: int) -> list[Metric]:
     return [replace(metric, brief=metric.name in brief) for metric in metrics]
 
 
-def _given(data: Dataset, table: str) -> tuple[Dataset, Events, pl.Series | None]:
-    """The rows that the data itself holds out, and the data without them."""
+def _given(data: Dataset, table: str) -> tuple[Events, pl.Series | None]:
+    """The rows that the data itself holds out, and their negatives."""
     rows = data.table(table)
     who, item = _numbers(data.groups, rows["group"]), _numbers(data.items, rows["item"])
     order = np.lexsort((item, who))
@@ -184,13 +193,13 @@ def _given(data: Dataset, table: str) -> tuple[Dataset, Events, pl.Series | None
     )
     negatives = rows.get_column("negatives", default=None)
     if negatives is None or negatives.is_null().all():
-        return without(data, "test", table), held, None
+        return held, None
     if (lacking := negatives.list.len().fill_null(0) == 0).any():
         raise SetteeError(
-            f"The choice of group {rows['group'].filter(lacking)[0]!r} has no negatives, and others "
-            "have. Give them for every row, or for none."
+            f"The choice of group {quoted(rows['group'].filter(lacking)[0])} has no negatives, "
+            "and others have. Give them for every row, or for none."
         )
-    return without(data, "test", table), held, negatives.gather(order)
+    return held, negatives.gather(order)
 
 
 def _numbers(ids: Ids, names: pl.Series) -> Ints:
@@ -200,10 +209,3 @@ def _numbers(ids: Ids, names: pl.Series) -> Ints:
             f"{ids.kind} among the held-out rows", names.filter(numbers < 0)[0], ids.numbers
         )
     return numbers
-
-
-def _known(train: Dataset, held: Events) -> Bools:
-    """Which of the choices some member has among their own training rows."""
-    seated, row = for_each_member(train, held)
-    found = find(train.ratings.pairs, seated.who, seated.item) >= 0
-    return np.bincount(row[found], minlength=len(held)) > 0

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from settee.data import Dataset, Events
+from settee.data import Dataset, Events, Profiles
 from settee.evaluation.findings import Findings, Metric, Section
 from settee.evaluation.grid import Heat, Trial, run_grid
 from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
@@ -31,6 +31,10 @@ from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range
 
 _DISLIKED = 0.4  # of the way up the scale
+_ABOUT_ERRORS = (
+    "Errors on all the held-out ratings, with intervals over people. A model that only ranks has a "
+    "small matrix factorisation to predict its ratings."
+)
 _ERRORS = (
     Metric("rmse", "RMSE", "The root mean squared error of predicted ratings", True),
     Metric("mae", "MAE", "The mean absolute error of predicted ratings", True),
@@ -50,58 +54,61 @@ class Coupled:
             models="auto,popular", groups=usual_groups(data), split="random", k=10
         )
         assert study.split and study.k
-        rated = data.feedback == "ratings"
-        relevant = (
-            relevant_from(data.scale, self.relevant) if rated or self.relevant else data.scale.low
-        )
-        disliked = data.scale.at(_DISLIKED) if self.disliked is None else self.disliked
-        check_range("disliked", disliked, data.scale.low, data.scale.high)
-
+        relevant, disliked = self._thresholds(data)
         folds = list(study.split.folds(data, "ratings", study.seed))
         formed = form_groups(folds[0].train, study.groups, study.seed)
         trials = [
             _Trial(train, formed.asked, "any", held, relevant, disliked) for train, held in folds
         ]
-        metrics = _metrics(study.k, disliked if rated else None)
+        metrics = _metrics(study.k, disliked)
         outcome = run_grid(trials, study, metrics)
-        if outcome.per_group["ndcg"].is_null().all():
-            raise SetteeError(
-                f"No member has a held-out rating of {relevant:g} or more, so there is nothing to "
-                "find. Hold out more, or lower the bar with coupled:relevant=..."
-            )
 
-        seats = data.people.encode(
-            pl.Series([p for group in formed.members.values() for p in group])
-        )
-        skipped = sum(int((trial.wanted[seats] == 0).sum()) for trial in trials)
+        seats = int(formed.frame["size"].sum()) * len(folds)
+        judged = int(outcome.per_group["judged"].sum()) // len(outcome.totals)
+        if not judged:
+            raise SetteeError(
+                f"No member has a held-out rating of {relevant:g} or more for an item that is new "
+                "to their group, so there is nothing to find. Where everyone has rated everything, "
+                "use the protocol decoupled:hide_seen=none."
+            )
         totals, sections = outcome.totals, []
         if outcome.errors is not None:
             errors = _prediction_errors(outcome.errors)
-            totals = totals.join(
-                errors["model", "rmse", "mae"], "model", "left", maintain_order="left"
-            )
-            text = "Errors on all the held-out ratings. The intervals treat people as independent."
-            sections.append(Section("Predicted ratings", text, errors))
+            totals = totals.join(errors["model", "rmse", "mae"], "model", "left")
+            sections.append(Section("Predicted ratings", _ABOUT_ERRORS, errors))
             metrics += _ERRORS
-        hit = f"they rated it {relevant:g} or more" if relevant > data.scale.low else "it is theirs"
+        hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
+        thresholds = {} if disliked is None else {"relevant": relevant, "disliked": disliked}
         return Findings(
             per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
             metrics=metrics,
-            summary=f"{len(formed.members):,} groups each get {study.k} items that no member knows "
-            f"from training. An item is a hit for a member if, in the held-out rows, {hit}.",
+            summary=f"{study.split} of the ratings is held out. {len(formed.members):,} groups "
+            f"each get {study.k} items that are new to them. A hit is a member's held-out {hit}.",
             fairness="ndcg_min",
             totals=totals,
             history_label=HISTORY_LABEL,
             members=formed.generated,
-            settings=study.specs()
-            | ({"relevant": relevant, "disliked": disliked} if rated else {}),
+            settings=study.specs() | thresholds,
             sections=sections,
             notes=[
                 *formed.notes,
-                f"Skipped {skipped:,} of {len(seats) * len(folds):,} members, who have nothing "
-                "relevant held out.",
+                f"Skipped {seats - judged:,} of {seats:,} members, who have nothing to find.",
                 *outcome.notes,
             ],
+        )
+
+    def _thresholds(self, data: Dataset) -> tuple[float, float | None]:
+        """As ratings that occur, so 4 and not 3.875. Any row is a hit where nothing is rated."""
+        scale = data.scale
+        if data.feedback != "ratings" and self == Coupled():
+            return scale.low, None
+        relevant = relevant_from(scale, self.relevant)
+        disliked = scale.at(_DISLIKED) if self.disliked is None else self.disliked
+        check_range("disliked", disliked, scale.low, scale.high)
+        levels = [float(str(level)) for level in np.unique(data.ratings.rating)]
+        return (
+            min((level for level in levels if level >= relevant), default=relevant),
+            max((level for level in levels if level <= disliked), default=disliked),
         )
 
 
@@ -109,30 +116,34 @@ class Coupled:
 class _Trial(Trial):
     held: Events
     relevant: float
-    disliked: float
+    disliked: float | None
 
     @cached_property
-    def wanted(self) -> Ints:
-        """How many relevant items each person has held out."""
-        people = self.held.who[self.held.rating >= np.float32(self.relevant)]
-        return np.bincount(people, minlength=len(self.train.people))
-
-    @cached_property
-    def _truth(self) -> tuple[Ints, Floats]:
-        return self.held.pairs, np.append(self.held.rating, np.float32(np.nan))
+    def _truth(self) -> tuple[Ints, Floats, Profiles]:
+        """The held-out pairs; their ratings, then NaN for any other; and the relevant rows."""
+        liked = self.held.take(self.held.rating >= np.float32(self.relevant))
+        shape = len(self.train.people), len(self.train.items)
+        ratings = np.append(self.held.rating, np.float32(np.nan))
+        return self.held.pairs, ratings, Profiles.of(liked.who, liked.item, liked.rating, shape)
 
     def heats(self, block: Block) -> Iterator[Heat]:
         people = block.groups.people
-        pairs, ratings = self._truth
+        pairs, ratings, liked = self._truth
+        # What another member knows can be in no list, so it is not held against any.
+        liked = liked.take(people.ravel())
+        on_offer = block.panel.allowed[liked.rows // people.shape[1], liked.items]
+        wanted = liked.keep(on_offer).lengths.reshape(people.shape)
 
         def judge(lists: Lists) -> Values:
             given = ratings[find(pairs, people[lists.row], block.items[lists.column, None])]
-            members = accuracy(lists, given >= np.float32(self.relevant), self.wanted[people])
-            rated, disliked = (
-                lists.total(cells, lists.chance).sum(axis=1)
-                for cells in (~np.isnan(given), given <= np.float32(self.disliked))
-            )
-            return for_groups(members) | {"disliked": ratio(disliked, rated), "rated_picks": rated}
+            values = for_groups(accuracy(lists, given >= np.float32(self.relevant), wanted))
+            if self.disliked is not None:
+                rated, disliked = (
+                    lists.total(cells, lists.chance).sum(axis=1)
+                    for cells in (~np.isnan(given), given <= np.float32(self.disliked))
+                )
+                values |= {"disliked": ratio(disliked, rated), "rated_picks": rated}
+            return values
 
         yield Heat.of(block, block.panel, judge)
 

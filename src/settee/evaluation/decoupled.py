@@ -68,8 +68,8 @@ class Decoupled:
         return Findings(
             per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
             metrics=metrics,
-            summary=f"{len(formed.members):,} groups each get {study.k} items. The model's predicted "
-            "ratings are both what the strategies see and what they are judged by.",
+            summary=f"{len(formed.members):,} groups each get {study.k} items. The model's "
+            "predicted ratings are both what the strategies see and what they are judged by.",
             fairness="ndcg_minmax",
             totals=outcome.totals,
             history_label=HISTORY_LABEL,

@@ -234,10 +234,9 @@ def _pooled(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
             weight = pl.col(metric.weight) if metric.weight else pl.lit(1)
             mean = (value * weight).sum() / (value.is_not_null() * weight).sum()
             columns.append(mean.fill_nan(None))
-    weights = dict.fromkeys(metric.weight for metric in metrics if metric.weight)
-    return rows.group_by("contender", "group", maintain_order=True).agg(
-        *(pl.col(weight).sum() for weight in weights), *columns
-    )
+    counts = {"judged", *(metric.weight for metric in metrics)}
+    sums = (pl.col(name).sum() for name in rows.columns if name in counts)
+    return rows.group_by("contender", "group", maintain_order=True).agg(*sums, *columns)
 
 
 def _labels(tallies: dict[_Key, _Tally], study: Study) -> list[str]:

@@ -83,7 +83,7 @@ def discounts(k: int) -> Floats:
 
 
 def accuracy(lists: Lists, relevant: Bools, wanted: Ints) -> Values:
-    """Lists x members, and NaN for a member who `wanted` nothing. `relevant` is entries x members."""
+    """Lists x members, from entries x members. A member who `wanted` nothing gets NaN."""
     discount = discounts(lists.k)
     hits, first = lists.total(relevant, lists.chance), lists.first_hit(relevant)
     ideal = discount.cumsum()[wanted.clip(1, lists.k) - 1]
@@ -122,7 +122,8 @@ def for_groups(members: Values) -> Values:
             f"{name}_minmax": ratio(lowest, several * np.fmax.reduce(value, axis=1)),
             f"{name}_jain": ratio(total**2, several * judged * np.nansum(value**2, axis=1)),
         }
-    return values | {"zrecall": 1 - values["hit"]}
+    judged = (~np.isnan(members["hit"])).sum(axis=1)
+    return values | {"zrecall": 1 - values["hit"], "judged": judged}
 
 
 def ratio(top: Floats, bottom: Floats | Ints) -> Floats:

@@ -20,13 +20,13 @@ from settee.evaluation import statistics
 from settee.evaluation.cells import aligned, cells, number, p_value, span
 from settee.evaluation.findings import Findings, Metric
 from settee.evaluation.page import render, write
+from settee.strategies.base import listing
 from settee.support.errors import check_choice
 from settee.support.files import StrPath
 
 _LIBRARIES = ("numpy", "scipy", "polars", "numba")
 _MOST_SIZES = 8  # beyond this many group sizes, they are put in bands
 _SIZE_BANDS = (1, 2, 3, 4, 5, 7, 11, 21)
-_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,10 +109,7 @@ class Report:
         elif leader[f"{first.name}_low"] is None:
             verdict = [f"{opening}, but there are too few groups to tell that from chance."]
         elif close:
-            more = f" and {len(close) - _NAMED} more" if len(close) > _NAMED else ""
-            verdict = [
-                f"{opening}, but its lead over {', '.join(close[:_NAMED])}{more} is within the noise."
-            ]
+            verdict = [f"{opening}, but its lead over {listing(close)} is within the noise."]
         else:
             verdict = [f"{opening}, and its lead is beyond the noise."]
         return [*verdict, *self.findings.advice]

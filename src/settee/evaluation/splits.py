@@ -45,6 +45,9 @@ class AtRandom(Split):
         places, count = _shuffled(getattr(data, target), seed)
         yield _fold(data, target, places < round(self.share * count))
 
+    def __str__(self) -> str:
+        return f"A random {100 * self.share:g}%"
+
 
 @SPLITS.register("kfold")
 @dataclass(frozen=True)
@@ -59,6 +62,9 @@ class KFold(Split):
     def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
         places, _ = _shuffled(getattr(data, target), seed)
         return (_fold(data, target, places % self.k == part) for part in range(self.k))
+
+    def __str__(self) -> str:
+        return f"Each of {self.k} folds"
 
 
 @SPLITS.register("time")
@@ -85,6 +91,9 @@ class ByTime(Split):
         held = np.zeros(len(events), bool)
         held[np.lexsort(keys)[::-1][: round(self.share * len(events))]] = True
         yield _fold(data, target, held, int(events.time[held].min(initial=_NEVER)))
+
+    def __str__(self) -> str:
+        return f"The latest {100 * self.share:g}%"
 
 
 def without(data: Dataset, *tables: str) -> Dataset:
