@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from settee.support.arrays import Bools, Floats, Ints, Sparse, offsets, spans
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 NOBODY = -1
@@ -45,11 +45,11 @@ class Profiles:
             parts[0].width,
         )
 
-    @cached_property
+    @lazy
     def lengths(self) -> Ints:
         return np.diff(self.starts)
 
-    @cached_property
+    @lazy
     def rows(self) -> Ints:
         """The row of each cell."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)

@@ -1,0 +1,143 @@
+"""Kim & Lee's (2015) five approaches: who has a voice, and whether the voices merge first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from settee.data import Groups, Profiles
+from settee.models import Scorer
+from settee.strategies import Opinions, Strategy, merge
+from settee.support.arrays import ALL, Columns, Floats, Ints
+from settee.support.lazy import lazy
+
+
+class GroupScorer(Protocol):
+    def score(self, groups: Groups, items: Columns = ALL) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Judges:
+    """The fitted things that give opinions."""
+
+    scorer: Scorer
+    rater: Callable[[], Scorer]  # gives the scorer itself, or fits a stand-in if that only ranks
+    ranker: GroupScorer | None = None
+
+    def scores(self, profiles: Profiles, items: Columns) -> Floats:
+        scores = self.scorer.score(profiles, items)
+        return _with_known(scores, profiles, items) if self.scorer.on_scale else scores
+
+    def ratings(self, profiles: Profiles, items: Columns) -> Floats:
+        ratings = self.rater().rate(profiles, items)
+        assert ratings is not None
+        return _with_known(ratings, profiles, items)
+
+
+@dataclass(frozen=True)
+class Approach:
+    members: bool
+    history: bool
+    merge: bool
+
+    @property
+    def one_voice(self) -> bool:
+        return self.merge or not self.members
+
+    def voices(self, groups: Groups, strategy: Strategy) -> Groups:
+        """`groups`, with a seat for each voice. They must all have a history, or all have none."""
+        history = groups.history
+        own_row = np.arange(len(groups))[:, None]
+        one = np.ones((len(groups), 1), np.float32)
+        if not self.members:
+            return replace(groups, members=history, seats=own_row, weights=one)
+        if self.history and len(history.items):
+            groups = replace(
+                groups,
+                members=Profiles.stack([groups.members, history]),
+                seats=np.hstack([groups.seats, own_row + len(groups.members)]),
+                weights=np.hstack([groups.weights, one]),
+            )
+        if self.merge:
+            return replace(groups, members=_merged(groups, strategy), seats=own_row, weights=one)
+        return groups
+
+
+APPROACHES = {
+    "history": Approach(members=False, history=True, merge=False),
+    "members": Approach(members=True, history=False, merge=False),
+    "members+history": Approach(members=True, history=True, merge=False),
+    "merged": Approach(members=True, history=False, merge=True),
+    "merged+history": Approach(members=True, history=True, merge=True),
+    # The ranker speaks for the group; the members' voices serve named strategies and moods.
+    "learned": Approach(members=True, history=False, merge=False),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions(Opinions):
+    """What a model expects each voice to think."""
+
+    judges: Judges
+    groups: Groups
+    voices: Groups
+    items: Columns
+    one_voice: bool
+
+    @property
+    def on_scale(self) -> bool:  # type: ignore[override]
+        return self.judges.scorer.on_scale
+
+    @lazy
+    def scores(self) -> Floats:
+        return self.judges.scores(self.voices.members, self.items)[self.voices.seats]
+
+    @lazy
+    def ratings(self) -> Floats:
+        return self.scores if self.on_scale else self._rated(self.voices)
+
+    @lazy
+    def member_ratings(self) -> Floats:
+        return self._rated(self.groups) if self.one_voice else self.ratings
+
+    def total(self, weights: Floats) -> Floats | None:
+        if self.on_scale or "scores" in vars(self):
+            return None
+        return self.judges.scorer.blend(self.voices.members, self.voices.mix(weights), self.items)
+
+    def choices(self) -> Floats | None:
+        return self._choices
+
+    @lazy
+    def _choices(self) -> Floats | None:
+        ranker = self.judges.ranker
+        return None if ranker is None else ranker.score(self.groups, self.items)
+
+    def _rated(self, voices: Groups) -> Floats:
+        return self.judges.ratings(voices.members, self.items)[voices.seats]
+
+
+def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats:
+    """A known rating is used as it is."""
+    known = profiles.rated()
+    column_of = np.full(profiles.width, -1)
+    column_of[items] = np.arange(predicted.shape[1])
+    columns: Ints = column_of[known.items]
+    shown = columns >= 0
+    predicted[known.rows[shown], columns[shown]] = known.ratings[shown]
+    return predicted
+
+
+def _merged(groups: Groups, strategy: Strategy) -> Profiles:
+    """One profile for each group: the strategy applied to its voices' known ratings."""
+    seated = groups.members.take(groups.seats.ravel())
+    group, voice = np.divmod(seated.rows.astype(np.int64), groups.size)
+    cells, cell = np.unique(group * seated.width + seated.items, return_inverse=True)
+    rows, items = np.divmod(cells, seated.width)
+    ratings = np.full((len(cells), groups.size), np.nan, np.float32)
+    ratings[cell, voice] = seated.ratings
+    merged = np.full(len(cells), np.nan, np.float32)
+    rated = ~np.isnan(ratings).all(axis=1)
+    merged[rated] = merge(strategy, ratings[rated], groups.weights[rows[rated]])
+    return Profiles.of(rows, items, merged, (len(groups), seated.width))

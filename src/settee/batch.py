@@ -1,0 +1,147 @@
+"""Picks for any number of groups, as Parquet parts, in bounded memory. A stopped run resumes."""
+
+import io
+import json
+import math
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack
+
+import polars as pl
+from xxhash import xxh3_64
+
+from settee import bundle
+from settee.ingest import csv_text, stream_groups
+from settee.recommender import Options, Recommender, load
+from settee.support.errors import SetteeError
+from settee.support.executor import executor
+from settee.support.files import StrPath, check_folder, new_file
+from settee.support.progress import track
+
+JOB, BAD_GROUPS = "_job.json", "_bad_groups.csv"
+_ROWS_A_PART = 8_000  # of the groups file: a few seconds' work, which is all that a kill can cost
+_LEFT_BY_A_KILL = re.compile(rf"\.(part-\d+\.parquet|{JOB}|{BAD_GROUPS})\.\w+\.partial")
+_MEMBERS = pl.Schema({"group": pl.String, "person": pl.String})
+
+
+@dataclass(frozen=True)
+class Summary:
+    out: str
+    groups: int
+    bad_groups: int
+    parts: int
+    parts_resumed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        text = f"{self.out}: picks for {self.groups:,} groups in {self.parts:,} parts."
+        if self.parts_resumed:
+            text += f" An earlier run had finished {self.parts_resumed:,} of the parts."
+        if self.bad_groups:
+            text += f" {self.bad_groups:,} more were left out: {BAD_GROUPS} says why."
+        return text
+
+
+def run(
+    model: StrPath,
+    groups: StrPath,
+    out: StrPath,
+    k: int = 10,
+    *,
+    scheduler: str | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """Write `recommend_many` for each group in the file `groups`. Call it again to resume."""
+    rec = load(model)
+    rec.recommend_many([], k, **options)  # a wrong option is no group's fault: fail on it now
+    with TemporaryDirectory(prefix="settee-") as scratch, executor(scheduler) as run_each:
+        shares, digest = _shared_out(Path(groups), Path(scratch))
+        given = {name: value for name, value in options.items() if value is not None}
+        job = {"model": bundle.fingerprint(model), "groups": digest, "k": k, **given}
+        folder = _claim(Path(out), job)
+        parts = [folder / f"part-{number:05}.parquet" for number in range(len(shares))]
+        todo = {part: share for part, share in zip(parts, shares, strict=True) if not part.exists()}
+        results = run_each(_picks, (load(model), k, options), map(_members, todo.values()))
+        for part, content in zip(todo, track(results, "Recommending", len(todo)), strict=True):
+            _write(part, content)
+    done, bad = _tally(parts)
+    _write(folder / BAD_GROUPS, csv_text(bad).encode())
+    return Summary(str(out), done, len(bad), len(parts), len(parts) - len(todo))
+
+
+def _shared_out(groups: Path, scratch: Path) -> tuple[list[Path], str]:
+    """Deal the rows into a file for each part, so that a group's rows meet wherever they stood.
+
+    The digest tells whether two runs dealt the same rows the same way.
+    """
+    count = math.ceil(sum(map(len, stream_groups(groups))) / _ROWS_A_PART)
+    if not count:
+        raise SetteeError(f"{groups} lists no groups. It needs the columns group and person.")
+    shares = [scratch / f"{number}.csv" for number in range(count)]
+    for share in shares:
+        share.write_text("group,person\n")
+    digests = [xxh3_64() for _ in shares]
+    for rows in stream_groups(groups):
+        dealt = rows.select(*_MEMBERS, part=pl.col("group").hash() % count)
+        for (number,), hand in dealt.group_by("part"):
+            text = hand.drop("part").write_csv(include_header=False).encode()
+            digests[number].update(text)
+            with shares[number].open("ab") as file:
+                file.write(text)
+    return shares, xxh3_64(b"".join(digest.digest() for digest in digests)).hexdigest()
+
+
+def _members(share: Path) -> pl.DataFrame:
+    return pl.read_csv(share, schema=_MEMBERS)
+
+
+def _claim(out: Path, job: dict[str, Any]) -> Path:
+    """The output folder: new, or holding an earlier run of this very job."""
+    text = json.dumps(
+        {"kind": "settee-batch", **job}, indent=1, sort_keys=True, default=str
+    ).encode()
+    begun = (out / JOB).is_file()
+    if begun and (out / JOB).read_bytes() != text:
+        raise SetteeError(
+            f"{out} holds the picks of another model, other groups or other options. "
+            "Choose another folder, or delete that one."
+        )
+
+    folder = out if begun else check_folder(out, _is_debris)
+    for entry in filter(_is_debris, folder.glob(".*")):
+        entry.unlink()
+    _write(folder / JOB, text)
+    return folder
+
+
+def _is_debris(entry: Path) -> bool:
+    return bool(_LEFT_BY_A_KILL.fullmatch(entry.name))
+
+
+def _write(path: Path, content: bytes) -> None:
+    with new_file(path, is_ours=lambda _: True) as scratch:  # `_claim` has vouched for the folder
+        scratch.write_bytes(content)
+
+
+def _picks(shared: tuple[Recommender, int, Options], members: pl.DataFrame) -> bytes:
+    """One part. It carries its own bad groups, so that picks and causes land together."""
+    rec, k, options = shared
+    bad: dict[str, str] = {}
+    picks = rec.recommend_many(
+        members, k, on_error=lambda group, error: bad.update({group: str(error)}), **options
+    )
+    tally = {"groups": members["group"].n_unique() - len(bad), "bad": bad}
+    part = io.BytesIO()
+    picks.write_parquet(part, metadata={"settee": json.dumps(tally)})
+    return part.getvalue()
+
+
+def _tally(parts: list[Path]) -> tuple[int, pl.DataFrame]:
+    tallies = [json.loads(pl.read_parquet_metadata(part)["settee"]) for part in parts]
+    bad = [cause for tally in tallies for cause in tally["bad"].items()]
+    schema = {"group": pl.String, "cause": pl.String}
+    return sum(tally["groups"] for tally in tallies), pl.DataFrame(bad, schema, orient="row")

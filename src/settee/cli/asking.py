@@ -1,0 +1,105 @@
+"""The options for fitting and for asking, which several commands share."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from cyclopts import Parameter
+
+from settee.cli.inputs import Reading, read_data
+from settee.cli.lists import numbers, split
+from settee.cli.output import say
+from settee.support.errors import SetteeError
+
+if TYPE_CHECKING:
+    from settee.recommender import Recommender
+
+
+@Parameter(name="*", group="Fitting")
+@dataclass(frozen=True, kw_only=True)
+class Fitting:
+    model: str | None = None
+    """auto (the default), user-knn, item-knn, als, biased-mf, ease or popular, with any options:
+    user-knn:k=30,similarity=pearson."""
+
+    approach: str | None = None
+    """auto (the default), members, members+history, merged, merged+history, history or learned."""
+
+    validation: str | None = None
+    """A file of held-out choices (group,item) for the learned ranker."""
+
+    seed: int | None = None
+    """The seed of the fit; 0 by default."""
+
+
+@Parameter(name="*", group="Choosing", negative_iterable="")
+@dataclass(frozen=True, kw_only=True)
+class Asking:
+    among: list[str] | None = None
+    """The only candidates, by id or title, with commas; or any-watchlist, or all-watchlists."""
+
+    exclude: list[str] | None = None
+    """Items never to offer."""
+
+    where: list[str] | None = None
+    """Conditions on the catalogue: 'year>=1990,genres=Comedy|Drama,runtime<120'."""
+
+    hide_seen: str | None = None
+    """Hide what any member has seen (the default), what all have, or none (as for logs)."""
+
+    weights: str | None = None
+    """ada=2,bo=1; or roles; or activity."""
+
+    guest: list[str] | None = None
+    """A new member with a few ratings: 'Dee:Heat (1995)=5,318=4'. Repeat it for each guest."""
+
+    past: list[str] | None = None
+    """The items of one earlier evening; repeat it for each, oldest first. Or: history."""
+
+    satisfaction: str | None = None
+    """Options of the satisfaction model: decay=0.8,assimilation=0.2."""
+
+    def options(self, rec: "Recommender") -> dict[str, Any]:
+        """The keywords of `Recommender.recommend`."""
+
+        from settee.query.candidates import WATCHLISTS
+
+        def items(texts: list[str] | None) -> list[str] | None:
+            return texts and [name for text in texts for name in split(text, rec.item_names)]
+
+        among = self.among or [""]
+        by_rule = self.weights is None or "=" not in self.weights
+        guests = dict(text.partition(":")[::2] for text in self.guest or ())
+        past = self.past and [items([evening]) for evening in self.past]
+        return {
+            "among": among[0] if among[0] in WATCHLISTS else items(self.among),
+            "exclude": items(self.exclude),
+            "where": self.where,
+            "hide_seen": self.hide_seen,
+            "weights": self.weights if by_rule else numbers(self.weights or ""),
+            "guests": {name.strip(): numbers(ratings) for name, ratings in guests.items()} or None,
+            "past": "history" if self.past == ["history"] else past,
+            "satisfaction": self.satisfaction,
+        }
+
+
+def recommender(
+    sources: list[str],
+    reading: Reading | None,
+    fitting: Fitting | None,
+    names: list[str] | None = None,
+) -> "Recommender":
+    """DATA as a saved model, or else read and fitted."""
+    from settee.bundle import is_bundle
+    from settee.recommender import fit, load
+
+    given = {name: value for name, value in vars(fitting or Fitting()).items() if value is not None}
+    if not any(map(is_bundle, sources)):
+        rec = fit(read_data(sources, reading, names), **given)
+        say(*rec.notes)
+        return rec
+    if len(sources) > 1 or (reading and reading.given()):
+        raise SetteeError("A saved model comes alone. To add files, fit again from all the data.")
+    rec = load(sources[0])
+    if given.keys() - {"approach"}:
+        return fit(rec.data, **{"model": rec.model, "approach": rec.asked_approach, **given})
+    return rec.using(given["approach"]) if given else rec

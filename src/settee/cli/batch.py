@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from settee.cli.asking import Asking
+from settee.cli.output import Json, show
+
+
+def run(
+    model: Path,
+    /,
+    *,
+    groups: Path,
+    out: Path,
+    k: Annotated[int, Parameter(name="-k")] = 10,
+    strategy: str | None = None,
+    at: str | None = None,
+    scheduler: str | None = None,
+    as_json: Json = False,
+    asking: Asking | None = None,
+) -> None:
+    """Recommend for any number of groups, into Parquet parts. Run it again to resume.
+
+    Examples:
+      settee batch films.settee --groups homes.csv --out picks
+      settee batch films.settee --groups homes.csv --out picks --scheduler tcp://127.0.0.1:8786
+
+    Parameters
+    ----------
+    model
+        A saved model.
+    groups
+        A file with the columns group and person, or with group alone for known groups.
+    out
+        The folder for the parts, and for the list of bad groups.
+    k
+        How many picks for each group.
+    strategy
+        How to combine the members; `settee strategies` lists them.
+    at
+        Offer only what is on air at this time.
+    scheduler
+        The address of a Dask scheduler to run on.
+    """
+    from settee import batch
+    from settee.recommender import load
+
+    rec = load(model)
+    options = (asking or Asking()).options(rec)
+    summary = batch.run(
+        model, groups, out, k, scheduler=scheduler, strategy=strategy, at=at, **options
+    )
+    show(summary, as_json)

@@ -1,0 +1,66 @@
+"""What a group was shown on earlier evenings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from settee.data import NO_TIME, as_id
+from settee.query.items import ItemNames, listed
+from settee.query.parties import Party
+from settee.support.arrays import Ints
+from settee.support.errors import SetteeError, quoted
+
+_NEW_EVENING = 8 * 3600 * 10**6  # a pause this long, in microseconds, ends an evening
+
+
+class Past:
+    """A list of evenings, "history", or a mapping from group ids to either."""
+
+    def __init__(self, items: ItemNames, past: Any) -> None:
+        self._items = items
+        self._by_group: dict[str, Any] = {}
+        self._shared: list[Ints] | None = []
+        if isinstance(past, Mapping):
+            self._by_group = {as_id(group): evenings for group, evenings in past.items()}
+        elif past is not None:
+            self._shared = self._parsed(past)
+
+    def evenings(self, group: str, party: Party) -> list[Ints]:
+        """The item numbers of each evening, oldest first."""
+        given = self._parsed(self._by_group[group]) if group in self._by_group else self._shared
+        return self._from_history(party.known) if given is None else given
+
+    @staticmethod
+    def padded(pasts: Sequence[list[Ints]]) -> Ints | None:
+        """Groups x evenings x slots, with the latest evenings aligned and -1 where none is."""
+        if not any(pasts):
+            return None
+        slots = max(len(evening) for past in pasts for evening in past)
+        shown = np.full((len(pasts), max(map(len, pasts)), slots), -1)
+        for group, past in enumerate(pasts):
+            for back, evening in enumerate(past, -len(past)):
+                shown[group, back, : len(evening)] = evening
+        return shown
+
+    def _parsed(self, past: Any) -> list[Ints] | None:
+        if isinstance(past, str):
+            if past != "history":
+                raise SetteeError(f'past is a list of evenings or "history", not {quoted(past)}.')
+            return None
+        evenings = map(self._items.numbers, listed(past, "evenings"))
+        return [evening for evening in evenings if len(evening)]
+
+    def _from_history(self, known: int) -> list[Ints]:
+        data = self._items.data
+        every = data.group_occasions if len(data.group_occasions) else data.history
+        events = every.take(slice(*np.searchsorted(every.who, np.int32([known, known + 1]))))
+        dated = events.take(events.time != NO_TIME)
+        if len(events) and not len(dated):
+            raise SetteeError(
+                f'past="history" needs times, and the history of {quoted(data.groups[known])} has '
+                "none. Add a time column, or list the evenings."
+            )
+        dated = dated.take(np.argsort(dated.time, kind="stable"))
+        breaks = np.flatnonzero(np.diff(dated.time) > _NEW_EVENING) + 1
+        return np.split(dated.item, breaks) if len(dated) else []

@@ -1,0 +1,154 @@
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import polars as pl
+import pytest
+
+import settee
+from settee import SetteeError, batch
+
+
+def start(module, *arguments):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def kill(process):
+    process.kill()
+    process.wait()
+
+
+def parts(out):
+    return sorted(out.glob("*.parquet"))
+
+
+def picks(out):
+    return pl.read_parquet(parts(out)).sort("group", "rank")
+
+
+def wait_for_a_part(out, process):
+    while not parts(out):
+        assert process.poll() is None
+        time.sleep(0.005)
+
+
+@pytest.fixture(scope="module")
+def model(films, tmp_path_factory):
+    path = tmp_path_factory.mktemp("batch") / "films.settee"
+    settee.fit(films, model="ease").save(path)
+    return path
+
+
+def write_groups(path, count):
+    """Pairs, with the rows shuffled so that no group's rows are adjacent."""
+    rng = np.random.default_rng(0)
+    first = rng.integers(300, size=count)
+    people = np.concatenate([first, (first + rng.integers(1, 300, count)) % 300]) + 1
+    rows = pl.DataFrame({"group": np.tile(np.arange(count), 2), "person": people}).cast(pl.String)
+    rows = rows.sample(fraction=1, shuffle=True, seed=0)
+    rows.write_csv(path)
+    return rows
+
+
+def test_parts_hold_what_recommend_many_gives_and_bad_groups_are_listed(model, tmp_path, cli):
+    rows = write_groups(tmp_path / "groups.csv", 9_000)
+    with (tmp_path / "groups.csv").open("a") as file:
+        file.write("=bad,nobody\n")
+    out = tmp_path / "out"
+    run = cli("batch", model, "--groups", tmp_path / "groups.csv", "--out", out, "-k", 2, "--json")
+    assert (run.json["groups"], run.json["bad_groups"], run.json["parts"]) == (9_000, 1, 3)
+    expected = settee.load(model).recommend_many(rows, k=2).sort("group", "rank")
+    assert picks(out).drop("score").equals(expected.drop("score"))
+    assert picks(out)["score"].to_numpy() == pytest.approx(expected["score"].to_numpy(), abs=1e-4)
+    listed = (out / batch.BAD_GROUPS).read_text()
+    assert "'=bad" in listed
+    assert "Unknown person 'nobody'" in listed
+
+
+def test_a_killed_run_resumes_without_losing_or_repeating_a_group(model, tmp_path):
+    groups, out = tmp_path / "groups.csv", tmp_path / "out"
+    write_groups(groups, 40_000)
+    process = start(
+        "settee",
+        "batch",
+        model,
+        "--groups",
+        groups,
+        "--out",
+        out,
+        "-k",
+        1,
+        "--strategy",
+        "least-misery",
+    )
+    wait_for_a_part(out, process)
+    kill(process)
+    finished = {part: part.stat().st_mtime_ns for part in parts(out)}
+    summary = batch.run(model, groups, out, 1, strategy="least-misery")
+    assert 0 < summary.parts_resumed == len(finished) < summary.parts
+    assert finished == {part: part.stat().st_mtime_ns for part in finished}
+    assert picks(out)["group"].to_list() == sorted(map(str, range(40_000)))
+
+
+def test_another_job_or_another_persons_folder_is_left_alone(model, tmp_path):
+    groups, out = tmp_path / "groups.csv", tmp_path / "out"
+    write_groups(groups, 10)
+    batch.run(model, groups, out)
+    before = picks(out)
+    with pytest.raises(SetteeError, match="other options"):
+        batch.run(model, groups, out, k=3)
+    write_groups(groups, 11)
+    with pytest.raises(SetteeError, match="other groups"):
+        batch.run(model, groups, out)
+    with pytest.raises(SetteeError, match="did not write"):
+        batch.run(model, groups, tmp_path)
+    assert picks(out).equals(before)
+
+
+def test_a_wrong_option_fails_before_anything_is_written(model, tmp_path):
+    write_groups(tmp_path / "groups.csv", 10)
+    with pytest.raises(SetteeError, match="Did you mean 'borda'"):
+        batch.run(model, tmp_path / "groups.csv", tmp_path / "out", strategy="boarda")
+    assert not (tmp_path / "out").exists()
+
+
+@contextmanager
+def cluster(workers):
+    """A Dask scheduler and its workers, each a process of its own on loopback."""
+    from distributed import Client
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    quiet = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    solo = ("--host", "127.0.0.1", "--no-nanny", "--nthreads", 1)
+    processes = [start("distributed.cli.dask_scheduler", "--host", address, *quiet)]
+    processes += [
+        start("distributed.cli.dask_worker", address, *solo, *quiet) for _ in range(workers)
+    ]
+    try:
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=60)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            kill(process)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_local_output_even_when_a_worker_is_killed(model, tmp_path):
+    groups, local, remote = (tmp_path / name for name in ("groups.csv", "local", "remote"))
+    write_groups(groups, 100_000)
+    summary = batch.run(model, groups, local)
+    with cluster(workers=2) as (address, workers):
+        process = start(
+            "settee", "batch", model, "--groups", groups, "--out", remote, "--scheduler", address
+        )
+        wait_for_a_part(remote, process)
+        kill(workers[0])
+        assert len(parts(remote)) < summary.parts
+        assert process.wait(timeout=120) == 0
+    assert picks(remote).equals(picks(local))
