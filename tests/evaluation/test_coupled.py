@@ -24,7 +24,8 @@ def test_it_judges_the_lists_that_recommend_gives(films, strategy):
         shown.update(picks)
         given += [truth[p, item] for p in members for item in picks if (p, item) in truth]
         scores = [30 - picks.index(item) if item in picks else 0 for item in films.items]
-        liked = ([truth.get((p, item), 0) >= 4 for item in films.items] for p in members)
+        new = set(rec.recommend(members, None).items)
+        liked = ([i in new and truth.get((p, i), 0) >= 4 for i in films.items] for p in members)
         each = [ndcg_score([own], [scores], k=30) for own in liked if any(own)]
         skipped += 3 - len(each)
         assert rows[group]["ndcg"] == (pytest.approx(np.mean(each)) if each else None)

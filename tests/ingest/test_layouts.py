@@ -99,15 +99,15 @@ def test_other_folders_are_left_to_other_readers(folder):
     [
         (
             AGREE | {"userRatingTrain.txt": "1 10 80\n\n2 11 good\n"},
-            "line 3, column rating: 'good'",
+            "line 3, column 'rating': 'good'",
         ),
         (
             AGREE | {"groupRatingTrain.txt": "0 10\n1\n"},
-            "groupRatingTrain.txt, line 2, column item",
+            "groupRatingTrain.txt, line 2, column 'item'",
         ),
         (AGREE | {"groupRatingTest.txt": "1 21\n0 20\n"}, "in the same order"),
         (GROUPIM | {"train_gi.csv": "group,thing\n0,10\n"}, "train_gi.csv.*item"),
-        (GROUPIM | {"test_gi.csv": "group,item\n2,15\n2,\n"}, "line 3, column item"),
+        (GROUPIM | {"test_gi.csv": "group,item\n2,15\n2,\n"}, "line 3, column 'item'"),
         (GROUPIM | {"test_gi.csv": ""}, "test_gi.csv"),
     ],
 )

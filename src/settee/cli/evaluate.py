@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from settee.cli.asking import recommender
 from settee.cli.inputs import Reading, read_data
 from settee.cli.output import Json, say, show_json, show_text
 
@@ -26,6 +27,7 @@ def run(
     seed: int = 0,
     report: Path | None = None,
     scheduler: str | None = None,
+    per_group: Annotated[bool, Parameter(negative="")] = False,
     as_json: Json = False,
     reading: Reading | None = None,
 ) -> None:
@@ -37,7 +39,7 @@ def run(
       settee evaluate films --protocol decoupled --strategies all --groups divergent:size=4
 
     Args:
-        data: A folder or files.
+        data: A folder, files, or a saved model, which is fitted again on part of its data.
         protocol: coupled, decoupled, choice, sequence or tv, with any options, as in
             choice:drop_known=true. By default choice for benchmark folders, tv for viewing logs,
             and else coupled.
@@ -50,14 +52,17 @@ def run(
         seed: Settles the split, the groups and the fits.
         report: Write one self-contained HTML page here.
         scheduler: Run the fits on the Dask scheduler at this address.
+        per_group: Print JSON that also holds each group's results.
     """
+    from settee.bundle import is_bundle
     from settee.evaluation import evaluate
     from settee.evaluation.page import check_writable
 
     if report is not None:
         check_writable(report)
+    sources, saved = list(data), any(map(is_bundle, data))
     result = evaluate(
-        read_data(list(data), reading),
+        recommender(sources, reading, None) if saved else read_data(sources, reading),
         protocol,
         models=models,
         approaches=approaches,
@@ -71,8 +76,8 @@ def run(
     given = (reading or Reading()).given().items()
     result = replace(result, sources=[*data, *(f"--{n.replace('_', '-')}={v}" for n, v in given)])
     say(*result.notes)
-    if as_json:
-        show_json(result.to_dict())
+    if as_json or per_group:
+        show_json(result.to_dict(per_group))
     else:
         show_text(result.table())
     if report is not None:

@@ -75,7 +75,8 @@ class Coupled:
         if outcome.errors is not None:
             errors = _prediction_errors(outcome.errors)
             totals = totals.join(errors["model", "rmse", "mae"], "model", "left")
-            sections.append(Section("Predicted ratings", _ABOUT_ERRORS, errors))
+            table = errors.rename(lambda name: name.replace("rmse", "RMSE").replace("mae", "MAE"))
+            sections.append(Section("Predicted ratings", _ABOUT_ERRORS, table))
             metrics += _ERRORS
         hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
         thresholds = {} if disliked is None else {"relevant": relevant, "disliked": disliked}

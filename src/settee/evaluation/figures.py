@@ -39,7 +39,7 @@ def svg(figure: Figure) -> str:
     style = {**_STYLE, "axes.prop_cycle": matplotlib.cycler(color=COLOURS)}
     with matplotlib.rc_context(style | {"svg.hashsalt": figure.caption}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        canvas = require("matplotlib.figure", "plot").Figure((9, 4.2), layout="constrained")
+        canvas = require("matplotlib.figure", "plot").Figure((9.5, 4), layout="constrained")
         figure.draw(canvas.add_subplot())
         out = io.StringIO()
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -94,12 +94,16 @@ def by_band(table: pl.DataFrame, contenders: Sequence[str], metric: Metric, labe
             axes.vlines(x, low, high, color=COLOURS[rank], alpha=0.45, linewidth=1.2)
         ticks = [f"{band}\n({groups:,})" for band, groups in bands.select(column, "groups").rows()]
         axes.set_xticks(range(len(bands)), ticks)
-        axes.set(xlabel=f"{label} (groups)", ylabel=_axis(metric), xlim=(-0.5, len(bands) - 0.5))
+        axes.set(
+            xlabel=f"{label} (and the number of groups)",
+            ylabel=_axis(metric),
+            xlim=(-0.5, len(bands) - 0.5),
+        )
         axes.grid(False, axis="x")
         _legend(axes, handles)
 
     best = f" The best {len(shown)} are shown." if len(shown) < len(contenders) else ""
-    return Figure(f"{metric.label} by {label.lower()}, with intervals.{best}", draw)
+    return Figure(f"{metric.label} by {column}, with 95% intervals.{best}", draw)
 
 
 def _ends(row: dict[str, Any], metric: Metric) -> list[float]:

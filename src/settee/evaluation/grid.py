@@ -153,7 +153,8 @@ def _compete(
             rec = fit(trial.train, model=model, approach="members", seed=study.seed)
         except SetteeError as error:
             return {(number, "", None): _Tally(name, "", "", error=str(error))}, None
-        for approach in study.approaches or ("auto",):
+        # Auto goes first: a ranker, once fitted, is kept, and auto would then always choose it.
+        for approach in sorted(study.approaches or ["auto"], key="auto".__ne__):
             strategies: dict[int | None, Strategy | None] = {None: None}
             if study.strategies and approach not in ("history", "learned"):  # those have one voice
                 strategies = dict(enumerate(study.strategies))

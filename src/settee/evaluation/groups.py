@@ -246,6 +246,7 @@ def _pearson(
         matrices, (ones, others)
     )
     shared = dot(has, other_has)
+    top: Floats
     if data.feedback == "consumed":
         from scipy.sparse import csr_array
 

@@ -36,7 +36,7 @@ class Lists:
         """Each entry's mean `worth` over the places that it may take; later places are worth 0."""
         total = np.append(0, np.cumsum(worth))
         first, last = (np.minimum(n, len(worth)) for n in (self.above, self.above + self.tied))
-        return (total[last] - total[first]) / self.tied
+        return np.asarray((total[last] - total[first]) / self.tied)
 
     def total(self, values: Floats | Bools, weights: Floats) -> Floats:
         """From entries x members to lists x members."""
@@ -111,7 +111,7 @@ def utility(lists: Lists, gains: Floats, best: Floats) -> Values:
 
 def for_groups(members: Values) -> Values:
     """Each metric's mean, `_min`, `_minmax` and `_jain` over the members who could be judged."""
-    values = {}
+    values: Values = {}
     for name, value in members.items():
         judged = (~np.isnan(value)).sum(axis=1)
         total, lowest = np.nansum(value, axis=1), np.fmin.reduce(value, axis=1)
@@ -128,7 +128,9 @@ def for_groups(members: Values) -> Values:
 
 def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
     """NaN where there is nothing to divide by."""
-    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
+    quotient = np.full(top.shape, np.nan)
+    np.divide(top, bottom, out=quotient, where=bottom > 0)
+    return quotient
 
 
 _OF_A_LIST = {
@@ -141,9 +143,9 @@ _OF_A_LIST = {
     "dfh": ("DFH@{k}", "1 / log2(1 + the place of the first hit)"),
 }
 _OF_A_GROUP = {
-    "min": ("Min {label}", "The worst-off member's {label}"),
-    "minmax": ("Min/max {label}", "The worst-off member's {label} over the best-off member's"),
-    "jain": ("Jain {label}", "Jain's index of the members' {label}: 1 when all are equal"),
+    "min": ("Min {}", "The worst-off member's {}"),
+    "minmax": ("Min/max {}", "The worst-off member's {} over the best-off member's"),
+    "jain": ("Jain {}", "Jain's index of the members' {}: 1 when all are equal"),
 }
 ZRECALL = Metric("zrecall", "zRecall", "The share of members with no hit", lower_is_better=True)
 NOVELTY = Metric("novelty", "Novelty", "The mean of -log2(the share of people who know a pick)")
@@ -151,13 +153,14 @@ COVERAGE = Metric("coverage", "Coverage", "The share of the catalogue that is in
 
 
 def list_metrics(names: tuple[str, ...], k: int) -> list[Metric]:
-    return [Metric(name, *(text.format(k=k) for text in _OF_A_LIST[name])) for name in names]
+    texts = ([text.format(k=k) for text in _OF_A_LIST[name]] for name in names)
+    return [Metric(name, text[0], text[1]) for name, text in zip(names, texts, strict=True)]
 
 
 def fairness_metrics(metrics: list[Metric]) -> list[Metric]:
     """What `for_groups` adds to these."""
     return [ZRECALL] + [
-        Metric(f"{metric.name}_{name}", *(text.format(label=metric.label) for text in texts))
+        Metric(f"{metric.name}_{name}", label.format(metric.label), meaning.format(metric.label))
         for metric in metrics
-        for name, texts in _OF_A_GROUP.items()
+        for name, (label, meaning) in _OF_A_GROUP.items()
     ]

@@ -100,7 +100,7 @@ def _usual_sections(report: "Report") -> Iterator[Section]:
         "history": ("By history size", findings.history_label),
     }
     if "kind" in findings.per_group.columns and findings.per_group["kind"].n_unique() > 1:
-        breakdowns["kind"] = ("By kind of group", "Kind")
+        breakdowns["kind"] = ("By kind of group", "Kind of group")
     for column, (title, label) in breakdowns.items():
         table = report.by(column)
         wide = table.pivot(column, index="contender", values=first.name)

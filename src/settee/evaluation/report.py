@@ -70,16 +70,16 @@ class Report:
         check_choice(
             "breakdown", column, [c for c in ("size", "history", "kind") if c in rows.columns]
         )
-        bands = rows[column] if column == "kind" else self._banded(rows[column])
-        rows = rows.with_columns(bands.alias(column))
+        if column == "kind":
+            bands = rows[column].cast(pl.Enum(rows[column].unique(maintain_order=True)))
+        else:
+            bands = self._banded(rows[column])
         parts = []
-        for band in (
-            bands.unique(maintain_order=True) if column == "kind" else bands.unique().sort()
-        ):
-            part = rows.filter(pl.col(column) == band)
+        for band in bands.unique().sort():
+            part = rows.filter(bands == band)
             means = statistics.means(statistics.Sample(part, self.findings.members), [chosen])
-            about = {column: pl.lit(band), "groups": part["group"].n_unique()}
-            parts.append(means.select(**about).head(1).join(means, how="cross"))
+            about = pl.DataFrame({column: band, "groups": part["group"].n_unique()})
+            parts.append(about.join(means, how="cross", maintain_order="right"))
         return pl.concat(parts)
 
     def compare(self, against: str | None = None, metric: str | None = None) -> pl.DataFrame:
@@ -132,8 +132,8 @@ class Report:
             words += ["-k" if name == "k" else f"--{name}", text]
         return shlex.join(words)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything but the rows for each group, ready for JSON."""
+    def to_dict(self, per_group: bool = False) -> dict[str, Any]:
+        """Ready for JSON. The rows for each group are many, so they are left out unless asked."""
 
         def rows(frame: pl.DataFrame | None) -> Any:
             return None if frame is None else json.loads(frame.write_json())
@@ -146,6 +146,7 @@ class Report:
             "comparisons": rows(self.compare()),
             "by_size": rows(self.by("size")),
             "by_history": rows(self.by("history")),
+            **({"per_group": rows(self.per_group)} if per_group else {}),
             "sections": [
                 {"title": section.title, "text": section.text, "table": rows(section.table)}
                 for section in self.findings.sections

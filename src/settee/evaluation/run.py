@@ -3,16 +3,19 @@
 import os
 from typing import Any
 
+import settee
+from settee.bundle import is_bundle
 from settee.data import Dataset
 from settee.evaluation.page import check_writable
 from settee.evaluation.report import Report
 from settee.evaluation.study import PROTOCOLS, Procedure, Study, parsed
+from settee.recommender import Recommender, load
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath
 
 
 def evaluate(
-    data: Dataset | StrPath,
+    data: Dataset | Recommender | StrPath,
     protocol: str | Procedure | None = None,
     *,
     models: Any = None,
@@ -30,7 +33,7 @@ def evaluate(
     Each list is one object or spec, or several. `approaches` and `strategies` also take "all".
 
     Args:
-        data: A Dataset, or the path of one.
+        data: A Dataset, or a Recommender whose data and model to refit; or the path of either.
         protocol: "coupled", "decoupled", "choice", "sequence" or "tv", with any options. The
             default is choice for benchmark folders, tv for viewing logs, and else coupled.
         groups: "real", "random", "similar", "divergent" or "minority", as in "random:size=4".
@@ -47,9 +50,10 @@ def evaluate(
         check_writable(report)
     source = "DATA"
     if isinstance(data, str | os.PathLike):
-        from settee.ingest import read
-
-        source, data = os.fspath(data), read(data)
+        source, data = os.fspath(data), load(data) if is_bundle(data) else settee.read(data)
+    if isinstance(data, Recommender):
+        study = study.by_default(models=[data.model, "popular"]) if data.model != "auto" else study
+        data = data.data
     if not isinstance(data, Dataset):
         raise SetteeError(
             f"evaluate takes a Dataset, not a {type(data).__name__}: use settee.read."

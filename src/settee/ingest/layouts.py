@@ -11,7 +11,12 @@ from pathlib import Path
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.support.errors import SetteeError, quoted
+from settee.ingest.delimited import text_page
+from settee.ingest.files import File
+from settee.ingest.options import Options
+from settee.ingest.pages import Page, numbered
+from settee.ingest.sheet import Sheet
+from settee.support.errors import SetteeError
 from settee.support.files import StrPath
 
 _FOR_ONE_PERSON = "held out to test recommendations for one person"
@@ -39,81 +44,64 @@ class _Files:
     def has(self, *names: str) -> list[str]:
         return [name for name in names if (self.folder / name).is_file()]
 
-    def words(self, name: str, *columns: str) -> pl.DataFrame:
-        """A file with no header: the first words of each line by name, and the `rest` as a list."""
-        text = (self.folder / name).read_text("utf-8-sig", errors="replace")
-        words = pl.Series("rest", text.split("\n")).str.extract_all(r"[^\s,()]+").to_frame()
-        rows = words.with_row_index("line", 1).filter(pl.col("rest").list.len() > 0)
-        named = {
-            column: pl.col("rest").list.get(place, null_on_oob=True)
-            for place, column in enumerate(columns)
-        }
-        rows = rows.with_columns(pl.col("rest").list.slice(len(columns)), **named)
-        return self._counted(name, rows, columns)
+    def table(self, name: str, **headings: str) -> pl.DataFrame:
+        """A CSV file's columns, each given as our name=its heading."""
+        page = text_page(File.at(self.folder / name), Options())
+        if not page.top:
+            raise SetteeError(f"{page.name} is empty.")
+        return self._columns(Sheet(page, 0, Options()), headings)
 
-    def table(self, name: str, **columns: str) -> pl.DataFrame:
-        """A CSV file's columns, as new name=name in the file."""
-        try:
-            rows = pl.read_csv(self.folder / name, infer_schema=False, row_index_name="line")
-            rows = rows.select(pl.col("line") + 2, **columns)
-        except pl.exceptions.PolarsError as error:
-            raise SetteeError(
-                f"{self.folder / name} should be a CSV file with the columns "
-                f"{', '.join(columns.values())}: {str(error).splitlines()[0]}"
-            ) from None
-        return self._counted(name, rows, tuple(columns))
-
-    def numbers(self, name: str, rows: pl.DataFrame, column: str) -> pl.DataFrame:
-        numbers = rows[column].str.strip_chars().cast(pl.Float64, strict=False)
-        wrong = rows.filter(rows[column].is_not_null() & ~numbers.is_finite().fill_null(False))
-        if len(wrong):
-            raise self.error(
-                name, wrong, f"column {column}: {quoted(wrong[column][0])} is not a number"
-            )
-        return rows.with_columns(numbers)
+    def words(self, name: str, *columns: str, rest: str | None = None) -> pl.DataFrame:
+        """A file with no header: the first words of each line, and the `rest` as a list."""
+        file = File.at(self.folder / name)
+        lines = pl.Series("words", file.read().decode("utf-8-sig", "replace").split("\n"))
+        words = pl.col("words").str.extract_all(r"[^\s,()]+")
+        first = {column: words.list.get(n, null_on_oob=True) for n, column in enumerate(columns)}
+        cells = lines.to_frame().select(**first, rest=words.list.slice(len(columns)))
+        rows = numbered(cells, 1).drop_nulls("0")
+        sheet = Sheet(Page(file.name, [cells.columns], lambda _: rows, exact=True), 0, Options())
+        table = self._columns(sheet, {column: column for column in columns})
+        return table.with_columns(sheet.raw("rest").alias(rest)) if rest else table
 
     def skip(self, reason: str, rows: int) -> None:
         self.report = self.report.skip(reason, rows)
 
-    def error(self, name: str, rows: pl.DataFrame, fault: str) -> SetteeError:
-        return SetteeError(f"{self.folder / name}, line {rows['line'][0]}, {fault}.")
-
-    def _counted(self, name: str, rows: pl.DataFrame, columns: tuple[str, ...]) -> pl.DataFrame:
-        for column in columns:
-            if len(short := rows.filter(pl.col(column).is_null())):
-                raise self.error(name, short, f"column {column}: the value is missing")
-        self.report += ReadReport.of(name, len(rows))
+    def _columns(self, sheet: Sheet, headings: dict[str, str]) -> pl.DataFrame:
+        columns = {}
+        for name, heading in headings.items():
+            if name in ("rating", "rank"):
+                columns[name] = sheet.numbers(heading)
+            else:
+                columns[name] = sheet.text(heading)
+                sheet.refuse(columns[name].is_null(), heading, "is missing.")
+        self.report += sheet.report
         if "item" in columns:
-            self.items.append(rows["item"])
-        return rows
+            self.items.append(columns["item"])
+        return pl.DataFrame(columns)
 
 
 def _agree(files: _Files) -> dict[str, pl.DataFrame]:
     """Cao et al. 2018: `id item [rating]`, and a line of negatives for each line of the test."""
-
-    def feedback(name: str, who: str) -> pl.DataFrame:
-        rows = files.words(name, who, "item").with_columns(rating=pl.col("rest").list.first())
-        return files.numbers(name, rows, "rating").select(who, "item", "rating")
-
-    members = files.words("groupMember.txt", "group").select("group", person="rest")
     frames = {
-        "ratings": feedback("userRatingTrain.txt", "person"),
-        "history": feedback("groupRatingTrain.txt", "group"),
-        "groups": members.explode("person").drop_nulls(),
+        "ratings": files.words("userRatingTrain.txt", "person", "item", "rating"),
+        "history": files.words("groupRatingTrain.txt", "group", "item", "rating"),
+        "groups": files.words("groupMember.txt", "group", rest="person")
+        .explode("person")
+        .drop_nulls(),
     }
     for name in files.has("userRatingTest.txt", "userRatingNegative.txt"):
         files.skip(_FOR_ONE_PERSON, len(files.words(name, "person", "item")))
     for name in files.has("groupRatingTest.txt"):
-        frames["test"] = files.words(name, "group", "item").select("group", "item")
+        frames["test"] = files.words(name, "group", "item")
     for name in files.has("groupRatingNegative.txt"):
-        rows = files.words(name, "group", "item")
+        rows = files.words(name, "group", "item", rest="negatives")
         if "test" in frames and not frames["test"].equals(rows["group", "item"]):
             raise SetteeError(
                 f"{files.folder / name} must have a line for each line of groupRatingTest.txt, "
                 "with the same group and item, in the same order."
             )
-        frames["test"] = rows.select("group", "item", negatives="rest")
-        files.items.append(rows["rest"].explode())
+        frames["test"] = rows
+        files.items.append(rows["negatives"].explode())
     return frames
 
 
@@ -130,16 +118,15 @@ def _groupim(files: _Files) -> dict[str, pl.DataFrame]:
             frames[table] = files.table(name, group="group", item="item")
     for name in files.has("val_ui_te.csv", "test_ui_te.csv"):
         files.skip(_FOR_ONE_PERSON, len(files.table(name, person="user", item="item")))
-    return {name: rows.drop("line") for name, rows in frames.items()}
+    return frames
 
 
 def _ranked_choices(files: _Files) -> dict[str, pl.DataFrame]:
     """Delic et al. 2018: each group's first choice, against what all its members rated."""
     ratings = files.table("ratings.csv", person="user", item="item", rating="rating")
-    ratings = files.numbers("ratings.csv", ratings, "rating").drop("line")
-    groups = files.table("groups.csv", group="group", person="person").drop("line")
+    groups = files.table("groups.csv", group="group", person="person")
     ranked = files.table("group_choices.csv", group="group_id", item="item", rank="rank")
-    chosen = files.numbers("group_choices.csv", ranked, "rank").filter(pl.col("rank") == 1)
+    chosen = ranked.filter(pl.col("rank") == 1)
     files.skip("not the group's first choice", len(ranked) - len(chosen))
     on_offer = (
         groups.with_columns(size=pl.col("person").n_unique().over("group"))
