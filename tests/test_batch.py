@@ -1,8 +1,4 @@
-import socket
-import subprocess
-import sys
 import time
-from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
@@ -10,16 +6,7 @@ import pytest
 
 import settee
 from settee import SetteeError, batch
-
-
-def start(module, *arguments):
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def kill(process):
-    process.kill()
-    process.wait()
+from tests.cluster import cluster, kill, start
 
 
 def parts(out):
@@ -114,28 +101,6 @@ def test_a_wrong_option_fails_before_anything_is_written(model, tmp_path):
     with pytest.raises(SetteeError, match="Did you mean 'borda'"):
         batch.run(model, tmp_path / "groups.csv", tmp_path / "out", strategy="boarda")
     assert not (tmp_path / "out").exists()
-
-
-@contextmanager
-def cluster(workers):
-    """A Dask scheduler and its workers, each a process of its own on loopback."""
-    from distributed import Client
-
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-    quiet = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    solo = ("--host", "127.0.0.1", "--no-nanny", "--nthreads", 1)
-    processes = [start("distributed.cli.dask_scheduler", "--host", address, *quiet)]
-    processes += [
-        start("distributed.cli.dask_worker", address, *solo, *quiet) for _ in range(workers)
-    ]
-    try:
-        with Client(address, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(workers, timeout=60)
-        yield address, processes[1:]
-    finally:
-        for process in processes:
-            kill(process)
 
 
 @pytest.mark.slow

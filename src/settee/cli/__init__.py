@@ -1,5 +1,6 @@
 """The command line: one thin module for each command."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -43,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Bad input gives status 2 and a short message."""
     from settee.cli.output import progress_bars, say
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a title may be beyond the terminal's encoding
     try:
         with progress_bars():
             app(arguments, exit_on_error=False, print_error=False)

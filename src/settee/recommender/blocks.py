@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
+import polars as pl
 
 from settee.approaches import APPROACHES, Predictions
 from settee.data import NOBODY, Groups
@@ -60,13 +61,15 @@ class Block:
 class Request:
     """Options are checked here once, so that a later error belongs to one group."""
 
-    def __init__(self, rec: "Recommender", options: Options) -> None:
+    def __init__(
+        self, rec: "Recommender", options: Options, airings: pl.DataFrame | None = None
+    ) -> None:
         for name in options:
             check_choice("option", name, Options.__annotations__)
         self.rec = rec
         self.approach = APPROACHES[rec.approach]
         at = options.get("at")
-        self.airings = None if at is None else rec.schedule.at(at)
+        self.airings = airings if at is None else rec.schedule.at(at)
         self.roster = Roster(rec.item_names, options.get("guests"))
         self.past = Past(rec.item_names, options.get("past"))
         self.candidates = Candidates.of(
@@ -75,7 +78,7 @@ class Request:
             among=options.get("among"),
             exclude=options.get("exclude"),
             where=options.get("where"),
-            on_air=None if self.airings is None else rec.item_names.numbers(self.airings["item"]),
+            on_air=None if self.airings is None else self.airings["number"].to_numpy(),
             hide_seen=options.get("hide_seen"),
         )
         self.strategy = self._strategy(options.get("strategy"), options.get("past") is not None)

@@ -1,7 +1,7 @@
 """What the data adds to one group's picks: notes, earlier favourites, and why an item is barred."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from settee.data import Dataset
+from settee.planner import plan
 from settee.query import Past
 from settee.recommender.blocks import Block, Entry, Request
 from settee.results import Picks
@@ -25,17 +26,26 @@ class Context:
     request: Request
     entry: Entry
     block: Block
+    airings: pl.DataFrame | None
 
     @classmethod
     def of(cls, request: Request, group: Any) -> "Context":
         entry = request.entry(0, str(group), group)
         for name in request.weights if isinstance(request.weights, dict) else ():
             check_choice("member in weights", name, entry.party.names)
-        return cls(request, entry, request.block([entry]))
+        return cls(request, entry, request.block([entry]), request.airings)
 
     @property
     def data(self) -> Dataset:
         return self.request.rec.data
+
+    def planned(self, private: bool) -> Picks:
+        """Picks that fill the span of the request's airings, in order of time."""
+        block = self.block
+        assert self.airings is not None
+        evening = plan(block.panel, block.items, self.airings, block.strategy)
+        chosen = replace(self, block=replace(block, strategy=evening), airings=evening.airings)
+        return chosen.picks(max(len(evening.airings), 1), private)
 
     def picks(self, k: int | None, private: bool) -> Picks:
         block = self.block
@@ -66,10 +76,10 @@ class Context:
 
     def details(self, column: int) -> dict[str, Any]:
         """The channel and times of a pick that is on air."""
-        if self.request.airings is None:
+        if self.airings is None:
             return {}
         item = self.data.items[self.block.items[column]]
-        airing = self.request.airings.filter(pl.col("item") == item)
+        airing = self.airings.filter(pl.col("item") == item)
         return airing.select("channel", "start", "end").row(0, named=True)
 
     def resembles(self, column: int) -> tuple[str, str] | None:
@@ -109,7 +119,7 @@ class Context:
         for reason, barred in self._bars():
             if count := int((barred & self.request.candidates.listed).sum()):
                 yield f"Left out {count:,} of the candidates, each because {reason}."
-        if self.request.airings is not None and self.request.airings.is_empty():
+        if self.airings is not None and self.airings.is_empty():
             yield self.request.rec.schedule.coverage()
 
     def _bars(self) -> list[tuple[str, Any]]:

@@ -21,7 +21,7 @@ from settee.recommender.blocks import Block, Options, Request
 from settee.recommender.context import Context
 from settee.results import Picks
 from settee.social import Society, age_limits
-from settee.strategies import Strategy
+from settee.strategies import Learned, Strategy
 from settee.support.arrays import Floats
 from settee.support.errors import (
     SetteeError,
@@ -119,6 +119,18 @@ class Recommender:
         """
         _check_k(k)
         return many.recommend(Request(self, options), groups, k, on_error)
+
+    def plan(
+        self, group: Any, start: Any, end: Any, *, private: bool = False, **options: Unpack[Options]
+    ) -> Picks:
+        """Programmes from the guide that fill `start` to `end`, keeping the members level."""
+        if options.get("at") is not None:
+            raise SetteeError("A plan runs from its start to its end, and takes no `at`.")
+        if options.get("strategy") is None:  # the plan itself makes up for the past
+            options["strategy"] = Learned() if self.approach == "learned" else "average"
+        request = Request(self, options, self.schedule.between(start, end))
+        with one_blas_thread():
+            return Context.of(request, group).planned(private)
 
     def predict(self, people: Any, items: Any, *, clip: bool = True) -> Floats:
         """Predicted ratings, pair by pair, on the data's scale. A known rating stays as it is."""

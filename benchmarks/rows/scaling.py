@@ -1,0 +1,98 @@
+"""Whole commands: how soon they start, and how a batch grows with groups and workers."""
+
+import atexit
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from itertools import count
+
+import numpy as np
+
+from benchmarks.harness import Row, Shape, Side, Work, within
+
+_STACK = "import numpy, scipy.sparse, polars"
+
+
+def _process(*arguments: object) -> Work:
+    command = [sys.executable, *map(str, arguments)]
+    return Work(lambda: subprocess.run(command, check=True, capture_output=True))
+
+
+def _saved(shape: Shape, model: str = "auto") -> str:
+    """Fitted by another process, so that the fit's memory is not counted against a batch."""
+    path = shape.folder / f"{model}.settee"
+    if not path.exists():
+        script = (
+            "import pathlib, sys, settee, benchmarks.harness as h\n"
+            "data = h.Shape('', pathlib.Path(sys.argv[1])).dataset()\n"
+            "settee.fit(data, model=sys.argv[2]).save(sys.argv[3])"
+        )
+        _process("-c", script, shape.folder, model, path).run()
+    return str(path)
+
+
+def recommend(shape: Shape) -> Work:
+    return _process("-m", "settee", "recommend", _saved(shape), "--members", "1,2,3")
+
+
+def _batch(shape: Shape, groups: int, model: str, scheduler: str | None = None) -> Work:
+    import polars as pl
+
+    from settee import batch
+
+    saved, file = _saved(shape, model), shape.folder / f"groups-{groups}.csv"
+    people, rng = _people(saved), np.random.default_rng(0)
+    with file.open("wb") as out:  # in pieces, for the same reason
+        for start in range(0, groups, 10_000):
+            members = (
+                rng.integers(people, size=(10_000, 1))
+                + rng.integers(1, people // 4, (10_000, 4)).cumsum(1)
+            ) % people
+            rows = {
+                "group": np.repeat(np.arange(start, start + 10_000), 4),
+                "person": members.ravel(),
+            }
+            pl.DataFrame(rows).write_csv(out, include_header=not start)
+    outs = (shape.folder / f"picks-{groups}-{os.getpid()}-{n}" for n in count())
+
+    def first_part(summary):
+        return pl.read_parquet(f"{summary.out}/part-00000.parquet")["score"].to_numpy()
+
+    return Work(lambda: batch.run(saved, file, next(outs), scheduler=scheduler), first_part)
+
+
+def _people(saved: str) -> int:
+    import settee
+
+    return len(settee.load(saved).data.people)
+
+
+def _on_dask(shape: Shape, workers: int) -> Work:
+    from tests.cluster import cluster
+
+    running = ExitStack()
+    atexit.register(running.close)
+    address, _ = running.enter_context(cluster(workers))
+    _batch(shape, 10_000, "auto", address).run()  # the workers' imports and kernels
+    return _batch(shape, 40_000, "auto", address)
+
+
+_IMPORTS = (Side("importing the stack", lambda shape: _process("-c", _STACK), peer=False),)
+ROWS = [
+    Row("start-recommend", recommend, _IMPORTS, {"ml-latest-small": 0.5, "1m": 0.5}),
+    Row("start-help", lambda shape: _process("-m", "settee", "--help"), _IMPORTS, {"5x20": 1}),
+    Row(
+        "batch-million",
+        lambda shape: _batch(shape, 1_000_000, "ease"),
+        (Side("100,000 groups", lambda shape: _batch(shape, 100_000, "ease"), peer=False),),
+        {"1m": 1 / 11},
+    ),
+    Row(
+        "batch-dask",
+        lambda shape: _on_dask(shape, 2),
+        (Side("one worker", lambda shape: _on_dask(shape, 1), peer=False),),
+        {"1m": 1.7},
+        within(0),
+    ),
+]
