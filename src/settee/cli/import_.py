@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from settee.cli.inputs import Reading
+from settee.cli.output import Json, say, show_json, show_text
+
+
+def run(
+    *sources: str,
+    out: Path,
+    reading: Reading | None = None,
+    scheduler: str | None = None,
+    json: Json = False,
+) -> None:
+    """Turn exports, spreadsheets and viewing logs into one folder of tidy CSV files.
+
+    Ambiguous titles are listed in the folder's aliases.csv. Answer there, and import again.
+
+    Examples:
+      settee import films me=letterboxd.zip partner=imdb.csv --out ours
+      settee import log.csv guide.xml --zone Europe/London --out tv
+      settee import ViewingActivity.csv --account "Ada & Bo=Ada,Bo" --out netflix
+
+    Parameters
+    ----------
+    sources
+        Folders and files. NAME=FILE says whose export it is; FILE#PROFILE picks one profile.
+    out
+        A new folder, or one that an earlier import wrote.
+    scheduler
+        The address of a Dask scheduler, to share out a long log by household.
+    """
+    from dataclasses import asdict
+
+    from settee.ingest import check_output, csv_text, read, write_tables
+    from settee.ingest.aliases import Aliases
+    from settee.ingest.writing import ALIASES
+
+    check_output(out)
+    options = (reading or Reading()).given()
+    aliases = Aliases.at(options.pop("aliases", out / ALIASES))
+    data = read(*sources, **options, aliases=aliases, scheduler=scheduler)
+    beside = {}
+    if aliases.path != out / ALIASES:
+        aliases.save()
+    elif len(rows := aliases.with_doubts()) > len(aliases.rows):
+        beside[ALIASES] = csv_text(rows).encode()
+    files = write_tables(data, out, beside)
+    if json:
+        show_json({"out": str(out), "files": files, **asdict(data.report)})
+    else:
+        say(data.report)
+        show_text("\n".join(f"{out / name}: {rows:,} rows" for name, rows in files.items()))

@@ -1,0 +1,106 @@
+"""Dates and times as exports and spreadsheets spell them."""
+
+import re
+
+import polars as pl
+
+from settee.data import TIME
+
+NAIVE = pl.Datetime("us")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+_MONTH = {name: str(number) for number, name in enumerate(_MONTHS.split(), 1)}
+_PARTS = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+    r"(?<a>[0-9]{1,4}|[a-z]{3,9})[-/. ]+(?<b>[0-9]{1,2}|[a-z]{3,9})[-/., ]+(?<c>[0-9]{1,4})\.?"
+    r"(?:[t, ]+(?:at )?(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
+    r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?)?"
+    r" ?(?<utc>z|utc|gmt)? ?(?:(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?$"
+)
+_RESPELLINGS = (
+    (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6"),
+    (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)", "$1-$2-$3 $4:$5"),
+    (r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3"),
+    (r"^\w{3} (\w{3} +\d+) ([\d:]+) (\d{4})$", "$1 $3 $2"),
+    (r"(\d)(st|nd|rd|th)\b", "$1"),
+)
+_DAY_OR_MONTH = r"^\s*([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?[0-9]{2,4}\b"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d)?")
+_DAY, _SPREADSHEET_1970 = 86_400, 25_569
+
+
+def from_numbers(values: pl.Series) -> pl.Series:
+    """Counts of seconds (or finer) since 1970, a spreadsheet's day numbers, or 20240309."""
+    low, high = values.min(), values.max()
+    if not (isinstance(low, int | float) and isinstance(high, int | float)):
+        return values.cast(pl.Int64, strict=False).cast(TIME)
+    if 20_000 < low <= high < 80_000:
+        seconds = ((values - _SPREADSHEET_1970) * _DAY).round().cast(pl.Int64, strict=False)
+        return (seconds * 10**6).cast(NAIVE)
+    if any(1900 * 10**digits < low <= high < 2100 * 10**digits for digits in (4, 8, 10)):
+        dates = from_text(values.cast(pl.Int64, strict=False).cast(pl.String), "day-first")[0]
+        if dates.null_count() == values.null_count():
+            return dates
+    size = max(-low, high)
+    if size >= 1e17:
+        return (values // 1000).cast(pl.Int64, strict=False).cast(TIME)
+    micros = 10**6 if size < 1e11 else 1000 if size < 1e14 else 1
+    values = values.cast(pl.Int64, strict=False) if values.dtype.is_integer() else values
+    return (values * micros).cast(pl.Int64, strict=False).cast(TIME)
+
+
+def from_iso(text: pl.Series) -> pl.Series | None:
+    """The quick way, for a column that is ISO 8601 throughout."""
+    if not (form := _ISO.fullmatch(text.drop_nulls().first() or "")):  # type: ignore[arg-type]
+        return None
+    pattern = f"%Y-%m-%d{form[1]}%H:%M:%S%.f{'%#z' if form[2] else ''}"
+    times = text.str.to_datetime(pattern, time_unit="us", strict=False)
+    return times if times.null_count() == text.null_count() else None
+
+
+def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
+    """The time on the clock, null if unreadable; and its minutes ahead of UTC, where stated.
+
+    >>> [part[0] for part in from_text(pl.Series(["1/3/24 7:05 PM GMT+1"]), "day-first")]
+    [datetime.datetime(2024, 3, 1, 19, 5), 60]
+    """
+    text = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    for spelling, usual in _RESPELLINGS:
+        text = text.str.replace(spelling, usual)
+    a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
+    is_named = {part: pl.col(part).str.contains("^[a-z]") for part in "ab"}
+    year_first = ~is_named["a"] & (a.str.len_chars() == 4)
+    month_first = ~year_first & (is_named["a"] | (~is_named["b"] & (order == "month-first")))
+    year = pl.when(year_first).then(a).otherwise(c).cast(pl.Int32)
+    year = pl.when(year >= 100).then(year).otherwise((year - 69) % 100 + 1969)
+    month = pl.when(month_first).then(a).otherwise(b).str.head(3).replace(_MONTH)
+    day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
+
+    def count(part: str) -> pl.Expr:
+        return pl.col(part).cast(pl.Int32).fill_null(0)
+
+    half = pl.col("half")
+    hour = pl.when(half.is_null()).then(count("hour"))
+    hour = hour.otherwise(count("hour") % 12 + 12 * (half == "pm"))  # type: ignore[assignment]
+    fraction = pl.col("fraction").str.head(6).fill_null("0")
+    clock = [year, month, day, hour, count("minute"), count("second"), fraction]
+    ahead = (count("hours") * 60 + count("minutes")) * (pl.col("sign") + "1").cast(pl.Int32)
+    parts = text.str.extract_groups(_PARTS).struct.unnest()
+    clocks, offsets = parts.select(
+        clock=pl.format("{}-{}-{} {}:{}:{}.{}", *clock).str.to_datetime(
+            "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
+        ),
+        ahead=pl.coalesce(ahead, pl.when(pl.col("utc").is_not_null()).then(0)),
+    )
+    return clocks, offsets
+
+
+def order_shown(columns: list[pl.Series]) -> str | None:
+    """Whether these columns put the day or the month first, or None if both would fit."""
+    dated = [text for text in columns if text.head(20).str.contains(_DAY_OR_MONTH).any()]
+    if not dated:
+        return None
+    first, mark, second = pl.concat(dated).str.extract_groups(_DAY_OR_MONTH).struct.unnest()
+    votes = (first.cast(pl.Int8) > 12).sum() - (second.cast(pl.Int8) > 12).sum()
+    if votes:
+        return "day-first" if votes > 0 else "month-first"
+    return "day-first" if (mark == ".").any() else None

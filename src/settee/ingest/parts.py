@@ -1,0 +1,198 @@
+"""What a file holds, judged by its content: an export, a guide, a tidy table or a grid."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from settee.data import Tables
+from settee.ingest import cells, files, grid, tidy
+from settee.ingest.delimited import text_page
+from settee.ingest.exports import read_export
+from settee.ingest.files import File
+from settee.ingest.options import Options
+from settee.ingest.pages import Page, parquet_page, workbook_pages
+from settee.ingest.sheet import Sheet
+from settee.ingest.sources import Source, google_forms, movielens, source_of
+from settee.support.errors import SetteeError, check_choice, quoted
+from settee.viewing import read_xmltv
+
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class Part:
+    """Tables that share their ids and their scale."""
+
+    name: str
+    tables: Tables
+    source: Source | None = None  # an export: its item ids mean nothing outside it
+    stands_alone: bool = False  # a grid or one person's list: it has its own scale
+    whose: str | None = None  # the stand-in name, where the file does not name its one person
+
+
+@dataclass(frozen=True)
+class Reader:
+    options: Options
+    known: grid.Known
+    limit: int = files.MOST_UNPACKED
+
+    def unpacked(self, file: File) -> File:
+        return files.gunzipped(file, self.limit) if file.read(2) == b"\x1f\x8b" else file
+
+    def archived(self, file: File) -> list[File] | None:
+        """The files in it, if it is an archive other than a workbook."""
+        if not _is_zip(file):
+            return None
+        members = files.members(file, self.limit)
+        is_workbook = any(re.search(r"/xl/workbook\.\w+$", member.name) for member in members)
+        return None if is_workbook else members
+
+    def file(self, file: File, person: str, table: str | None = None) -> list[Part]:
+        """`table` is what the caller says that it holds; else its name may say."""
+        file = self.unpacked(file)
+        if is_xml(file):
+            with file.open() as stream:
+                return [Part(file.name, self.known.learn(read_xmltv(stream, file.name)))]
+        table = table or table_in(file)
+        parts = [self.page(page, person, name) for page, name in self.pages(file, table)]
+        if file.stem in ("movies", "links") or file.place.name == "u.item":
+            parts = [_with_films(part) for part in parts]
+        return parts
+
+    def pages(self, file: File, table: str | None) -> Iterator[tuple[Page, str | None]]:
+        start = file.read(4)
+        if start == b"PAR1":
+            yield parquet_page(file), table
+        elif start == _OLD_WORKBOOK or _is_zip(file):
+            parts = files.members(file, self.limit) if _is_zip(file) else []
+            yield from self._chosen(file.name, workbook_pages(file, parts), table)
+        else:
+            yield text_page(file, self.options), table
+
+    def page(self, page: Page, person: str, table: str | None = None) -> Part:
+        part = self._part(page, person, table)
+        self.known.learn(part.tables)
+        return part
+
+    def _part(self, page: Page, person: str, table: str | None) -> Part:
+        if not any(cell.strip() for row in page.top for cell in row):
+            raise SetteeError(f"{page.name} is empty.")
+        header, found = recognised(page, table) or (grid.header_of(page), None)
+        if found is None and table not in (None, "ratings"):
+            raise tidy.lacking(page.name, page.top[header], str(table))
+        sheet = Sheet(page, header, self.options)
+        if isinstance(found, Source):
+            tables = read_export(sheet, found, person)
+            return Part(page.name, tables, found, whose=_stand_in(tables, person))
+        if found == "form":
+            return Part(page.name, google_forms.read_form(sheet), stands_alone=True)
+        if found in ("own ratings", "own watchlist"):
+            tables = tidy.read_tidy(sheet, str(found).removeprefix("own "), person)
+            return Part(page.name, tables, stands_alone=True, whose=person)
+        if found is not None:
+            return Part(page.name, tidy.read_tidy(sheet, found))
+        if "rating" in sheet:
+            raise tidy.lacking(page.name, sheet.headings, "ratings")
+        return Part(page.name, grid.read_grid(sheet, self.known), stands_alone=True)
+
+    def _chosen(
+        self, name: str, sheets: dict[str, Page], table: str | None
+    ) -> list[tuple[Page, str | None]]:
+        if self.options.sheet is not None and len(sheets) > 1:
+            check_choice("sheet", self.options.sheet, sheets)
+            return [(sheets[self.options.sheet], table)]
+        tables = [(page, tidy.table_named(sheet)) for sheet, page in sheets.items()]
+        named = [
+            (page, named)
+            for page, named in tables
+            if named and table in (None, named) and (named == "ratings" or recognised(page, named))
+        ]
+        if named and (table or any(found != "items" for _, found in named)):
+            return named
+        filled = {sheet: page for sheet, page in sheets.items() if page.top}
+        telling = [sheet for sheet, page in filled.items() if _looks_like_data(page, table)]
+        if len(choices := telling or list(filled)) > 1:
+            raise SetteeError(
+                f"{name} has several sheets that could hold the data: {quoted(', '.join(choices))}."
+                f" Name one with --sheet (in Python, sheet={quoted(choices[0])})."
+            )
+        if not choices:
+            raise SetteeError(f"{name} is empty.")
+        return [(sheets[choices[0]], table)]
+
+
+def recognised(page: Page, table: str | None = None) -> tuple[int, Source | str] | None:
+    """The row that is the header, and the export or table that it announces."""
+    headers = [(row, [cells.key(cell) for cell in names]) for row, names in enumerate(page.top)]
+    if table in (None, "ratings", "watchlist", "history", "views"):
+        for row, keys in headers:
+            if (source := source_of(keys)) and not (source.spare and _is_named(keys)):
+                return row, source
+    for row, keys in headers:
+        found = (table if tidy.fits(keys, table) else None) if table else tidy.table_of(keys)
+        if table in (None, "ratings") and google_forms.is_form(page.top[row]):
+            return row, "form"
+        if table in (None, "ratings", "watchlist") and _is_personal(keys, table):
+            return row, f"own {table or 'ratings'}"
+        if found and not _is_caption(page, row):
+            return row, found
+        if table in (None, "ratings") and grid.corner(page.top[row]) and not _is_caption(page, row):
+            break
+    return None
+
+
+def table_in(file: File) -> str | None:
+    """The table that a file's name promises."""
+    by_suffix = {".inter": "ratings", ".item": "items"}.get(file.place.suffix.lower())
+    return "ratings" if file.place.name == "u.data" else by_suffix or tidy.table_named(file.stem)
+
+
+def is_xml(file: File) -> bool:
+    return (
+        re.match(rb"[\xef\xbb\xbf\xff\xfe\s]*<[?!t]", file.read(200).replace(b"\0", b""))
+        is not None
+    )
+
+
+def _is_zip(file: File) -> bool:
+    return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+def _is_named(keys: list[str]) -> bool:
+    """Whether a header has a column that a loosely declared export would drop."""
+    found = tidy.places(keys, "ratings")
+    return "person" in found or "rating" in found or "group" in tidy.places(keys, "history")
+
+
+def _is_personal(keys: list[str], table: str | None) -> bool:
+    """Titles with one column of ratings, and nobody's name."""
+    found = tidy.places(keys, "ratings")
+    if "group" in tidy.places(keys, "history") or "person" in found or "item" not in found:
+        return False
+    is_grid = len([key for key in keys if key and not grid.is_aside(key)]) > len(found) + 1
+    return table == "watchlist" or ("rating" in found and not is_grid)
+
+
+def _is_caption(page: Page, row: int) -> bool:
+    """A short row such as `Name, Film club`, above a wider table."""
+    widths = [sum(bool(cell.strip()) for cell in names) for names in page.top[row : row + 6]]
+    return widths[0] <= 2 and sorted(widths)[len(widths) // 2] > widths[0] + 1
+
+
+def _looks_like_data(page: Page, table: str | None) -> bool:
+    if recognised(page, table):
+        return True
+    header = page.top[grid.header_of(page)]
+    return grid.corner(header) is not None and len([cell for cell in header if cell]) > 2
+
+
+def _stand_in(tables: Tables, person: str) -> str | None:
+    named = [frame["person"] for frame in tables.frames.values() if "person" in frame.columns]
+    return person if all((people == person).all() for people in named) else None
+
+
+def _with_films(part: Part) -> Part:
+    if set(part.tables.frames) != {"items"}:
+        return part
+    frames = {"items": movielens.as_films(part.tables.frames["items"])}
+    return replace(part, tables=replace(part.tables, frames=frames))

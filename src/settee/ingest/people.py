@@ -1,0 +1,90 @@
+"""Whose rows an export holds: NAME=FILE, and one profile out of several."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from settee.data import Tables
+from settee.ingest.parts import Part
+from settee.support.errors import SetteeError, quoted, unknown
+
+_NAMING = ("person", "other")
+
+
+def named(parts: list[Part], name: str | None, profile: str | None, path: str) -> list[Part]:
+    """These parts with their one person, or the chosen profile, called `name`."""
+    if name is None and profile is None:
+        return [_with_stand_in_noted(part, path) for part in parts]
+    profiles = people_in([part.tables for part in parts if part.whose is None])
+    by_case = {person.casefold(): person for person in profiles}
+    if profile is not None:
+        chosen = profile if profile in profiles else by_case.get(profile.casefold())
+        if chosen is None:
+            raise unknown("profile", profile, profiles)
+        parts = [only(part, chosen) for part in parts]
+        names = {chosen: name or chosen}
+    elif len(profiles) <= 1:
+        names = dict.fromkeys(profiles, str(name))
+    elif str(name).casefold() in by_case:
+        names = {name if name in profiles else by_case[str(name).casefold()]: str(name)}
+    elif any(part.source for part in parts):
+        raise SetteeError(
+            f"{path} holds several profiles: {quoted(', '.join(profiles))}. Say which is "
+            f"{quoted(name)}, as in {quoted(f'{name}=FILE#{profiles[0]}')}, or leave out "
+            f"{quoted(f'{name}=')} to keep them all under their own names."
+        )
+    else:
+        names = {person: f"{name}/{person}" for person in profiles}
+    return [
+        replace(
+            part,
+            tables=renamed(part.tables, _NAMING, {part.whose: name} if part.whose else names),
+            stands_alone=True,
+            whose=name if part.whose else None,
+        )
+        if name
+        else part
+        for part in parts
+    ]
+
+
+def people_in(tables: list[Tables]) -> list[str]:
+    frames = [frame for some in tables for frame in some.frames.values()]
+    named = [frame["person"].cast(pl.String) for frame in frames if "person" in frame.columns]
+    return pl.concat(named).drop_nulls().unique(maintain_order=True).to_list() if named else []
+
+
+def renamed(tables: Tables, columns: tuple[str, ...], names: dict) -> Tables:  # type: ignore[type-arg]
+    frames = {
+        table: frame.with_columns(
+            pl.col(column).cast(pl.String).replace(names)
+            for column in columns
+            if column in frame.columns
+        )
+        for table, frame in tables.frames.items()
+    }
+    return replace(tables, frames=frames)
+
+
+def only(part: Part, person: str) -> Part:
+    """Without other people's rows, and without the titles that only they watched."""
+    if part.whose is not None:
+        return part
+    frames, report = dict(part.tables.frames), part.tables.report
+    for table, frame in part.tables.frames.items():
+        if "person" in frame.columns:
+            frames[table] = frame.filter(pl.col("person") == person)
+            others = len(frame) - len(frames[table])
+            report = report.skip("another profile's", 0 if table == "people" else others)
+    tables = replace(part.tables, frames=frames, report=report)
+    if part.source:
+        used = [tables["ratings"]["item"], tables["watchlist"]["item"], tables["views"]["series"]]
+        frames["items"] = frames["items"].filter(pl.col("item").is_in(pl.concat(used).implode()))
+    return replace(part, tables=tables)
+
+
+def _with_stand_in_noted(part: Part, path: str) -> Part:
+    if part.whose is None:
+        return part
+    note = f"{path} names nobody, so its rows are {quoted(part.whose)}'s. NAME=FILE gives a name."
+    return replace(part, tables=replace(part.tables, report=part.tables.report.note(note)))

@@ -1,0 +1,99 @@
+"""Reading less than a data set: one person's upload, or a list of groups in chunks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from settee.data import Dataset, Scale, Tables
+from settee.ingest import cells, files, tidy
+from settee.ingest.aliases import Aliases
+from settee.ingest.combining import combine
+from settee.ingest.delimited import plain_start
+from settee.ingest.files import File
+from settee.ingest.gathering import in_file
+from settee.ingest.grid import Known
+from settee.ingest.options import Options
+from settee.ingest.pages import Page, numbered
+from settee.ingest.parts import Part, Reader
+from settee.ingest.people import named, only, people_in
+from settee.ingest.scales import converted
+from settee.ingest.sheet import Sheet
+from settee.support.errors import SetteeError, quoted
+from settee.support.files import StrPath
+from settee.viewing import digest
+
+MOST_UPLOADED = 64 * 2**20  # unpacked
+_CHUNK = 100_000
+
+
+def read_upload(content: bytes, filename: str, data: Dataset, person: str = "me") -> Tables:
+    """One person's `ratings` and `watchlist` from their export, on the scale and ids of `data`.
+
+    Items that `data` lacks are skipped. Of several profiles, the one named `person` is read.
+    """
+    name = PurePosixPath(filename.replace("\\", "/")).name or "upload"
+    reader = Reader(Options(), Known([pl.Series([person])]), MOST_UPLOADED)
+    parts = in_file(File.of(content, name), reader)
+    profiles = people_in([part.tables for part in parts if part.whose is None])
+    if len(profiles) > 1 and person.casefold() not in map(str.casefold, profiles):
+        raise SetteeError(
+            f"{name} holds several profiles: {quoted(', '.join(profiles))}. "
+            "Use the name of yours, or upload a file with only that one."
+        )
+    parts = [only(part, person) for part in named(parts, person, None, name)]
+    catalogue = Part("the catalogue", Tables({"items": data.catalogue}))
+    own = [replace(part, whose=person) for part in parts]
+    tables = digest(combine([catalogue, *own], None, Aliases()))
+    if tables["ratings"]["rating"].count():
+        found = Scale.of(tables["ratings"]["rating"].to_numpy(), tables.scale)
+        tables = converted(Part(name, tables), found, data.scale).tables
+
+    known = pl.col("item").is_in(data.items.names.implode())
+    ratings = tables["ratings"].sort(pl.col("rating").is_not_null(), "time", maintain_order=True)
+    ratings = ratings.unique("item", keep="last", maintain_order=True)
+    frames = {"ratings": ratings.filter(known), "watchlist": tables["watchlist"].filter(known)}
+    report = tables.report.skip("not in the catalogue", len(ratings) - len(frames["ratings"]))
+    return Tables(frames, report, data.scale)
+
+
+def stream_groups(path: StrPath) -> Iterator[pl.DataFrame]:
+    """A `groups` table in chunks. `person` is null if the file lists only groups."""
+    file, options = File.at(files.existing(str(path))), Options()
+    if file.read(4) == b"PAR1" and file.size > 2**20:
+        rows = pl.scan_parquet(file.path or file.read(), glob=False)
+        page = Page(file.name, [rows.collect_schema().names()], _nothing, "row", exact=True)
+        chunks = _counted(rows.collect_batches(chunk_size=_CHUNK))
+    elif file.read(2) not in (b"PK", b"\x1f\x8b") and (start := plain_start(file, options)):
+        page = Page(file.name, start.top, _nothing)
+        chunks = start.scan(_header(page)).collect_batches(chunk_size=_CHUNK)
+    else:
+        reader = Reader(options, Known())
+        page, _ = next(reader.pages(reader.unpacked(file), "groups"))
+        chunks = iter([page.below(_header(page))])
+    header = _header(page)
+    try:
+        for chunk in chunks:
+            sheet = Sheet(replace(page, below=lambda _, rows=chunk: rows), header, options)  # type: ignore[misc]
+            yield tidy.read_tidy(sheet, "groups")["groups"]
+    except pl.exceptions.PolarsError as error:
+        raise SetteeError(f"{file.name} cannot be read: {quoted(error)}.") from None
+
+
+def _nothing(_: int) -> pl.DataFrame:
+    return pl.DataFrame()
+
+
+def _counted(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    first = 1
+    for frame in frames:
+        yield numbered(frame, first)
+        first += len(frame)
+
+
+def _header(page: Page) -> int:
+    for row, names in enumerate(page.top):
+        if "group" in tidy.places([cells.key(name) for name in names], "groups"):
+            return row
+    raise tidy.lacking(page.name, page.top[0] if page.top else [], "groups")

@@ -1,0 +1,227 @@
+"""The one table reader: columns by name, as text, numbers or times, with errors that say where."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import polars as pl
+
+from settee.data import TIME, ReadReport
+from settee.ingest import cells, dates
+from settee.ingest.options import Options, settle
+from settee.ingest.pages import LINE, Page
+from settee.support.errors import SetteeError, quoted
+from settee.viewing import to_utc
+
+Column = str | int  # a heading, in any spelling, or a place
+_EARLIEST, _LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 1, tzinfo=UTC)
+
+
+class Sheet:
+    """The rows below a header. A column that is not there reads as empty.
+
+    Skipping rows takes them out of the sheet and counts them in its `report`.
+    """
+
+    def __init__(self, page: Page, header: int, options: Options) -> None:
+        self.page, self.options, self.scale = page, options, options.scale
+        self.headings = page.top[header]
+        self.keys = [cells.key(heading) for heading in self.headings]
+        self._rows = _without_blanks(page.below(header))
+        self.report = page.report + ReadReport.of(page.name, len(self))
+
+    def __len__(self) -> int:
+        return self._rows.height
+
+    def __contains__(self, heading: str) -> bool:
+        return cells.key(heading) in self.keys
+
+    def first(self, *headings: str) -> str:
+        """The first of these headings that the sheet has."""
+        return next((heading for heading in headings if heading in self), headings[0])
+
+    def raw(self, column: Column) -> pl.Series:
+        if (place := self._place(column)) is None:
+            return pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        return self._rows[str(place)]
+
+    def text(self, column: Column) -> pl.Series:
+        values = self.raw(column)
+        if values.dtype.is_float():  # pandas turns whole ids to floats beside a missing one
+            values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        elif isinstance(values.dtype, pl.List) and not values.dtype.inner.is_nested():
+            values = values.cast(pl.List(pl.String)).list.join("|")
+        elif values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
+            raise self.error(0, column, f"expected text, not {values.dtype}.")
+        values = values.cast(pl.String)
+        if self.page.exact:
+            return values.replace("", None)
+        distinct = values.unique()
+        return values if cells.tidied(distinct).equals(distinct) else cells.tidied(values)
+
+    def numbers(
+        self, column: Column, text: pl.Series | None = None, *, strict: bool = True
+    ) -> pl.Series:
+        """Null for a blank or a dash. Other text is an error, or null if not `strict`."""
+        values = self.raw(column) if text is None else text
+        if values.dtype.is_numeric() or values.dtype == pl.Boolean:
+            parsed = values.cast(pl.Float64)
+        else:
+            values = values if values.dtype == pl.String else self.text(column)
+            parsed = values.cast(pl.Float64, strict=False)
+            if parsed.null_count() > values.null_count() or self.options.decimal:
+                parsed = self._spelled_numbers(column, cells.tidied(values), strict)
+        if parsed.is_finite().all():
+            return parsed
+        self.refuse(parsed.is_infinite() & strict, column, "is not a finite number.")
+        return parsed.set(~parsed.is_finite().fill_null(True), None)
+
+    def ratings(self, column: Column, text: pl.Series | None = None) -> pl.Series:
+        """Numbers that must lie on the sheet's scale, if it has one."""
+        values = self.numbers(column, text)
+        if scale := self.scale:
+            outside = ~values.is_between(scale.at(-1e-6), scale.at(1 + 1e-6))
+            self.refuse(outside, column, f"is outside the scale {scale}.")
+        return values
+
+    def _spelled_numbers(self, column: Column, text: pl.Series, strict: bool) -> pl.Series:
+        parsed, in_doubt = cells.numbers(text, self.options.decimal)
+        if strict:
+            self.refuse(in_doubt, column, f"has a comma that may be decimal. {settle('decimal')}")
+            is_bad = parsed.is_null() & text.is_not_null() & ~cells.is_unrated(text)
+            self.refuse(is_bad, column, "is not a number. Write a number, or leave it empty.")
+        return parsed
+
+    def times(
+        self, column: Column, *, zone: str | None = None, per: Sequence[pl.Series] | None = None
+    ) -> pl.Series:
+        """In UTC. Times that name no zone are in `zone`, else the one in the options.
+
+        Dates such as 3/4/24 that fit both ways are an error, unless all that matters is the
+        order of rows with the same values of `per`, and that is the same both ways.
+        """
+        values, ahead = self.raw(column), None
+        if values.null_count() == len(values):
+            return pl.repeat(None, len(self), dtype=TIME, eager=True)
+        if values.dtype.is_numeric():
+            times = dates.from_numbers(
+                values if values.dtype.is_integer() else self.numbers(column)
+            )
+        elif values.dtype in (pl.Date, pl.Datetime):
+            times = values
+        else:
+            times, ahead = self._spelled_times(column, per)
+        if getattr(times.dtype, "time_zone", None):
+            times = times.cast(TIME)
+        else:
+            times = self._in_utc(times, ahead, zone or self.options.zone or "UTC")
+        low, high = times.to_physical().min(), times.to_physical().max()
+        if low is not None and not (_micros(_EARLIEST) <= low and high <= _micros(_LATEST)):  # type: ignore[operator]
+            self.refuse(~times.is_between(_EARLIEST, _LATEST), column, "is not a time.")
+        return times
+
+    def _in_utc(self, clocks: pl.Series, ahead: pl.Series | None, zone: str) -> pl.Series:
+        clocks = clocks.cast(dates.NAIVE)
+        if ahead is not None and ahead.count():
+            stated = (clocks.to_physical() - ahead.cast(pl.Int64) * 60 * 10**6).cast(TIME)
+            local = clocks.zip_with(ahead.is_null(), clocks.clear(len(clocks)))
+            return stated.fill_null(self._in_utc(local, None, zone))
+        if zone == "UTC":
+            return clocks.cast(TIME)
+        times, report = to_utc(clocks, zone)
+        self.report += report
+        return times
+
+    def _spelled_times(
+        self, column: Column, per: Sequence[pl.Series] | None
+    ) -> tuple[pl.Series, pl.Series | None]:
+        values = self.raw(column)
+        if values.dtype == pl.String:
+            counts = values.cast(pl.Int64, strict=False)
+            if counts.null_count() == values.null_count():
+                return dates.from_numbers(counts), None
+            if (times := dates.from_iso(values)) is not None:
+                return times, None
+        text = self.text(column)
+        text = text.set(cells.is_unrated(text), None)
+        if (counts := self.numbers(column, text, strict=False)).count() == text.count():
+            return dates.from_numbers(counts), None
+        columns = [values for values in self._rows if values.dtype == pl.String]
+        order = self.options.dates or dates.order_shown(columns)
+        times, ahead = dates.from_text(text, order or "month-first")
+        self.refuse(
+            times.is_null() & text.is_not_null(),
+            column,
+            f"is not a time{f', read {order}' if order else ''}. Write it as 2024-03-09 20:00.",
+        )
+        if order is None:
+            self._check_order(column, times, dates.from_text(text, "day-first")[0], per)
+        return times, ahead
+
+    def _check_order(
+        self, column: Column, times: pl.Series, other: pl.Series, per: Sequence[pl.Series] | None
+    ) -> None:
+        in_doubt = times != other
+        if per is not None and in_doubt.any():
+            self.note(f"its dates fit both ways, and were read month first. {settle('dates')}")
+            both = pl.DataFrame({"times": times, "other": other})
+            kept = [values.alias(str(place)) for place, values in enumerate(per)]
+            ranks = both.with_columns(kept).select(
+                pl.col("times", "other").rank("min").over([values.name for values in kept])
+            )
+            in_doubt &= ranks["times"] != ranks["other"]
+        self.refuse(in_doubt, column, f"may have the day or the month first. {settle('dates')}")
+
+    def skip(self, rows: pl.Series, reason: str) -> None:
+        if count := int(rows.sum()):
+            self._rows = self._rows.filter(~rows.fill_null(False))
+            self.report = self.report.skip(reason, count)
+
+    def skip_summaries(self, incomplete: pl.Series) -> None:
+        """Skip the `incomplete` rows that carry a label such as Total."""
+        if incomplete.any():
+            labels = [
+                cells.is_summary(values) for values in self._rows if values.dtype == pl.String
+            ]
+            is_summary = pl.select(pl.any_horizontal(False, *labels)).to_series()
+            self.skip(incomplete & is_summary, "a total or an average")
+
+    def note(self, text: str) -> None:
+        self.report = self.report.note(f"{self.page.name}: {text}")
+
+    def refuse(self, rows: pl.Series, column: Column, fault: str) -> None:
+        """Raise an error about the first of these rows' cells, if there is one."""
+        if rows.any():
+            row = rows.arg_true()[0]
+            value = self.raw(column)[row : row + 1].cast(pl.String)[0]
+            raise self.error(row, column, f"{quoted(value) if value else 'the cell'} {fault}")
+
+    def error(self, row: int, column: Column, fault: str) -> SetteeError:
+        place = self._place(column)
+        heading = str(column) if place is None else self.headings[place].strip()
+        name = quoted(heading) if heading or place is None else place + 1
+        line = self._rows[LINE][row] if len(self) else 1
+        return SetteeError(f"{self.page.name}, {self.page.unit} {line}, column {name}: {fault}")
+
+    def _place(self, column: Column) -> int | None:
+        if isinstance(column, int):
+            return column
+        wanted = cells.key(column)
+        return self.keys.index(wanted) if wanted in self.keys else None
+
+
+def _micros(time: datetime) -> int:
+    return int(time.timestamp()) * 10**6
+
+
+def _without_blanks(rows: pl.DataFrame) -> pl.DataFrame:
+    columns = rows.drop(LINE)
+    if not columns.width:
+        return rows.clear()
+    if any(values.dtype != pl.String and not values.has_nulls() for values in columns):
+        return rows
+    is_blank = [
+        pl.col(name).is_null()
+        | (pl.col(name).str.strip_chars() == "" if kind == pl.String else False)
+        for name, kind in columns.schema.items()
+    ]
+    return rows.remove(pl.all_horizontal(is_blank))

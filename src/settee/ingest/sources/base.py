@@ -1,0 +1,83 @@
+"""What a kind of export declares, and the registry of those declarations."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from settee.data import TIME, Scale
+from settee.ingest.cells import key
+from settee.ingest.sheet import Sheet
+
+Columns = Mapping[str, pl.Series | str | bool | None]
+Reader = Callable[[Sheet], Columns]
+
+# What a source may say about a row. Any other column describes the item, as genres does.
+ENTRY = {
+    "person": pl.String(),  # leave it out where the file is one person's
+    "rating": pl.Float64(),  # null: seen but unrated
+    "time": TIME,
+    "wanted": pl.Boolean(),  # on the watchlist
+    "seen": pl.Boolean(),  # by default, whatever is rated or not wanted
+    "start": TIME,  # with `seconds`, makes the row a view
+    "seconds": pl.Float64(),
+    "episode": pl.String(),
+}
+# What identifies the item. `kind` is film, series, book or game; `own` is the source's own id.
+IDENTITY = ("title", "year", "kind", "imdb", "tmdb", "isbn", "own", "also", "author")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    headings: tuple[str, ...]
+    read: Reader
+    scale: Scale | None
+    yields: bool
+    spare: int | None
+
+    def fits(self, keys: list[str]) -> bool:
+        if (
+            self.spare is not None
+            and len(list(filter(None, keys))) > len(self.headings) + self.spare
+        ):
+            return False
+        return all(key(heading) in keys for heading in self.headings)
+
+
+SOURCES: list[Source] = []
+
+
+def source(
+    name: str,
+    *headings: str,
+    scale: tuple[float, float] | None = None,
+    yields: bool = False,
+    spare: int | None = None,
+) -> Callable[[Reader], Reader]:
+    """Register a reader for files with these headings. The fit with the most headings wins.
+
+    With `yields`, its rows give way to the same person's other ratings of the same item.
+    Where the headings are common words, `spare` is the most other columns that a file may have.
+    """
+
+    def register(read: Reader) -> Reader:
+        SOURCES.append(Source(name, headings, read, scale and Scale(*scale), yields, spare))
+        return read
+
+    return register
+
+
+def source_of(keys: list[str]) -> Source | None:
+    fitting = [source for source in SOURCES if source.fits(keys)]
+    return max(fitting, key=lambda source: len(source.headings), default=None)
+
+
+def where(rows: pl.Series, then: pl.Series | str, otherwise: pl.Series | str | None) -> pl.Series:
+    chosen = pl.when(rows).then(pl.lit(then)).otherwise(pl.lit(otherwise))
+    return pl.select(chosen).to_series()
+
+
+def unless_zero(sheet: Sheet, heading: str) -> pl.Series:
+    """Ratings, where 0 means unrated."""
+    return sheet.ratings(heading, sheet.numbers(heading).replace(0, None))

@@ -1,0 +1,22 @@
+"""A Goodreads library. Its ids name editions, so a book is known by ISBN, or title and author."""
+
+from settee.ingest.sheet import Sheet
+from settee.ingest.sources.base import Columns, source, unless_zero
+
+
+@source("Goodreads", "Title", "My Rating", "Exclusive Shelf", scale=(1, 5))
+def library(sheet: Sheet) -> Columns:
+    isbn13, isbn = (
+        sheet.text(name).str.extract(r"(\d{9,12}[\dXx])") for name in ("ISBN13", "ISBN")
+    )
+    rating, books = unless_zero(sheet, "My Rating"), [sheet.text("Book Id")]
+    return {
+        "title": sheet.text("Title").str.replace(r" \([^()]*#\d[^()]*\)$", ""),
+        "author": sheet.text("Author").str.replace_all(" +", " "),
+        "year": sheet.text("Original Publication Year"),
+        "isbn": isbn13.fill_null(isbn),
+        "kind": "book",
+        "rating": rating,
+        "time": sheet.times("Date Read", per=books).fill_null(sheet.times("Date Added", per=books)),
+        "wanted": sheet.text("Exclusive Shelf").str.to_lowercase() == "to-read",
+    }

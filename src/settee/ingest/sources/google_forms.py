@@ -1,0 +1,70 @@
+"""Answers to a Google Forms grid, whose columns are headed `Question [Item]`."""
+
+import re
+
+import polars as pl
+
+from settee.data import ReadReport, Tables
+from settee.ingest import cells
+from settee.ingest.sheet import Sheet
+from settee.support.errors import SetteeError, quoted
+
+_GRID = re.compile(r"(?s)([^\[]*?)\[(.+)\]\s*")
+_ASKS_NAME = re.compile(r"name|^who|nom|naam|namn|navn|person")
+_LABELLED = r"^(-?\d+(?:[.,]\d+)?)(?:\s*[^\d\s.,].*|[.,]?\s+\D.*)$"  # as in "5 - Love it"
+
+
+def is_form(headings: list[str]) -> bool:
+    rows = [_GRID.fullmatch(heading[:1000]) for heading in headings]
+    questions = [row[1] for row in rows if row]
+    is_stamped = "timestamp" in map(cells.key, headings)
+    return len(questions) > len(set(questions)) or (is_stamped and len(questions) > 0)
+
+
+def read_form(sheet: Sheet) -> Tables:
+    """Each filled cell counts as a row read. Whoever answers again changes the cells they fill."""
+    headings = cells.tidied(pl.Series(sheet.headings)).fill_null("")
+    grid = {place: row for place, text in enumerate(headings) if (row := _GRID.fullmatch(text))}
+    sheet.skip_summaries(pl.repeat(True, len(sheet), eager=True) & _people(sheet, grid).is_null())
+    answers = {place: sheet.text(place).str.replace(_LABELLED, "$1") for place in grid}
+    scored = {
+        row[1] for p, row in grid.items() if sheet.numbers(p, answers[p], strict=False).count()
+    }
+    items = {place: row[2].strip() for place, row in grid.items() if row[1] in scored or not scored}
+    if len(set(items.values())) < len(items):
+        raise SetteeError(
+            f"{sheet.page.name} has several grids about the same items, such as "
+            f"{quoted(min(scored, default=''))}. Delete the columns of all but one."
+        )
+    people = _people(sheet, grid)
+    people = people.fill_null("Answer " + pl.Series(range(1, len(sheet) + 1)).cast(pl.String))
+    stamp = sheet.first("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal", "Tijdstempel")
+    who = pl.DataFrame(
+        {"person": people, "time": sheet.times(stamp, per=[people.str.to_lowercase()])}
+    )
+    who = who.with_columns(pl.col("person").first().over(pl.col("person").str.to_lowercase()))
+    filled = pl.concat(
+        who.with_columns(item=pl.lit(item), rating=sheet.ratings(place, answers[place])).filter(
+            answers[place].is_not_null()
+        )
+        for place, item in items.items()
+    )
+    latest = filled.sort("time", maintain_order=True).unique(
+        ["person", "item"], keep="last", maintain_order=True
+    )
+    order = who.select("person").unique(maintain_order=True)
+    ratings = order.join(latest.drop_nulls("rating"), "person", maintain_order="left_right")
+    report = (
+        ReadReport.of(sheet.page.name, len(filled))
+        .skip("answered again (the latest wins)", len(filled) - len(latest))
+        .skip("not rated", len(latest) - len(ratings))
+        .note(*sheet.report.notes)
+    )
+    frames = {"ratings": ratings, "people": order, "items": pl.DataFrame({"item": items.values()})}
+    return Tables(frames, report)
+
+
+def _people(sheet: Sheet, grid: dict[int, re.Match[str]]) -> pl.Series:
+    """The answers to the question that asks for a name. Forms' own Username is an address."""
+    asking = (p for p, key in enumerate(sheet.keys) if _ASKS_NAME.search(key) and key != "username")
+    return sheet.text(next((place for place in asking if place not in grid), "name"))

@@ -1,0 +1,29 @@
+"""IMDb's exports of ratings, the watchlist and other lists."""
+
+import polars as pl
+
+from settee.ingest.sheet import Sheet
+from settee.ingest.sources.base import Columns, source, where
+
+
+@source("IMDb", "Const", "Title", scale=(1, 10))
+def ratings_or_list(sheet: Sheet) -> Columns:
+    def is_type(pattern: str) -> pl.Series:
+        return sheet.text("Title Type").str.contains(f"(?i){pattern}")
+
+    sheet.skip(is_type("pisod|folge|aflevering"), "an episode (only whole series count)")
+    kind = where(is_type("s[eé]rie"), "series", where(is_type("game"), "game", "film"))
+    ids = sheet.text("Const")
+    rating = sheet.ratings(sheet.first("Your Rating", "You rated"))
+    return {
+        "imdb": ids,
+        "title": sheet.text("Title"),
+        "also": sheet.text("Original Title"),
+        "year": sheet.text("Year"),
+        "kind": where(~is_type("mini"), kind, None),  # film sites list mini-series as films
+        "genres": sheet.text("Genres").str.replace_all(", *", "|"),
+        "runtime": sheet.numbers("Runtime", strict=False),
+        "rating": rating,
+        "time": sheet.times(sheet.first("Date Rated", "Created"), per=[ids]),
+        "wanted": rating.is_null() & ("Position" in sheet),
+    }

@@ -1,0 +1,32 @@
+"""A backup from Jellyfin's Playback Reporting plug-in: nine fields, no header, local time."""
+
+from settee.ingest.delimited import LAYOUTS, Layout
+from settee.ingest.sheet import Sheet
+from settee.ingest.sources.base import Columns, source, where
+
+_FIELDS = "DateCreated UserId ItemId ItemType ItemName Method Client Device PlayDuration"
+LAYOUTS += [
+    Layout(
+        rf'"?\d[^{mark}]*({mark} ?"?[0-9a-f-]{{32,36}}"?){{2}}{mark}',
+        mark,
+        tuple(_FIELDS.split()),
+        quoted=mark != "\t",  # saved again by a spreadsheet
+    )
+    for mark in "\t,;"
+]
+
+
+@source("Jellyfin", "DateCreated", "UserId", "ItemType", "ItemName", "PlayDuration")
+def playback(sheet: Sheet) -> Columns:
+    is_video = sheet.text("ItemType").str.contains("(?i)^(movie|episode)$").fill_null(False)
+    sheet.skip(~is_video, "not a film or an episode")
+    is_film, name = sheet.text("ItemType").str.to_lowercase() == "movie", sheet.text("ItemName")
+    series = name.str.extract(r"(?i)^(.+?) - s\d+e\d+").fill_null(name.str.extract("^(.+?) - "))
+    return {
+        "person": sheet.text("UserId"),
+        "title": where(is_film, name, series.fill_null(name)),
+        "kind": where(is_film, "film", "series"),
+        "episode": where(~is_film, name, None),
+        "start": sheet.times("DateCreated"),
+        "seconds": sheet.numbers("PlayDuration"),
+    }

@@ -1,0 +1,47 @@
+"""Letterboxd: a ZIP of CSV files with no film ids. Only its top folder is read."""
+
+import re
+
+import polars as pl
+
+from settee.ingest.sheet import Sheet
+from settee.ingest.sources.base import Columns, source
+from settee.support.errors import SetteeError
+
+_FILM = ("Name", "Year", "Letterboxd URI")
+
+
+def _film(sheet: Sheet) -> Columns:
+    return {"title": sheet.text("Name"), "year": sheet.text("Year"), "kind": "film"}
+
+
+def _time(sheet: Sheet, heading: str) -> pl.Series:
+    return sheet.times(heading, per=[sheet.text("Name"), sheet.text("Year")])
+
+
+@source("Letterboxd", *_FILM, "Rating", scale=(0.5, 5))
+def ratings(sheet: Sheet) -> Columns:
+    return {**_film(sheet), "rating": sheet.ratings("Rating"), "time": _time(sheet, "Date")}
+
+
+@source("Letterboxd", *_FILM, "Rating", "Watched Date", scale=(0.5, 5), yields=True)
+def diary(sheet: Sheet) -> Columns:
+    time = _time(sheet, "Watched Date").fill_null(_time(sheet, "Date"))
+    return {**_film(sheet), "rating": sheet.ratings("Rating"), "time": time}
+
+
+@source("Letterboxd", *_FILM)
+def watched_or_watchlist(sheet: Sheet) -> Columns:
+    name = sheet.page.file_name
+    wanted = bool(re.search("watch.?list", name))
+    if not wanted and not re.search("watched|films|seen", name):
+        raise SetteeError(
+            f"{sheet.page.name} is Letterboxd's list of watched films or its watchlist, which "
+            "look alike. Put 'watched' or 'watchlist' in the file's name."
+        )
+    return {**_film(sheet), "wanted": wanted, "time": _time(sheet, "Date")}
+
+
+@source("Letterboxd", "Position", "Name", "Year", "URL")
+def film_list(sheet: Sheet) -> Columns:
+    return {**_film(sheet), "wanted": True}

@@ -1,0 +1,84 @@
+"""Netflix: the full viewing activity, the short viewing history, thumbs and My List."""
+
+import polars as pl
+
+from settee.ingest.sheet import Sheet
+from settee.ingest.sources.base import Columns, source, where
+
+_SEASON = (
+    "season|series|staffel|temporada|saison|stagione|seizoen|säsong|sesong|sæson|kausi|sezon|évad"
+    "|part|parte|partie|teil|deel|volume|volumen|vol\\.|book|buch|libro|chapter|kapitel|collection"
+    "|シーズン|시즌|сезон"
+)
+_EPISODE = "episode|episodio|episódio|épisode|folge|aflevering|avsnitt|afsnit|jakso|odcinek|bölüm"
+_WHOLE_RUN = "limited series|mini-?s[eé]rie[s]?|miniserie tv|serie limitada"
+_NUMBER = r"(?:\d+\w?|one|two|three|[ivx]+)"
+# Each gives the series that a title belongs to. "Part 2" counts only with an episode after it.
+_SERIES = (
+    rf"(?i)^(.+?): (?:(?:{_SEASON}) ?{_NUMBER}|\d+\S? (?:{_SEASON})|{_WHOLE_RUN})(?: [^:]*)?: .",
+    rf"(?i)^(.+?): (?:{_EPISODE}) \d+(?: \([^()]*\))?$",
+    rf"(?i)^(.+?): .*\((?:{_EPISODE}) \d+\)$",
+)
+_THUMBS = {1: 1, 2: 4, 3: 5}  # down, up and love, as stars
+
+
+def _item(titles: pl.Series) -> Columns:
+    title = pl.col("title").str.replace_all(r"\s+:", ":")  # French puts a space before a colon
+    first, season = title.str.extract("^(.+?): .+: ."), title.str.extract("^.+?: (.+?): .")
+    # A season may be named after its series, or have a name that several episodes share.
+    is_named_season = season.str.starts_with(first) | (title.n_unique().over(first, season) > 2)
+    found = [title.str.extract(pattern) for pattern in _SERIES]
+    chosen = pl.coalesce(*found, pl.when(is_named_season).then(first))
+    series = titles.to_frame("title").select(chosen).to_series()
+    is_episode = series.is_not_null()
+    return {
+        "title": series.fill_null(titles),
+        "kind": where(is_episode, "series", "film"),
+        "episode": where(is_episode, titles, None),
+    }
+
+
+def _seconds(sheet: Sheet, heading: str) -> pl.Series:
+    text = sheet.text(heading)
+    clock = text.str.extract_groups(r"(?:^| )(-?[0-9]{1,9}):([0-9]{2}):([0-9]{2})(?:\.\d+)?$")
+    hours, minutes, seconds = clock.struct.unnest().cast(pl.Float64)
+    days = sheet.numbers(heading, text, strict=False)  # as a spreadsheet stores a duration
+    length = hours * 3600 + minutes * 60 + seconds
+    length = length.fill_null(where(days < 1, (days * 86_400).round(), None))
+    sheet.refuse(length.is_null() & text.is_not_null(), heading, "is not a length like 0:42:00.")
+    return length
+
+
+@source("Netflix", "Profile Name", "Start Time", "Duration", "Title")
+def viewing_activity(sheet: Sheet) -> Columns:
+    sheet.skip(sheet.text("Supplemental Video Type").is_not_null(), "a trailer or a preview")
+    return {
+        **_item(sheet.text("Title")),
+        "person": sheet.text("Profile Name"),
+        "start": sheet.times("Start Time", zone="UTC"),
+        "seconds": _seconds(sheet, "Duration"),
+    }
+
+
+@source("Netflix", "Title", "Date", spare=1)
+def viewing_history(sheet: Sheet) -> Columns:
+    titles = sheet.text("Title")
+    return {**_item(titles), "time": sheet.times("Date", per=[titles])}
+
+
+@source("Netflix", "Profile Name", "Title Name", "Thumbs Value", scale=(1, 5))
+def thumbs(sheet: Sheet) -> Columns:
+    def stars() -> pl.Series:
+        thumbs = sheet.numbers("Thumbs Value").replace_strict(_THUMBS, default=None)
+        stars = sheet.numbers("Star Value")
+        return where(stars.is_between(1, 5), stars, thumbs.cast(pl.Float64))
+
+    sheet.skip(stars().is_null(), "no thumb up or down")
+    people, titles = sheet.text("Profile Name"), sheet.text("Title Name")
+    time = sheet.times("Event Utc Ts", zone="UTC", per=[people, titles])
+    return {"person": people, "title": titles, "rating": stars(), "time": time}
+
+
+@source("Netflix", "Profile Name", "Title Name", "Utc Title Add Date")
+def my_list(sheet: Sheet) -> Columns:
+    return {"person": sheet.text("Profile Name"), "title": sheet.text("Title Name"), "wanted": True}

@@ -1,0 +1,223 @@
+"""The tidy tables, under the names that people give them and their columns."""
+
+import re
+from collections.abc import Collection
+
+import polars as pl
+
+from settee.data import SCHEMAS, TIME, Tables
+from settee.ingest import cells
+from settee.ingest.sheet import Sheet
+from settee.ingest.titles import YEAR
+from settee.support.errors import SetteeError, quoted
+
+# The columns that each table must have. A file with no telling name is the first that fits.
+NEEDS = {
+    "views": ("person", "start", "end"),
+    "guide": ("channel", "start", "series"),
+    "relations": ("person", "other"),
+    "ratings": ("person", "item"),
+    "history": ("group", "item"),
+    "groups": ("group", "person"),
+    "watchlist": ("person", "item"),
+    "validation": ("group", "item"),
+    "items": ("item",),
+    "people": ("person",),
+    "log_rules": (),
+}
+_TITLES = "title movietitle filmtitle booktitle"
+_SPELLINGS = {
+    "person": "person personid user userid member memberid viewer viewerid customer customerid "
+    "uid username rater reviewer profile who name",
+    "item": f"item itemid movieid filmid bookid gameid productid iid movie film book game "
+    f"product show series programme program restaurant {_TITLES}",
+    "rating": "rating score stars myrating yourrating userrating ratings grade mark vote value",
+    "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat",
+    "group": "group groupid gid groupname household householdid",
+    "title": f"{_TITLES} name movie film",
+    "other": "other otherid otherperson friend friendid",
+    "kind": "kind relation relationship type",
+    "start": "start starttime started begin from",
+    "end": "end endtime ended stop stoptime stopped to",
+    "household": "household householdid home homeid",
+    "channel": "channel channelid station",
+    "episode": "episode episodeid",
+    "series": "series seriesid show programme program item itemid title",
+    "year": "year releaseyear",
+    "genres": "genres genre class",
+    "runtime": "runtime",
+    "age_limit": "agelimit",
+    "imdb": "imdb imdbid",
+    "tmdb": "tmdb tmdbid",
+    "isbn": "isbn13 isbn",
+}
+SPELLINGS = {column: words.split() for column, words in _SPELLINGS.items()}
+_DESCRIBING = ("title", "year", "genres", "runtime", "age_limit", "imdb", "tmdb", "isbn")
+_MAY_BE_BLANK = ("views", "guide")  # the viewing code counts their incomplete rows
+
+
+def table_named(stem: str) -> str | None:
+    stem = stem.strip().lower()
+    return stem if stem in NEEDS else {"movies": "items", "links": "items"}.get(stem)
+
+
+def places(keys: list[str], table: str) -> dict[str, int]:
+    """Where each of the table's columns is."""
+    found: dict[str, int] = {}
+    described = _DESCRIBING if table in ("items", "ratings") else ()
+    for column in dict.fromkeys([*SCHEMAS[table], *described]):
+        spellings = SPELLINGS.get(column, [cells.key(column)])
+        if (table, column) in (("items", "item"), ("people", "person")):
+            spellings = [*spellings[:2], "id", *spellings[2:]]
+        free = [key for key in spellings if key in keys and keys.index(key) not in found.values()]
+        if free:
+            found[column] = keys.index(free[0])
+    return found
+
+
+def fits(keys: list[str], table: str) -> bool:
+    found = places(keys, table)
+    return bool(found) and all(column in found for column in NEEDS[table])
+
+
+def table_of(keys: list[str]) -> str | None:
+    """The table that a header announces. One that could be a grid's announces none."""
+    for table in NEEDS:
+        found = places(keys, table)
+        telling = {"items": "title" in found, "people": len(found) > 1}
+        if fits(keys, table) and telling.get(table, True):
+            return table
+    return None
+
+
+def lacking(name: str, headings: list[str], table: str) -> SetteeError:
+    found = places([cells.key(heading) for heading in headings], table)
+    missing = " or ".join(column for column in NEEDS[table] if column not in found)
+    return SetteeError(
+        f"{name} has no column for {missing}. A {table} table starts with the header "
+        f"{', '.join(NEEDS[table] or SCHEMAS[table])}; this has {quoted(', '.join(headings))}."
+    )
+
+
+def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
+    """One table. `person` stands in where there is no such column."""
+    found = places(sheet.keys, table)
+    for place in found.values():
+        if sheet.keys.count(sheet.keys[place]) > 1 and sheet.keys[place]:
+            heading = quoted(sheet.headings[place])
+            raise SetteeError(f"{sheet.page.name} has two columns named {heading}. Rename one.")
+    if table in ("ratings", "history"):
+        _skip_unrated(sheet, found)
+    ids = _ids(sheet, table, found)
+    if person is not None:
+        ids["person"] = pl.repeat(person, len(sheet), eager=True)
+    columns = dict(ids)
+    for column, kind in SCHEMAS[table].items():
+        if column in ids or column not in found:
+            continue
+        if kind == TIME:
+            per = {"ratings": ids.values(), "history": [ids.get("group")]}.get(table)
+            columns[column] = sheet.times(found[column], per=per and list(per))  # type: ignore[arg-type]
+        elif column == "rating":
+            columns[column] = sheet.ratings(found[column])
+        else:
+            columns[column] = (sheet.text if kind == pl.String else sheet.numbers)(found[column])
+    frames = {table: pl.DataFrame(columns)}
+    if table == "items":
+        frames["items"] = _catalogue(sheet, found, ids["item"], range(len(sheet.keys)))
+    elif kept := [found[name] for name in _DESCRIBING if name in found]:
+        described = _catalogue(sheet, found, ids["item"], kept)
+        if "year" in found and "title" not in found:
+            described = with_namesakes_apart(described)
+            frames["ratings"] = frames["ratings"].with_columns(described["item"])
+        frames["items"] = described.unique(maintain_order=True)
+    if "rating" in columns and (blanks := columns["rating"].null_count()) < len(sheet):
+        sheet.report = sheet.report.mend("no rating (it counts as seen)", blanks)
+    return Tables(frames, sheet.report)
+
+
+def with_namesakes_apart(items: pl.DataFrame) -> pl.DataFrame:
+    """Items that are known by title get their year where two share one."""
+    if "year" not in items.columns:
+        return items
+    shared = (pl.col("year").drop_nulls().n_unique().over("item") > 1) & pl.col(
+        "year"
+    ).is_not_null()
+    dated = pl.format("{} ({})", "item", "year")
+    return items.with_columns(item=pl.when(shared).then(dated).otherwise("item"))
+
+
+def _ids(sheet: Sheet, table: str, found: dict[str, int]) -> dict[str, pl.Series]:
+    needed = [name for name in NEEDS[table] if name in found and SCHEMAS[table][name] != TIME]
+    ids = {column: sheet.text(found[column]) for column in needed}
+    blanks = [values.is_null() for values in ids.values() if values.has_nulls()]
+    if table in _MAY_BE_BLANK:
+        blanks.append(sheet.raw(found["start"]).cast(pl.String).str.contains("^[^0-9]*$"))
+    if not blanks:
+        return ids
+    rows = len(sheet)
+    sheet.skip_summaries(pl.select(pl.any_horizontal(blanks).fill_null(True)).to_series())
+    if len(sheet) < rows:
+        ids = {column: sheet.text(found[column]) for column in needed}
+    if table not in _MAY_BE_BLANK:
+        for column, values in ids.items():
+            sheet.refuse(values.is_null(), found[column], f"is empty. Name the {column}.")
+    return ids
+
+
+def _skip_unrated(sheet: Sheet, found: dict[str, int]) -> None:
+    if "rating" not in found:
+        _check_no_rating(sheet, found)
+    elif (text := sheet.raw(found["rating"])).dtype == pl.String:
+        is_number = text.cast(pl.Float64, strict=False).is_not_nan()
+        if is_number.sum() < text.count():
+            sheet.skip(cells.is_unrated(text), "not rated")
+
+
+def _check_no_rating(sheet: Sheet, found: dict[str, int]) -> None:
+    """A rating column under another name must not turn dislikes into "consumed" unnoticed."""
+    from rapidfuzz.fuzz import partial_ratio
+
+    others = [place for place, key in enumerate(sheet.keys) if key and place not in found.values()]
+    for place in others:
+        key = sheet.keys[place]
+        if len(key) > 3 and max(partial_ratio(key, word) for word in ("rating", "score")) >= 80:
+            raise SetteeError(
+                f"{sheet.page.name} has no rating column. If {quoted(sheet.headings[place])} is "
+                "one, name it 'rating'; if not, take it out."
+            )
+    if others:
+        unused = quoted(", ".join(sheet.headings[place] for place in others))
+        sheet.note(f'there is no rating column, so each row means "consumed". Not read: {unused}.')
+
+
+def _catalogue(
+    sheet: Sheet, found: dict[str, int], items: pl.Series, kept: Collection[int]
+) -> pl.DataFrame:
+    names = {place: column for column, place in found.items()}
+    columns = {"item": items}
+    for place in kept:
+        name = names.get(place) or re.sub(r":.*", "", sheet.headings[place]).strip().lower()
+        if name and name not in columns:
+            columns[name] = described(sheet, place, name)
+    frame = pl.DataFrame(columns)
+    if "title" in columns and "year" not in columns:
+        years = columns["title"].str.extract(YEAR).cast(pl.Int64)
+        frame = frame.with_columns(year=years) if years.count() else frame
+    return frame
+
+
+def described(sheet: Sheet, place: int, name: str) -> pl.Series:
+    """A catalogue column: numbers if it holds only numbers, else text."""
+    values = sheet.raw(place)
+    if name in ("title", "genres", "imdb", "tmdb", "isbn") or values.dtype.is_nested():
+        text = sheet.text(place)
+        return text.replace("(no genres listed)", None) if name == "genres" else text
+    if values.dtype != pl.String:
+        return values.fill_nan(None) if values.dtype.is_float() else values
+    text = sheet.text(place)
+    parsed = sheet.numbers(place, text, strict=False)
+    is_text = parsed.is_null() & text.is_not_null() & ~cells.is_unrated(text)
+    if is_text.any() or text.str.contains(r"^0\d|\d{16}").any() or not parsed.count():
+        return text
+    return parsed.cast(pl.Int64) if ((parsed % 1 == 0) & (parsed.abs() < 1e15)).all() else parsed

@@ -1,0 +1,122 @@
+"""A folder of tidy CSV files that reads back as the same Dataset."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+import polars as pl
+
+from settee.data import Dataset, Feedback, Scale, Tables
+from settee.ingest import cells, tidy
+from settee.ingest.files import File
+from settee.support.errors import SetteeError
+from settee.support.files import StrPath, check_folder, new_folder
+from settee.support.progress import track
+
+MANIFEST, ALIASES = "settee-data.json", "aliases.csv"
+_FORMAT = 1
+_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+_HELD_OUT = ("test",)
+
+
+def tables_of(data: Dataset | Tables) -> Tables:
+    """The tidy tables, without those that a log gives again when it is read."""
+    if isinstance(data, Tables):
+        return data
+    frames = {name: data.table(name) for name in (*tidy.NEEDS, *_HELD_OUT)}
+    return Tables(frames, data.report, data.scale, data.feedback)
+
+
+def csv_text(frame: pl.DataFrame) -> str:
+    """CSV in which no spreadsheet finds a formula, and that Settee reads back unchanged."""
+    return _spreadsheet_safe(frame).write_csv(datetime_format=_TIME)
+
+
+def check_output(folder: StrPath) -> None:
+    """Fail now if `write_tables` would refuse this folder."""
+    check_folder(folder, partial(_is_ours, _checksums(Path(folder))))
+
+
+def write_tables(
+    data: Dataset | Tables, folder: StrPath, beside: Mapping[str, bytes] | None = None
+) -> dict[str, int]:
+    """Write the folder whole, in place of one that Settee wrote, and give each file's rows.
+
+    `beside` holds other files to put there. An alias file that is there already is kept.
+    """
+    tables, folder = tables_of(data), Path(folder)
+    always = {"ratings", "history", "groups"} if tables.feedback == "viewing" else {"items"}
+    names = [name for name in tidy.NEEDS if name in tables or name in always]
+    with new_folder(folder, partial(_is_ours, _checksums(folder))) as scratch:
+        for name in track(names, "Writing", len(names)):
+            rows = _spreadsheet_safe(_without_unused(tables[name], name))
+            rows.write_csv(scratch / f"{name}.csv", datetime_format=_TIME)
+        if (folder / ALIASES).is_file():
+            (scratch / ALIASES).write_bytes((folder / ALIASES).read_bytes())
+        for name, content in (beside or {}).items():
+            (scratch / name).write_bytes(content)
+        manifest = {
+            "format": _FORMAT,
+            "scale": tables.scale and [float(tables.scale.low), float(tables.scale.high)],
+            "feedback": tables.feedback,
+            "files": {path.name: _checksum(path) for path in sorted(scratch.iterdir())},
+        }
+        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+    return {f"{name}.csv": len(tables[name]) for name in names}
+
+
+def stated(manifest: File, tables: Tables) -> Tables:
+    """`tables` with the scale and the kind of feedback that their folder's manifest states."""
+    facts = _facts(manifest)
+    if facts.get("format") != _FORMAT or facts.get("feedback") not in (None, *get_args(Feedback)):
+        raise SetteeError(
+            f"{manifest.name} is damaged, or from a newer Settee. Upgrade, or delete it."
+        )
+    scale = None if facts.get("scale") is None else Scale.parse(facts["scale"])
+    if facts.get("feedback") == "consumed" and tables["ratings"]["rating"].count():
+        return tables  # ratings were added since
+    return replace(tables, scale=scale, feedback=facts.get("feedback"))
+
+
+def _facts(manifest: File) -> dict[str, Any]:
+    try:
+        facts = json.loads(manifest.read(2**20))
+    except (ValueError, RecursionError):
+        return {}
+    return facts if isinstance(facts, dict) else {}
+
+
+def _checksums(folder: Path) -> dict[str, Any]:
+    facts = _facts(File.at(folder / MANIFEST)) if (folder / MANIFEST).is_file() else {}
+    return files if isinstance(files := facts.get("files"), dict) else {}
+
+
+def _is_ours(checksums: dict[str, Any], entry: Path) -> bool:
+    if not entry.is_file():
+        return False
+    if entry.name in (MANIFEST, ALIASES):
+        return bool(checksums)
+    return entry.name in checksums and _checksum(entry) == checksums[entry.name]
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _without_unused(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Optional columns with nothing in them are left out."""
+    needed = {*tidy.NEEDS[name], "end", "rating" if rows.is_empty() else ""}
+    return rows.select(values for values in rows if values.count() or values.name in needed)
+
+
+def _spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
+    zoned = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
+    frame = frame.with_columns(zoned, (pl.selectors.categorical() | pl.selectors.enum()).cast(str))
+    frame = frame.with_columns(cells.guarded(pl.selectors.string()))
+    headings = pl.select(cells.guarded(pl.lit(pl.Series(frame.columns, dtype=pl.String))))
+    return frame.rename(dict(zip(frame.columns, headings.to_series(), strict=True)))
