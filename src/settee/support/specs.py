@@ -50,7 +50,7 @@ class Registry(Mapping[str, type[T]], Generic[T]):
         if self.get(name) is not type(thing):
             return name
         changed = ",".join(
-            f"{field.name}={value}"
+            f"{field.name}={str(value).removesuffix('.0') if isinstance(value, float) else value}"
             for field in dataclasses.fields(thing)  # type: ignore[arg-type]
             if (value := getattr(thing, field.name)) != field.default
         )
