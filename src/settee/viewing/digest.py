@@ -28,13 +28,15 @@ def digest(
     rules = LogRules.of(tables["log_rules"], min_minutes=min_minutes, zone=zone)
     if "views" not in tables and "guide" not in tables:
         return tables
-    log, report = tidy_log(tables)
+    log, report = _tidied(tables)
     frames = {**tables.frames, "views": log.views, "guide": log.guide, "log_rules": rules.table()}
     tidied = replace(tables, frames=frames, report=report)
-    return rated(tidied, log, log.available, scheduler) if len(log.views) else tidied
+    if log.views.is_empty() and ("ratings" in tables or "history" in tables):
+        return tidied
+    return rated(tidied, log, log.available, scheduler)
 
 
-def tidy_log(tables: Tables) -> tuple[Log, ReadReport]:
+def _tidied(tables: Tables) -> tuple[Log, ReadReport]:
     views, guide = tables["views"], tables["guide"]
     report = tables.report
     if not report.read:
@@ -161,6 +163,8 @@ def _with_counts(report: ReadReport, parts: list[Watched], log: Log, rules: LogR
         "a view that overlaps another of the same person (time on one episode counts once)",
         sum(part.overlapping for part in parts),
     )
+    if log.views.is_empty():
+        return report
     report = report.note(
         f"Episodes watched: {sum(len(part.views) for part in parts):,} by people, "
         f"{sum(len(part.group_views) for part in parts):,} by groups; "

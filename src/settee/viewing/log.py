@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from settee.data import Ids
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted
+from settee.support.lazy import lazy
 from settee.viewing.sittings import components
 
 LARGEST_HOUSEHOLD = 200
@@ -25,24 +25,24 @@ class Log:
     guide: pl.DataFrame
     accounts: pl.DataFrame  # group, person: who stands behind each shared account
 
-    @cached_property
+    @lazy
     def episodes(self) -> pl.DataFrame:
         """Row e is episode e: those aired in the log's period, and those that the log names."""
         named = self.views.select(_EPISODE).drop_nulls()
         return pl.concat([self._aired.select(_EPISODE), named]).unique(maintain_order=True)
 
-    @cached_property
+    @lazy
     def available(self) -> pl.DataFrame:
         """How many episodes of each `item` there were to watch."""
         return self.episodes.group_by(item="series").len("available")
 
-    @cached_property
+    @lazy
     def people(self) -> Ids:
         """In the order of their names, so that the order of the log's rows changes nothing."""
         names = pl.concat([self._viewers, self.accounts["person"]]).unique().sort()
         return Ids("person", names.filter(~names.is_in(self.accounts["group"].implode())))
 
-    @cached_property
+    @lazy
     def seats(self) -> pl.DataFrame:
         """A row for each view and person, with a `circle` that joins all who share a home."""
         shared = pl.col("person").is_in(self.accounts["group"].implode())
@@ -74,15 +74,15 @@ class Log:
         for seats in self.seats.with_columns(part=part).partition_by("part") or [self.seats]:
             yield seats.select("row", "person", "home").hstack(rows[seats["row"]])
 
-    @cached_property
+    @lazy
     def _viewers(self) -> pl.Series:
         return self.views["person"].unique()
 
-    @cached_property
+    @lazy
     def _channels(self) -> Ids:
         return Ids.of("channel").including(self.guide["channel"])
 
-    @cached_property
+    @lazy
     def _aired(self) -> pl.DataFrame:
         if self.views.is_empty():
             return self.guide.clear()

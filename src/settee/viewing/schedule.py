@@ -12,6 +12,8 @@ from settee.support.errors import SetteeError
 from settee.viewing.rules import LogRules
 from settee.viewing.times import When, parse_time, time_zone
 
+_LONGEST_SPAN = 25 * 3600  # seconds: a day, even as the clocks go back
+
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
@@ -51,25 +53,24 @@ class Schedule:
 
     def at(self, time: When) -> pl.DataFrame:
         """The airings that are on at `time`, one for each item: the one that began last."""
-        moment = self.moment(time)
+        moment = self._moment(time)
         airings = self._touching(moment, moment + timedelta(microseconds=1))
         latest = airings.sort("start", descending=True, maintain_order=True)
         return latest.unique("number", keep="first").sort("number")
 
     def between(self, start: When, end: When) -> pl.DataFrame:
         """The airings that lie wholly within a span, in order. `end` may be a bare clock time."""
-        first, last = self.span(start, end)
+        first = self._moment(start)
+        last = self._moment(end, first)
+        if not 0 < last.timestamp() - first.timestamp() <= _LONGEST_SPAN:
+            raise SetteeError(
+                f"The end, {last:%F %R}, must come after the start, {first:%F %R}, "
+                "and within 24 hours of it."
+            )
         within = (pl.col("start") >= first) & (pl.col("end") <= last)
         return self._touching(first, last).filter(within).sort("start", "end", "number", "channel")
 
-    def span(self, start: When, end: When) -> tuple[datetime, datetime]:
-        first = self.moment(start)
-        last = self.moment(end, first)
-        if last.timestamp() <= first.timestamp():
-            raise SetteeError(f"The end, {last:%F %R}, must come after the start, {first:%F %R}.")
-        return first, last
-
-    def moment(self, time: When, after: datetime | None = None) -> datetime:
+    def _moment(self, time: When, after: datetime | None = None) -> datetime:
         """`time` in this schedule's zone."""
         return parse_time(time, self.zone, after).astimezone(time_zone(self.zone))
 

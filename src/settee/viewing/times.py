@@ -1,9 +1,10 @@
 """Local clock times in, UTC out."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
 import polars as pl
 
 from settee.data import TIME, ReadReport
@@ -13,7 +14,7 @@ MINUTE = 60 * 10**6  # times are microseconds
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
-When = datetime | str
+When = datetime | np.datetime64 | str
 
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _NAMED_ZONE = re.compile(r"(.*\d) ([A-Za-z]\S+)")
@@ -62,6 +63,8 @@ def parse_time(when: When, zone: str = "UTC", after: datetime | None = None) -> 
     >>> print(evening, parse_time("0:30", "Europe/Paris", after=evening), sep=" to ")
     2024-07-01 19:00:00+00:00 to 2024-07-01 22:30:00+00:00
     """
+    if isinstance(when, np.datetime64):
+        when = np.datetime_as_string(when, "us")
     try:
         moment = _from_text(when.strip(), zone, after) if isinstance(when, str) else when
         if isinstance(moment, datetime):
@@ -82,7 +85,7 @@ def _from_text(text: str, zone: str, after: datetime | None) -> datetime:
     if after is not None and _CLOCK.fullmatch(text):
         local = after.astimezone(time_zone(zone))
         clock = time.fromisoformat(text.zfill(5))
-        day: date = local.date() + timedelta(days=clock <= local.time())
+        day = local.date() + timedelta(days=clock <= local.time())
         return datetime.combine(day, clock)
     if named := _NAMED_ZONE.fullmatch(text):
         moment = datetime.fromisoformat(named[1])

@@ -17,6 +17,9 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     others = {name: rows for name, rows in tables.frames.items() if name not in ("views", "guide")}
     if others:
         data = extend(data, Tables(others))
+    if data.feedback == "consumed":
+        ratings, history = _unrated(data.ratings), _unrated(data.history)
+        data = replace(data, feedback="viewing", ratings=ratings, history=history)
     report = tables.report
     if not report.read:
         report += ReadReport.of("new rows", len(tables["views"]) + len(tables["guide"]))
@@ -56,6 +59,10 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     )
     frames = {name: rows for name, rows in redone.frames.items() if name != "log_rules"}
     return extend(rest, Tables({**frames, "views": views, "guide": guide}, report))
+
+
+def _unrated(events: Events) -> Events:
+    return replace(events, rating=np.full_like(events.rating, np.nan))
 
 
 def _only(data: Dataset, people: Bools, groups: Bools) -> Dataset:

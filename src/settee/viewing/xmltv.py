@@ -25,7 +25,13 @@ _ZONES = {
     **dict.fromkeys(["UTC", "UT", "GMT", "Z", "WET"], 0),
     **dict.fromkeys(["BST", "WEST", "CET", "MET"], 1),
     **dict.fromkeys(["CEST", "MEST", "EET"], 2),
-    **{"EEST": 3, "EDT": -4, "EST": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8},
+    "EEST": 3,
+    "EDT": -4,
+    "EST": -5,
+    "MDT": -6,
+    "MST": -7,
+    "PDT": -7,
+    "PST": -8,
 }
 _MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "hours": 60}
 _ROW = {
@@ -199,15 +205,19 @@ def _runtime(length: Element | None) -> int | None:
 
 
 def _catalogue(listed: pl.DataFrame) -> pl.DataFrame:
-    genres = pl.col("genres").explode().replace("", None).drop_nulls().unique(maintain_order=True)
+    def distinct(texts: pl.Expr) -> pl.Expr:
+        found = texts.replace("", None).drop_nulls().unique(maintain_order=True)
+        return found.str.join("|").replace("", None)
+
     imdb = pl.col("imdb").drop_nulls()
     items = (
         listed.drop_nulls("series")
         .group_by(item="series", maintain_order=True)
         .agg(
-            genres.str.join("|").replace("", None),
+            distinct(pl.col("genres").explode()),
             pl.col("year").min(),
-            pl.col("runtime", "age_limit").drop_nulls().first(),
+            pl.col("runtime").drop_nulls().first(),
+            distinct(pl.col("age_limit")),
             pl.when(imdb.n_unique() == 1).then(imdb.first()).alias("imdb"),
         )
     )

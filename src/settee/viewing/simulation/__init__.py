@@ -1,5 +1,4 @@
-"""A simulated panel of TV households, in the shape of Kim & Lee's. docs/viewing.md states what
-it assumes."""
+"""A simulated panel of TV households, in the shape of Kim & Lee's (2015), which is not public."""
 
 from datetime import UTC, date, datetime, time
 
@@ -34,6 +33,7 @@ def simulate(
     check_range("homes", homes, 1, 100_000, whole=True)
     check_range("days", days, 1, 1000, whole=True)
     check_range("seed", seed, 0, whole=True)
+    check_range("The year of first_day", first_day.year, 1970, 2200)
     habits = Habits(company, shared_taste, whim)
     channels = Channels.of(days + DAYS_AHEAD, first_day.weekday(), np.random.default_rng([seed, 0]))
 

@@ -24,8 +24,8 @@ _GENRE_ODDS = {
     21: (2, 4, 3, 1, 2, 2, 0, 4),
 }
 _HOUR_LONG = 0.29  # the share of programmes that take two slots
-_DAILY, _WEEKLY, _ONCE = range(3)
-_KIND_ODDS = (0.55, 0.4, 0.05)
+_ONE_OFF_HOURS = (14, 20, 21, 22.5)  # when each channel shows a film or a special
+_WEEKLY = 0.45  # the share of the other places that hold a series for each day of the week
 _RUN_WEEKS = (8, 30)
 
 
@@ -52,7 +52,8 @@ class Channels:
                 slot = 0
                 while slot < len(HOURS):
                     slots = 1 + (rng.random() < _HOUR_LONG)
-                    shown = _showings(week[on], weekday[on], rng)
+                    one_off = _ONE_OFF_HOURS[channel] in HOURS[slot : slot + slots]
+                    shown = np.arange(len(on)) if one_off else _runs(week[on], weekday[on], rng)
                     numbers = len(series) + np.arange(len(on))
                     airing[on, slot : slot + slots, channel] = numbers[:, None]
                     series += (len(genre) + shown).tolist()
@@ -99,12 +100,9 @@ def minutes(day: Ints, slot: Ints) -> Ints:
     return day * 24 * 60 + int(HOURS[0]) * 60 + slot * SLOT_MINUTES
 
 
-def _showings(week: Ints, weekday: Ints, rng: np.random.Generator) -> Ints:
+def _runs(week: Ints, weekday: Ints, rng: np.random.Generator) -> Ints:
     """Which series, numbered from 0, fills one place in a timetable on each of these days."""
-    kind = rng.choice(len(_KIND_ODDS), p=_KIND_ODDS)
-    if kind == _ONCE:
-        return np.arange(len(week))
-    strand = weekday if kind == _WEEKLY else np.zeros_like(weekday)
+    strand = weekday if rng.random() < _WEEKLY else np.zeros_like(weekday)
     run = rng.integers(*_RUN_WEEKS, size=7)
     season = (week + rng.integers(run)[strand]) // run[strand]
     return np.unique(season * 7 + strand, return_inverse=True)[1]

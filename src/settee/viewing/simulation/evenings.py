@@ -11,9 +11,10 @@ from settee.viewing.simulation.channels import CHANNELS, HOURS, Channels, minute
 from settee.viewing.simulation.homes import Homes
 
 _OFF = -1
-_SITS_DOWN = 0.035  # the chance in a half hour, for someone of usual appetite who is wholly free
-_GETS_UP = 0.35  # the same, for someone who is watching
-_JOINS = 8  # how much likelier it is that someone sits down when others are watching
+_SITS_DOWN = 0.005  # the chance in a half hour, for someone of usual appetite who is wholly free
+_GETS_UP = 0.27  # the same, for someone who is watching
+_JOINS = 50  # how much likelier it is that someone sits down when others are watching
+_PULL = 1.0  # and how much, in logarithms, for each unit of liking for the best thing that is on
 _SAME_CHANNEL, _SAME_PROGRAMME = 0.5, 2.5  # added to the liking of what is on already
 _WORTH_IT = 0.0  # the set goes off if nothing is liked more than this
 _LATE_MINUTES = 4  # the mean by which people come late and leave early
@@ -22,7 +23,7 @@ _ZAPS = 0.1  # the share of rows that follow a look at another channel
 
 @dataclass(frozen=True)
 class Habits:
-    company: float = 0.6  # the mean chance that someone takes the main set, not a screen alone
+    company: float = 0.9  # the mean chance that someone takes the main set, not a screen alone
     shared_taste: float = 0.5  # the size of what a home likes only in company
     whim: float = 0.7  # the size of chance in each choice
 
@@ -40,6 +41,8 @@ def tuning(
     weekend = channels.is_weekend[:days].astype(int)
     first_of_home = np.flatnonzero(np.diff(homes.home, prepend=-1))
     sociable = habits.company ** rng.lognormal(0, 0.7, shape[1])
+    pull = np.exp(_PULL * homes.liking.T, dtype=np.float32, order="C")  # series x people
+    pull /= pull.mean(axis=0)
     tuned = np.full((days, shape[1], len(HOURS) + 1), _OFF, np.int8)  # the last stays off
     at_main = np.zeros(shape, bool)
     for slot in range(len(HOURS)):
@@ -48,7 +51,8 @@ def tuning(
         at_main = np.where(watching, at_main, rng.random(shape, np.float32) < sociable)
         main_is_on = np.logical_or.reduceat(watching & at_main, first_of_home, 1)[:, homes.home]
         free = homes.free[:, :, slot].T[weekend]
-        comes = _SITS_DOWN * free * np.where(main_is_on & at_main, _JOINS, 1)
+        drawn = pull[channels.series[channels.airing[:days, slot]]].max(axis=1)
+        comes = _SITS_DOWN * free * drawn * np.where(main_is_on & at_main, _JOINS, 1)
         present = rng.random(shape, np.float32) < np.where(watching, 1 - _GETS_UP, comes)
         day, person = np.nonzero(present & (free > 0))
         sitters = _Sitters(day, person, at_main[day, person], before[day, person])

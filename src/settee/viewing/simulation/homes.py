@@ -27,6 +27,7 @@ _FREE = (
     ((0.1, 0.2, 0.1, 0.1, 0.2, 0.7, 1.0, 0.5, 0.0), (0.0, 0.2, 0.3, 0.4, 0.5, 0.8, 1.0, 0.6, 0.1)),
     ((0.3, 0.5, 0.4, 0.4, 0.6, 1.0, 0.9, 0.2, 0.0), (0.3, 0.5, 0.4, 0.4, 0.6, 1.0, 0.9, 0.2, 0.0)),
 )
+_ROUTINE = 3  # each home has a usual hour, at which it is this much more drawn to the set again
 # Standard deviations of the parts of a liking.
 _APPEAL, _OWN_GENRES, _STYLE, _QUIRK, _CHANNEL = 0.6, 0.7, 0.7, 0.5, 0.3
 _FAMILY_LIKENESS = 0.3  # the share of the variance in genres and styles that a home has in common
@@ -63,6 +64,8 @@ class Homes:
         liking += _QUIRK * rng.standard_normal((len(home), series), np.float32)
 
         rhythms = np.array([[np.interp(HOURS, _CLOCK, day) for day in days] for days in _FREE])
+        usual_hour = rng.normal(20, 1.5, (count, 2, 1))
+        routine = 1 + _ROUTINE * np.exp(-((HOURS - usual_hour) ** 2))
         appetite = rng.lognormal(0, 0.5, count)[home] * rng.lognormal(0, 0.4, len(home))
         names = rng.permuted(np.tile(_NAMES.split(), (count, 1)), axis=1)[home, seat]
         people = pl.DataFrame({"name": names, "home": numbers.start + 1 + home, "age": age}).select(
@@ -74,7 +77,7 @@ class Homes:
             people,
             home,
             rng.lognormal(0, 0.5, len(home)),
-            rhythms[stage] * appetite[:, None, None],
+            rhythms[stage] * routine[home] * appetite[:, None, None],
             liking,
             rng.standard_normal((count, series), np.float32),
             rng.normal(0, _CHANNEL, (count, len(CHANNELS))),

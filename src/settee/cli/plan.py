@@ -1,0 +1,57 @@
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from settee.cli.asking import Asking, Fitting, recommender
+from settee.cli.inputs import Reading
+from settee.cli.lists import split
+from settee.cli.output import Json, say, show_json, show_text
+from settee.support.errors import SetteeError
+
+
+def run(
+    data: list[str],
+    /,
+    *,
+    end: str,
+    start: str = "now",
+    members: str | None = None,
+    group: str | None = None,
+    strategy: str | None = None,
+    private: Annotated[bool, Parameter(negative="")] = False,
+    as_json: Json = False,
+    asking: Asking | None = None,
+    fitting: Fitting | None = None,
+    reading: Reading | None = None,
+) -> None:
+    """Fill an evening with programmes from the guide, keeping the members' satisfaction level.
+
+    Examples:
+      settee plan logs --group smiths --end 23:00
+      settee plan tv.settee --members ada,bo --start '2025-07-06 19:00' --end 22:30
+
+    Parameters
+    ----------
+    data
+        A folder or files with a guide, or a saved model.
+    end
+        When the last programme must be over: a date and time, or just a clock time.
+    start
+        When the first programme may begin.
+    members
+        The people, with commas between them.
+    group
+        The id of a known group, in place of --members.
+    strategy
+        How to score a programme for the group, such as average or least-misery.
+    private
+        Keep every member's ratings out of the result.
+    """
+    asking = asking or Asking()
+    if (members is None) == (group is None) and not (asking.guest and members is None):
+        raise SetteeError("Say who is watching, with either --members a,b,c or --group ID.")
+    rec = recommender(data, reading, fitting, split(members or ""))
+    who = split(members or "", rec.data.people) if group is None else group
+    picks = rec.plan(who, start, end, strategy=strategy, private=private, **asking.options(rec))
+    show_json(picks.to_dict()) if as_json else show_text(picks.table())
+    say(*picks.notes)

@@ -1,0 +1,182 @@
+"""The TV study's results: the paper's table and figures, its findings put to this data, advice."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from settee.evaluation.cells import number
+from settee.evaluation.figures import COLOURS
+from settee.evaluation.findings import Figure, Metric, Section
+from settee.support.lazy import lazy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PRECISION = Metric(
+    "precision", "Precision", "The share of offers that were watched", weight="offers"
+)
+# The paper's names: f stands for a rule, and G for the group's own history.
+RULES = {"Min": "least-misery", "Max": "most-pleasure", "Avg": "average"}
+FAMILIES = {
+    "CF-f": "members",
+    "CF-f/G": "members+history",
+    "f-CF": "merged",
+    "f/G-CF": "merged+history",
+}
+PIPELINES = {"GP": ("history", None)} | {
+    family.replace("f", f): (approach, rule)
+    for family, approach in FAMILIES.items()
+    for f, rule in RULES.items()
+}
+BANDS = {"under 25": 0, "25 to 300": 25, "over 300": 301}  # by the fewest views in each
+
+_FINE_BANDS = (0, 1, 5, 10, 25, 50, 100, 200, 301)
+_HARDLY = 0.02  # a difference in precision that hardly matters
+_ABOUT_HALF = (0.35, 0.65)
+
+
+def label(model: str) -> str:
+    return {"auto": "default", "popular": "popularity"}.get(model, model)
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: pl.DataFrame  # contender, group, history, offers, precision
+
+    def sections(self) -> list[Section]:
+        table = pl.DataFrame(
+            {"pipeline": list(self._overall), "all groups": self._overall.values()}
+        )
+        table = table.with_columns(
+            pl.Series(f"{band} views", list(precision.values()))
+            for band, precision in self._by_band.items()
+        )
+        figures = [
+            Figure("The 13 pipelines, by approach and rule.", self._draw_pipelines),
+            Figure("Precision as a group's history grows.", self._draw_growth),
+            Figure("How much history the groups have.", self._draw_sizes),
+        ]
+        key = (
+            "GP is the group's own history. CF-f predicts for each member and then applies the rule "
+            "f; f-CF merges their profiles first; /G adds the history as one more voice."
+        )
+        verdicts = {True: "appears", False: "does not appear", None: "no such groups"}
+        findings = [(claim, verdicts[holds]) for claim, holds in self._findings().items()]
+        return [
+            Section("Kim & Lee's comparison", key, table, figures),
+            Section(
+                "Their findings, on this data",
+                "Judged by the precisions alone, without their intervals.",
+                pl.DataFrame(findings, ["finding", "here"], orient="row"),
+            ),
+        ]
+
+    def advice(self) -> list[str]:
+        best = _best(self._overall)
+        approach, rule = PIPELINES[best]
+        options = f"--approach {approach}" + (f" --strategy {rule}" if rule else "")
+        lines = [f"The best of the paper's 13 is {best}, at {self._overall[best]:.3f} ({options})."]
+        by_band = [f"{_best(found)} with {band} views" for band, found in self._by_band.items()]
+        lines.append(f"By the group's history, the best of them is {'; '.join(by_band)}.")
+        leader = max(self._overall, key=self._overall.__getitem__)
+        if leader in PIPELINES:
+            return [*lines, f"On this data, use {leader}."]
+        lead = self._overall[leader] / max(self._overall[best], 1e-9) - 1
+        name = "the default (no options)" if leader == "default" else leader
+        margin = f", {lead:.0%} above {best}" if self._overall[best] else ""
+        return [*lines, f"On this data, use {name}: {self._overall[leader]:.3f}{margin}."]
+
+    @lazy
+    def _overall(self) -> dict[str, float]:
+        return self._between(0)
+
+    @lazy
+    def _by_band(self) -> dict[str, dict[str, float]]:
+        """Only the bands that hold a group."""
+        starts = [*BANDS.values(), np.inf]
+        bands = {band: self._between(*starts[n : n + 2]) for n, band in enumerate(BANDS)}
+        return {band: precision for band, precision in bands.items() if precision}
+
+    def _between(self, fewest: float, end: float = np.inf) -> dict[str, float]:
+        rows = self.rows.filter(pl.col("history").is_between(fewest, end, "left"))
+        precision = pl.col("precision").dot("offers") / pl.col("offers").sum()
+        return dict(rows.group_by("contender", maintain_order=True).agg(precision).rows())
+
+    def _findings(self) -> dict[str, bool | None]:
+        found = self._overall
+        few, _, many = map(self._by_band.get, BANDS)
+
+        def of(families: str, rules: str = "Min Max Avg") -> list[float]:
+            return [found[name.replace("f", f)] for name in families.split() for f in rules.split()]
+
+        orders = np.subtract(of("CF-f CF-f/G"), of("f-CF f/G-CF"))
+        return {
+            "Avg/G and Max/G beat GP": min(of("CF-f/G f/G-CF", "Avg Max")) > found["GP"],
+            "GP beats the members-only forms": found["GP"] > max(of("CF-f f-CF")),
+            "Min is the worst rule in each approach": all(
+                of(family, "Min")[0] < min(of(family, "Avg Max")) for family in FAMILIES
+            ),
+            f"Merging first or last differs by under {_HARDLY}": bool(abs(orders).max() < _HARDLY),
+            "GP passes CF-Avg above 300 views": many["GP"] > many["CF-Avg"] if many else None,
+            "GP is about half as good as CF-Avg under 25 views": (
+                _ABOUT_HALF[0] * few["CF-Avg"] < few["GP"] < _ABOUT_HALF[1] * few["CF-Avg"]
+                if few
+                else None
+            ),
+            "CF-Avg/G is best at every size": all(
+                band["CF-Avg/G"] >= band[_best(band)] for band in self._by_band.values()
+            ),
+        }
+
+    def _draw_pipelines(self, axes: "Axes") -> None:
+        places = np.arange(len(FAMILIES))
+        for n, f in enumerate(RULES):
+            heights = [self._overall[family.replace("f", f)] for family in FAMILIES]
+            bars = axes.bar(
+                places + (n - 1) * 0.27, heights, 0.25, label=f"f = {f}", color=COLOURS[n + 1]
+            )
+            axes.bar_label(bars, list(map(number, heights)), padding=-14, size=8, color="white")
+        alone = ["GP", *self._others]
+        heights = [self._overall[name] for name in alone]
+        colours = [COLOURS[0] if name == "default" else COLOURS[-1] for name in alone]
+        more = len(places) - 0.2 + np.arange(len(alone)) * 0.55
+        bars = axes.bar(more, heights, 0.25, color=colours)
+        axes.bar_label(bars, list(map(number, heights)), padding=-14, size=8, color="white")
+        axes.set_xticks([*places, *more], [*FAMILIES, *(name[:14] for name in alone)])
+        axes.set_ylabel(PRECISION.label)
+        axes.grid(False, axis="x")
+        axes.legend(ncols=len(RULES), loc="lower left", bbox_to_anchor=(0, 1))
+
+    def _draw_growth(self, axes: "Axes") -> None:
+        bands = {
+            name: found for name, edges in _fine_bands().items() if (found := self._between(*edges))
+        }
+        for name in [*self._others, "CF-Avg/G", "CF-Avg", "GP"]:
+            axes.plot(list(bands), [found[name] for found in bands.values()], "o-", label=name)
+        axes.set(xlabel="Views in the group's history", ylabel=PRECISION.label)
+        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+
+    def _draw_sizes(self, axes: "Axes") -> None:
+        sizes = self.rows.unique("group")["history"]
+        counts = [sizes.is_between(*edges, "left").sum() for edges in _fine_bands().values()]
+        axes.bar_label(axes.bar(list(_fine_bands()), counts, color=COLOURS[1]), fmt="{:,.0f}")
+        axes.set(xlabel="Views in the group's history", ylabel="Groups")
+        axes.grid(False, axis="x")
+
+    @property
+    def _others(self) -> list[str]:
+        return [name for name in self._overall if name not in PIPELINES]
+
+
+def _best(precision: dict[str, float]) -> str:
+    return max(PIPELINES, key=precision.__getitem__)
+
+
+def _fine_bands() -> dict[str, tuple[float, float]]:
+    closed = {
+        f"{low} to {end - 1}" if low else "none": (low, end)
+        for low, end in zip(_FINE_BANDS, _FINE_BANDS[1:], strict=False)
+    }
+    return {**closed, f"over {_FINE_BANDS[-1] - 1}": (_FINE_BANDS[-1], np.inf)}

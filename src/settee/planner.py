@@ -1,0 +1,171 @@
+"""An evening's programmes, which do not overlap and leave no member behind (ours).
+
+For each minute of a programme a plan earns two things: the programme's appeal to the group, and
+the mood in which it leaves the least satisfied member. A series comes once, and no gap is left
+into which a programme would fit.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from settee.strategies import OneShot, Panel, Slate, Strategy
+from settee.strategies.base import Case, Rule, Traits
+from settee.strategies.memory import Moods
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.errors import SetteeError
+from settee.support.lazy import lazy
+
+BEAM = 4096  # the part-plans kept for each moment, times the members
+
+_NEVER = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Rule):
+    """The programmes that are best for the group while its members' satisfaction stays level."""
+
+    airings: pl.DataFrame  # those chosen, in order
+    slate: Slate  # its scores are appeals; its focus is on those who prefer a pick to its rival
+    outdone: set[int]  # the columns of the picks whose rival appeals more
+
+    name = "plan"
+    traits = Traits("planning", "ours", weighted=True, remembers=True)
+    aim = "It is part of the best evening for the group and its least satisfied member"
+
+    def select(self, panel: Panel, k: int) -> Slate:
+        return self.slate
+
+    def reason(self, case: Case) -> str:
+        if case.column not in self.outdone:
+            return "It is the group's first choice at that time"
+        if case.focus.any():
+            return f"It suits {case.who(case.focus)} better than the group's first choice then"
+        return "It fits the rest of the evening better than the group's first choice then"
+
+    def objection(self, case: Case) -> str:
+        return "The best plan has something else on at its time"
+
+
+def plan(panel: Panel, items: Ints, airings: pl.DataFrame, strategy: Strategy) -> Plan:
+    """The best plan for a panel of one group, whose columns are `items`, from `Schedule.between`."""
+    if not isinstance(strategy, OneShot):
+        raise SetteeError(
+            "A plan keeps the members level by itself, so its strategy must score each programme "
+            "alone, as average and least-misery do."
+        )
+    merit = strategy.merit(panel)[0] if len(items) else np.empty(0)
+    airings = airings.filter(pl.col("number").is_in(items[panel.allowed[0] & np.isfinite(merit)]))
+    columns = np.searchsorted(items, airings["number"].to_numpy())
+    if airings.is_empty():
+        return Plan(airings, Slate(columns[None], np.empty((1, 0))), set())
+    start, end = (airings[edge].to_physical().to_numpy() for edge in ("start", "end"))
+    lead = merit[columns].astype(float) - merit[columns].min()
+    appeal = lead / lead.max() if lead.any() else lead + 1
+    evening = _Evening(columns, start, end, appeal, Moods(panel))
+    path = evening.best()
+    rivals = evening.rivals(path)
+    focus = np.zeros((1, len(path), panel.voices), bool)
+    if not panel.merged:
+        focus[0, :, : panel.members] = evening.impacts[path] > evening.impacts[rivals]
+    outdone = set(columns[path[appeal[rivals] > appeal[path]]].tolist())
+    return Plan(airings[path], Slate(columns[None, path], appeal[None, path], focus), outdone)
+
+
+class _Plans(NamedTuple):
+    """Part-plans, one in each row."""
+
+    earned: Floats
+    moods: Floats
+    paths: Ints  # airings, the latest last, padded in front with -1
+
+    def take(self, rows: Ints | Bools) -> "_Plans":
+        return _Plans(self.earned[rows], self.moods[rows], self.paths[rows])
+
+    @classmethod
+    def best_of(cls, lots: list["_Plans"], count: int) -> "_Plans":
+        width = max(lot.paths.shape[1] for lot in lots)
+        earned, moods, paths = zip(*lots, strict=True)
+        padded = [np.pad(p, ((0, 0), (width - p.shape[1], 0)), constant_values=-1) for p in paths]
+        plans = cls(np.concatenate(earned), np.concatenate(moods), np.concatenate(padded))
+        return plans.take(_top(plans.earned, count))
+
+
+@dataclass(frozen=True, eq=False)
+class _Evening:
+    """Each array has a row for each airing."""
+
+    columns: Ints
+    start: Ints
+    end: Ints
+    appeal: Floats  # from 0 for the evening's worst to 1 for its best
+    moods: Moods
+
+    @lazy
+    def impacts(self) -> Floats:
+        return self.moods.impacts(self.columns[None])[0].T
+
+    @lazy
+    def _base(self) -> Floats:
+        """Appeal in units of mood, over a floor that makes the worst mood as good as a gap."""
+        stake = np.ptp(self.impacts.mean(axis=1)) or 1.0
+        return self.appeal * stake - min(self.impacts.min(), 0)  # type: ignore[no-any-return]
+
+    def best(self) -> Ints:
+        """Moods depend on all that went before, so many part-plans are carried to each moment."""
+        width = max(BEAM // self.impacts.shape[1], 16)
+        ending: dict[int, list[_Plans]] = defaultdict(list)
+        ending[self.start.min()].append(_Plans(np.zeros(1), self.moods.now, np.empty((1, 0), int)))
+        finished = []
+        while ending:
+            now = min(ending)
+            plans = _Plans.best_of(ending.pop(now), width)
+            airings, can_follow = self._next(plans, now)
+            finished.append(plans.take(~can_follow.any(axis=1)))
+            for end, longer in self._extended(plans, airings, can_follow, width):
+                ending[end] = [_Plans.best_of([*ending[end], longer], width)]
+        path = _Plans.best_of(finished, 1).paths[0]
+        return path[path >= 0]  # type: ignore[no-any-return]
+
+    def rivals(self, path: Ints) -> Ints:
+        """For each pick, the most appealing airing at the same time whose series is left out."""
+        clashes = (self.start < self.end[path, None]) & (self.end > self.start[path, None])
+        clashes &= ~np.isin(self.columns, self.columns[path])
+        best = np.where(clashes, self.appeal, -np.inf).argmax(axis=1)
+        return np.where(clashes.any(axis=1), best, path)
+
+    def _next(self, plans: _Plans, now: int) -> tuple[Ints, Bools]:
+        """Some airings, and plans x those: whether each can come next without wasting a gap."""
+        later = np.flatnonzero(self.start >= now)
+        # One of the first few series to end is new to any plan, so nothing after them can be next.
+        first_ends = np.full(self.columns.max() + 1, _NEVER)
+        np.minimum.at(first_ends, self.columns[later], self.end[later])
+        horizon = np.sort(first_ends)[min(plans.paths.shape[1], len(first_ends) - 1)]
+        airings = later[self.start[later] < horizon]
+        used = np.zeros((len(plans.paths), len(first_ends) + 1), bool)  # the last is for padding
+        np.put_along_axis(used, np.append(self.columns, -1)[plans.paths], True, axis=1)
+        fresh = ~used[:, self.columns[airings]]
+        first_end = np.where(fresh, self.end[airings], _NEVER).min(axis=1, initial=_NEVER)
+        return airings, fresh & (self.start[airings] < first_end[:, None])
+
+    def _extended(
+        self, plans: _Plans, airings: Ints, can_follow: Bools, width: int
+    ) -> Iterator[tuple[int, _Plans]]:
+        for end in np.unique(self.end[airings[can_follow.any(axis=0)]]):
+            ends_then = self.end[airings] == end
+            parent, place = np.nonzero(can_follow[:, ends_then])
+            airing = airings[ends_then][place]
+            moods = self.moods.after(plans.moods[parent], self.impacts[airing])
+            worth = self._base[airing] + moods.min(axis=1)
+            earned = plans.earned[parent] + worth * (end - self.start[airing])
+            top = _top(earned, width)
+            paths = np.column_stack([plans.paths[parent[top]], airing[top]])
+            yield end, _Plans(earned[top], moods[top], paths)
+
+
+def _top(earned: Floats, count: int) -> Ints:
+    return np.argsort(-earned, kind="stable")[:count]
