@@ -16,7 +16,7 @@ from settee.support.arrays import Columns, Floats, Ints, Sparse
 from settee.support.errors import check_range
 from settee.support.progress import track
 from settee.support.stored import stored
-from settee.support.threads import in_parallel, over_ranges
+from settee.support.threads import in_parallel, one_blas_thread, over_ranges
 
 _ROWS_A_JOB = 8192
 _ROUNDING = 1e-7  # keeps a single-precision Gram matrix positive definite
@@ -102,6 +102,7 @@ def _regressions(chosen: Sparse, alpha: float) -> ridge.Regressions:
     return ridge.Regressions(chosen, extra, 1 + extra, np.ones(chosen.shape[0], np.float32))
 
 
+@one_blas_thread()
 def _half_sweep(
     regressions: ridge.Regressions, moving: "_Side", still: "_Side", penalty: float, steps: int
 ) -> None:
@@ -126,7 +127,7 @@ def _half_sweep(
         return vectors.T @ vectors
 
     over_ranges(whiten, len(still.vectors), _ROWS_A_JOB)
-    moving.gram = np.sum(list(in_parallel(refine, regressions.jobs)), axis=0, dtype=np.float64)
+    moving.gram = sum(in_parallel(refine, regressions.jobs), np.zeros_like(gram))
 
 
 class _Side:
@@ -135,4 +136,5 @@ class _Side:
     def __init__(self, vectors: Floats) -> None:
         self.vectors = vectors
         self.turned = aligned_zeros(vectors.shape)  # in the basis of the last half sweep
-        self.gram: Floats = np.einsum("ij,ij->j", vectors, vectors) * np.eye(vectors.shape[1])
+        with one_blas_thread():
+            self.gram: Floats = (vectors.T @ vectors).astype(np.float64)

@@ -28,7 +28,7 @@ class BiasedMF:
 
     factors: int = 31  # with the bias, a whole number of vector registers
     iterations: int = 8
-    regularization: float = 0.08
+    regularization: float = 0.06
 
     def __post_init__(self) -> None:
         ridge.check_options(self.factors, self.iterations, self.regularization)

@@ -1,7 +1,6 @@
 """The same answer for everyone, which is also every model's answer to an empty profile."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -19,7 +18,7 @@ _ENOUGH_HISTORY = 100  # rows; fewer say less about an item than its people do
 class Popular:
     """Items by how often people, or groups, have chosen them."""
 
-    among: Literal["auto", "people", "groups"] = "auto"
+    among: str = "auto"
 
     def __post_init__(self) -> None:
         check_choice("choice of among", self.among, ("auto", "people", "groups"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from operator import call
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,8 +32,8 @@ class UserKNN:
     """
 
     k: int = 50
-    similarity: Literal["cosine", "pearson"] = "cosine"
-    neighbours: Literal["per-item", "fixed"] = "per-item"
+    similarity: str = "cosine"
+    neighbours: str = "per-item"
 
     def __post_init__(self) -> None:
         check_range("k", self.k, 1, whole=True)

@@ -1,0 +1,102 @@
+"""The contracts of models and strategies, as checks to call from your own tests."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.testing import assert_allclose, assert_equal
+
+from settee.data import NOBODY, Dataset, Profiles, Scale, Tables, build
+from settee.data.generated import generate
+from settee.models import MODELS, Model, Scorer, fit_scorer
+from settee.recommender import fit
+from settee.support.arrays import Floats
+
+__all__ = ["check_model"]
+
+
+def check_model(model: str | Model, data: Dataset | None = None) -> None:
+    """Raise an AssertionError that says how `model` breaks the contract, if it does.
+
+    It is tried on `data`, or else on small generated data sets of every awkward kind.
+
+    >>> check_model("popular")
+    """
+    options = MODELS.parse(model)
+    for label, sample in _samples() if data is None else [("your data", data)]:
+        try:
+            _check_scorer(options, sample)
+            _check_picks(options, sample)
+        except Exception as error:
+            error.add_note(f"While checking {MODELS.spec(options)} on {label}.")
+            raise
+
+
+def _samples() -> Iterator[tuple[str, Dataset]]:
+    tables = generate(people=30, items=40, ratings=300)
+    rows, rating = tables["ratings"], pl.col("rating")
+
+    def of(ratings: pl.DataFrame, **kind: Any) -> Dataset:
+        return build(Tables({"ratings": ratings, "items": tables["items"]}, **kind))
+
+    yield "ratings", of(rows)
+    yield "consumed rows", of(rows.drop("rating"))
+    yield "viewing shares", of(rows.with_columns(rating / 5), feedback="viewing")
+    yield "a scale through zero", of(rows.with_columns(50 * (rating - 3)), scale=Scale(-100, 100))
+    yield "items seen but unrated", of(rows.with_columns(pl.when(rating != 3).then(rating)))
+    yield "ratings all alike", of(rows.with_columns(rating=4))
+    yield "one person", of(rows.filter(person="1"))
+    yield "one person and one item", build(Tables({"ratings": rows.head(1)}))
+
+
+def _check_scorer(model: Model, data: Dataset) -> None:
+    scorer = fit_scorer(model, data, seed=0)
+    known = data.profiles.take(np.arange(min(len(data.people), 8)))
+    guests = replace(known, people=np.full(len(known), NOBODY))
+    nothing = np.empty(0, np.int32)
+    empty = Profiles.of(nothing, nothing, np.empty(0), (1, len(data.items)))
+    profiles = Profiles.stack([known, guests, empty])
+    for array in (profiles.starts, profiles.items, profiles.ratings, profiles.people):
+        array.flags.writeable = False
+
+    scores = _checked(scorer.score(profiles), profiles)
+    same = partial(assert_allclose, rtol=1e-4, atol=1e-4 * abs(scores).max())
+    scorer.score(profiles).fill(np.nan)
+    same(scorer.score(profiles), scores, err_msg="Each call must give a new array.")
+    some = np.arange(len(data.items))[::-3]
+    same(scorer.score(profiles, some), scores[:, some], err_msg="Scores depend on `items`.")
+    alone = [profiles.take(np.array([row])) for row in range(len(profiles))]
+    same(np.vstack([*map(scorer.score, alone)]), scores, err_msg="Scores depend on the batch.")
+    with ThreadPoolExecutor(4) as pool:
+        at_once = np.vstack([*pool.map(scorer.score, alone)])
+    same(at_once, scores, err_msg="Scores differ when several threads ask at once.")
+    if (ratings := scorer.rate(profiles)) is not None:
+        _checked(ratings, profiles)
+    if (blended := _blend_of_all(scorer, profiles)) is not None:
+        same(blended[0], scores.mean(axis=0), err_msg="blend must equal mix @ score.")
+    again = fit_scorer(model, data, seed=0).score(profiles)
+    same(again, scores, err_msg="The same seed must give the same scores.")
+
+
+def _checked(scores: Floats, profiles: Profiles) -> Floats:
+    assert_equal(scores.shape, (len(profiles), profiles.width), "Give profiles x items.")
+    assert_equal(scores.dtype, np.float32, "Give single precision.")
+    assert_equal(np.isfinite(scores).all(), True, "Give finite numbers.")
+    return scores.copy()
+
+
+def _blend_of_all(scorer: Scorer, profiles: Profiles) -> Floats | None:
+    from scipy.sparse import csr_array
+
+    mix = csr_array(np.full((1, len(profiles)), 1 / len(profiles), np.float32))
+    return scorer.blend(profiles, mix)
+
+
+def _check_picks(model: Model, data: Dataset) -> None:
+    rec = fit(data, model=model, approach="members")
+    picks = rec.recommend(list(data.people)[:3], k=3, hide_seen="none")
+    assert_equal(len(picks.items), min(3, len(data.items)), "A group must get its picks.")
