@@ -45,16 +45,16 @@ def worth(plan, ratings, airings):
 
     columns = list(zip(*ratings, strict=True))
     means = [np.mean(columns[item]) for item, _, _ in airings]
-    impacts = [0, *(impact(rating) for item, _, _ in airings for rating in columns[item])]
-    stake = np.ptp([np.mean(impact(np.array(columns[item]))) for item, _, _ in airings]) or 1
+    impacts = [impact(np.array(columns[item])) for item, _, _ in airings]
+    stake = 2 * np.ptp([felt.mean() for felt in impacts]) or 1
+    floor = max(felt.mean() - felt.min() for felt in impacts)
     moods, total = np.zeros(len(ratings)), 0
     for item, start, end in plan:
         felt = impact(np.array(columns[item]))
         moods = (0.8 * moods + felt + (0.8 * moods - felt) * 0.2) / 1.8
-        total += (end - start) * (
-            stake * scaled(np.mean(columns[item]), means) + min(moods) - min(impacts)
-        )
-    return total
+        appeal = scaled(np.mean(columns[item]), means)
+        total += (end - start) * (floor + stake * appeal - (moods.mean() - moods.min()))
+    return total - np.mean([end - start for _, start, end in airings]) * (moods.mean() - min(moods))
 
 
 @given(
@@ -77,7 +77,12 @@ SPLIT_TASTES = [[10, 4, 10, 4, 10, 4, 10, 4], [4, 9, 4, 9, 4, 9, 4, 9]]
 
 def test_members_take_turns_where_the_average_would_always_serve_one():
     channels = [item % 2 for item, _, _ in planned(SPLIT_TASTES, TWO_CHANNELS)]
-    assert channels in ([0, 1, 0, 1], [1, 0, 1, 0])
+    assert channels == [0, 1, 0, 1]
+
+
+def test_nobody_is_held_back_just_to_keep_the_group_level():
+    ratings = [[10, 9, 10, 9, 10, 9, 10, 9, 1], [9, 9, 9, 9, 9, 9, 9, 9, 1]]
+    assert [item for item, _, _ in planned(ratings, [*TWO_CHANNELS, (8, 0, 1)])] == [0, 2, 4, 6]
 
 
 def test_whoever_lost_last_time_goes_first():

@@ -1,8 +1,8 @@
 """An evening's programmes, which do not overlap and leave no member behind (ours).
 
-For each minute of a programme a plan earns two things: the programme's appeal to the group, and
-the mood in which it leaves the least satisfied member. A series comes once, and no gap is left
-into which a programme would fit.
+For each minute of a programme a plan earns the programme's appeal to the group, less how far it
+leaves the least satisfied member behind. A series comes once, and no gap is left into which a
+programme would fit.
 """
 
 from collections import defaultdict
@@ -43,7 +43,7 @@ class Plan(Rule):
     def reason(self, case: Case) -> str:
         if case.column not in self.outdone:
             return "It is the group's first choice at that time"
-        if case.focus.any():
+        if case.focus.any() and not case.focus[: case.panel.members].all():
             return f"It suits {case.who(case.focus)} better than the group's first choice then"
         return "It fits the rest of the evening better than the group's first choice then"
 
@@ -52,7 +52,7 @@ class Plan(Rule):
 
 
 def plan(panel: Panel, items: Ints, airings: pl.DataFrame, strategy: Strategy) -> Plan:
-    """The best plan for a panel of one group, whose columns are `items`, from `Schedule.between`."""
+    """The best plan for one group's panel, whose columns are `items`, from a Schedule's rows."""
     if not isinstance(strategy, OneShot):
         raise SetteeError(
             "A plan keeps the members level by itself, so its strategy must score each programme "
@@ -83,7 +83,7 @@ class _Plans(NamedTuple):
     moods: Floats
     paths: Ints  # airings, the latest last, padded in front with -1
 
-    def take(self, rows: Ints | Bools) -> "_Plans":
+    def take(self, rows: Ints) -> "_Plans":
         return _Plans(self.earned[rows], self.moods[rows], self.paths[rows])
 
     @classmethod
@@ -111,9 +111,10 @@ class _Evening:
 
     @lazy
     def _base(self) -> Floats:
-        """Appeal in units of mood, over a floor that makes the worst mood as good as a gap."""
-        stake = np.ptp(self.impacts.mean(axis=1)) or 1.0
-        return self.appeal * stake - min(self.impacts.min(), 0)  # type: ignore[no-any-return]
+        """Appeal in units of mood, over a floor that makes the worst programme as good as a gap."""
+        # Twice the range, so that pleasing one member more is worth more than the lag it brings.
+        stake = 2 * float(np.ptp(self.impacts.mean(axis=1))) or 1.0
+        return self.appeal * stake + float(_lag(self.impacts).max())
 
     def best(self) -> Ints:
         """Moods depend on all that went before, so many part-plans are carried to each moment."""
@@ -121,15 +122,17 @@ class _Evening:
         ending: dict[int, list[_Plans]] = defaultdict(list)
         ending[self.start.min()].append(_Plans(np.zeros(1), self.moods.now, np.empty((1, 0), int)))
         finished = []
+        lingering = np.mean(self.end - self.start)  # the last moods count for one more programme
         while ending:
             now = min(ending)
             plans = _Plans.best_of(ending.pop(now), width)
             airings, can_follow = self._next(plans, now)
-            finished.append(plans.take(~can_follow.any(axis=1)))
+            done = plans.take(np.flatnonzero(~can_follow.any(axis=1)))
+            finished.append(done._replace(earned=done.earned - lingering * _lag(done.moods)))
             for end, longer in self._extended(plans, airings, can_follow, width):
                 ending[end] = [_Plans.best_of([*ending[end], longer], width)]
-        path = _Plans.best_of(finished, 1).paths[0]
-        return path[path >= 0]  # type: ignore[no-any-return]
+        path: Ints = _Plans.best_of(finished, 1).paths[0]
+        return path[path >= 0]
 
     def rivals(self, path: Ints) -> Ints:
         """For each pick, the most appealing airing at the same time whose series is left out."""
@@ -160,11 +163,17 @@ class _Evening:
             parent, place = np.nonzero(can_follow[:, ends_then])
             airing = airings[ends_then][place]
             moods = self.moods.after(plans.moods[parent], self.impacts[airing])
-            worth = self._base[airing] + moods.min(axis=1)
+            worth = self._base[airing] - _lag(moods)
             earned = plans.earned[parent] + worth * (end - self.start[airing])
             top = _top(earned, width)
             paths = np.column_stack([plans.paths[parent[top]], airing[top]])
             yield end, _Plans(earned[top], moods[top], paths)
+
+
+def _lag(moods: Floats) -> Floats:
+    """How far the least satisfied member is behind the mean."""
+    lag: Floats = moods.mean(axis=1) - moods.min(axis=1)
+    return lag
 
 
 def _top(earned: Floats, count: int) -> Ints:

@@ -12,7 +12,9 @@ from settee.evaluation.tv_split import TimeSplit, solo
 from settee.viewing import Schedule, digest, simulate
 from tests.viewing.logs import at, contents, shares, tables
 
-NAMES = "GP CF-Min CF-Max CF-Avg CF-Min/G CF-Max/G CF-Avg/G Min-CF Max-CF Avg-CF Min/G-CF Max/G-CF Avg/G-CF"
+NAMES = ["GP"] + [
+    name for f in ("Min", "Max", "Avg") for name in (f"CF-{f}", f"CF-{f}/G", f"{f}-CF", f"{f}/G-CF")
+]
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +117,7 @@ def test_precision_is_that_of_asking_at_each_moment(data, report, name):
 
 
 def test_the_report_has_the_papers_table_and_figures_and_ends_with_advice(report):
-    assert set(report.contenders) == {*NAMES.split(), "popularity", "random"}
+    assert set(report.contenders) == {*NAMES, "popularity", "random"}
     section = report.findings.sections[0]
     table = dict(section.table.select("pipeline", "all groups").rows())
     assert table == pytest.approx(precisions(report))

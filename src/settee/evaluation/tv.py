@@ -61,7 +61,7 @@ class Television:
 
 
 def contest(shared: tuple[TimeSplit, int], model: Model | None) -> pl.DataFrame:
-    """Each group's precision under one model, or for None under the paper's pipelines and chance."""
+    """Each group's precision under one model; for None, under the 13 pipelines and chance."""
     split, seed = shared
 
     def fitted(past: Dataset, model: Model | str) -> Recommender:
@@ -121,9 +121,8 @@ def _judge(
     if offers.on_air is not None:
         among = rec.data.items.decode(np.unique(offers.on_air[offers.on_air >= 0]))
     blocks = rec.over_panels(work, offers.groups, strategy=rule, among=among, hide_seen="none")
-    return pl.concat(
-        pl.concat(parts).sort("place").drop("place") for parts in zip(*blocks, strict=True)
-    )
+    by_contender: list[pl.DataFrame] = list(map(pl.concat, zip(*blocks, strict=True)))
+    return pl.concat(rows.sort("place").drop("place") for rows in by_contender)
 
 
 def _hits(merit: Floats, block: Block, owner: Ints, offers: Offers, rows: Ints) -> Floats:
@@ -134,7 +133,7 @@ def _hits(merit: Floats, block: Block, owner: Ints, offers: Offers, rows: Ints) 
     on_air = offers.on_air[rows]
     cells = owner[:, None], np.searchsorted(block.items, on_air)
     chances = _chances(merit[cells], allowed[cells] & (on_air >= 0))
-    return chances[on_air == offers.watched[rows, None]]
+    return np.extract(on_air == offers.watched[rows, None], chances)
 
 
 def _chances(merit: Floats, allowed: Bools) -> Floats:

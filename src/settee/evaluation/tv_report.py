@@ -1,6 +1,7 @@
 """The TV study's results: the paper's table and figures, its findings put to this data, advice."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -59,8 +60,8 @@ class Results:
             Figure("How much history the groups have.", self._draw_sizes),
         ]
         key = (
-            "GP is the group's own history. CF-f predicts for each member and then applies the rule "
-            "f; f-CF merges their profiles first; /G adds the history as one more voice."
+            "GP is the group's own history. CF-f predicts for each member and then applies the "
+            "rule f; f-CF merges their profiles first; /G adds the history as one more voice."
         )
         verdicts = {True: "appears", False: "does not appear", None: "no such groups"}
         findings = [(claim, verdicts[holds]) for claim, holds in self._findings().items()]
@@ -160,7 +161,7 @@ class Results:
 
     def _draw_sizes(self, axes: "Axes") -> None:
         sizes = self.rows.unique("group")["history"]
-        counts = [sizes.is_between(*edges, "left").sum() for edges in _fine_bands().values()]
+        counts = [int(sizes.is_between(*edges, "left").sum()) for edges in _fine_bands().values()]
         axes.bar_label(axes.bar(list(_fine_bands()), counts, color=COLOURS[1]), fmt="{:,.0f}")
         axes.set(xlabel="Views in the group's history", ylabel="Groups")
         axes.grid(False, axis="x")
@@ -176,7 +177,6 @@ def _best(precision: dict[str, float]) -> str:
 
 def _fine_bands() -> dict[str, tuple[float, float]]:
     closed = {
-        f"{low} to {end - 1}" if low else "none": (low, end)
-        for low, end in zip(_FINE_BANDS, _FINE_BANDS[1:], strict=False)
+        f"{low} to {end - 1}" if low else "none": (low, end) for low, end in pairwise(_FINE_BANDS)
     }
     return {**closed, f"over {_FINE_BANDS[-1] - 1}": (_FINE_BANDS[-1], np.inf)}

@@ -54,7 +54,7 @@ class TimeSplit:
 
 
 def solo(data: Dataset) -> Dataset:
-    """With profiles of only what each person watched alone, so that history is separate evidence."""
+    """With profiles of only what people watched alone, so that history is separate evidence."""
     pairs = data.ratings.pairs
 
     def counts(views: Events) -> Ints:

@@ -97,11 +97,13 @@ def _with_group_ids(
     """The groups, old and new, and their views. A new group is named after its members."""
     found = views.select("members").unique().sort("members")["members"]
     listed = (
-        pl.concat([log.accounts, declared]).group_by("group", maintain_order=True).agg("person")
+        pl.concat([log.accounts, declared])
+        .group_by("group", maintain_order=True)
+        .agg("person", in_log=pl.col("person").is_in(log.people.names.implode()).all())
     )
-    ids = {frozenset(people): group for group, people in reversed(listed.rows())}
+    ids = {frozenset(people): group for group, people, _ in listed.filter("in_log").rows()[::-1]}
     names = log.people.names.to_list()
-    taken = {*listed["group"], *names}
+    taken = {*listed["group"].to_list(), *names}
     new, named = [], []
     for numbers in found.to_list():
         people = [names[number] for number in numbers]

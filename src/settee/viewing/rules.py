@@ -1,6 +1,7 @@
 """The choices that turn a log into ratings. They travel with the data, as `log_rules`."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import polars as pl
 
@@ -18,7 +19,7 @@ class LogRules:
         time_zone(self.zone)
 
     @classmethod
-    def of(cls, table: pl.DataFrame, **given: object) -> "LogRules":
+    def of(cls, table: pl.DataFrame, **given: Any) -> "LogRules":
         """The rules in the last row of `table`, except for those `given`."""
         stored = table.row(-1, named=True) if len(table) else {}
         settings = [*stored.items(), *given.items()]

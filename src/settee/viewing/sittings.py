@@ -135,7 +135,7 @@ def _overlaps(sittings: pl.DataFrame) -> pl.DataFrame:
         sittings[name].to_numpy() for name in ("showing", "start", "end", "viewer")
     )
     earlier, step = np.arange(len(sittings)), 0
-    found = []
+    found: list[pl.DataFrame] = []
     while len(earlier) or not found:
         step += 1
         earlier = earlier[earlier + step < len(sittings)]
