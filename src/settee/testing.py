@@ -14,9 +14,10 @@ from settee.data import NOBODY, Dataset, Profiles, Scale, Tables, build
 from settee.data.generated import generate
 from settee.models import MODELS, Model, Scorer, fit_scorer
 from settee.recommender import fit
+from settee.strategies.contract import check_strategy
 from settee.support.arrays import Floats
 
-__all__ = ["check_model"]
+__all__ = ["check_model", "check_strategy"]
 
 
 def check_model(model: str | Model, data: Dataset | None = None) -> None:

@@ -14,8 +14,9 @@ from settee.query.past import Past
 from settee.results import Picks
 from settee.social import Circle, Satisfaction, Society, age_limits, parse_weights
 from settee.strategies import LONG_TERM, STRATEGIES, Known, Panel
+from settee.strategies.base import listing
 from settee.support.arrays import Bools, Floats, Ints
-from settee.support.errors import SetteeError, check_choice, quoted, unknown
+from settee.support.errors import SetteeError, check_choice, plain, quoted, unknown
 
 
 def decide(
@@ -28,10 +29,8 @@ def decide(
     weights: Any = None,
     past: Iterable[Any] | None = None,
     satisfaction: Any = None,
-    people: Any = None,
-    relations: Any = None,
-    items: Any = None,
     private: bool = False,
+    **reading: Any,
 ) -> Picks:
     """Choose from known ratings. Everyone in the table is a member.
 
@@ -48,16 +47,15 @@ def decide(
         weights: {person: number}, "roles" or "activity".
         past: Earlier evenings, oldest first, each a list of items. They are not offered again.
         satisfaction: Any of decay, assimilation, averaged and rescale.
-        people: A table of ages, roles, weights, assertiveness and susceptibility.
-        relations: A table of who is close to whom.
-        items: A table of titles and age limits.
         private: Keep every member's ratings out of the result.
+        reading: Keywords of `settee.read`: the tables `people`, `relations` and `items` (titles
+            and age limits), and the options that settle an ambiguous file, such as `rows`.
     """
     if strategy is None:
         strategy = "average" if past is None else LONG_TERM
     rule = STRATEGIES.parse(strategy)
     check_choice("way to treat empty cells", missing, ("estimate", "drop", "error"))
-    sheet = Sheet.read(table, people=people, relations=relations, items=items, scale=scale)
+    sheet = Sheet.read(table, scale=scale, **reading)
     if not sheet.members:
         raise SetteeError("The table has nobody in it.")
     rated_on = Scale.of(sheet.ratings, sheet.scale if scale is None else scale)
@@ -72,8 +70,11 @@ def decide(
         if missing == "drop":
             bars["not everyone rated it"] = empty.any(axis=0)
         else:
+            bars["nobody rated it"] = empty.all(axis=0)
             mark = "" if private else ", and marked ~"
             notes.append(f"Empty cells are estimated{mark}: {empty.sum():,} of {empty.size:,}.")
+        if silent := [sheet.members[seat] for seat in np.flatnonzero(empty.all(axis=1))]:
+            notes.append(f"There are no ratings by {listing(silent)}.")
     limits = None if catalogue is None else age_limits(catalogue)
     if circle.youngest is not None and limits is not None:
         bars["the youngest member is under its age limit"] = limits > circle.youngest[0]
@@ -93,7 +94,7 @@ def decide(
         Known(ratings[None]),
         rated_on,
         _with_mean_one(circle.weights, len(sheet.members)),
-        ~np.any([np.zeros(len(ids), bool), *bars.values()], axis=0)[None],
+        ~np.logical_or.reduce([np.zeros(len(ids), bool), *bars.values()])[None],
         np.array([sheet.members], object),
         shown,
         circle.influence,
@@ -137,7 +138,10 @@ def _estimated(sheet: Sheet, empty: Bools, refuse: bool) -> Floats:
 def _catalogue(sheet: Sheet, ids: pl.Series) -> pl.DataFrame | None:
     if "items" not in sheet.tables:
         return None
-    described = sheet.tables["items"].group_by("item").agg(pl.all().drop_nulls().last())
+    # A table may call an item by its title, where the catalogue has an id.
+    named = pl.when(pl.col("item").is_in(ids.implode())).then("item").otherwise("title")
+    described = sheet.tables["items"].with_columns(item=named)
+    described = described.group_by("item").agg(pl.all().drop_nulls().last())
     return ids.to_frame().join(described, on="item", how="left", maintain_order="left")
 
 
@@ -145,6 +149,7 @@ def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) 
     circle, by_rule = Circle(), weights if isinstance(weights, str) else None
     if by_rule is not None or "people" in sheet.tables:
         members = Ids.of("person", sheet.members)
+        _check_spelling(sheet)
         society = Society(members, sheet.tables["people"], sheet.tables["relations"], rated.sum(1))
         circle = society.circle(np.arange(len(members))[None], by_rule)
     if not isinstance(weights, dict):
@@ -154,13 +159,25 @@ def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) 
     return replace(circle, weights=np.array([[weights.get(name, 1.0) for name in sheet.members]]))
 
 
+def _check_spelling(sheet: Sheet) -> None:
+    """A child's age must not go unheeded for want of a capital letter."""
+    people, relations = sheet.tables["people"], sheet.tables["relations"]
+    members = {plain(member): member for member in sheet.members}
+    for name in sorted({*people["person"], *relations["person"], *relations["other"]}):
+        if name not in sheet.members and (member := members.get(plain(name))):
+            raise SetteeError(
+                f"{quoted(name)} is described, but the table has {quoted(member)}. Use one name."
+            )
+
+
 def _with_mean_one(weights: Floats | None, members: int) -> Floats:
     if weights is None:
         return np.ones((1, members))
     if not weights.any():
         raise SetteeError("At least one member needs a weight above 0.")
     shares: Floats = weights / weights.max()
-    return shares / shares.mean()
+    shares /= shares.mean()
+    return shares
 
 
 def _past(past: Any, ids: pl.Series) -> Ints | None:

@@ -1,17 +1,20 @@
 """A table of members by items, from a nested mapping, a frame or a file."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from settee.data import Ids, ReadReport, Scale, Tables, as_id
+from settee.data import Ids, Scale, Tables, as_id
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 
+_DESCRIPTIONS = "people", "relations", "items"
 _MOST_CELLS = 50_000_000
 
 
@@ -22,18 +25,23 @@ class Sheet:
     ratings: Floats  # members x items, with NaN for an empty cell
     scale: Scale | None = None  # if a file states one
     tables: Tables = field(default_factory=Tables)  # any people, relations and items
-    report: ReadReport | None = None
 
     @classmethod
     def read(cls, table: Any, **options: Any) -> "Sheet":
         """`options` are keywords of `settee.read`, such as `people`."""
         given = {name: value for name, value in options.items() if value is not None}
-        if isinstance(table, Sheet | Mapping):
-            sheet = table if isinstance(table, Sheet) else cls._nested(table)
-            given.pop("scale", None)
-            return replace(sheet, tables=sheet.tables + _read(**given)) if given else sheet
-        tables = _read(table, **given)
-        return cls._long(tables)
+        # Read apart from the table, because they may describe more than is in it.
+        about = {name: given.pop(name) for name in _DESCRIPTIONS if name in given}
+        described = _read(**about) if about else None
+        if isinstance(table, Sheet):
+            sheet = table
+        elif isinstance(table, Mapping) and given.keys() <= {"scale"}:
+            sheet = cls._nested(table)
+        else:
+            names = described and described["people"]["person"].to_list()
+            is_folder = isinstance(table, str | os.PathLike) and Path(table).is_dir()
+            sheet = cls._long(_read(table, **{"names": names, **given}), only_rated=is_folder)
+        return replace(sheet, tables=sheet.tables + described) if described else sheet
 
     @classmethod
     def _nested(cls, table: Mapping[Any, Any]) -> "Sheet":
@@ -60,24 +68,26 @@ class Sheet:
         return cls(members, items, ratings)
 
     @classmethod
-    def _long(cls, tables: Tables) -> "Sheet":
+    def _long(cls, tables: Tables, only_rated: bool) -> "Sheet":
         rows = tables["ratings"]
         if len(rows) and rows["rating"].is_null().all():
             raise SetteeError(
-                "The table holds no ratings. To use what people watched, fit a model."
+                "The table holds no ratings. To go by what people watched, fit a model."
             )
-        members = Ids.of("person").including(rows["person"])
-        items = Ids.of("item").including(rows["item"])
-        listed = tables["items"]["item"]
-        if len(listed) and items.names.is_in(listed.implode()).all():
-            # A grid's rows come without its empty cells; its list of items keeps their order.
-            items = Ids.of("item").including(listed.filter(listed.is_in(items.names.implode())))
+
+        def ids(kind: str, table: str) -> Ids:
+            """A grid lists its people and items apart, in order, even those with no rating."""
+            listed = tables[table][kind]
+            listed = listed.filter(listed.is_in(rows[kind].implode())) if only_rated else listed
+            return Ids.of(kind).including(listed, rows[kind])
+
+        members, items = ids("person", "people"), ids("item", "items")
         rated = rows.drop_nulls("rating").sort("time", maintain_order=True)
         rated = rated.unique(["person", "item"], keep="last")
         ratings = _empty(len(members), len(items))
         cells = members.encode(rated["person"]), items.encode(rated["item"])
         ratings[cells] = rated["rating"].to_numpy()
-        return cls(list(members), list(items), ratings, tables.scale, tables, tables.report)
+        return cls(list(members), list(items), ratings, tables.scale, tables)
 
 
 def _read(*sources: Any, **options: Any) -> Tables:

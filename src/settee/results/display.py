@@ -2,11 +2,12 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -67,6 +68,20 @@ def text(picks: "Picks") -> str:
     return "\n".join([*lines, rule, foot] if foot else lines)
 
 
+def side_by_side(results: Sequence["Picks"]) -> str:
+    """A row for each strategy's picks from one table, and which first pick they favour."""
+    places = max(map(len, results))
+    most = max(_LONGEST_NAME, _WIDTH // max(places, 1))
+    columns = [Column("Strategy", [picks.strategy for picks in results], left=True)]
+    for place in range(places):
+        titles = [picks.titles[place] if place < len(picks) else "" for picks in results]
+        columns.append(Column(str(place + 1), [shortened(t, most) for t in titles], left=True))
+    lines = grid(columns)
+    for title, count in Counter(picks.titles[0] for picks in results if picks).most_common(1):
+        lines.append(f"{inert(title)} comes first under {count} of {len(results)} strategies.")
+    return "\n".join([*lines, inert(results[0].tastes)])
+
+
 def html(picks: "Picks") -> str:
     columns = [*_columns(picks), Column("Why", [pick.reason for pick in picks], left=True)]
 
@@ -119,7 +134,7 @@ def _ratings(picks: "Picks") -> list[Column]:
     estimated = [pick.estimated for pick in picks]
     rows = list(zip(picks.members, ratings, moods, strict=True))
     if len(rows) > _MOST_MEMBERS:
-        summaries = {"Lowest": np.min, "Mean": np.mean, "Highest": np.max}
+        summaries: dict[str, Any] = {"Lowest": np.min, "Mean": np.mean, "Highest": np.max}
         rows = [(name, of(ratings, axis=0), of(moods)) for name, of in summaries.items()]
     whole = all((own == own.round()).all() for _, own, _ in rows)
     decimals = 0 if whole else 1 if picks.scale.span > 1 else 2

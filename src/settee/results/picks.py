@@ -70,11 +70,11 @@ class Picks(Sequence["Pick"]):
 
     @cached_property
     def items(self) -> list[str]:
-        return self._setting.items.gather(self._columns).to_list()
+        return self._setting.items[self._columns].to_list()
 
     @cached_property
     def titles(self) -> list[str]:
-        return self._setting.titles.gather(self._columns).to_list()
+        return self._setting.titles[self._columns].to_list()
 
     @cached_property
     def scores(self) -> list[Any]:
@@ -240,6 +240,11 @@ class Pick:
     @property
     def reason(self) -> str:
         return self._picks._reasons.why(self._place)
+
+    @property
+    def gives_way(self) -> list[str]:
+        """The members who give up most for it: nobody if all do alike, or in private."""
+        return self._picks._reasons.giving_way(self._place)
 
     def to_dict(self) -> dict[str, Any]:
         fields = "rank", "item", "title", "score", "ratings", "satisfaction", "reason"

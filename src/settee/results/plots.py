@@ -27,10 +27,11 @@ def of_picks(picks: "Picks") -> "Figure":
     page: Figure = require("matplotlib.figure", "plot").Figure(
         figsize=(8, sum(heights) + 1), layout="constrained"
     )
-    upper, lower = page.subplots(2, sharex=True, height_ratios=heights)
-    over_time(upper, picks.satisfaction, "Satisfaction")
-    upper.axhline(0, color="0.75", linewidth=0.8, zorder=0)
-    members_by_picks(lower, picks.ratings, picks.titles, picks.scale)
+    with require("matplotlib", "plot").rc_context({"text.parse_math": False}):  # a $ is a $
+        upper, lower = page.subplots(2, sharex=True, height_ratios=heights)
+        over_time(upper, picks.satisfaction, "Satisfaction")
+        upper.axhline(0, color="0.75", linewidth=0.8, zorder=0)
+        members_by_picks(lower, picks.ratings, picks.titles, picks.scale)
     return page
 
 
@@ -57,7 +58,8 @@ def members_by_picks(
     edges = np.arange(picks + 1) + 0.5, np.arange(members + 1) - 0.5
     axes.pcolormesh(*edges, values, cmap="BrBG", vmin=scale.low, vmax=scale.high, alpha=0.7)
     axes.invert_yaxis()
-    axes.set_yticks(*((range(members), map(_label, ratings)) if members <= _MOST_LABELS else ([],)))
+    names = [_label(name) for name in ratings] if members <= _MOST_LABELS else []
+    axes.set_yticks(range(len(names)), names)
     if picks <= _MOST_LABELS:
         labels = [_label(title) for title in titles]
         slant = 35 if max(map(len, labels)) > 3 else 0
@@ -79,5 +81,4 @@ def members_by_picks(
 
 
 def _label(text: str) -> str:
-    """Matplotlib would read what lies between dollar signs as a formula."""
-    return shortened(inert(text), _LONGEST_LABEL).replace("$", r"\$")
+    return shortened(inert(text), _LONGEST_LABEL)

@@ -9,7 +9,7 @@ from settee.results.setting import Setting
 from settee.strategies import STRATEGIES, Case, Learned, OneShot, Rule, Slate, Strategy
 from settee.strategies.base import figure
 from settee.strategies.ranking import above, barring, tops
-from settee.support.arrays import Bools, Floats, Ints
+from settee.support.arrays import Floats, Ints
 from settee.support.errors import UnknownNameError
 
 _SEARCHED = 200  # places in which to look for an item that missed the list
@@ -27,6 +27,11 @@ class Reasons:
         if place not in self._said:
             self._said[place] = " ".join(f"{part}." for part in self._parts(place) if part)
         return self._said[place]
+
+    def giving_way(self, place: int) -> list[str]:
+        if self.setting.private or (giving := tops(self._losses(place)[0])).all():
+            return []
+        return [self.setting.members[member] for member in np.flatnonzero(giving)]
 
     def why_not(self, item: object) -> str:
         setting = self.setting
@@ -62,40 +67,48 @@ class Reasons:
         return [account or aim, self._stakes(case, place), self._resemblance(column)]
 
     def _stakes(self, case: Case, place: int) -> str | None:
-        """Who gains, and who gives way against the best that they could still have had."""
-        panel = case.panel
-        if panel.members == 1:
+        """Who gains, and who gives way."""
+        if case.panel.members == 1:
             return None
-        if not self._heard_members:
-            ratings = self.setting.ratings([case.column])[:, 0]
-            if tops(ratings).all():
-                return None
-            most, least = case.who(tops(ratings)), case.who(tops(-ratings))
-            return f"{most} should like it most, and {least} least"
-        left = self._candidates.copy()
-        left[:, self.columns[:place]] = -np.inf
-        own = self._views[:, case.column]
-        ahead = above(left, own[:, None]).sum(axis=1)
-        if not ahead.any():
-            return "Nobody likes anything left more"
-        loss = np.maximum(left.max(axis=1) - own, 0) if panel.on_scale else ahead.astype(float)
+        loss, ahead = self._losses(place)
         gaining, giving = tops(-loss), tops(loss)
+        if not self._heard_members:
+            verdict = f"{case.who(gaining)} should like it most, and {case.who(giving)} least"
+            return None if giving.all() else verdict
         if giving.all():
-            return "All give way equally"
-        gain = "It is a first choice for {}" if not ahead.all() else "It suits {} best"
-        way = self._giving_way(case, giving, left, ahead)
-        return f"{gain.format(case.who(gaining))}; {case.who(giving)} {way}"
+            return "All give way equally" if ahead.any() else "Nobody likes anything left more"
+        gain = "It is the best left for {}" if place else "It is a first choice for {}"
+        gain = "It suits {} best" if ahead.all() else gain
+        way = (
+            self._sacrifice(case, place, int(giving.argmax()), ahead) if giving.sum() == 1 else None
+        )
+        return f"{gain.format(case.who(gaining))}; {case.who(giving)} {way or 'give way'}"
 
-    def _giving_way(self, case: Case, giving: Bools, left: Floats, ahead: Ints) -> str:
-        if giving.sum() > 1:
-            return "give way"
-        member = int(giving.argmax())
+    def _losses(self, place: int) -> tuple[Floats, Ints]:
+        """What each member gives up for this pick, and how many items they would rather have."""
+        column = int(self.columns[place])
+        if not self._heard_members:
+            ratings = self.setting.ratings([column])[:, 0]
+            return -ratings, np.zeros(len(ratings), int)
+        left, own = self._left(place), self._views[:, column]
+        ahead = above(left, own[:, None]).sum(axis=1)
+        if not self.setting.panel.on_scale:
+            return ahead.astype(float), ahead
+        return np.where(ahead > 0, left.max(axis=1) - own, 0), ahead
+
+    def _sacrifice(self, case: Case, place: int, member: int, ahead: Ints) -> str:
         if not case.on_scale:
             return f"gives way (number {ahead[member] + 1:,} on their own list)"
-        rather = int(left[member].argmax())
+        rather = int(self._left(place)[member].argmax())
         own, best = (case.shown(self._views[member, column]) for column in (case.column, rather))
         title = self.setting.titles[rather]
         return "gives way" if own == best else f"gives way ({own}, against {best} for {title})"
+
+    def _left(self, place: int) -> Floats:
+        """Members x items: their views of what could still be picked."""
+        left = self._candidates.copy()
+        left[:, self.columns[:place]] = -np.inf
+        return left
 
     def _resemblance(self, column: int) -> str | None:
         found = self.setting.resembles(column) if self.setting.resembles else None

@@ -8,7 +8,7 @@ _COLUMNS = ("age_limit", "age_rating", "min_age", "minimum_age", "certificate", 
 _ADULT = 18
 # Labels that hold no number, or a misleading one. Any other number is the age: 12A, PG-13, FSK 16.
 _LABELS = {
-    **dict.fromkeys(["", "NA", "NONE", "NR", "NOTRATED", "UNRATED"], 0),
+    **dict.fromkeys(["", "NA", "NAN", "NONE", "NR", "NOTRATED", "UNRATED"], 0),
     **dict.fromkeys(["ALL", "G", "PG", "U", "UC", "TVG", "TVPG", "TVY"], 0),
     "R": 17,
     "TVMA": 17,
@@ -19,8 +19,8 @@ _LABELS = {
 def age_limits(catalogue: pl.DataFrame) -> Floats | None:
     """Each item's minimum age, 0 where it has none. A label that is not understood means 18.
 
-    >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults"]})).tolist()
-    [13.0, 17.0, 0.0, 18.0]
+    >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults", "U|15"]})).tolist()
+    [13.0, 17.0, 0.0, 18.0, 15.0]
     """
     columns = [name for name in catalogue.columns if name.lower().replace(" ", "_") in _COLUMNS]
     return (
@@ -31,10 +31,11 @@ def age_limits(catalogue: pl.DataFrame) -> Floats | None:
 
 
 def _age(column: str) -> pl.Expr:
-    text = pl.col(column).cast(pl.String).fill_null("").replace("NaN", "")
-    label = text.str.to_uppercase().str.replace_all(r"[\s\pP]", "")
-    return pl.coalesce(
+    """The strictest of a cell's labels, which `|` separates."""
+    label = pl.element().str.to_uppercase().str.replace_all(r"[\s\pP]", "")
+    age = pl.coalesce(
         label.replace_strict(_LABELS, default=None, return_dtype=pl.Float64),
-        text.str.extract(r"([0-9]+)").cast(pl.Float64),
+        pl.element().str.extract(r"([0-9]+)").cast(pl.Float64),
         _ADULT,
     )
+    return pl.col(column).cast(pl.String).fill_null("").str.split("|").list.eval(age).list.max()

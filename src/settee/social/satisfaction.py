@@ -56,5 +56,5 @@ def impact(ratings: Floats, scale: Scale, means: Floats | None = None) -> Floats
     if means is not None:
         means = means + shift
         ratings = midpoint * np.divide(ratings, means, out=np.ones_like(ratings), where=means > 0)
-    distance = ratings - midpoint
-    return distance * np.abs(distance)
+    distance: Floats = ratings - midpoint
+    return distance * abs(distance)

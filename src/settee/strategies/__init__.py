@@ -17,15 +17,17 @@ from settee.strategies.base import STRATEGIES, Case, Rule, Slate, Strategy, Trai
 from settee.strategies.learned import Learned
 from settee.strategies.loops import Evening, ItemByItem, OneShot, Step
 from settee.strategies.merging import can_merge, merge
-from settee.strategies.panel import ITEMS, VOICES, Known, Opinions, Panel
+from settee.strategies.panel import ITEMS, VOICES, AsRated, Known, Opinions, Panel
 
-LONG_TERM = "siaa"  # the default where there is a past; docs/satisfaction.md has the comparison
+# The default where there is a past. docs/satisfaction.md compares it with the rest.
+LONG_TERM = "satisfaction-weighted:by=share,ratio=100"
 
 __all__ = [
     "ITEMS",
     "LONG_TERM",
     "STRATEGIES",
     "VOICES",
+    "AsRated",
     "Case",
     "Evening",
     "ItemByItem",

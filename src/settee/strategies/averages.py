@@ -71,7 +71,7 @@ class Multiplicative(OneShot):
 
     def merit(self, panel: Panel) -> Floats:
         with np.errstate(divide="ignore"):
-            logarithms = np.maximum(np.log(panel.gains), _LOG_OF_NOTHING)
+            logarithms = np.log(panel.gains).clip(_LOG_OF_NOTHING, np.inf)
         total = weigh(panel.weights, logarithms)
         return np.where(total < _LOG_OF_NOTHING * 1e-20, _LOG_OF_NOTHING, total)
 
@@ -169,7 +169,9 @@ class Consensus(OneShot):
         else:  # in rising order, a score is added for each one below it and taken for each above
             signs = np.arange(1 - voices, voices, 2)[None] / max(voices * (voices - 1) / 2, 1)
             apart = weigh(signs, by_voice(panel.scores)) / span
-        return self.relevance * (panel.mean() - low) / span + (1 - self.relevance) * (1 - apart)
+        appeal = (panel.mean() - low) / span
+        merit: Floats = self.relevance * appeal + (1 - self.relevance) * (1 - apart)
+        return merit
 
     def reason(self, case: Case) -> str | None:
         if not case.on_scale:

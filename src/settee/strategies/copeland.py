@@ -10,7 +10,9 @@ from settee.strategies.panel import Panel
 from settee.strategies.ranking import largest, ranks, slack
 from settee.support.arrays import Floats, Ints
 
-_ROUND = 64  # items that play at once: their results stay in the cache, and add up within a byte
+# Items that play at once. Their results stay in the cache, and add up within a byte.
+_ROUND, _LONG_ROUND = 32, 120
+_BUFFER = 256  # with NumPy's usual one, it copies short rows about before it compares them
 _MATCHES = 16_000_000  # after so many, the items that have played count as the shortlist
 
 
@@ -54,14 +56,14 @@ def _league(standings: Ints, weights: Floats, k: int) -> tuple[Floats, bool]:
     count = standings.shape[1]
     strength = weights.astype(float) @ standings / (2 * count * len(weights) or 1)  # under 1
     net, played = np.zeros(count), np.zeros(count, bool)
-    waiting = np.arange(count)
+    waiting, size = np.arange(count), _ROUND if 4 * k < count else _LONG_ROUND
     while len(waiting):
-        if k < count and len(waiting) > _ROUND:
-            waiting = waiting[np.argpartition(-(net + strength)[waiting], _ROUND)]
-        results = _results(standings.take(waiting, axis=1), weights)
-        players, waiting = waiting[:_ROUND], waiting[_ROUND:]
+        if k < count and len(waiting) > size:
+            waiting = waiting[np.argpartition(-(net + strength)[waiting], size)]
+        results = _results(standings.take(waiting, axis=1), weights, size)
+        players, waiting = waiting[:size], waiting[size:]
         net[players] += results.sum(axis=1, dtype=np.min_scalar_type(-count - 1))
-        net[waiting] -= results[:, _ROUND:].sum(axis=0, dtype=np.int8)
+        net[waiting] -= results[:, size:].sum(axis=0, dtype=np.int8)
         played[players] = True
         if len(waiting) and (done := count - len(waiting)) >= k:
             if net[waiting].max() + len(waiting) - 1 < largest(net[played], k)[0]:
@@ -71,15 +73,18 @@ def _league(standings: Ints, weights: Floats, k: int) -> tuple[Floats, bool]:
     return np.where(played, net, -np.inf), True
 
 
-def _results(standings: Ints, weights: Floats) -> Ints:
-    """The first items against all of them: 1 for a win, -1 for a loss and 0 for a draw."""
+@np.errstate()  # restores the buffer's size
+def _results(standings: Ints, weights: Floats, size: int) -> Ints:
+    """The first `size` items against all of them: 1 for a win, -1 for a loss and 0 for a draw."""
+    np.setbufsize(_BUFFER)
     equal_say = bool((weights == weights[0]).all())
     kind = np.min_scalar_type(-len(weights) - 1) if equal_say else weights.dtype
-    margins = np.zeros((min(_ROUND, standings.shape[1]), standings.shape[1]), kind)
+    margins = np.zeros((min(size, standings.shape[1]), standings.shape[1]), kind)
     for weight, voice in zip(weights, standings, strict=True):
-        players = voice[:_ROUND, None]
+        players = voice[:size, None]
         votes = (players > voice).view(np.int8) - (players < voice).view(np.int8)
         margins += votes if equal_say else weight * votes
-    draw = 0 if equal_say else slack(weights.sum())
-    results: Ints = (margins > draw).view(np.int8) - (margins < -draw).view(np.int8)
+    if not equal_say:
+        margins *= np.abs(margins) > slack(weights.sum())
+    results: Ints = np.sign(margins).astype(np.int8, copy=False)
     return results

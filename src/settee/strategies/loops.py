@@ -7,18 +7,22 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from settee.strategies.base import Rule, Slate
-from settee.strategies.panel import VOICES, Panel
+from settee.strategies.panel import Panel
 from settee.strategies.ranking import (
     above,
+    anyone,
     barring,
     best,
     contenders,
     first_best,
     gather,
+    largest,
     pack,
 )
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
+
+_BET = 20  # hopefuls for each pick
 
 
 class OneShot(Rule):
@@ -64,25 +68,42 @@ class Step(NamedTuple):
 class Evening:
     """A list in the making. A rule may first narrow it to the items that stand a chance."""
 
-    def __init__(self, panel: Panel, k: int) -> None:
+    def __init__(self, panel: Panel, k: int, hasty: bool) -> None:
         self.panel, self.k = panel, k
+        self.sure = True  # that nothing set aside by `bet_on` would have won
         self.items = np.full((len(panel.allowed), k), -1)
         self.made = 0
         self.closed = barring(panel.allowed)  # groups x items: 0, or -inf once out of the running
+        self._hasty = hasty
+        self._ceiling: Floats | None = None
         self._columns: Ints | None = None
         self._rows = np.arange(len(panel.allowed))
-        self._last = np.zeros_like(self._rows)
+        self._last: Ints = np.zeros_like(self._rows)
+
+    @property
+    def latest(self) -> Ints:
+        """Groups x 1: the panel's column of the last pick, or -1."""
+        return self.items[:, self.made - 1, None]
 
     def narrow(self, hopefuls: Bools) -> None:
         """Keep only these, of groups x items. From here on, read the panel through `view`."""
         self._columns = pack(hopefuls & self.panel.allowed)
         self.closed = barring(self._columns >= 0)
 
+    def bet_on(self, ceilings: Floats) -> None:
+        """Narrow to the items with the highest `ceilings`, which no merit of theirs can exceed.
+
+        If a pick is not above every ceiling that was set aside, the list is made again in full.
+        """
+        count = _BET * self.k
+        if self._hasty and ceilings.shape[1] > 4 * count:
+            ceilings = self.panel.among_allowed(ceilings)
+            self._ceiling = largest(ceilings, count)[:, 0]
+            self.narrow(ceilings >= self._ceiling[:, None])
+
     def favourites(self, count: int) -> Bools:
         """Groups x items: at least whatever is among some voice's `count` best."""
-        scores = self.panel.among_allowed(self.panel.scores)
-        found: Bools = contenders(scores, count).any(axis=VOICES)
-        return found
+        return anyone(contenders(self.panel.among_allowed(self.panel.scores), count))
 
     def view(self, values: Floats) -> Floats:
         return values if self._columns is None else gather(values, self._columns)
@@ -115,6 +136,8 @@ class Evening:
         self._last = first_best(merit, step.tiebreaks)
         cells = self._rows, self._last
         found = merit[cells] > -np.inf
+        if self._ceiling is not None:
+            self.sure &= bool((above(merit[cells], self._ceiling) | ~found).all())
         columns = self._last if self._columns is None else self._columns[cells]
         self.items[:, self.made] = np.where(found, columns, -1)
         self.closed[cells] = -np.inf
@@ -134,13 +157,18 @@ class ItemByItem(Rule):
         """Yield a Step for each pick, without end. After a yield, `evening` holds that pick."""
 
     def select(self, panel: Panel, k: int) -> Slate:
+        return self._choose(panel, k, hasty=True)
+
+    def _choose(self, panel: Panel, k: int, hasty: bool) -> Slate:
         slate = _blank(panel, k)
         if not (picks := min(k, int(panel.allowed.sum(axis=1).max(initial=0)))):
             return slate
-        evening = Evening(panel, picks)
+        evening = Evening(panel, picks, hasty)
         focus = np.zeros((len(slate.items), k, panel.voices), bool)
         for place, step in zip(range(picks), self.steps(panel, evening), strict=False):
             slate.scores[:, place] = evening.take(step)
+            if not evening.sure:
+                return self._choose(panel, k, hasty=False)
             if step.focus is not None:
                 focus[:, place, : step.focus.shape[1]] = step.focus
         slate.items[:, :picks] = evening.items

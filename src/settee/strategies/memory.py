@@ -29,6 +29,18 @@ def received(values: Floats, columns: Ints) -> Floats:
     return total
 
 
+def own_gains(panel: Panel) -> Floats:
+    """Groups x speakers x items, before any influence: whoever gives way quietly is still owed."""
+    gains = panel.gains if panel.influence is None else panel.floored(panel.opinions.scores)
+    return gains[:, : panel.speakers]
+
+
+def share_of(got: Floats, most: Floats) -> Floats:
+    """Someone who had nothing to gain has had it all."""
+    share: Floats = np.divide(got, most, out=np.ones_like(most), where=most > 0)
+    return share
+
+
 def shares(panel: Panel) -> Floats:
     """Groups x speakers x evenings: what each got, over the most that they could have got.
 
@@ -37,8 +49,7 @@ def shares(panel: Panel) -> Floats:
     """
     assert panel.past is not None
     groups, count, slots = panel.past.shape
-    own = panel.opinions.scores[:, : panel.speakers]  # whoever gives way quietly is still owed
-    gains = panel.floored(own)
+    gains = own_gains(panel)
     first_shown = np.full(panel.allowed.shape, count)
     for evening in reversed(range(count)):
         rows, places = np.nonzero(panel.past[:, evening] >= 0)
@@ -51,7 +62,7 @@ def shares(panel: Panel) -> Floats:
         offered = gather(gains, columns) + barring(columns >= 0)[:, None]
         choice = -np.sort(-np.concatenate([unshown, offered], axis=ITEMS))[:, :, :slots]
         most = np.sum(choice, axis=ITEMS, where=columns[:, None] >= 0, dtype=float)
-        share = np.divide(received(gains, columns), most, out=np.ones_like(most), where=most > 0)
+        share = share_of(received(gains, columns), most)
         found[:, :, evening] = np.where(columns[:, :1] >= 0, share, np.nan)
         fresh = np.take_along_axis(first_shown, columns, axis=1) == evening
         joined = np.concatenate([unshown, offered + barring(fresh)[:, None]], axis=ITEMS)
@@ -73,18 +84,23 @@ class Moods:
         self.now: Floats = np.zeros((len(panel.allowed), panel.members))
         self.follow(shown(panel))
 
+    def impacts(self, columns: Ints) -> Floats:
+        """Groups x members x slots: what each of these items does to a mood."""
+        ratings = gather(self._panel.opinions.member_ratings, columns)[:, : self._panel.members]
+        return impact(ratings, self._panel.scale, self._means)
+
+    def after(self, moods: Floats, impacts: Floats) -> Floats:
+        """Groups x members: the moods once one more item has been felt, and has spread."""
+        moods, contagion = self._panel.satisfaction.after(moods, impacts), self._panel.contagion
+        return moods if contagion is None else (contagion @ moods[:, :, None])[:, :, 0]
+
     def follow(self, columns: Ints) -> Floats:
         """Live through groups x slots of picks, and give groups x members x slots of moods."""
-        panel = self._panel
-        trail = np.empty((*self.now.shape, columns.shape[1]))
-        if not (columns >= 0).any():
-            trail[:] = self.now[:, :, None]
-            return trail
-        ratings = gather(panel.opinions.member_ratings, columns)[:, : panel.members]
-        impacts = impact(ratings, panel.scale, self._means)
-        for slot in range(columns.shape[1]):
-            moods = panel.satisfaction.after(self.now, impacts[:, :, slot])
-            if panel.contagion is not None:
-                moods = (panel.contagion @ moods[:, :, None])[:, :, 0]
-            trail[:, :, slot] = self.now = np.where(columns[:, slot, None] >= 0, moods, self.now)
+        trail = np.repeat(self.now[:, :, None], columns.shape[1], axis=2)
+        if (columns >= 0).any():
+            impacts = self.impacts(columns)
+            for slot in range(columns.shape[1]):
+                moods = self.after(self.now, impacts[:, :, slot])
+                self.now = np.where(columns[:, slot, None] >= 0, moods, self.now)
+                trail[:, :, slot] = self.now
         return trail

@@ -3,16 +3,26 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from settee.strategies.base import STRATEGIES, Case, Slate, Traits, figure, threshold_on
 from settee.strategies.loops import Evening, ItemByItem, OneShot, Step
-from settee.strategies.memory import Moods
-from settee.strategies.panel import ITEMS, VOICES, Panel
-from settee.strategies.ranking import at_least, barring, contenders, slack, tops, weigh
+from settee.strategies.memory import Moods, own_gains, received, share_of, shares
+from settee.strategies.panel import ITEMS, Panel
+from settee.strategies.ranking import (
+    anyone,
+    at_least,
+    barring,
+    contenders,
+    largest,
+    slack,
+    tops,
+    weigh,
+)
 from settee.support.arrays import Bools, Floats
-from settee.support.errors import SetteeError, quoted
+from settee.support.errors import SetteeError, check_choice, check_range, quoted
 
 _GRUMPIEST = Traits(
     "satisfaction", "Masthoff & Gatt 2006; reconstructed", weighted=True, remembers=True
@@ -47,23 +57,6 @@ class _MoodRule(ItemByItem):
             )
         return base
 
-    def _moods(self, panel: Panel, evening: Evening) -> Iterator[tuple[Floats, Bools]]:
-        """Before each pick, groups x voices: how far behind the happiest, and who is grumpiest.
-
-        Both are zero for a voice with no mood, and wherever all are equally satisfied.
-        """
-        moods = Moods(panel)
-        lag = np.zeros(panel.weights.shape)
-        unit = np.asarray(panel.scale.span**2, panel.scores.dtype)
-        while True:
-            error = slack(unit + np.abs(moods.now).max(axis=1, keepdims=True).astype(unit.dtype))
-            if not panel.merged:
-                lag[:, : panel.members] = moods.now.max(axis=1, keepdims=True) - moods.now
-            widest = lag.max(axis=1, keepdims=True)
-            uneven = widest > error
-            yield lag * uneven, (lag >= widest - error) & uneven
-            moods.follow(evening.items[:, evening.made - 1, None])
-
 
 @dataclass(frozen=True)
 class _Supporting(_MoodRule):
@@ -75,18 +68,18 @@ class _Supporting(_MoodRule):
         merit = panel.among_allowed(self._base().merit(panel))
         passes = barring(merit > -np.inf)[:, None]
         liked = self._liked(panel)
-        hopefuls = contenders(panel.scores + passes, evening.k).any(axis=VOICES)
+        hopefuls = anyone(contenders(panel.scores + passes, evening.k))
         if liked is not None:
-            hopefuls |= contenders(merit[:, None] + liked, evening.k).any(axis=VOICES)
+            hopefuls |= anyone(contenders(merit[:, None] + liked, evening.k))
         evening.narrow((hopefuls | contenders(merit, evening.k)) & (merit > -np.inf))
         merit, scores = evening.view(merit), evening.view(panel.scores)
         liked = None if liked is None else evening.view(liked)
-        for _, grumpiest in self._moods(panel, evening):
+        for _, grumpiest in _lags(panel, _moods(panel, evening)):
             offers = tops(evening.still_open(scores))
             if liked is not None:
                 good = evening.still_open(liked) == 0
                 offers = np.where(good.any(axis=ITEMS, keepdims=True), good, offers)
-            offered = (offers & grumpiest[:, :, None]).any(axis=VOICES)
+            offered = anyone(offers & grumpiest[:, :, None])
             offered |= ~grumpiest.any(axis=1, keepdims=True)
             yield Step(merit + barring(offered), grumpiest, evening.by_mean(not panel.on_scale))
 
@@ -142,21 +135,69 @@ class WeaklySupportGrumpiest(_Supporting):
 @STRATEGIES.register("satisfaction-weighted")
 @dataclass(frozen=True)
 class SatisfactionWeighted(_MoodRule):
-    """A mean in which the least satisfied member counts twice as much as the most satisfied.
+    """A mean in which the least satisfied member counts `ratio` times as much as the most
+    satisfied, judged `by` their `mood` or by their `share` of the best that they could have had.
     While all are level, the `base` rule picks."""
+
+    by: Literal["mood", "share"] = "mood"
+    ratio: float = 2
 
     traits = replace(_GRUMPIEST, source="ours", cost="kn")
     aim = "It appeals most when those least satisfied so far count for more"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("measure of satisfaction", self.by, ("mood", "share"))
+        check_range("ratio", self.ratio, 1, 10_000)
+
     def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
         base = self._base().merit(panel)
         evening.closed += barring(base > -np.inf)
-        for lag, grumpiest in self._moods(panel, evening):
-            widest = lag.max(axis=1, keepdims=True)
-            say = panel.weights * (1 + lag / np.where(widest > 0, widest, 1))
+        levels = (_moods if self.by == "mood" else _shares)(panel, evening)
+        for lag, grumpiest in _lags(panel, levels):
+            say = panel.weights * (1 + (self.ratio - 1) * lag)
             mean = weigh(say / say.sum(axis=1, keepdims=True), panel.scores)
-            merit = mean if widest.all() else np.where(widest > 0, mean, base)
+            uneven = grumpiest.any(axis=1, keepdims=True)
+            merit = mean if uneven.all() else np.where(uneven, mean, base)
             yield Step(merit, grumpiest, evening.by_mean(not panel.on_scale), mean)
 
     def _remedy(self, case: Case) -> str:
-        return "so their view counts double"
+        return "so their view counts most"
+
+
+def _moods(panel: Panel, evening: Evening) -> Iterator[Floats]:
+    """Before each pick, groups x members, in a unit that does not depend on the scale."""
+    moods = Moods(panel)
+    while True:
+        yield moods.now / panel.scale.span**2
+        moods.follow(evening.latest)
+
+
+def _shares(panel: Panel, evening: Evening) -> Iterator[Floats]:
+    """The same for the sum of each evening's share times its length, tonight so far included."""
+    gains = own_gains(panel)
+    ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), evening.k)), ITEMS, float)
+    earlier = got = np.zeros(ideal.shape[:2])
+    if panel.past is not None:
+        earlier = np.nansum(shares(panel) * (panel.past >= 0).sum(axis=2)[:, None], axis=2)
+    yield earlier
+    while True:
+        got = got + received(gains, evening.latest)
+        yield earlier + evening.made * share_of(got, ideal[:, :, evening.made - 1])
+
+
+def _lags(panel: Panel, levels: Iterator[Floats]) -> Iterator[tuple[Floats, Bools]]:
+    """Groups x voices: from 0 for the most satisfied to 1 for the least, and who that is.
+
+    Where all are level, nobody lags. The group's history stands at the members' mean.
+    """
+    for level in levels:
+        level = level[:, :1] if panel.merged else level
+        behind = level.max(axis=1, keepdims=True) - level
+        widest = behind.max(axis=1, keepdims=True)
+        error = slack(1 + np.abs(level).max(axis=1, keepdims=True).astype(panel.scores.dtype))
+        lag, grumpiest = np.empty(panel.weights.shape), np.zeros(panel.weights.shape, bool)
+        lag[:, : panel.speakers] = behind / np.where(widest > error, widest, np.inf)
+        lag[:, panel.speakers :] = lag[:, : panel.speakers].mean(axis=1, keepdims=True)
+        grumpiest[:, : panel.speakers] = (behind >= widest - error) & (widest > error)
+        yield lag, grumpiest

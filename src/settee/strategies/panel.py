@@ -62,6 +62,29 @@ class Known(Opinions):
 
 
 @dataclass(frozen=True, eq=False)
+class AsRated(Opinions):
+    """A model's predicted ratings in place of its scores, which may weigh more than liking."""
+
+    predictions: Opinions
+    on_scale: bool = True
+
+    @property
+    def scores(self) -> Floats:
+        return self.predictions.ratings
+
+    @property
+    def ratings(self) -> Floats:
+        return self.predictions.ratings
+
+    @property
+    def member_ratings(self) -> Floats:
+        return self.predictions.member_ratings
+
+    def choices(self) -> Floats | None:
+        return self.predictions.choices()
+
+
+@dataclass(frozen=True, eq=False)
 class Panel:
     """A voice is a member, or the group's history, which comes last and has no turn and no mood."""
 
@@ -134,7 +157,7 @@ class Panel:
     def floored(self, scores: Floats) -> Floats:
         """A scale that goes below 0 is shifted up to it, and what is still below counts as 0."""
         shift = max(0.0, -self.scale.low) if self.on_scale else 0.0
-        return np.maximum(scores + shift if shift else scores, 0)
+        return (scores + shift if shift else scores).clip(0, np.inf)
 
     def among_allowed(self, values: Floats) -> Floats:
         """Groups x items or groups x voices x items, with -inf for what may not be picked."""

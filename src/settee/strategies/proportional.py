@@ -76,6 +76,8 @@ class _Apportioning(ItemByItem):
         self, evening: Evening, scores: Floats, got: Floats, rate: Floats | float = 1.0
     ) -> Iterator[Step]:
         """`got` is what each voice starts with; a pick adds its scores to that, times `rate`."""
+        evening.bet_on(scores.clip(0, np.inf).sum(axis=VOICES))
+        scores = evening.view(scores)
         due = evening.panel.weights.astype(float) / evening.panel.voices
         growth = np.maximum(scores.sum(axis=VOICES), 0)[:, None]
         claims = due[:, :, None].astype(scores.dtype) * growth
@@ -85,7 +87,7 @@ class _Apportioning(ItemByItem):
             owed = due * got.sum(axis=1, keepdims=True) - got
             np.add(claims, owed[:, :, None].astype(scores.dtype), out=counted)
             harm = np.minimum(scores - counted, 0) * (scores < 0) if signed else None
-            np.maximum(np.minimum(counted, scores, out=counted), 0, out=counted)
+            np.minimum(counted, scores, out=counted).clip(0, np.inf, out=counted)
             gain = counted.sum(axis=VOICES) if harm is None else (counted + harm).sum(axis=VOICES)
             yield evening.gaining(gain, tops(owed) & above(owed, 0))
             got = got + rate * evening.of_last_pick(scores)

@@ -13,9 +13,8 @@ _NETWORK_VOICES = 8
 
 def slack(values: Floats) -> Floats:
     """Rounding error. In single precision it is purely relative: scores may be tiny chances."""
-    if values.dtype == np.float32:
-        return np.abs(values) * np.float32(5e-7)
-    return (np.abs(values) + 1) * 1e-11
+    size: Floats = np.abs(values)
+    return size * 5e-7 if values.dtype == np.float32 else (size + 1) * 1e-11
 
 
 def at_least(values: Floats, bound: Floats | float) -> Bools:
@@ -37,6 +36,12 @@ def barring(allowed: Bools) -> Floats:
 def tops(values: Floats) -> Bools:
     """Everything tied for the best."""
     return at_least(values, values.max(axis=-1, keepdims=True))
+
+
+def anyone(marks: Bools) -> Bools:
+    """Groups x items, from groups x voices x items."""
+    marked: Bools = np.logical_or.reduce(marks, axis=1)
+    return marked
 
 
 def largest(values: Floats, k: int) -> Floats:
@@ -88,10 +93,15 @@ def best(merit: Floats, k: int, tiebreak: Callable[[], Floats] | None = None) ->
         order = tiebreak() if tiebreak else -np.arange(merit.shape[1], dtype=float)
         near &= clear | contenders(order + barring(at_least(merit, cut) & ~clear), k)
     columns = pack(near)
-    keys = [ranks(gather(merit, columns) + barring(columns >= 0))]
-    if tiebreak:
-        keys.insert(0, ranks(gather(tiebreak(), columns)))
-    ordered = np.take_along_axis(columns, np.lexsort([-key for key in keys])[:, :k], axis=1)
+    values = gather(merit, columns) + barring(columns >= 0)
+    rows, places = np.arange(len(merit))[:, None], np.argsort(-values, axis=1)
+    columns, falling = columns[rows, places], values[rows, places]
+    level = at_least(falling[:, 1:], falling[:, :-1]) & (columns[:, 1:] >= 0)
+    if level.any():
+        tiers = np.cumsum(np.hstack([rows < 0, ~level]), axis=1)
+        then = [-ranks(gather(tiebreak(), columns))] if tiebreak else []
+        columns = columns[rows, np.lexsort([columns, *then, tiers])]
+    ordered = columns[:, :k]
     picked = np.full((len(merit), k), -1)
     picked[:, : ordered.shape[1]] = ordered
     return picked
@@ -113,8 +123,7 @@ def ranks(values: Floats) -> Floats:
     [0.5, 2.0, 0.5]
     """
     count = values.shape[-1]
-    order = np.argsort(values.reshape(-1, count), axis=1)
-    order += np.arange(0, values.size, count)[:, None]
+    order = _rising_order(values.reshape(-1, count))
     rising = values.take(order)
     opens_tier = np.ones(rising.shape, bool)
     opens_tier[:, 1:] = ~at_least(rising[:, :-1], rising[:, 1:])
@@ -129,6 +138,18 @@ def ranks(values: Floats) -> Floats:
     found = np.empty_like(places)
     found[order.ravel()] = places
     return found.reshape(values.shape)
+
+
+def _rising_order(rows: Floats) -> Ints:
+    """Each row's cells from lowest to highest, as positions in the flattened array."""
+    cells = np.arange(rows.size).reshape(rows.shape)
+    if rows.dtype != np.float32:
+        return np.argsort(rows, axis=1) + cells[:, :1]
+    # A value and its position fit one integer, and a plain sort takes half the time of argsort.
+    bits = rows.view(np.int32)
+    cells |= (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32
+    cells.sort(axis=1)
+    return cells & 0xFFFFFFFF
 
 
 def by_voice(values: Floats) -> Floats:

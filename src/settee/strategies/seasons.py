@@ -33,7 +33,7 @@ class _MakingUp(OneShot):
 
     def _say(self, panel: Panel) -> Floats:
         """Groups x voices."""
-        usual = panel.weights.astype(float) / panel.voices
+        usual: Floats = panel.weights.astype(float) / panel.voices
         if panel.past is None:
             return usual
         had = evenings(panel)[:, None]
