@@ -70,6 +70,12 @@ def test_without_given_rows_the_history_is_split():
     assert report.per_group["group", "history", "mrr"].rows() == [("g", 2, pytest.approx(1 / 3))]
 
 
+def test_a_random_split_makes_every_choice_new_so_what_was_seen_is_hidden():
+    data = benchmark(history={"group": ["g"] * 4, "item": list("cdcd")})
+    assert result(data, "choice", split="kfold:k=2")["mrr"] == 1
+    assert result(data, "choice:hide_seen=none", split="kfold:k=2")["mrr"] == pytest.approx(7 / 24)
+
+
 @pytest.fixture(scope="module")
 def first_is_right():
     """The answer is always the first candidate, so any favour shown to early items would tell."""

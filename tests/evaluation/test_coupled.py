@@ -74,6 +74,18 @@ def test_decoupled_gives_a_lone_member_their_best_list_whatever_the_model_ranks_
     assert report.leaderboard["ndcg"][0] == pytest.approx(1)
 
 
+@pytest.mark.parametrize("protocol", ["coupled:relevant=5", "decoupled"])
+def test_a_full_table_is_pointed_to_the_protocol_that_suits_it(protocol):
+    data = settee.read(
+        {person: dict(zip("VWXYZ", [1, 2, 3, 4, 4], strict=True)) for person in "abc"}
+    )
+    with pytest.raises(settee.SetteeError, match="decoupled:hide_seen=none"):
+        settee.evaluate(data, protocol, models="user-knn")
+    board = settee.evaluate(data, "decoupled:hide_seen=none", models="user-knn").leaderboard
+    assert board["ndcg"].to_list() == pytest.approx([1] * 8)
+    assert board["ndcg_high"].max() <= 1
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "protocol", "popular", "ease"),
@@ -85,6 +97,6 @@ def test_decoupled_gives_a_lone_member_their_best_list_whatever_the_model_ranks_
 def test_the_baselines_on_public_ratings(public, name, protocol, popular, ease):
     models = ["popular", "ease:regularization=250"]
     report = settee.evaluate(
-        public(name), protocol, models=models, groups="random:size=4,count=2000"
+        public(name), protocol, models=models, groups="random:size=4,ratings=10"
     )
-    assert report.leaderboard["ndcg"].to_list() == pytest.approx([ease, popular], abs=0.015)
+    assert report.leaderboard["ndcg"].to_list() == pytest.approx([ease, popular], abs=0.01)

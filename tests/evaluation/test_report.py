@@ -132,3 +132,11 @@ def test_a_saved_model_is_fitted_again_and_groups_are_listed_on_request(cli, fil
     settee.fit(films, model="ease").save(tmp_path / "model")
     found = cli("evaluate", tmp_path / "model", "--groups", "random:count=9", "--per-group").json
     assert [row["contender"] for row in found["per_group"]] == ["ease"] * 9 + ["popular"] * 9
+
+
+def test_groups_may_be_a_file(cli, ratings, tmp_path):
+    (tmp_path / "homes.csv").write_text("group,person\nhome,1\nhome,2\n")
+    options = [ratings, "--groups", tmp_path / "homes.csv", "--model", "popular", "--per-group"]
+    first = cli("evaluate", *options).json
+    assert first["per_group"][0]["group"] == "home"
+    assert cli(*shlex.split(first["command"])[1:], "--per-group").json == first

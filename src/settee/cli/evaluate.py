@@ -1,6 +1,6 @@
 """`settee evaluate`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +9,18 @@ from cyclopts import Parameter
 from settee.cli.asking import recommender
 from settee.cli.inputs import Reading, read_data
 from settee.cli.output import Json, say, show_json, show_text
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class _Reading(Reading):
+    groups: Annotated[str | None, Parameter(group="Parameters")] = None
+    """real, random, similar, divergent or minority, with options (random:size=4); or a file."""
+
+    def flags(self) -> list[str]:
+        given = {name: value for name, value in self.given().items() if name != "accounts"}
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+        return flags + [f"--account={account}" for account in self.accounts or ()]
 
 
 def _several(*names: str) -> Parameter:
@@ -21,7 +33,6 @@ def run(
     models: Annotated[list[str] | None, _several("--models", "--model")] = None,
     approaches: Annotated[list[str] | None, _several("--approaches", "--approach")] = None,
     strategies: Annotated[list[str] | None, _several("--strategies", "--strategy")] = None,
-    kinds: Annotated[list[str] | None, _several("--groups")] = None,
     split: str | None = None,
     k: Annotated[int | None, Parameter(name="-k")] = None,
     seed: int = 0,
@@ -29,7 +40,7 @@ def run(
     scheduler: str | None = None,
     per_group: Annotated[bool, Parameter(negative="")] = False,
     as_json: Json = False,
-    reading: Reading | None = None,
+    reading: _Reading | None = None,
 ) -> None:
     """Compare every model x approach x strategy; with none named, the default and popularity.
 
@@ -40,13 +51,10 @@ def run(
 
     Args:
         data: A folder, files, or a saved model, which is fitted again on part of its data.
-        protocol: coupled, decoupled, choice, sequence or tv, with any options, as in
-            choice:drop_known=true. By default choice for benchmark folders, tv for viewing logs,
-            and else coupled.
+        protocol: coupled, decoupled, choice, sequence or tv. By default, what fits the data.
         models: Models, joined by commas.
         approaches: Approaches, joined by commas, or all.
         strategies: Strategies, joined by commas, or all.
-        kinds: real, random, similar, divergent or minority, as in random:size=4,count=500.
         split: random, time or kfold, as in time:share=0.1 or kfold:k=10.
         k: The length of each list.
         seed: Settles the split, the groups and the fits.
@@ -60,6 +68,9 @@ def run(
 
     if report is not None:
         check_writable(report)
+    reading, kinds = reading or _Reading(), None
+    if reading.groups and not Path(reading.groups).is_file():
+        reading, kinds = replace(reading, groups=None), reading.groups
     sources, saved = list(data), any(map(is_bundle, data))
     result = evaluate(
         recommender(sources, reading, None) if saved else read_data(sources, reading),
@@ -73,8 +84,7 @@ def run(
         seed=seed,
         scheduler=scheduler,
     )
-    given = (reading or Reading()).given().items()
-    result = replace(result, sources=[*data, *(f"--{n.replace('_', '-')}={v}" for n, v in given)])
+    result = replace(result, sources=[*data, *reading.flags()])
     say(*result.notes)
     if as_json or per_group:
         show_json(result.to_dict(per_group))

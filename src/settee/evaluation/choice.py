@@ -11,18 +11,28 @@ import polars as pl
 from settee.data import NO_TIME, Dataset, Events, Ids
 from settee.evaluation.findings import Findings, Metric
 from settee.evaluation.grid import Heat, Trial, run_grid
-from settee.evaluation.metrics import COVERAGE, NOVELTY, Lists, Values, accuracy, list_metrics
+from settee.evaluation.metrics import (
+    COVERAGE,
+    NOVELTY,
+    Fraction,
+    Lists,
+    Values,
+    accuracy,
+    list_metrics,
+)
 from settee.evaluation.ranking import gathered
-from settee.evaluation.splits import find, for_each_member, without
+from settee.evaluation.splits import ByTime, about_logs, find, for_each_member, without
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
 from settee.support.arrays import Bools, Ints, offsets, spans
 from settee.support.errors import SetteeError, check_choice, quoted, unknown
 
-_TOP = Metric("top", "Hit@1", "Whether the first item is one that the group chose")
+_TOP = Fraction("top", "Hit@1", "Whether the first item is one that the group chose")
 _EVENNESS = Metric(
-    "evenness", "Jain across groups", "Jain's index of the groups' NDCG: 1 when all fare alike"
+    "evenness",
+    "Jain across groups",
+    "Jain's index of the groups' NDCG, which is 1 when all fare alike",
 )
 _MOSTLY = 0.5
 
@@ -35,11 +45,11 @@ class Choice:
     rows: Literal["test", "validation"] = "test"
     negatives: bool = True  # whether to use them where they are given
     drop_known: bool = False  # leave out the choices that a member knows from training
-    hide_seen: str = "none"
+    hide_seen: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("rows", self.rows, ("test", "validation"))
-        check_choice("hide_seen", self.hide_seen, HIDE_SEEN)
+        check_choice("hide_seen", self.hide_seen or "none", HIDE_SEEN)
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("choice", "groups")
@@ -73,15 +83,16 @@ class Choice:
             f"{outcome.per_group['group'].n_unique():,} real groups, each ranked against {rivals}.",
             fairness=_EVENNESS.name,
             totals=outcome.totals.join(even, "contender", maintain_order="left"),
-            settings=study.specs(),
-            notes=[*self._about_known(np.concatenate(known)), *outcome.notes],
+            settings=study.specs() | {"hide_seen": trials[0].hide_seen},
+            notes=[*self._about_known(np.concatenate(known)), *outcome.notes, *about_logs(data)],
         )
 
     def _trials(self, data: Dataset, study: Study) -> list["_Trial"]:
+        hide = self.hide_seen or "none"
         if study.split is None:
             held, negatives = _given(data, self.rows)
             train = without(data, "test", self.rows)
-            return [_Trial.of(train, self.hide_seen, held, negatives if self.negatives else None)]
+            return [_Trial.of(train, hide, held, negatives if self.negatives else None)]
         if self.rows == "validation":
             raise SetteeError("rows=validation needs data that has validation rows, and no split.")
         if not len(data.history):
@@ -90,7 +101,15 @@ class Choice:
                 "use the coupled protocol."
             )
         folds = study.split.folds(data, "history", study.seed)
-        return [_Trial.of(train, self.hide_seen, held, None) for train, held in folds]
+        trials = [_Trial.of(train, hide, held, None) for train, held in folds]
+        if (
+            self.hide_seen
+            or isinstance(study.split, ByTime)
+            or any(t.known().any() for t in trials)
+        ):
+            return trials
+        # The split took every trace of each choice away, so nothing that was seen can be an answer.
+        return [replace(trial, hide_seen="any") for trial in trials]
 
     def _about_known(self, known: Bools) -> Iterator[str]:
         rows = f"{known.sum():,} of the {len(known):,} choices ({known.mean():.0%})"

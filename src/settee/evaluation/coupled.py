@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
+    Fraction,
     Lists,
     Values,
     accuracy,
@@ -23,7 +25,7 @@ from settee.evaluation.metrics import (
     ratio,
     relevant_from,
 )
-from settee.evaluation.splits import find
+from settee.evaluation.splits import about_logs, find
 from settee.evaluation.statistics import Sample, means
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.recommender import Block, Recommender
@@ -36,8 +38,10 @@ _ABOUT_ERRORS = (
     "small matrix factorisation to predict its ratings."
 )
 _ERRORS = (
-    Metric("rmse", "RMSE", "The root mean squared error of predicted ratings", True),
-    Metric("mae", "MAE", "The mean absolute error of predicted ratings", True),
+    Metric(
+        "rmse", "RMSE", "The root mean squared error of predicted ratings", True, bounds=(0, inf)
+    ),
+    Metric("mae", "MAE", "The mean absolute error of predicted ratings", True, bounds=(0, inf)),
 )
 
 
@@ -83,8 +87,8 @@ class Coupled:
         return Findings(
             per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
             metrics=metrics,
-            summary=f"{study.split} of the ratings is held out. {len(formed.members):,} groups "
-            f"each get {study.k} items that are new to them. A hit is a member's held-out {hit}.",
+            summary=f"{study.split} of the ratings is held out. {formed.each_get(study.k)}, all "
+            f"new to the members. A hit is a member's held-out {hit}.",
             fairness="ndcg_min",
             totals=totals,
             history_label=HISTORY_LABEL,
@@ -95,6 +99,7 @@ class Coupled:
                 *formed.notes,
                 f"Skipped {seats - judged:,} of {seats:,} members, who have nothing to find.",
                 *outcome.notes,
+                *about_logs(data),
             ],
         )
 
@@ -162,7 +167,7 @@ def _metrics(k: int, disliked: float | None) -> list[Metric]:
     metrics = [*own, *fairness_metrics(own), NOVELTY, COVERAGE]
     if disliked is not None:
         meaning = f"Of the picks that a member rated, the share rated {disliked:g} or less"
-        metrics.insert(len(own), Metric("disliked", "Disliked", meaning, True, "rated_picks"))
+        metrics.insert(len(own), Fraction("disliked", "Disliked", meaning, True, "rated_picks"))
     brief = ("recall", "disliked", "ndcg_min", "zrecall", "coverage")
     return [replace(metric, brief=metric.name in brief) for metric in metrics]
 
@@ -171,4 +176,4 @@ def _prediction_errors(errors: pl.DataFrame) -> pl.DataFrame:
     error = pl.col("error")
     rows = errors.select(contender="model", group="person", rmse=error**2, mae=error.abs())
     table = means(Sample(rows, None), _ERRORS).rename({"contender": "model"})
-    return table.with_columns(pl.col("^rmse.*$").clip(lower_bound=0).sqrt())
+    return table.with_columns(pl.col("^rmse.*$").sqrt())

@@ -12,6 +12,7 @@ from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
+    Fraction,
     Lists,
     Values,
     accuracy,
@@ -27,7 +28,7 @@ from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
 from settee.strategies import Opinions
 from settee.support.arrays import Floats
-from settee.support.errors import check_choice, check_range
+from settee.support.errors import SetteeError, check_choice, check_range
 
 _STRATEGIES = "average,multiplicative,least-misery,most-pleasure,borda,fairness,gfar,ep-fuzzda"
 
@@ -62,13 +63,18 @@ class Decoupled:
         )
         metrics = self._metrics(study.k)
         outcome = run_grid([trial], study, metrics)
+        if outcome.per_group["ndcg"].is_null().all():
+            raise SetteeError(
+                "No group has anything left to pick. To offer what members have already rated, use "
+                "the protocol decoupled:hide_seen=none."
+            )
         notes = [*formed.notes, *outcome.notes]
         if len(study.models) > 1:
             notes.append("Each model is its own truth here: compare strategies, not models.")
         return Findings(
             per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
             metrics=metrics,
-            summary=f"{len(formed.members):,} groups each get {study.k} items. The model's "
+            summary=f"{formed.each_get(study.k)}. The model's "
             "predicted ratings are both what the strategies see and what they are judged by.",
             fairness="ndcg_minmax",
             totals=outcome.totals,
@@ -81,7 +87,7 @@ class Decoupled:
     def _metrics(self, k: int) -> list[Metric]:
         own = list_metrics(("ndcg", "share", "recall", "precision", "hit", "mrr", "dfh"), k)
         meaning = f"The share of members with {self.m} or more relevant items in the list"
-        served = Metric("proportionality", f"{self.m}-proportionality", meaning)
+        served = Fraction("proportionality", f"{self.m}-proportionality", meaning)
         brief = ("share", "ndcg_min", "ndcg_minmax", "zrecall", "coverage")
         metrics = [*own, served, *fairness_metrics(own), NOVELTY, COVERAGE]
         return [replace(metric, brief=metric.name in brief) for metric in metrics]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -20,6 +21,7 @@ class Metric:
     lower_is_better: bool = False
     weight: str | None = None  # the column that counts what stands behind each value
     brief: bool = False  # whether the printed table has room for it
+    bounds: tuple[float, float] = (-inf, inf)  # an interval stops at these
 
 
 @dataclass(frozen=True)

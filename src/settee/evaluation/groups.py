@@ -154,6 +154,10 @@ class Formed:
     frame: pl.DataFrame  # group, kind, size, history (the members' mean ratings), similarity
     notes: list[str]
 
+    def each_get(self, k: int) -> str:
+        count = len(self.members)
+        return f"{f'{count:,} groups each get' if count > 1 else 'One group gets'} a list of {k:,}"
+
     @property
     def generated(self) -> Mapping[str, list[str]] | None:
         """The members, if any group was made up: people then recur from group to group."""
@@ -190,8 +194,8 @@ def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> For
             raise SetteeError(
                 "This data lists no groups. Add a groups file, or use random groups."
                 if isinstance(source, Real)
-                else f"No groups of the kind {kind} can be formed from these {len(data.people):,} "
-                "people. Ask for a smaller size, fewer ratings, looser limits, or random groups."
+                else f"No groups of the kind {kind} can be formed from this data's people. "
+                "Ask for a smaller size, fewer ratings, or looser limits."
             )
         members |= {name: names[people].tolist() for name, people in named.items()}
         columns = {

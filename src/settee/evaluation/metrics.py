@@ -4,7 +4,7 @@ Each is its expected value over all the orders that tied items could take.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -145,22 +145,23 @@ _OF_A_LIST = {
 _OF_A_GROUP = {
     "min": ("Min {}", "The worst-off member's {}"),
     "minmax": ("Min/max {}", "The worst-off member's {} over the best-off member's"),
-    "jain": ("Jain {}", "Jain's index of the members' {}: 1 when all are equal"),
+    "jain": ("Jain {}", "Jain's index of the members' {}, which is 1 when all are equal"),
 }
-ZRECALL = Metric("zrecall", "zRecall", "The share of members with no hit", lower_is_better=True)
+Fraction = partial(Metric, bounds=(0, 1))
+ZRECALL = Fraction("zrecall", "zRecall", "The share of members with no hit", lower_is_better=True)
 NOVELTY = Metric("novelty", "Novelty", "The mean of -log2(the share of people who know a pick)")
 COVERAGE = Metric("coverage", "Coverage", "The share of the catalogue that is in some list")
 
 
 def list_metrics(names: tuple[str, ...], k: int) -> list[Metric]:
     texts = ([text.format(k=k) for text in _OF_A_LIST[name]] for name in names)
-    return [Metric(name, text[0], text[1]) for name, text in zip(names, texts, strict=True)]
+    return [Fraction(name, text[0], text[1]) for name, text in zip(names, texts, strict=True)]
 
 
 def fairness_metrics(metrics: list[Metric]) -> list[Metric]:
     """What `for_groups` adds to these."""
     return [ZRECALL] + [
-        Metric(f"{metric.name}_{name}", label.format(metric.label), meaning.format(metric.label))
+        Fraction(f"{metric.name}_{name}", label.format(metric.label), meaning.format(metric.label))
         for metric in metrics
         for name, (label, meaning) in _OF_A_GROUP.items()
     ]

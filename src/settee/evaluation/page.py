@@ -93,7 +93,10 @@ def _usual_sections(report: "Report") -> Iterator[Section]:
     for fairness in (metric for metric in findings.metrics if metric.name == findings.fairness):
         figure = figures.trade_off(board, first, fairness)
         yield Section(
-            "Accuracy against fairness", f"{fairness.label}: {fairness.meaning}.", None, [figure]
+            "Accuracy against fairness",
+            f"The measure of fairness: {fairness.meaning}.",
+            None,
+            [figure],
         )
     breakdowns = {
         "size": ("By group size", "Members"),

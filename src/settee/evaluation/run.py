@@ -71,4 +71,4 @@ def _fitting_protocol(data: Dataset) -> str:
         return "choice"
     if "views" in data.frames:
         return "tv"
-    return "coupled" if len(data.ratings) else "choice"
+    return "choice" if len(data.history) and not len(data.ratings) else "coupled"

@@ -96,6 +96,14 @@ class ByTime(Split):
         return f"The latest {100 * self.share:g}%"
 
 
+def about_logs(data: Dataset) -> list[str]:
+    note = (
+        "This split holds out whole series, so it tests only for finding new ones, and makes them "
+        "look turned down. The tv protocol judges viewing logs as they happened."
+    )
+    return [note] if data.feedback == "viewing" else []
+
+
 def without(data: Dataset, *tables: str) -> Dataset:
     return replace(data, frames={name: t for name, t in data.frames.items() if name not in tables})
 

@@ -105,7 +105,10 @@ def means(sample: Sample, metrics: Sequence[Metric]) -> pl.DataFrame:
     for metric in filter(sample.holds, metrics):
         value, low, high, _ = zip(*sample.means(metric), strict=True)
         parts = {"": value, "_low": low, "_high": high}
-        columns += [pl.Series(metric.name + end, part, pl.Float64) for end, part in parts.items()]
+        columns += [
+            pl.Series(metric.name + end, part, pl.Float64).clip(*metric.bounds)
+            for end, part in parts.items()
+        ]
     return pl.DataFrame(columns)
 
 
