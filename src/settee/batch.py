@@ -38,7 +38,8 @@ class Summary:
         return asdict(self)
 
     def __str__(self) -> str:
-        text = f"{self.out}: picks for {self.groups:,} groups in {self.parts:,} parts."
+        parts = "part" if self.parts == 1 else "parts"
+        text = f"{self.out}: picks for {self.groups:,} groups in {self.parts:,} {parts}."
         if self.parts_resumed:
             text += f" An earlier run had finished {self.parts_resumed:,} of the parts."
         if self.bad_groups:

@@ -4,8 +4,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
 from settee import __version__
 from settee.support.errors import SetteeError
@@ -25,30 +26,38 @@ COMMANDS = {
     "serve": "Run the HTTP API and the pages for phones.",
     "strategies": "List the strategies and their options.",
 }
+_EXAMPLE = "Example: settee recommend films --members 1,2,3 --strategy least-misery"
 
-app = App(
-    name="settee",
-    help="What should we watch together?",
-    help_epilogue="Example: settee recommend films --members 1,2,3 --strategy least-misery",
-    help_format="plaintext",
-    version=__version__,
-    result_action="return_value",
-)
-for place, (name, summary) in enumerate(COMMANDS.items()):
-    module = "import_" if name == "import" else name
-    app.command(f"settee.cli.{module}:run", name=name, help=summary, sort_key=place)
-app.register_install_completion_command()
+
+def _app(command: str | None) -> App:
+    app = App(
+        name="settee",
+        help="What should we watch together?",
+        help_epilogue="" if command in COMMANDS else _EXAMPLE,
+        help_format="plaintext",
+        version=__version__,
+        result_action="return_value",
+        default_parameter=Parameter(negative=()),
+    )
+    for place, (name, summary) in enumerate(COMMANDS.items()):
+        module = "import_" if name == "import" else name
+        # The list shows summaries, with no import; a command's own help is its whole docstring.
+        brief: dict[str, Any] = {} if name == command else {"help": summary}
+        app.command(f"settee.cli.{module}:run", name=name, sort_key=place, **brief)
+    app.register_install_completion_command()
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Bad input gives status 2 and a short message."""
     from settee.cli.output import progress_bars, say
 
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a title may be beyond the terminal's encoding
     try:
         with progress_bars():
-            app(arguments, exit_on_error=False, print_error=False)
+            _app(next(iter(arguments), None))(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

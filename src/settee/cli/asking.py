@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Fitting:
     model: str | None = None
-    """auto (the default), user-knn, item-knn, als, biased-mf, ease or popular, with any options:
-    user-knn:k=30,similarity=pearson."""
+    """auto (the default), user-knn, item-knn, als, biased-mf, ease, popular; or user-knn:k=30."""
 
     approach: str | None = None
     """auto (the default), members, members+history, merged, merged+history, history or learned."""
