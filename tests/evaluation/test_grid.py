@@ -77,6 +77,18 @@ def test_what_cannot_run_is_left_out_with_a_note(films):
         settee.evaluate(films, models=TooLarge(), groups=FEW)
 
 
+def test_a_model_that_fails_in_one_fold_is_not_judged_on_the_others(films):
+    class Once(Fixed):
+        def fit(self, data, seed=0):
+            if self.fits:
+                raise settee.SetteeError("Not again.")
+            return super().fit(data, seed)
+
+    report = settee.evaluate(films, models=[Once(), "popular"], groups=FEW, split="kfold:k=2")
+    assert report.contenders == ["popular"]
+    assert "Not again." in str(report)
+
+
 def test_threads_do_not_change_the_result(films, monkeypatch):
     def run(threads):
         monkeypatch.setenv("SETTEE_THREADS", threads)

@@ -38,7 +38,7 @@ def run(
     seed: int = 0,
     report: Path | None = None,
     scheduler: str | None = None,
-    per_group: Annotated[bool, Parameter(negative="")] = False,
+    per_group: bool = False,
     as_json: Json = False,
     reading: _Reading | None = None,
 ) -> None:
@@ -49,18 +49,30 @@ def run(
       settee evaluate films --models auto,ease --strategies average,least-misery --split kfold
       settee evaluate films --protocol decoupled --strategies all --groups divergent:size=4
 
-    Args:
-        data: A folder, files, or a saved model, which is fitted again on part of its data.
-        protocol: coupled, decoupled, choice, sequence or tv. By default, what fits the data.
-        models: Models, joined by commas.
-        approaches: Approaches, joined by commas, or all.
-        strategies: Strategies, joined by commas, or all.
-        split: random, time or kfold, as in time:share=0.1 or kfold:k=10.
-        k: The length of each list.
-        seed: Settles the split, the groups and the fits.
-        report: Write one self-contained HTML page here.
-        scheduler: Run the fits on the Dask scheduler at this address.
-        per_group: Print JSON that also holds each group's results.
+    Parameters
+    ----------
+    data
+        A folder, files, or a saved model, which is fitted again on part of its data.
+    protocol
+        coupled, decoupled, choice, sequence or tv. By default, what fits the data.
+    models
+        Models, joined by commas.
+    approaches
+        Approaches, joined by commas, or all.
+    strategies
+        Strategies, joined by commas, or all.
+    split
+        random, time or kfold, as in time:share=0.1 or kfold:k=10.
+    k
+        The length of each list.
+    seed
+        Settles the split, the groups and the fits.
+    report
+        Write one self-contained HTML page here.
+    scheduler
+        Run the fits on the Dask scheduler at this address.
+    per_group
+        Print JSON that also holds each group's results.
     """
     from settee.bundle import is_bundle
     from settee.evaluation import evaluate

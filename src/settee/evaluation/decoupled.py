@@ -26,8 +26,7 @@ from settee.evaluation.splits import without
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
-from settee.strategies import Opinions
-from settee.support.arrays import Floats
+from settee.strategies import AsRated
 from settee.support.errors import SetteeError, check_choice, check_range
 
 _STRATEGIES = "average,multiplicative,least-misery,most-pleasure,borda,fairness,gfar,ep-fuzzda"
@@ -114,27 +113,5 @@ class _Trial(Trial):
             served = np.where(wanted > 0, lists.at_least(relevant, self.m), np.nan)
             return for_groups(members | {"proportionality": served})
 
-        yield Heat.of(block, replace(panel, opinions=_AsRated(panel.opinions)), judge)
-
-
-@dataclass(frozen=True, eq=False)
-class _AsRated(Opinions):
-    """Some models rank by more than their predicted ratings. That would cloud the comparison."""
-
-    predictions: Opinions
-    on_scale: bool = True
-
-    @property
-    def scores(self) -> Floats:
-        return self.predictions.ratings
-
-    @property
-    def ratings(self) -> Floats:
-        return self.predictions.ratings
-
-    @property
-    def member_ratings(self) -> Floats:
-        return self.predictions.member_ratings
-
-    def choices(self) -> Floats | None:
-        return self.predictions.choices()
+        # Some models rank by more than their predicted ratings, which would cloud the comparison.
+        yield Heat.of(block, replace(panel, opinions=AsRated(panel.opinions)), judge)

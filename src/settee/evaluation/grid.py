@@ -93,14 +93,16 @@ _Key = tuple[int, str, int | None]  # the model's place in the study, the approa
 def run_grid(trials: Sequence[Trial], study: Study, metrics: Sequence[Metric]) -> Outcome:
     """Judge every contender in every trial. One that cannot run is left out with a note."""
     jobs = [(fold, model) for fold in range(len(trials)) for model in range(len(study.models))]
-    names = _distinct(map(MODELS.spec, study.models))
+    names = distinct_names(map(MODELS.spec, study.models))
     tallies: dict[_Key, _Tally] = {}
+    folds: Counter[_Key] = Counter()
     errors = []
     with executor(study.scheduler) as run:
         results: Iterable[Any] = run(_compete, (trials, study), jobs)
         if study.scheduler:
             results = track(results, "Evaluating", len(jobs))
         for (_, model), (found, misses) in zip(jobs, results, strict=True):
+            folds.update(found.keys())
             for key, tally in found.items():
                 if tallies.setdefault(key, tally) is not tally:
                     tallies[key].add(tally)
@@ -110,6 +112,8 @@ def run_grid(trials: Sequence[Trial], study: Study, metrics: Sequence[Metric]) -
     labels = dict(zip(tallies, _labels(tallies, study), strict=True))
     left_out = defaultdict(list)
     for key, tally in tallies.items():
+        if folds[key] < len(trials):
+            tally.error = tally.error or "it did not run in every fold."
         if tally.error:
             left_out[tally.error].append(labels[key])
     notes = [f"Left out {', '.join(who)}: {why}" for why, who in left_out.items()]
@@ -249,10 +253,10 @@ def _labels(tallies: dict[_Key, _Tally], study: Study) -> list[str]:
         kept = (part for part, varies in zip(parts, several, strict=True) if varies and part)
         return " / ".join(kept) or tally.model
 
-    return _distinct(label(*entry) for entry in tallies.items())
+    return distinct_names(label(*entry) for entry in tallies.items())
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
+def distinct_names(names: Iterable[str]) -> list[str]:
     """Two objects of one unregistered class have the same name."""
     seen: Counter[str] = Counter()
     distinct = []
