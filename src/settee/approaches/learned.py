@@ -56,7 +56,7 @@ def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, s
     """`scorer` gives the members' opinions. `validation` is a group,item table of known ids."""
     rng = np.random.default_rng(seed)
     if isinstance(scorer, AutoScorer):
-        recipe = Recipe(data, seed, together=True, rater=scorer.rater)
+        recipe = Recipe(data, seed, together=True, known_rater=scorer.rater)
     else:
         recipe = Recipe(data, seed, together=True, scorer=scorer)
     return Ranker(train(recipe, group_lessons(data, _events(data, validation), rng), rng))

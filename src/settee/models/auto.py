@@ -6,7 +6,6 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
-from settee.models.biased_mf import BiasedMF
 from settee.models.choice.audience import Audience
 from settee.models.choice.lessons import people_lessons
 from settee.models.choice.signals import Recipe
@@ -14,7 +13,7 @@ from settee.models.choice.training import ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats
 from settee.support.stored import stored
 
-_SHARPNESS, _BENEFIT = 2.0, 0.5  # of the curve from a rating's z-score to the chance of liking
+_SHARPNESS = 2.5  # of the curve from a rating's z-score to the chance of liking
 _DEEPEST = 30.0  # how far a log-score may lie below the best, so that scores stay positive
 
 
@@ -25,8 +24,8 @@ class Auto:
 
     def fit(self, data: Dataset, seed: int = 0) -> "AutoScorer":
         rng = np.random.default_rng(seed)
-        rater = None if data.feedback == "consumed" else BiasedMF().fit(data, seed)
-        recipe = Recipe(data, seed, rater=rater)
+        recipe = Recipe(data, seed)
+        rater = None if data.feedback == "consumed" else recipe.rater
         lessons = people_lessons(data, recipe.liked if recipe.stated else -np.inf, rng)
         return AutoScorer(train(recipe, lessons, rng), rater, recipe.repeats)
 
@@ -74,6 +73,6 @@ class AutoScorer(Scorer):
 
 
 def _liking(opinions: Floats) -> Floats:
-    odds_against = np.exp((-_SHARPNESS * opinions - _BENEFIT).clip(max=_DEEPEST))
+    odds_against = np.exp((-_SHARPNESS * opinions).clip(max=_DEEPEST))
     odds_against += 1
     return np.reciprocal(odds_against, out=odds_against)

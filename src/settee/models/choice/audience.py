@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from settee.data import NOBODY, Dataset, Groups, Profiles
+from settee.data import Dataset, Groups, Profiles
 from settee.support.arrays import Floats, Ints, Sparse, offsets, spans
+from settee.support.lazy import lazy
 
 _CELLS = 2**18  # choosers x items whose signals are held at once
 
@@ -73,20 +73,17 @@ class Audience:
         """From a row for each seat to a row for each chooser."""
         return rows if len(self.shares) == len(self) else self._mix @ rows
 
-    def lowest(self, rows: Floats) -> Floats:
-        return np.array([part.min(axis=0) for part in np.split(rows, self.starts[1:-1])])
-
-    @cached_property
+    @lazy
     def met(self) -> Sparse:
         """Choosers x items: the share of the members who have seen each item."""
         return self.mean(self.members.matrix())
 
-    @cached_property
+    @lazy
     def chose(self) -> Sparse:
         """Choosers x items: 1 for the items in the history."""
         return self.history.matrix()
 
-    @cached_property
+    @lazy
     def _mix(self) -> Sparse:
         from scipy.sparse import csr_array
 
@@ -100,15 +97,6 @@ class Audience:
 def empty_rows(count: int, width: int) -> Profiles:
     none = np.empty(0, np.int32)
     return Profiles.of(none, none, np.empty(0), (count, width))
-
-
-def rows_of(table: Sparse, numbers: Ints) -> Sparse:
-    """Rows of `table`; an empty one for NOBODY and for anyone who is newer than the table."""
-    from scipy.sparse import csr_array
-
-    found = (numbers != NOBODY) & (numbers < table.shape[0])
-    cells = (np.ones(found.sum(), np.float32), numbers[found], offsets(found))
-    return csr_array(cells, shape=(len(numbers), table.shape[0])) @ table
 
 
 def _counted(history: Profiles, occasions: Floats) -> Profiles:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.data import Events
-from settee.models.choice.audience import Audience, rows_of
+from settee.models.choice.audience import Audience
+from settee.models.choice.matrices import rows_of
 from settee.models.choice.source import Named
 from settee.support.arrays import Floats, Ints, Sparse
 from settee.support.stored import stored

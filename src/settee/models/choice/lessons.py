@@ -136,7 +136,7 @@ def _without_copies(lesson: Lesson, data: Dataset, rng: np.random.Generator) -> 
     """Hide the members' copies of the chosen rows too.
 
     If there is a history row for each copy, each hidden row takes one copy with it. If there are
-    more copies, nothing tells who knew the item beforehand, so one or all go, by the toss of a coin.
+    more copies, nothing tells who knew the item beforehand, so a coin says if one or all go.
     """
     chosen, past = lesson.chosen, lesson.past
     _, first, hidden = np.unique(chosen.pairs, return_index=True, return_counts=True)

@@ -7,14 +7,15 @@ import numpy as np
 
 from settee.data import Dataset, Events, Profiles
 from settee.models.base import Scorer
-from settee.models.biased_mf import BiasedMF
 from settee.models.choice.audience import Audience
 from settee.models.choice.counts import Counts, GroupCounts
 from settee.models.choice.habits import Habits
+from settee.models.choice.rater import fit_rater
+from settee.models.choice.similar_groups import SimilarGroups
 from settee.models.choice.source import Source
 from settee.models.choice.tags import Tags, tag_shares
 from settee.models.choice.tastes import Factored, Opinions, Regressed
-from settee.models.choice.walks import SimilarGroups, Walks
+from settee.models.choice.walks import Agreement, Successions, Walks
 from settee.support.arrays import Floats, Ints
 from settee.support.stored import stored
 from settee.viewing import Schedule
@@ -27,13 +28,17 @@ PRIOR = {
     "ease": 0.1,
     "liked ease": 0.3,
     "opinion": 0.3,
-    "walk": 0.2,
+    "walk": 0.1,
+    "walk excess": 0.2,
+    "succession": 0.2,
+    "agreement": 0.5,
     "genre": 0.7,
     "era": 0.5,
     "channel": 0.5,
     "lowest opinion": 0.2,
     "group popularity": 0.3,
     "similar groups": 0.2,
+    "chosen with others": 0.2,
     "history als": 0.2,
     "history ease": 0.1,
     "history walk": 0.1,
@@ -46,7 +51,8 @@ PRIOR = {
     "group habit": 0.5,
     "group share": 0.5,
 }
-_SPARSE = 50  # rows an item, on average, up to which walks are cheap and have something to add
+_SPARSE, _FEW_ROWS = 50, 150_000  # rows for an average item, and in all
+_MOST_IN_ORDER = 2_000_000  # rows; each adds up to ten cells to the successions
 
 
 @stored("choice-signals")
@@ -75,7 +81,7 @@ class Recipe:
     seed: int
     together: bool = False  # for groups, not for people
     scorer: Scorer | None = None  # a member model that cannot be refitted
-    rater: Scorer | None = None  # biased MF, if it is already fitted to all of `data`
+    known_rater: Scorer | None = None  # `rater`, if it has been fitted already
 
     def fit(self, part: Dataset) -> Signals:
         together, liked = self.together, self.liked if self.stated else None
@@ -89,18 +95,29 @@ class Recipe:
             *(Tags.fit(kind, shares, matrix, together) for kind, shares in self._tags.items()),
             *self._habits(part),
         ]
-        if len(self.data.ratings) + together * len(self.data.history) < _SPARSE * rows.width:
-            sources.append(Walks.fit(matrix, together))
+        if self._is_sparse:
+            sources.append(Walks.fit(matrix, len(part.people), together))
+            if self.stated:
+                sources.append(Agreement.fit(part.profiles))
+            if self.data.ratings.dated and len(self.data.ratings) < _MOST_IN_ORDER:
+                sources.append(Successions.fit(part.ratings, rows.width, self.seed))
         if chosen is not None:
             sources += [GroupCounts.fit(part), SimilarGroups.fit(part, chosen.matrix())]
-        if scorer := self.scorer or (self.rate(part) if self.stated else None):
+        if scorer := self.scorer or (self._rate(part) if self.stated else None):
             sources.append(Opinions(scorer, self.liked, self._spread, together))
         return Signals(tuple(sources))
 
-    def rate(self, part: Dataset) -> Scorer:
-        if self.rater is not None and part.ratings is self.data.ratings:
+    @cached_property
+    def rater(self) -> Scorer:
+        """Predicted ratings from all of the data."""
+        return self.known_rater or fit_rater(
+            self.data, self._tags.values(), self.seed, everyone=True
+        )
+
+    def _rate(self, part: Dataset) -> Scorer:
+        if part.ratings is self.data.ratings:
             return self.rater
-        return BiasedMF().fit(part, self.seed)
+        return fit_rater(part, self._tags.values(), self.seed, everyone=False)
 
     def on_air(self, occasions: Events) -> Ints | None:
         """Occasions x slots: what else was on, or -1. Nothing was, beside something on demand."""
@@ -125,6 +142,12 @@ class Recipe:
         """The top quarter of the scale, or of the ratings if that starts lower."""
         top = self.data.scale.at(0.75)
         return min(top, float(np.quantile(self._rated, 0.75))) if len(self._rated) else top
+
+    @property
+    def _is_sparse(self) -> bool:
+        """Whether walks are cheap, which is also when they have most to add."""
+        rows = len(self.data.ratings) + self.together * len(self.data.history)
+        return rows < max(_SPARSE * len(self.data.items), _FEW_ROWS)
 
     @cached_property
     def _spread(self) -> float:

@@ -29,8 +29,3 @@ def lift(scores: Floats) -> Floats:
     """For scores of 0 or more: the log of each against its row's mean. Overwrites `scores`."""
     scores *= 10 / (scores.mean(axis=1, keepdims=True) + 1e-20)
     return np.log1p(scores, out=scores)
-
-
-def inverse(totals: Floats, power: float = 1) -> Floats:
-    """1 / totals ** power, taking 0 as 1."""
-    return np.maximum(totals, 1).astype(np.float32) ** -power

@@ -112,4 +112,6 @@ class Opinions:
             views = standing(views)
         yield "opinion", audience.mean(views)
         if self.together:
-            yield "lowest opinion", audience.lowest(views)
+            groups = np.split(views, audience.starts[1:-1])
+            yield "lowest opinion", np.array([group.min(axis=0) for group in groups])
+            yield "highest opinion", np.array([group.max(axis=0) for group in groups])

@@ -1,77 +1,113 @@
-"""Two-step walks: from what a chooser knows, through the rows that share it, to other items."""
+"""Short walks from the items that a chooser knows. They reach the rare ones that factors miss."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from settee.data import Dataset
-from settee.models.choice.audience import Audience, rows_of
-from settee.models.choice.source import Named, inverse, lift
+from settee.data import NOBODY, Events, Profiles
+from settee.models.choice.audience import Audience
+from settee.models.choice.matrices import inverse, lengths, onward, rescaled, selection, without
+from settee.models.choice.source import Named, lift, standing
 from settee.support.arrays import Floats, Sparse
 from settee.support.stored import stored
+
+_DAMPING = 10  # added to an item's count, so that a rare item's few rows do not lead every walk
+_WALK_NOISE = 0.03  # less than this arriving at an item says little
+_WINDOW = 5  # how many rows apart two items may lie in someone's history and still be close
 
 
 @stored("choice-walks")
 @dataclass(frozen=True, eq=False)
 class Walks:
-    """Through people's and groups' rows. It reaches the rare items that factors miss."""
+    """Through the rows of other people and groups who know the same items."""
 
-    out: Sparse  # items x rows
+    out: Sparse  # items x rows: first people, then groups
     back: Sparse  # rows x items
+    usual: Floats  # where a walk from anywhere ends
+    people: int
     together: bool  # whether to walk from the history too
 
     @classmethod
-    def fit(cls, rows: Sparse, together: bool) -> "Walks":
-        return cls(_rescaled(rows.T.tocsr()), _rescaled(rows), together)
+    def fit(cls, rows: Sparse, people: int, together: bool) -> "Walks":
+        out, back = rows.T.tocsr(), rescaled(rows, inverse(lengths(rows), 0.5))
+        out = rescaled(out, inverse(lengths(out) + _DAMPING))
+        return cls(out, back, _shares(back), people, together)
 
     def signals(self, audience: Audience) -> Named:
-        yield "walk", lift(_onward(audience.met @ self.out, self.back))
-        if self.together:
-            yield "history walk", lift(_onward(audience.chose @ self.out, self.back))
-            root = np.sqrt(np.diff(self.out.indptr), dtype=np.float32)
-            reached = _onward(
-                audience.history.matrix(root[audience.history.items]) @ self.out, self.back
-            )
-            yield "history cosine", lift(reached / np.maximum(root, 1))
+        rows, people, known = self.back.shape[0], audience.members.people, audience.known
+        own = audience.mean(selection(np.where(people < self.people, people, NOBODY), rows))
+        own = own + selection(np.where(known == NOBODY, NOBODY, known + self.people), rows)
+        starts = {"walk": audience.met, "history walk": audience.chose}
+        for name, start in list(starts.items())[: 1 + self.together]:
+            arrived = onward(without(start @ self.out, own), self.back)
+            yield f"{name} excess", _excess(arrived, self.usual, _WALK_NOISE)
+            yield name, lift(arrived)
 
 
-@stored("choice-similar-groups")
+@stored("choice-agreement")
 @dataclass(frozen=True, eq=False)
-class SimilarGroups:
-    """What the groups that share members or choices with this one chose."""
+class Agreement:
+    """What those who agree with the members liked, and those who disagree did not."""
 
-    by_item: Sparse  # items x groups
-    by_person: Sparse  # people x groups
-    choices: Sparse  # groups x items
+    by_item: Sparse  # ratings above the mean, as items x people
+    by_person: Sparse
+    mean: float
 
     @classmethod
-    def fit(cls, data: Dataset, choices: Sparse) -> "SimilarGroups":
-        from scipy.sparse import csr_array
-
-        members = data.membership
-        cells = (np.ones(len(members.people), np.float32), (members.people, members.groups))
-        by_person = csr_array(cells, shape=(len(data.people), len(data.groups)))
-        damped = _rescaled(choices, inverse(np.diff(choices.indptr) + members.sizes, 0.5))
-        return cls(_rescaled(choices.T.tocsr()), _rescaled(by_person), damped)
+    def fit(cls, profiles: Profiles) -> "Agreement":
+        rated = profiles.rated()
+        mean = float(rated.ratings.sum(dtype=np.float64) / max(len(rated.ratings), 1))
+        above = rated.matrix(np.sign(rated.ratings - mean))
+        by_item = above.T.tocsr()
+        return cls(
+            rescaled(by_item, inverse(lengths(by_item), 0.5)),
+            rescaled(above, inverse(rated.lengths, 0.5)),
+            mean,
+        )
 
     def signals(self, audience: Audience) -> Named:
-        sizes = np.diff(audience.starts).astype(np.float32)
-        shared_people = audience.mean(rows_of(self.by_person, audience.members.people))
-        alike = (audience.chose @ self.by_item + _rescaled(shared_people, sizes)).tocsr()
-        alike.data[alike.indices == np.repeat(audience.known, np.diff(alike.indptr))] = 0
-        yield "similar groups", lift(_onward(alike, self.choices))
+        rated = audience.members.rated()
+        above = audience.mean(rated.matrix(np.sign(rated.ratings - self.mean)))
+        yield "agreement", standing(onward(above @ self.by_item, self.by_person))
 
 
-def _rescaled(rows: Sparse, factors: Floats | None = None) -> Sparse:
-    """Each row times its factor; by default, divided by its number of cells."""
-    lengths = np.diff(rows.indptr)
-    factors = inverse(lengths) if factors is None else factors
-    cells = (rows.data * np.repeat(factors, lengths), rows.indices, rows.indptr)
-    return type(rows)(cells, shape=rows.shape)
+@stored("choice-successions")
+@dataclass(frozen=True, eq=False)
+class Successions:
+    """Items that people met just before or after the ones that the members know."""
+
+    close: Sparse  # items x items
+    usual: Floats
+
+    @classmethod
+    def fit(cls, rows: Events, width: int, seed: int) -> "Successions":
+        from scipy.sparse import csr_array
+
+        shuffled = rows.take(np.random.default_rng(seed).permutation(len(rows)))  # for equal times
+        rows = shuffled.take(np.lexsort((shuffled.time, shuffled.who)))
+        close = csr_array((width, width), dtype=np.float32)
+        for gap in range(1, _WINDOW + 1):
+            same = rows.who[gap:] == rows.who[:-gap]
+            cells = rows.item[gap:][same], rows.item[:-gap][same]
+            close += csr_array(
+                (np.full(same.sum(), gap**-0.5, np.float32), cells), shape=close.shape
+            )
+        close += close.T
+        counts = np.bincount(rows.item, minlength=width)
+        return cls(rescaled(close, inverse(counts + _DAMPING, 0.5)), _shares(close))
+
+    def signals(self, audience: Audience) -> Named:
+        arrived = (audience.met @ self.close).toarray()
+        noise = 10 * arrived.mean(axis=1, keepdims=True) + 1e-9
+        yield "succession", _excess(arrived, self.usual, noise)
 
 
-def _onward(reached: Sparse, back: Sparse) -> Floats:
-    """`reached @ back` as an array. A walk that reached many rows is quicker dense."""
-    if 10 * reached.nnz < reached.shape[0] * reached.shape[1]:
-        return np.asarray((reached @ back).toarray())
-    return np.ascontiguousarray(reached.toarray() @ back)
+def _shares(rows: Sparse) -> Floats:
+    totals: Floats = rows.sum(axis=0)
+    return totals / np.maximum(totals.sum(), 1)
+
+
+def _excess(arrived: Floats, usual: Floats, noise: Floats | float) -> Floats:
+    """The log of what arrived at each item against what its popularity alone would bring."""
+    ratio: Floats = (arrived + noise) / (arrived.sum(axis=1, keepdims=True) * usual + noise)
+    return 2 * np.log(ratio, out=ratio)
