@@ -1,7 +1,6 @@
 """Saved models: a folder of `.npy` files and a JSON manifest that says how they fit together."""
 
 import dataclasses
-import io
 import json
 import re
 from pathlib import Path
@@ -135,7 +134,7 @@ class _Writer:
             return {"csr": self._parts(parts, place)}
         for tag, cls in STORED.items():
             if cls is type(value):
-                fields = (field.name for field in dataclasses.fields(value) if field.init)
+                fields = (field.name for field in dataclasses.fields(cls) if field.init)
                 return {tag: self._parts({name: getattr(value, name) for name in fields}, place)}
         raise SetteeError(
             f"A {type(value).__name__} cannot be saved: Settee never pickles. "
@@ -173,7 +172,7 @@ class _Reader:
             case "array":
                 return self._arrays[content]
             case "frame":
-                return pl.read_ipc(io.BytesIO(self._arrays[content]))
+                return pl.read_ipc(self._arrays[content].tobytes())
             case "series":
                 return self.value(content).to_series()
         parts = {name: self.value(part) for name, part in dict(content).items()}

@@ -68,7 +68,7 @@ class Asking:
         among = self.among or [""]
         by_rule = self.weights is None or "=" not in self.weights
         guests = dict(text.partition(":")[::2] for text in self.guest or ())
-        past = self.past and [items([evening]) for evening in self.past]
+        past = self.past and [split(evening, rec.item_names) for evening in self.past]
         return {
             "among": among[0] if among[0] in WATCHLISTS else items(self.among),
             "exclude": items(self.exclude),

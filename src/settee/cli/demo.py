@@ -34,7 +34,7 @@ def run(*, as_json: Json = False) -> None:
 
     views = np.bincount(data.group_occasions.who, minlength=len(data.groups))
     family = data.groups[int(np.argmax(views * (data.membership.sizes >= 3)))]
-    tonight = f"{data.table('views')['end'].max():%F} {_PRIME_TIME}"
+    tonight = f"{data.table('views')['end'].dt.date().sort()[-1]} {_PRIME_TIME}"
     on_air = rec.recommend(family, at=tonight)
     evening = rec.plan(family, tonight, _BEDTIME)
     tell(f"What should {', '.join(on_air.members)} watch at {tonight}?", on_air.table())

@@ -54,7 +54,8 @@ class Past:
     def _from_history(self, known: int) -> list[Ints]:
         data = self._items.data
         every = data.group_occasions if len(data.group_occasions) else data.history
-        events = every.take(slice(*np.searchsorted(every.who, np.int32([known, known + 1]))))
+        first, end = np.searchsorted(every.who, np.array([known, known + 1], np.int32))
+        events = every.take(slice(first, end))
         dated = events.take(events.time != NO_TIME)
         if len(events) and not len(dated):
             raise SetteeError(
