@@ -9,6 +9,7 @@ from settee.models.fallback import fallback_ratings
 from settee.models.item_knn import ItemKNN
 from settee.models.outside import fit_scorer
 from settee.models.popular import Popular
+from settee.models.table import ScoreTable
 from settee.models.user_knn import UserKNN
 from settee.support.stored import stored
 
@@ -21,6 +22,7 @@ __all__ = [
     "ItemKNN",
     "Model",
     "Popular",
+    "ScoreTable",
     "Scorer",
     "UserKNN",
     "fallback_ratings",
