@@ -6,6 +6,7 @@ import numpy as np
 
 from settee.data import Dataset, Profiles, Scale
 from settee.models.base import MODELS, Scorer
+from settee.models.layout import only
 from settee.models.neighbours import Search, unpack
 from settee.models.popular import popularity
 from settee.models.ranking import LinearScorer, strengths
@@ -56,5 +57,4 @@ class ItemNeighbours(LinearScorer):
         return votes
 
     def project(self, descriptions: Sparse, items: Columns) -> Floats:
-        scores: Floats = (descriptions @ self.similar).toarray()
-        return scores[:, items]
+        return only((descriptions @ self.similar).toarray(), items)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from settee.data import Profiles
-from settee.support.arrays import Floats, Ints, Sparse
+from settee.support.arrays import Columns, Floats, Ints, Sparse
 
 T = TypeVar("T", bound=np.generic)
 
@@ -32,6 +32,11 @@ def unsigned(matrix: Sparse) -> tuple[Ints, Ints]:
     """A CSR matrix's row starts and columns, typed to spare numba its negative-index checks."""
     columns = matrix.indices.astype(np.int32, copy=False)
     return matrix.indptr.astype(np.uint64), columns.view(np.uint32)
+
+
+def only(scores: Floats, columns: Columns) -> Floats:
+    """`scores[:, columns]`, but still laid out row by row, which indexing would undo."""
+    return scores[:, columns] if isinstance(columns, slice) else scores.take(columns, axis=1)
 
 
 def row_sums(profiles: Profiles, values: NDArray[T]) -> NDArray[T]:

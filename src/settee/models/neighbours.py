@@ -85,7 +85,8 @@ class Search:
     def _by_blocks(
         self, starts: Ints, columns: Ints, values: Floats, own: Ints, heaps: Ints, counts: Ints
     ) -> None:
-        from settee.models.neighbours_kernel import multiply, search_block
+        from settee.models.neighbours_kernel import search_block
+        from settee.models.products_kernel import multiply
 
         height, width = self.rows.shape
         mine = (values, values**2, 1, 1) if self.pearson else (values,)

@@ -5,12 +5,9 @@ neighbour is one key: the similarity's single-precision bits, then the complemen
 The largest key is then the most similar neighbour, and the first of equals.
 """
 
-from typing import Any
-
 import numpy as np
 
 from settee.models.neighbours import ROUNDING
-from settee.models.simd import axpy, load, store, zero
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel, step
 
@@ -89,19 +86,9 @@ def search_index(
         counts[query] = count
 
 
-@kernel(writes=("products",))
-def multiply(starts: Ints, columns: Ints, values: Floats, block: Any, products: Any) -> None:
-    """For denser data: stream every row past a block of queries, one in each vector lane."""
-    for row in range(len(starts) - 1):
-        total = zero(block)
-        for cell in range(starts[row], starts[row + 1]):
-            total = axpy(values[cell], load(block, columns[cell]), total)
-        store(products, row, total)
-
-
 @kernel(writes=("heaps", "counts"))
 def search_block(sums: Floats, own: Ints, floors: Floats, heaps: Ints, counts: Ints) -> None:
-    """The best of what `multiply` gave: once for cosine, or for each of Pearson's four sums."""
+    """For denser data: sums with every row, a query in each lane. Pearson has four of them."""
     pearson, dots = len(sums) > 1, sums[0]
     for other in range(len(dots)):
         for lane in range(len(heaps)):

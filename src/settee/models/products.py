@@ -2,19 +2,36 @@
 
 import numpy as np
 
+from settee.models.layout import aligned_zeros, as_vectors, only, unsigned
 from settee.support.arrays import ALL, Columns, Floats, Sparse
 
-_DENSE_IS_FASTER = 25  # BLAS does about this many multiplications while scipy does one
-_PACKING = 40  # and first copies the matrix, at the cost of this many rows
+_LANES = 64
+_BATCH = 32  # rows; fewer are one group's, and must not wait for numba
+_WORTH_COMPILING = 50_000_000  # multiplications
+_COPY_COST = 1.5  # the kernel first copies each of the matrix's rows, which costs this many cells
 
 
 def times(rows: Sparse, matrix: Floats, columns: Columns = ALL) -> Floats:
-    """`rows @ matrix[:, columns]`, whichever way is fastest."""
-    height, width = rows.shape
+    """`rows @ matrix[:, columns]` in single precision, whichever way is fastest."""
     if not isinstance(columns, slice) and len(columns) * 8 < matrix.shape[1]:
-        used = np.flatnonzero(np.bincount(rows.indices, minlength=width))
+        used = np.flatnonzero(np.bincount(rows.indices, minlength=len(matrix)))
         return times(rows[:, used], matrix[np.ix_(used, columns)])
-    if rows.nnz * _DENSE_IS_FASTER > (height + _PACKING) * width:
-        rows = rows.toarray()
-    product: Floats = rows @ matrix
-    return product[:, columns]
+    is_batch = rows.shape[0] >= _BATCH and rows.nnz * matrix.shape[1] > _WORTH_COMPILING
+    by_blocks = is_batch and rows.nnz > _COPY_COST * len(matrix)
+    product = _by_blocks(rows, matrix) if by_blocks else rows @ matrix
+    return only(product, columns)
+
+
+def _by_blocks(rows: Sparse, matrix: Floats) -> Floats:
+    from settee.models.products_kernel import multiply
+
+    product = np.empty((rows.shape[0], matrix.shape[1]), np.float32)
+    block, sums = (aligned_zeros((len(whole), _LANES)) for whole in (matrix, product))
+    cells = *unsigned(rows), rows.data.astype(np.float32, copy=False)
+    vectors = as_vectors(block), as_vectors(sums)
+    for start in range(0, matrix.shape[1], _LANES):
+        strip = matrix[:, start : start + _LANES]
+        block[:, : strip.shape[1]] = strip
+        multiply(*cells, *vectors)
+        product[:, start : start + _LANES] = sums[:, : strip.shape[1]]
+    return product

@@ -10,7 +10,7 @@ import numpy as np
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.known import fingerprints, recall
-from settee.models.layout import row_sums
+from settee.models.layout import only, row_sums
 from settee.models.neighbours import Search, unpack
 from settee.models.popular import popularity
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse
@@ -97,7 +97,7 @@ class NeighbourRatings(Scorer):
         rated = profiles.rated()
         sums /= np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
         sums += _row_means(rated, rated.ratings).astype(np.float32)[:, None]
-        return sums[:, columns], rated.lengths == 0
+        return only(sums, columns), rated.lengths == 0
 
     def _neighbours(self, profiles: Profiles) -> Ints:
         if self.fixed is None:
@@ -134,7 +134,7 @@ class NeighbourVotes(NeighbourRatings):
     def _combine(
         self, profiles: Profiles, sums: Floats, weights: Floats, columns: Columns
     ) -> tuple[Floats, Bools]:
-        return weights[:, columns] / self.k, ~weights.any(axis=1)
+        return only(weights, columns) / self.k, ~weights.any(axis=1)
 
 
 def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:
