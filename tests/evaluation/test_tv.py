@@ -10,6 +10,7 @@ from settee.evaluation.tv import PAPER_MODEL
 from settee.evaluation.tv_report import PIPELINES, Results
 from settee.evaluation.tv_split import TimeSplit, solo
 from settee.viewing import Schedule, digest, simulate
+from tests.cluster import cluster
 from tests.viewing.logs import at, contents, shares, tables
 
 NAMES = ["GP"] + [
@@ -176,3 +177,11 @@ def test_data_that_cannot_be_studied_is_refused(films, data):
 def test_the_default_is_well_above_the_papers_best(seed, habits):
     found = precisions(settee.evaluate(build(digest(simulate(100, 90, seed, **habits))), "tv"))
     assert found["default"] >= 1.3 * max(found[name] for name in PIPELINES)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_digest_and_study(panel, data, report):
+    with cluster(1) as (address, _):
+        assert contents(build(digest(panel, scheduler=address))) == contents(data)
+        there = settee.evaluate(data, "tv", models="popular", scheduler=address)
+    assert precisions(there) == pytest.approx(precisions(report))

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import settee
 from settee.data import Tables, build
 from settee.support.errors import SetteeError
 from settee.viewing import Schedule, digest, parse_time, simulate, to_utc
@@ -30,6 +31,15 @@ def test_an_hour_that_the_clocks_skip_is_not_watched():
     )
     assert shares(digest(views)) == {}
     assert shares(digest(views, min_minutes=10)) == {("Ada", "A"): 1}
+
+
+def test_a_view_can_run_through_the_clocks_going_back(tmp_path):
+    log = tmp_path / "views.csv"
+    log.write_text("person,start,end,series\nAda,2024-10-27 01:50,2024-10-27 01:10,A\n")
+    data = settee.read(log, zone="Europe/London")
+    assert shares(data) == {("Ada", "A"): 1}
+    assert data.table("views")["end"][0] == utc("2024-10-27 01:10")
+    assert data.report.mended["a view that ends after the clocks went back"] == 1
 
 
 @pytest.mark.parametrize("zone", ["Europe/Londn", "../../etc/passwd", "", "Europe", 5])

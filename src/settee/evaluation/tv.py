@@ -13,7 +13,7 @@ from settee.data import Dataset, extend
 from settee.evaluation.findings import Findings
 from settee.evaluation.splits import ByTime
 from settee.evaluation.study import PROTOCOLS, Study
-from settee.evaluation.tv_report import BANDS, FAMILIES, PRECISION, RULES, Results, label
+from settee.evaluation.tv_report import BANDS, FAMILIES, PRECISION, RANDOM, RULES, Results, label
 from settee.evaluation.tv_split import Offers, TimeSplit, solo
 from settee.models import MODELS, Model
 from settee.recommender import Block, Recommender, fit
@@ -81,7 +81,7 @@ def contest(shared: tuple[TimeSplit, int], model: Model | None) -> pl.DataFrame:
                 name: partial(_merit, rule=rule) for name, rule in rules.items()
             }
             passes.append((approach, None, merits))
-    passes.append(("members", None, {"random": lambda block: np.zeros(block.panel.allowed.shape)}))
+    passes[-1][2][RANDOM] = lambda block: np.zeros(block.panel.allowed.shape)  # any panel will do
     return pl.concat(
         _judge(rec.using(approach), rule, merits, split.offers)
         for approach, rule, merits in track(passes, "The paper's pipelines", len(passes))

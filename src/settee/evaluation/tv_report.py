@@ -9,13 +9,14 @@ import polars as pl
 
 from settee.evaluation.cells import number
 from settee.evaluation.figures import COLOURS
-from settee.evaluation.findings import Figure, Metric, Section
+from settee.evaluation.findings import Figure, Section
+from settee.evaluation.metrics import Fraction
 from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PRECISION = Metric(
+PRECISION = Fraction(
     "precision", "Precision", "The share of offers that were watched", weight="offers"
 )
 # The paper's names: f stands for a rule, and G for the group's own history.
@@ -31,10 +32,12 @@ PIPELINES = {"GP": ("history", None)} | {
     for family, approach in FAMILIES.items()
     for f, rule in RULES.items()
 }
+RANDOM = "random"  # an offer by chance, among what the group may watch
 BANDS = {"under 25": 0, "25 to 300": 25, "over 300": 301}  # by the fewest views in each
 
 _FINE_BANDS = (0, 1, 5, 10, 25, 50, 100, 200, 301)
 _HARDLY = 0.02  # a difference in precision that hardly matters
+_NEAR_CHANCE = 1.1  # times the precision of a random offer
 _ABOUT_HALF = (0.35, 0.65)
 
 
@@ -72,6 +75,7 @@ class Results:
                 "Judged by the precisions alone, without their intervals.",
                 pl.DataFrame(findings, ["finding", "here"], orient="row"),
             ),
+            Section("Which approach suits this data", " ".join(self.advice())),
         ]
 
     def advice(self) -> list[str]:
@@ -81,7 +85,11 @@ class Results:
         lines = [f"The best of the paper's 13 is {best}, at {self._overall[best]:.3f} ({options})."]
         by_band = [f"{_best(found)} with {band} views" for band, found in self._by_band.items()]
         lines.append(f"By the group's history, the best of them is {'; '.join(by_band)}.")
-        leader = max(self._overall, key=self._overall.__getitem__)
+        if self._overall[best] < _NEAR_CHANCE * self._overall.get(RANDOM, 0):
+            lines.append("None of them does much better than chance, so their order says little.")
+        leader = max(
+            (name for name in self._overall if name != RANDOM), key=self._overall.__getitem__
+        )
         if leader in PIPELINES:
             return [*lines, f"On this data, use {leader}."]
         lead = self._overall[leader] / max(self._overall[best], 1e-9) - 1
@@ -155,7 +163,9 @@ class Results:
             name: found for name, edges in _fine_bands().items() if (found := self._between(*edges))
         }
         for name in [*self._others, "CF-Avg/G", "CF-Avg", "GP"]:
-            axes.plot(list(bands), [found[name] for found in bands.values()], "o-", label=name)
+            line, colour = ("--", COLOURS[-1]) if name == RANDOM else ("o-", None)
+            precision = [found[name] for found in bands.values()]
+            axes.plot(list(bands), precision, line, color=colour, label=f" {name[:40]}")
         axes.set(xlabel="Views in the group's history", ylabel=PRECISION.label)
         axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
 
@@ -168,7 +178,8 @@ class Results:
 
     @property
     def _others(self) -> list[str]:
-        return [name for name in self._overall if name not in PIPELINES]
+        """The study's own models, then chance."""
+        return sorted((name for name in self._overall if name not in PIPELINES), key=RANDOM.__eq__)
 
 
 def _best(precision: dict[str, float]) -> str:

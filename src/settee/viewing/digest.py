@@ -28,7 +28,7 @@ def digest(
     rules = LogRules.of(tables["log_rules"], min_minutes=min_minutes, zone=zone)
     if "views" not in tables and "guide" not in tables:
         return tables
-    log, report = _tidied(tables)
+    log, report = _tidied(tables, rules.zone)
     frames = {**tables.frames, "views": log.views, "guide": log.guide, "log_rules": rules.table()}
     tidied = replace(tables, frames=frames, report=report)
     if log.views.is_empty() and ("ratings" in tables or "history" in tables):
@@ -36,13 +36,13 @@ def digest(
     return rated(tidied, log, log.available, scheduler)
 
 
-def _tidied(tables: Tables) -> tuple[Log, ReadReport]:
+def _tidied(tables: Tables, zone: str) -> tuple[Log, ReadReport]:
     views, guide = tables["views"], tables["guide"]
     report = tables.report
     if not report.read:
         report += ReadReport.of("views", len(views)) + ReadReport.of("guide", len(guide))
-    guide, report = tidy_guide(guide, report)
-    views, report = tidy_views(views, guide, report)
+    guide, report = tidy_guide(guide, zone, report)
+    views, report = tidy_views(views, guide, zone, report)
     accounts = shared_accounts(views, tables["groups"], tables["people"]["person"])
     return Log(views, guide, accounts), report
 

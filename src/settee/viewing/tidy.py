@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.data import ReadReport
+from settee.data import TIME, ReadReport
 from settee.support.errors import nearest, quoted
 
 LONGEST = pl.duration(hours=24)  # of one view or one programme
@@ -30,13 +30,20 @@ class _Ledger:
             pl.when(which).then(new).otherwise(name).alias(name) for name, new in columns.items()
         )
 
-    def skip_impossible(self, what: str) -> None:
+    def settle_lengths(self, what: str, zone: str) -> None:
+        if zone != "UTC":  # a local end in the hour that came twice was read as the first
+            local = _END.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+            second = local.dt.replace_time_zone(zone, ambiguous="latest").cast(TIME)
+            crosses = (_END <= _START) & (second > _START)
+            self.mend(f"{what} that ends after the clocks went back", crosses, end=second)
         self.skip(f"{what} that ends before it starts", _END < _START)
         self.skip(f"{what} of no length", _END == _START)
         self.skip(f"{what} of more than 24 hours", _END - _START > LONGEST)
 
 
-def tidy_guide(guide: pl.DataFrame, report: ReadReport) -> tuple[pl.DataFrame, ReadReport]:
+def tidy_guide(
+    guide: pl.DataFrame, zone: str, report: ReadReport
+) -> tuple[pl.DataFrame, ReadReport]:
     """Airings by channel and time. On one channel they never overlap, unless they share a slot."""
     ledger = _Ledger(guide, report)
     ledger.rows = ledger.rows.with_columns(_SERIES.fill_null(_EPISODE))
@@ -49,7 +56,7 @@ def tidy_guide(guide: pl.DataFrame, report: ReadReport) -> tuple[pl.DataFrame, R
     open_ended = _END.is_null() & (next_start - _START <= LONGEST)
     ledger.mend("a programme with no end (it ends as the next starts)", open_ended, end=next_start)
     ledger.skip("a programme with no end and none after it", _END.is_null())
-    ledger.skip_impossible("a programme")
+    ledger.settle_lengths("a programme", zone)
 
     ledger.skip("a programme listed again", ~pl.struct(*_SLOT, "series").is_last_distinct())
     replaced = _END.last().over(_SLOT) != _END
@@ -65,13 +72,13 @@ def tidy_guide(guide: pl.DataFrame, report: ReadReport) -> tuple[pl.DataFrame, R
 
 
 def tidy_views(
-    views: pl.DataFrame, guide: pl.DataFrame, report: ReadReport
+    views: pl.DataFrame, guide: pl.DataFrame, zone: str, report: ReadReport
 ) -> tuple[pl.DataFrame, ReadReport]:
     """Distinct rows. Each names its episode and series, or else a channel of the guide."""
     ledger = _Ledger(views, report)
     needed = pl.col("person", "start", "end")
     ledger.skip("a view with no person, start or end", pl.any_horizontal(needed.is_null()))
-    ledger.skip_impossible("a view")
+    ledger.settle_lengths("a view", zone)
 
     channels = guide["channel"].unique(maintain_order=True)
     tuned = _EPISODE.is_null() & pl.col("channel").is_in(channels.implode()).fill_null(False)

@@ -9,6 +9,7 @@ from settee.data import Dataset, Events, ReadReport, Tables, extend
 from settee.support.arrays import Bools, Floats
 from settee.viewing.digest import rated
 from settee.viewing.log import Log, shared_accounts
+from settee.viewing.rules import LogRules
 from settee.viewing.tidy import tidy_guide, tidy_views
 
 
@@ -24,9 +25,10 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     if not report.read:
         report += ReadReport.of("new rows", len(tables["views"]) + len(tables["guide"]))
     guide, old = data.table("guide"), data.table("views")
+    zone = LogRules.of(data.table("log_rules")).zone
     if "guide" in tables:
-        guide, report = tidy_guide(pl.concat([guide, tables["guide"]]), report)
-    new, report = tidy_views(tables["views"], guide, report)
+        guide, report = tidy_guide(pl.concat([guide, tables["guide"]]), zone, report)
+    new, report = tidy_views(tables["views"], guide, zone, report)
     recent = old.filter(pl.col("start") >= new["start"].min()) if len(new) else new
     fresh = new.join(recent, new.columns, "anti", nulls_equal=True, maintain_order="left")
     report = report.skip("a view listed again", len(new) - len(fresh))
