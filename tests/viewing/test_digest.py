@@ -92,6 +92,7 @@ def test_bad_rows_are_skipped_and_counted(paper):
         ("Ada", "21:00", "20:00", "h1", "One"),
         ("Ada", 0, -(2**31) / 60, "h1", "One"),
         ("Ada", 0, 0, "h1", "One"),
+        ("Ada", 10**9, 10**9 + 30, "h1", "One"),
         ("Ada", 0, 3 * 24 * 60, "h1", "One"),
         ("Ada", 0, 60, "h1", "Onee"),
         ("Ada", 0, 60, "h1"),
@@ -105,12 +106,13 @@ def test_bad_rows_are_skipped_and_counted(paper):
         "a view with no person, start or end": 2,
         "a view that ends before it starts": 2,
         "a view of no length": 1,
+        "a view with an impossible date": 1,
         "a view of more than 24 hours": 1,
         "a view with no channel, episode or series": 1,
         "a view of an unknown channel": 1,
         "a view listed again": 1,
     }
-    assert (report.read, report.kept) == (30, len(VIEWS) + len(GUIDE))
+    assert (report.read, report.kept) == (31, len(VIEWS) + len(GUIDE))
     assert "Is 'Onee' the guide's 'One'?" in str(report)
     assert contents(build(digested)) == contents(build(paper))
 

@@ -71,7 +71,9 @@ def test_now():
     assert before <= parse_time("Now") <= datetime.now(UTC)
 
 
-@pytest.mark.parametrize("when", ["tonight", "", "2024-13-01", "0001-01-01 00:00+05:00", 20, None])
+@pytest.mark.parametrize(
+    "when", ["tonight", "", "2024-13-01", "9999-12-31 23:59Z", "0001-01-01 00:00+05:00", 20, None]
+)
 def test_what_is_not_a_time(when):
     with pytest.raises(SetteeError, match="not a time"):
         parse_time(when)

@@ -1,7 +1,3 @@
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from settee.cli.asking import Asking, Fitting, recommender
 from settee.cli.inputs import Reading
 from settee.cli.lists import split
@@ -18,7 +14,7 @@ def run(
     members: str | None = None,
     group: str | None = None,
     strategy: str | None = None,
-    private: Annotated[bool, Parameter(negative="")] = False,
+    private: bool = False,
     as_json: Json = False,
     asking: Asking | None = None,
     fitting: Fitting | None = None,

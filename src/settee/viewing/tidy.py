@@ -4,6 +4,7 @@ import polars as pl
 
 from settee.data import TIME, ReadReport
 from settee.support.errors import nearest, quoted
+from settee.viewing.times import YEARS
 
 LONGEST = pl.duration(hours=24)  # of one view or one programme
 _MOST_IN_A_SLOT = 10
@@ -30,7 +31,9 @@ class _Ledger:
             pl.when(which).then(new).otherwise(name).alias(name) for name, new in columns.items()
         )
 
-    def settle_lengths(self, what: str, zone: str) -> None:
+    def settle_times(self, what: str, zone: str) -> None:
+        in_years = _START.dt.year().is_between(YEARS[0], YEARS[-1]).fill_null(False)
+        self.skip(f"{what} with an impossible date", ~in_years)
         if zone != "UTC":  # a local end in the hour that came twice was read as the first
             local = _END.dt.convert_time_zone(zone).dt.replace_time_zone(None)
             second = local.dt.replace_time_zone(zone, ambiguous="latest").cast(TIME)
@@ -56,7 +59,7 @@ def tidy_guide(
     open_ended = _END.is_null() & (next_start - _START <= LONGEST)
     ledger.mend("a programme with no end (it ends as the next starts)", open_ended, end=next_start)
     ledger.skip("a programme with no end and none after it", _END.is_null())
-    ledger.settle_lengths("a programme", zone)
+    ledger.settle_times("a programme", zone)
 
     ledger.skip("a programme listed again", ~pl.struct(*_SLOT, "series").is_last_distinct())
     replaced = _END.last().over(_SLOT) != _END
@@ -78,7 +81,7 @@ def tidy_views(
     ledger = _Ledger(views, report)
     needed = pl.col("person", "start", "end")
     ledger.skip("a view with no person, start or end", pl.any_horizontal(needed.is_null()))
-    ledger.settle_lengths("a view", zone)
+    ledger.settle_times("a view", zone)
 
     channels = guide["channel"].unique(maintain_order=True)
     tuned = _EPISODE.is_null() & pl.col("channel").is_in(channels.implode()).fill_null(False)

@@ -11,8 +11,7 @@ from settee.data import TIME, ReadReport
 from settee.support.errors import SetteeError, quoted, unknown
 
 MINUTE = 60 * 10**6  # times are microseconds
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
+YEARS = range(1900, 3000)  # a time in any other is a placeholder or a mistake
 
 When = datetime | np.datetime64 | str
 
@@ -67,7 +66,7 @@ def parse_time(when: When, zone: str = "UTC", after: datetime | None = None) -> 
         when = np.datetime_as_string(when, "us")
     try:
         moment = _from_text(when.strip(), zone, after) if isinstance(when, str) else when
-        if isinstance(moment, datetime):
+        if isinstance(moment, datetime) and moment.year in YEARS:
             return moment.replace(tzinfo=moment.tzinfo or time_zone(zone)).astimezone(UTC)
     except SetteeError:
         raise
