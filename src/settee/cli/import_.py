@@ -9,7 +9,7 @@ def run(
     out: Path,
     reading: Reading | None = None,
     scheduler: str | None = None,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Turn exports, spreadsheets and viewing logs into one folder of tidy CSV files.
 
@@ -45,7 +45,7 @@ def run(
     elif len(rows := aliases.with_doubts()) > len(aliases.rows):
         beside[ALIASES] = csv_text(rows).encode()
     files = write_tables(data, out, beside)
-    if json:
+    if as_json:
         show_json({"out": str(out), "files": files, **asdict(data.report)})
     else:
         say(data.report)

@@ -1,6 +1,9 @@
 """From tidy tables to a Dataset: the one place where ids become integers."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -8,11 +11,15 @@ import polars as pl
 from settee.data.dataset import Dataset
 from settee.data.events import NO_TIME, Events
 from settee.data.groups import Membership
-from settee.data.ids import Ids
+from settee.data.ids import Ids, is_coded
 from settee.data.scale import Scale
-from settee.data.tables import Tables
-from settee.support.arrays import offsets
+from settee.data.tables import SCHEMAS, Tables
+from settee.support.arrays import Floats, offsets
 from settee.support.errors import SetteeError, plain, quoted
+from settee.support.threads import in_parallel
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # The columns that name each kind of id. Earlier ones get lower numbers, and so win ties.
 _NAMED_IN = {
@@ -46,9 +53,9 @@ _FRAME_KEYS = {
 def build(tables: Tables) -> Dataset:
     """A Dataset of these tables."""
     _check_spellings(tables)
-    ratings = pl.concat([tables["ratings"]["rating"], tables["history"]["rating"]])
-    feedback = tables.feedback or ("consumed" if ratings.is_null().all() else "ratings")
-    scale = Scale(0, 1) if feedback == "consumed" else Scale.of(ratings.to_numpy(), tables.scale)
+    ratings = pl.concat([_column(tables, "ratings.rating"), _column(tables, "history.rating")])
+    feedback = tables.feedback or ("ratings" if ratings.count() else "consumed")
+    scale = Scale(0, 1) if feedback == "consumed" else Scale.of(_extremes(ratings), tables.scale)
     nothing = Dataset(
         people=Ids.of("person"),
         items=Ids.of("item"),
@@ -68,16 +75,17 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
 
     The latest rating wins, history grows, and a group that is listed again gets those members.
     """
-    people, items, groups = (
-        ids.including(*(_column(tables, place) for place in _NAMED_IN[ids.kind]))
-        for ids in (data.people, data.items, data.groups)
-    )
+
+    def grown(ids: Ids) -> Ids:
+        return ids.including(*(_column(tables, place) for place in _NAMED_IN[ids.kind]))
+
+    people, items, groups = _each(grown, [data.people, data.items, data.groups], tables)
 
     def events(name: str, who: Ids) -> Events:
         earlier: Events = getattr(data, name)
         if name not in tables:
             return earlier
-        return (earlier + _encoded(tables[name], who, items, data)).sorted()
+        return (earlier + _encoded(tables, name, who, items, data)).sorted()
 
     every_rating = events("ratings", people)
     ratings = every_rating.latest()
@@ -102,16 +110,37 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
 
 
 def _column(tables: Tables, place: str) -> pl.Series:
+    """One column. Ids that a reader has already coded stay so, since that was the slow part."""
     table, column = place.split(".")
-    return tables[table][column]
+    values = tables.frames[table].get_column(column, default=None) if table in tables else None
+    if values is None:
+        rows = len(tables.frames[table]) if table in tables else 0
+        return pl.repeat(None, rows, dtype=SCHEMAS[table][column], eager=True).alias(column)
+    kind = SCHEMAS[table][column]
+    return values if kind == pl.String and is_coded(values) else values.cast(kind)
+
+
+def _each(work: Callable[[T], R], jobs: list[T], tables: Tables) -> list[R]:
+    """On every core, where the tables are large enough to gain by it."""
+    is_large = any(len(frame) > 100_000 for frame in tables.frames.values())
+    return list(in_parallel(work, jobs) if is_large else map(work, jobs))
+
+
+def _extremes(ratings: pl.Series) -> Floats:
+    return np.array([ratings.min(), ratings.max()], float)
 
 
 def _check_spellings(tables: Tables) -> None:
     """Refuse an id such as 9488 that one table lacks, where it has 09488 and the other does not."""
+
+    @cache
+    def distinct(place: str) -> set[str]:
+        return set(_column(tables, place).unique(maintain_order=True).cast(pl.String).to_list())
+
     for place, other in _AGREEING:
         if any(name.partition(".")[0] not in tables for name in (place, other)):
             continue
-        here, there = (set(_column(tables, name).unique().to_list()) for name in (place, other))
+        here, there = distinct(place), distinct(other)
         only_there = {plain(name): name for name in there - here - {None}}
         for name in sorted(here - there - {None}):
             if (match := only_there.get(plain(name))) is not None:
@@ -122,14 +151,22 @@ def _check_spellings(tables: Tables) -> None:
                 )
 
 
-def _encoded(rows: pl.DataFrame, who: Ids, items: Ids, data: Dataset) -> Events:
-    if data.feedback == "consumed" or "rating" not in rows.columns:
-        rating = np.ones(len(rows), np.float32)
-    else:
-        rating = rows["rating"].cast(pl.Float32).to_numpy()
-        Scale.of(rating, data.scale)
-    time = rows["time"].to_physical().fill_null(NO_TIME).to_numpy()
-    return Events(who.encode(rows[who.kind]), items.encode(rows["item"]), rating, time)
+def _encoded(tables: Tables, name: str, who: Ids, items: Ids, data: Dataset) -> Events:
+    def numbers(column: str) -> Any:
+        if column == "rating" and (data.feedback == "consumed" or column not in SCHEMAS[name]):
+            return np.ones(len(tables.frames[name]), np.float32)
+        values = _column(tables, f"{name}.{column}")
+        if column == "rating":
+            values = values.cast(pl.Float32)
+            Scale.of(_extremes(values), data.scale)
+            return values.to_numpy()
+        if column == "time" and not values.count():
+            return np.full(len(values), NO_TIME)
+        if column == "time":
+            return values.to_physical().fill_null(NO_TIME).to_numpy()
+        return (items if column == "item" else who).encode(values)
+
+    return Events(*_each(numbers, [who.kind, "item", "rating", "time"], tables))
 
 
 def _membership(old: Membership, rows: pl.DataFrame, groups: Ids, people: Ids) -> Membership:

@@ -1,13 +1,16 @@
 """Who met which item, when, and how they rated it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.stored import stored
+from settee.support.threads import in_parallel, over_ranges
 
 NO_TIME = np.iinfo(np.int64).min
+_BLOCK = 2**16
 
 
 @stored("events")
@@ -35,24 +38,75 @@ class Events:
         return len(self) > 0 and bool((self.time != NO_TIME).all())
 
     def sorted(self) -> "Events":
-        order = np.argsort(self.pairs, kind="stable")
-        events = self.take(order)
-        pairs = events.pairs
-        if (pairs[1:] == pairs[:-1]).any():
-            events = events.take(np.lexsort((events.time, pairs)))
+        events = self._by_pair()
+        rows = events._repeated()
+        if len(rows):
+            repeats = events.take(rows)
+            by_time = np.lexsort((repeats.time, repeats.pairs))
+            events.rating[rows], events.time[rows] = repeats.rating[by_time], repeats.time[by_time]
         return events
 
     def latest(self) -> "Events":
         """One row for each who and item: the last rated one, else the last."""
-        pairs = self.pairs
-        is_first = np.append(True, pairs[1:] != pairs[:-1])
-        if is_first.all():
+        rows = self._repeated()
+        if not len(rows):
             return self
-        rank = np.arange(len(self)) + len(self) * ~np.isnan(self.rating)
-        return self.take(np.maximum.reduceat(rank, np.flatnonzero(is_first)) % len(self))
+        repeats = self.take(rows)
+        rank = np.arange(len(rows)) + len(rows) * ~np.isnan(repeats.rating)
+        winners = np.maximum.reduceat(rank, np.flatnonzero(np.diff(repeats.pairs, prepend=-1)))
+        keep = np.ones(len(self), bool)
+        keep[np.delete(rows, winners % len(rows))] = False
+        return Events(*in_parallel(lambda column: column[keep], self._columns))
 
     def take(self, rows: Ints | Bools | slice) -> "Events":
-        return Events(self.who[rows], self.item[rows], self.rating[rows], self.time[rows])
+        return Events(*(column[rows] for column in self._columns))
+
+    @property
+    def _columns(self) -> tuple[Any, ...]:
+        return self.who, self.item, self.rating, self.time
+
+    def _repeated(self) -> Ints:
+        """The rows that have the same who and item as a neighbour."""
+        first = np.flatnonzero(self.item[1:] == self.item[:-1])
+        first = first[self.who[first] == self.who[first + 1]]
+        is_repeated = np.zeros(len(self), bool)
+        is_repeated[first] = is_repeated[first + 1] = True
+        return np.flatnonzero(is_repeated)
+
+    def _by_pair(self) -> "Events":
+        """A copy in order of who and item.
+
+        Sorting numbers is many times faster than sorting places by them, so each row's who, item
+        and place are packed into one number, a cache-sized block at a time.
+        """
+        count = len(self)
+        if count < _BLOCK or min(self.who.min(), self.item.min()) < 0:
+            return self.take(np.argsort(self.pairs, kind="stable"))
+        item_bits, row_bits = int(self.item.max()).bit_length(), count.bit_length()
+        if int(self.who.max()).bit_length() + item_bits + row_bits > 63:
+            return self.take(np.argsort(self.pairs, kind="stable"))
+        keys = np.empty(count, np.int64)
+        result = Events(*map(np.empty_like, self._columns))
+
+        is_dated = self.time.max() != NO_TIME  # else spare the scattered reads
+
+        def pack(start: int, stop: int) -> None:
+            pairs = self.who[start:stop].astype(np.int64) << item_bits | self.item[start:stop]
+            keys[start:stop] = pairs << row_bits | np.arange(start, stop)
+
+        def unpack(start: int, stop: int) -> None:
+            pairs, rows = keys[start:stop] >> row_bits, keys[start:stop] & (1 << row_bits) - 1
+            result.who[start:stop] = pairs >> item_bits
+            result.item[start:stop] = pairs & (1 << item_bits) - 1
+            self.rating.take(rows, out=result.rating[start:stop], mode="clip")
+            self.time.take(rows if is_dated else rows & 0, out=result.time[start:stop], mode="clip")
+
+        over_ranges(pack, count, _BLOCK)
+        half = (count + 1) // 2
+        keys.partition(half)
+        over_ranges(lambda start, stop: keys[start:stop].sort(), count, half)
+        over_ranges(unpack, count, _BLOCK)
+        return result
 
     def __add__(self, later: "Events") -> "Events":
         if not (len(self) and len(later)):

@@ -12,6 +12,13 @@ from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted, unknown
 from settee.support.stored import stored
 
+_MANY = 1000
+
+
+def is_coded(names: pl.Series) -> bool:
+    """Whether a column holds its ids as numbers, which are far quicker to tell apart than text."""
+    return names.dtype.is_integer() or names.dtype == pl.Categorical
+
 
 def as_id(name: object) -> str:
     """Ids are text; an integer means its text."""
@@ -45,7 +52,17 @@ class Ids:
 
     def encode(self, names: pl.Series) -> Ints:
         """The numbers of a column of ids, with -1 for unknown ones."""
-        if names.dtype == pl.String and len(names) < 1000:  # spare hashing every known id again
+        if len(names) > _MANY and is_coded(names) and not names.has_nulls():
+            distinct = names.unique(maintain_order=True)  # look each up only once
+            codes = distinct.to_physical().to_numpy()
+            if codes.min() >= 0 and codes.max() < len(names):
+                by_code = np.empty(int(codes.max()) + 1, np.int32)
+                by_code[codes] = self.encode(distinct.cast(pl.String))
+                return pl.Series(by_code).gather(names.to_physical()).to_numpy()
+            numbers = pl.Series(self.encode(distinct.cast(pl.String)))
+            return names.to_physical().replace_strict(pl.Series(codes), numbers).to_numpy()
+        names = names.cast(pl.String)
+        if len(names) <= _MANY:  # spare hashing every known id again
             return np.array([self.numbers.get(name, -1) for name in names.to_list()], np.int32)
         numbers = names.cast(pl.Enum(self.names), strict=False).to_physical()
         return numbers.cast(pl.Int32).fill_null(-1).to_numpy()

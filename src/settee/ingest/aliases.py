@@ -58,7 +58,7 @@ class Aliases:
         ]
         more = [f"  and {len(doubts) - _SHOWN:,} more"] if len(doubts) > _SHOWN else []
         advice = (
-            f"Write each one's id, {NEW} or {SKIP} in the item column of {self.path}, and run again."
+            f"In {self.path}, write an id, {NEW} or {SKIP} under item. Then run this again."
             if self.path
             else 'Pass aliases="aliases.csv" to have them listed in a file that takes your answers.'
         )

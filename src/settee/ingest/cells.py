@@ -13,7 +13,7 @@ _UNRATED = (
     r"(seen?|watch(ed)?|read|play(ed)?|rated?|tried|been)( it| this)?( yet)?)[.!]?$"
 )
 _SUMMARY = (
-    r"^((grand|group|club|overall) )?(total|sum|average|avg|mean|median|count|std ?dev"
+    r"^((grand|group|club|overall) )?(total|sum|average|avg|mean|median|count|std? ?dev|votes"
     r"|durchschnitt|summe|moyenne|promedio|gemiddelde)s?\.?( (rating|score)s?)?:?$"
 )
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
@@ -58,7 +58,8 @@ def numbers(text: pl.Series, decimal: str | None) -> tuple[pl.Series, pl.Series]
     [4.5, 3.0, 1234.5, None]
     """
     text = text.str.normalize("NFKC").str.strip_chars().str.replace("\N{MINUS SIGN}", "-")
-    text = text.str.replace_all(r"(\d)[ '](\d{3})", "$1$2")
+    is_spaced = text.str.contains(r"^[+-]?\d{1,3}([ ']\d{3})+([.,]\d*)?$").fill_null(False)
+    text = text.str.replace_all("[ ']", "").zip_with(is_spaced, text)
     either = text.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$").fill_null(False)
     grouped = text.str.contains(_GROUPED[","] + r"(\.\d*)?$")
     if decimal is None:

@@ -7,7 +7,7 @@ from operator import add
 
 import polars as pl
 
-from settee.data import ReadReport, Scale, Tables
+from settee.data import Scale, Tables
 from settee.ingest.aliases import Aliases
 from settee.ingest.linking import ITEM_COLUMNS, item_ids, linked
 from settee.ingest.parts import Part
@@ -16,7 +16,6 @@ from settee.ingest.scales import on_one_scale
 from settee.support.errors import SetteeError, quoted
 
 _NUMBER = r"^[0-9]+$"
-_MOST_PEOPLE_NOTED = 20
 
 
 def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
@@ -115,23 +114,3 @@ def _with_firm_ratings_first(parts: list[Part]) -> list[Part]:
         return replace(part, tables=Tables({**part.tables.frames, "ratings": kept}, report))
 
     return [giving_way(part) if part.source and part.source.yields else part for part in parts]
-
-
-def acquaintance(tables: Tables, parts: list[Part]) -> ReadReport:
-    """How much is known about each person who brought an export."""
-    people = people_in([part.tables for part in parts if part.source or part.whose])
-    if not 0 < len(people) <= _MOST_PEOPLE_NOTED:
-        return ReadReport()
-    ratings, wishes = tables["ratings"], tables["watchlist"].unique()
-    rows = ratings.filter(pl.col("person").is_in(people))
-    raters = ratings.join(rows, "item", "semi").group_by("item").agg(n=pl.col("person").n_unique())
-    rows = rows.group_by("person", "item").agg(pl.col("rating").max()).join(raters, "item")
-    notes = []
-    for person in people:
-        own, wanted = rows.filter(person=person), len(wishes.filter(person=person))
-        rated = own["rating"].count()
-        notes.append(
-            f"{person}: {rated:,} rated, {len(own) - rated:,} more seen, {wanted:,} on the "
-            f"watchlist. Others have seen {(own['n'] > 1).sum():,} of those {len(own):,}."
-        )
-    return ReadReport().note(*notes)

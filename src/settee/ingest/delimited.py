@@ -4,18 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import dropwhile, islice, zip_longest
 
+import numpy as np
 import polars as pl
 
 from settee.data import ReadReport
 from settee.ingest.files import File
 from settee.ingest.options import Options
-from settee.ingest.pages import LINE, TOP_ROWS, Page, check_cells, json_page
+from settee.ingest.pages import ID, LINE, TOP_ROWS, Hopes, Page, check_cells, json_page
 from settee.support.errors import SetteeError
+from settee.support.threads import over_ranges
 
-LARGE = 2**20  # from here on, polars reads a plain UTF-8 file by itself
+LARGE = 2**16  # from here on, polars reads a plain UTF-8 file by itself
 _HEAD, _SAMPLE = 2**18, 2**13
 _UNIT = "\x1f"  # stands in for a separator of several characters
 _END = "\ufdd0"  # a last line that only an open quote can swallow
@@ -30,6 +33,10 @@ class Layout:
     columns: tuple[str, ...] = ()
     quoted: bool = False
 
+    def is_row(self, line: str) -> bool:
+        """As against a title above the rows."""
+        return self.separator in line.strip(f" {self.separator}")
+
 
 LAYOUTS: list[Layout] = []
 
@@ -40,44 +47,57 @@ def text_page(file: File, options: Options) -> Page:
 
     def below(row: int) -> pl.DataFrame:
         try:
-            return start.scan(row).collect()
+            return start.scan(row, {}).collect()
         except pl.exceptions.PolarsError:  # the careful reader takes it, or names the line
             return _decoded_page(file, options).below(row)
 
-    return Page(file.name, start.top, below)
+    def typed_below(row: int, hopes: Hopes) -> pl.DataFrame:
+        hopes = {place: kind for place, kind in hopes.items() if start.holds(row, place, kind)}
+        if ID in hopes.values() and start.has_padded_numbers():
+            hopes = {place: kind for place, kind in hopes.items() if kind != ID}
+        with suppress(pl.exceptions.PolarsError):
+            return start.scan(row, hopes).collect()
+        return below(row)
+
+    return Page(file.name, start.top, below, typed_below=None if options.decimal else typed_below)
 
 
 @dataclass(frozen=True)
 class _Dialect:
     separator: str
     layout: Layout | None = None
+    quoted: bool = True
 
     @classmethod
     def of(cls, text: str) -> "_Dialect":
         sample = text[:_SAMPLE].replace("\0", "")
         lines = [line for line in sample.splitlines() if line.strip()]
         for layout in LAYOUTS:
-            if lines and re.match(layout.line, lines[0]):
-                return cls(layout.separator, layout)
+            first = next((line for line in lines if layout.is_row(line)), "")
+            if re.match(layout.line, first):
+                return cls(
+                    layout.separator,
+                    layout,
+                    layout.quoted or (first.startswith('"') and len(layout.separator) == 1),
+                )
         if stated := re.match(r'"?sep=([,;|\t])', sample):
             return cls(stated[1])
         from clevercsv import Sniffer
 
-        whole_lines = "\n".join(lines[: -1 if len(text) > _SAMPLE else None] or lines)
-        dialect = Sniffer().detect(whole_lines, delimiters=list(",;\t|")) if lines else None
+        sample = "\n".join(lines[: -1 if len(text) > _SAMPLE else None][:TOP_ROWS] or lines)
+        marks = [mark for mark in ",;\t|" if mark in sample]
+        dialect = Sniffer().detect(sample, delimiters=marks) if marks else None
         return cls(dialect.delimiter if dialect and dialect.delimiter else ",")
-
-    @property
-    def quoted(self) -> bool:
-        return self.layout is None or self.layout.quoted
-
-    @property
-    def header(self) -> list[tuple[int, list[str]]]:
-        return [(0, list(self.layout.columns))] if self.layout and self.layout.columns else []
 
     def rows(self, text: str, name: str) -> Iterator[tuple[int, list[str]]]:
         """Each row, with the line that it starts on."""
-        yield from self.header
+        rows = self._split(text, name)
+        if (layout := self.layout) and layout.columns:
+            yield 0, list(layout.columns)
+            rows = dropwhile(lambda row: not layout.is_row(layout.separator.join(row[1])), rows)
+        yield from rows
+
+    def _split(self, text: str, name: str) -> Iterator[tuple[int, list[str]]]:
         lines = io.StringIO(text, newline=None)
         if not self.quoted:
             yield from enumerate((line.rstrip("\n").split(self.separator) for line in lines), 1)
@@ -104,7 +124,27 @@ class Start:
     def top(self) -> list[list[str]]:
         return [row for _, row in self.rows[:-1]]
 
-    def scan(self, row: int) -> pl.LazyFrame:
+    def holds(self, row: int, place: int, kind: pl.DataType) -> bool:
+        """Whether a column starts with numbers of this type."""
+        seen = ("".join(cells[place : place + 1]) for _, cells in self.rows[row + 1 :])
+        return bool(re.fullmatch("[0-9.]+" if kind.is_float() else "[0-9]+", "".join(seen)))
+
+    def has_padded_numbers(self) -> bool:
+        """Whether any cell may start like 007 or +7, and so not come back from a number."""
+        path = self.file.path
+        content = np.memmap(path, mode="r") if path else np.frombuffer(self.file.read(), np.uint8)
+        marks = list(f'\n"{self.dialect.separator}'.encode())
+
+        def found(start: int, stop: int) -> bool:
+            piece = np.asarray(content[start : stop + 2])
+            before, first = piece[:-2], piece[1:-1]
+            is_digit = piece - ord("0") < 10
+            padded = ((first == ord("0")) | (first == ord("+"))) & is_digit[2:] & ~is_digit[:-2]
+            return bool(padded.any() and np.isin(before[padded], marks).any())
+
+        return any(over_ranges(found, len(content), _HEAD))
+
+    def scan(self, row: int, hopes: Hopes) -> pl.LazyFrame:
         source, separator = self.file.path or self.file.read(), self.dialect.separator
         if len(separator) > 1:
             source, separator = self.file.read().replace(separator.encode(), _UNIT.encode()), _UNIT
@@ -113,7 +153,9 @@ class Start:
             source,
             has_header=False,
             skip_lines=first - 1,
-            schema={str(place): pl.String() for place in range(len(self.rows[row][1]))},
+            schema={
+                str(place): hopes.get(place, pl.String()) for place in range(len(self.top[row]))
+            },
             separator=separator,
             quote_char='"' if self.dialect.quoted else None,
             glob=False,
@@ -134,7 +176,7 @@ def plain_start(file: File, options: Options) -> Start | None:
 
 def _decoded_page(file: File, options: Options) -> Page:
     text, report = _decoded(file, options.encoding)
-    if _is_json(text):
+    if _is_json(text) or (file.place.suffix.lower() == ".json" and text.strip()):
         return json_page(text, file.name)
     text = re.sub(r"(?m)^```\w*\r?$", "", text) if text.startswith("```") else text
     dialect = _Dialect.of(text)
@@ -162,9 +204,11 @@ def _decoded_page(file: File, options: Options) -> Page:
 def _decoded(file: File, encoding: str | None) -> tuple[str, ReadReport]:
     from charset_normalizer import from_bytes
 
-    likely = [encoding] if encoding else ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+    likely = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     matches = from_bytes(file.read(), cp_isolation=likely, threshold=1e9)
-    if (best := matches.best()) is None:
+    # Text that is valid UTF-8 is UTF-8, however odd it looks.
+    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if best is None:
         raise SetteeError(
             f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             'Name its encoding with --encoding (in Python, encoding="cp1251").'

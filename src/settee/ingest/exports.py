@@ -13,6 +13,7 @@ _LONGEST_VIEW = 1e9  # seconds; far past what the viewing code accepts, and safe
 
 def read_export(sheet: Sheet, source: Source, person: str) -> Tables:
     sheet.scale = source.scale
+    sheet.skip_summaries()
     declared = source.read(sheet)
     rows = pl.DataFrame({"item": pl.int_range(len(sheet), eager=True)}).with_columns(
         pl.lit(values).alias(name) for name, values in {"person": person, **declared}.items()

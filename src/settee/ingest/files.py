@@ -15,7 +15,7 @@ from typing import IO, Any
 from settee.support.errors import SetteeError, nearest
 
 MOST_UNPACKED = 2**30 * 3 // 2  # MovieLens 32M unpacks to under 1 GB
-MOST_MEMBERS = 10_000
+MOST_MEMBERS = 5_000
 DEEPEST = 3
 _SURELY_FINE, _MOST_COMPRESSION = 2**25, 100  # real tables pack to a tenth, workbooks a thirtieth
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
@@ -28,6 +28,7 @@ class File:
     size: int
     opener: Callable[[], Any]
     path: Path | None = None  # where polars can map it from
+    is_packed: bool = False  # what comes out of an archive is not unpacked again
 
     @classmethod
     def at(cls, path: Path, root: Path | None = None) -> "File":
@@ -82,19 +83,16 @@ def levels(folder: Path) -> Iterator[list[File]]:
 def members(file: File, limit: int = MOST_UNPACKED) -> list[File]:
     """The files in a ZIP archive. Reading one stops at the size that the archive declares."""
     with _readable(file.name):
-        source = file.path or io.BytesIO(file.read())
-        with zipfile.ZipFile(source) as archive:
-            entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/"]
+        archive = zipfile.ZipFile(file.path or io.BytesIO(file.read()))
+    entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/"]
     if len(entries) > MOST_MEMBERS:
         raise SetteeError(f"{file.name} holds more than {MOST_MEMBERS:,} files.")
     _check_size(file, sum(entry.file_size for entry in entries), limit)
 
-    @contextmanager
-    def opened(entry: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    def opened(entry: zipfile.ZipInfo) -> IO[bytes]:
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile("an unusual kind of compression")  # these have no size limit
-        with zipfile.ZipFile(source) as archive, archive.open(entry) as stream:
-            yield stream
+        return archive.open(entry)
 
     return [
         File(
@@ -102,6 +100,7 @@ def members(file: File, limit: int = MOST_UNPACKED) -> list[File]:
             PurePosixPath(file.place.stem, entry.filename.replace("\\", "/").lstrip("/")),
             entry.file_size,
             partial(opened, entry),
+            is_packed=True,
         )
         for entry in entries
         if not any(map(_is_hidden, PurePosixPath(entry.filename).parts))
@@ -125,7 +124,7 @@ def gunzipped(file: File, limit: int = MOST_UNPACKED) -> File:
             size += len(chunk)
             _check_size(file, size, limit)
     place = file.place.with_suffix("") if file.place.suffix == ".gz" else file.place
-    return File(file.name, place, size, opened)
+    return File(file.name, place, size, opened, is_packed=True)
 
 
 def _check_size(file: File, unpacked: int, limit: int) -> None:

@@ -77,10 +77,7 @@ def _named_path(text: str, reader: Reader, table: str | None) -> list[Part]:
     if not os.path.lexists(text) and os.path.lexists(text.rpartition("#")[0]):
         text, _, profile = text.rpartition("#")
     path = files.existing(text)
-    if path.is_dir():
-        parts = _folder(path, reader)
-    else:
-        parts = in_file(File.at(path), reader, table)
+    parts = _folder(path, reader) if path.is_dir() else in_file(File.at(path), reader, table)
     return named(parts, name, profile, text)
 
 
@@ -109,9 +106,7 @@ def _shallowest(levels: Iterable[list[File]], reader: Reader, name: str) -> list
 
 def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
     manifest = next((file for file in level if file.place.name == MANIFEST), None)
-    data = [file for file in level if _DATA.search(file.place.name.lower()) and file != manifest]
-    data = [reader.unpacked(file) for file in data if file.place.name != ALIASES]
-    data = [file for file in data if not _BESIDE_RELEASES.fullmatch(file.stem)]
+    data = [reader.unpacked(file) for file in level if _is_data(file)]
     # A grid comes last, since the other files may say which way it runs.
     tables = sorted(filter(table_in, data), key=lambda file: table_in(file) == "ratings")
     parts, unread = [], []
@@ -119,9 +114,7 @@ def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
         if file.place.suffix == ".json" and not _is_export(file, reader):
             continue
         parts += [(file, part) for part in reader.file(file, _owner(file))]
-    homes = {file.place.parent for file, part in parts if part.source is None}
-    if len(homes) > 1:
-        raise SetteeError(f"{name} holds several data sets, such as {min(homes)}. Name one.")
+    _check_one_data_set([file for file, part in parts if part.source is None], name)
     for file in data:
         if file not in tables and _is_export(file, reader):
             parts += [(file, part) for part in in_file(file, reader)]
@@ -139,14 +132,29 @@ def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
     return found
 
 
+def _check_one_data_set(tables: list[File], name: str) -> None:
+    if len(homes := {file.place.parent for file in tables}) > 1:
+        raise SetteeError(f"{name} holds several data sets, such as {min(homes)}. Name one.")
+    seen: dict[tuple[str, str | None], File] = {}
+    for file in tables:
+        if (first := seen.setdefault((file.stem, table_in(file)), file)) is not file:
+            raise SetteeError(f"{first.name} and {file.name} are the same table. Move one away.")
+
+
+def _is_data(file: File) -> bool:
+    is_aside = file.place.name in (MANIFEST, ALIASES) or _BESIDE_RELEASES.fullmatch(file.stem)
+    return not is_aside and _DATA.search(file.place.name.lower()) is not None
+
+
 def _is_export(file: File, reader: Reader) -> bool:
     """Whether a file with no telling name is an export or a guide. Other files may be anything."""
     try:
         if is_xml(file):
             return re.search(rb"<tv[\s>]", file.read(2**12).replace(b"\0", b"")) is not None
+        if file.is_packed and file.read(2) == b"PK":
+            return False
         if (members := reader.archived(file)) is not None:
-            packed = (member for member in members if not member.name.endswith((".zip", ".xlsx")))
-            return any(_is_export(member, reader) for member in packed if member.read(2) != b"PK")
+            return any(_is_export(member, reader) for member in members if _is_data(member))
         found = [recognised(page) for page, _ in reader.pages(file, None)]
     except SetteeError:
         if _ANYONES.fullmatch(file.stem):  # an export's own file is damaged

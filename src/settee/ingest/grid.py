@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any
 
 import polars as pl
@@ -49,22 +50,38 @@ class Known:
     def fit(self, people: pl.Series, items: pl.Series) -> int:
         """How many of these names are known in these roles."""
         return sum(
-            int(names.is_in(pl.concat([met.cast(pl.String) for met in known]).implode()).sum())
+            int(names.str.to_lowercase().is_in(_joined(known).str.to_lowercase().implode()).sum())
             for names, known in ((people, self.people), (items, self.items))
-            if known
         )
+
+    def respelled(self, people: pl.Series) -> pl.Series:
+        """Headers ignore case, so ADA is the Ada who is known from elsewhere."""
+        known = _joined(self.people)
+        spellings = {name.casefold(): name for name in sorted(set(known) - set(people) - {None})}
+        strangers = set(people) - set(known)
+        return pl.Series(
+            [spellings.get(p.casefold(), p) if p in strangers else p for p in people],
+            dtype=pl.String,
+        )
+
+
+def _joined(columns: list[pl.Series]) -> pl.Series:
+    return pl.concat(
+        [pl.Series([], dtype=pl.String), *(c.unique().cast(pl.String) for c in columns)]
+    )
 
 
 def corner(row: list[str]) -> tuple[int, str] | None:
     """The place of the cell that says what runs down, and what it says."""
     filled = [(place, cells.key(cell)) for place, cell in enumerate(row) if cell.strip()]
-    for place, key in filled[:-1]:
-        for side, words in _CORNERS.items():
-            if key in words:
-                return place, side
-        if key not in ("", "no", "nr", "week", "month", "year") and not _ASIDES.fullmatch(key):
-            break
-    return None
+    leading = list(dropwhile(lambda cell: _is_margin(cell[1]), filled))
+    ends = leading[:1] + (filled[-1:] if row and row[0].strip() else [])
+    found = ((place, side) for place, key in ends for side in _CORNERS if key in _CORNERS[side])
+    return next(found, None) if len(filled) > 1 else None
+
+
+def _is_margin(key: str) -> bool:
+    return key in ("", "no", "nr", "index", "unnamed0", "week", "month") or is_aside(key)
 
 
 def is_aside(key: str) -> bool:
@@ -86,100 +103,103 @@ def header_of(page: Page) -> int:
 
 def read_grid(sheet: Sheet, known: Known) -> Tables:
     """Each filled cell counts as a row read."""
-    used = [
-        place
-        for place, heading in enumerate(sheet.headings)
-        if heading.strip() or sheet.text(place).count()
-    ]
+    headings = pl.Series(sheet.headings, dtype=pl.String)
+    headings = headings if sheet.page.exact else cells.tidied(headings)
+    used = [place for place, name in enumerate(headings) if name or sheet.text(place).count()]
+    side, down = _side(sheet, used, headings, known)
+    keys = {place: sheet.keys[place] for place in used if place != side}
+    about = {
+        _ABOUT_ITEMS[key]: p for p, key in keys.items() if key in _ABOUT_ITEMS and down == "items"
+    }
+    raters = _raters(sheet, [p for p in keys if p not in about.values()], side, headings)
+    _skip_other_rows(sheet, side, raters)
+
+    labels = pl.DataFrame({"item": sheet.ids(side).cast(pl.String)})
+    labels = with_namesakes_apart(
+        labels.with_columns(**{name: described(sheet, p, name) for name, p in about.items()})
+    )
+    values, filled = sheet.ratings(raters), sheet.text(raters).count()
+    rated = values.is_not_null().arg_true()
+    column, row = rated // max(len(sheet), 1), rated % max(len(sheet), 1)
+    if down == "items":
+        people, items, person, item = headings.gather(raters), labels, column, row
+    else:
+        people, items, person, item = (
+            labels["item"],
+            headings.gather(raters).to_frame("item"),
+            row,
+            column,
+        )
+    people = known.respelled(people)
+    ratings = pl.DataFrame({"person": person, "item": item, "rating": values.drop_nulls()})
+    ratings = ratings.sort("person", maintain_order=True)
+    frames = {
+        "ratings": ratings.with_columns(
+            person=people.gather(ratings["person"]), item=items["item"].gather(ratings["item"])
+        ),
+        "people": _distinct("person", people),
+        "items": items.unique(maintain_order=True),
+    }
+    report = ReadReport.of(sheet.page.name, filled).skip("not rated", filled - len(rated))
+    return Tables(frames, report.note(*sheet.report.notes))
+
+
+def _side(sheet: Sheet, used: list[int], headings: pl.Series, known: Known) -> tuple[int, str]:
+    """The place of the column of names, and whether they are people or items."""
     if len(used) < 2:
         raise SetteeError(
             f"{sheet.page.name} is neither a grid of ratings, a known export, nor a table with "
             f"a header such as person, item, rating. It has {quoted(', '.join(sheet.headings))}."
         )
     side, down = corner(sheet.headings) or (used[0], None)
-    headings = pl.Series(sheet.headings, dtype=pl.String)
-    headings = headings if sheet.page.exact else cells.tidied(headings)
-    if down is None and sheet.page.exact and sheet.raw(side).dtype.is_float():
-        raise SetteeError(f"{sheet.page.name} needs names in its first column, or as its index.")
-    down = sheet.options.rows or down or _rows_by_names(sheet, side, headings[side + 1 :], known)
-    about = {
-        _ABOUT_ITEMS[sheet.keys[place]]: place
-        for place in used
-        if down == "items" and sheet.keys[place] in _ABOUT_ITEMS
-    }
-    others = [place for place in used if place != side and place not in about.values()]
-    is_summary = cells.is_summary(headings)
-    asides = [
-        place
-        for place in others
-        if place < side or is_summary[place] or _ASIDES.fullmatch(sheet.keys[place])
-    ]
-    raters = [place for place in others if place not in asides]
-    raters = [place for place in raters if headings[place] or _has_numbers(sheet, place)]
-    if asides:
-        sheet.note(f"not read as ratings: {quoted(', '.join(sheet.headings[p] for p in asides))}.")
-    summaries = cells.is_summary(sheet.text(side))
-    if summaries.any():
-        sheet.note(f"not read as ratings: {quoted(', '.join(sheet.text(side).filter(summaries)))}.")
-    sheet.skip(summaries, "a total or an average")
-    unnamed = sheet.text(side).is_null()
-    for place in raters:
-        if headings[place] is None:
+    if down is None and sheet.raw(side).dtype.is_numeric() and not _is_margin(sheet.keys[side]):
+        raise SetteeError(
+            f"{sheet.page.name} is not a table of person, item, rating. As a grid, it needs a "
+            "column of names headed Person or Item, or a pandas index."
+        )
+    return side, sheet.options.rows or down or _rows_by_names(sheet, side, headings, known)
+
+
+def _raters(sheet: Sheet, places: list[int], side: int, headings: pl.Series) -> list[int]:
+    """The columns that hold somebody's ratings, or some item's."""
+    is_summary, raters, asides = cells.is_summary(headings).to_list(), [], []
+    for place in places:
+        key = sheet.keys[place]
+        if is_summary[place] or _ASIDES.fullmatch(key) or (place < side and _is_margin(key)):
+            asides.append(sheet.headings[place].strip())
+        elif sheet.headings[place].strip():
+            raters.append(place)
+        elif _has_numbers(sheet, place):
             raise sheet.error(0, place, "the column has no name in the header.")
-        if unnamed.any():
-            rated = sheet.numbers(place, strict=False).is_not_null()
-            sheet.refuse(unnamed & rated, side, "is empty. Name the row, or delete it.")
-    sheet.skip(sheet.text(side).is_null(), "no name")
-
-    labels = pl.DataFrame({"item": sheet.text(side)}).with_columns(
-        **{name: described(sheet, place, name) for name, place in about.items()}
-    )
-    labels = with_namesakes_apart(labels)
-    across = headings.gather(raters)
-    if across.is_duplicated().any():
-        twice = quoted(across.filter(across.is_duplicated())[0])
+    _note_unread(sheet, asides)
+    if (names := headings.gather(raters)).is_duplicated().any():
+        twice = quoted(names.filter(names.is_duplicated())[0])
         raise SetteeError(f"{sheet.page.name} has two columns named {twice}. Rename one.")
-    ratings = grid_cells(sheet, {place: sheet.ratings(place) for place in raters}, labels["item"])
-    ratings = ratings.with_columns(across=headings.gather(ratings["place"]))
-    if down == "people":
-        ratings = ratings.sort("row", maintain_order=True)
-        return _tables(sheet, ratings, ("down", "across"), labels["item"], across.to_frame("item"))
-    return _tables(sheet, ratings, ("across", "down"), across, labels)
+    return raters
 
 
-def grid_cells(sheet: Sheet, columns: dict[int, pl.Series], down: pl.Series) -> pl.DataFrame:
-    """The rated cells, column by column. The sheet's report now counts cells."""
-    rows = pl.DataFrame({"down": down}).with_row_index("row")
-    parts = [rows.with_columns(place=place, rating=values) for place, values in columns.items()]
-    empty = rows.clear().with_columns(place=pl.lit(0), rating=pl.lit(None, pl.Float64))
-    rated = pl.concat([empty, *(part.drop_nulls("rating") for part in parts)])
-    filled = sum(sheet.text(place).count() for place in columns)
-    report = ReadReport.of(sheet.page.name, filled).skip("not rated", filled - len(rated))
-    sheet.report = report.note(*sheet.report.notes)
-    return rated
+def _skip_other_rows(sheet: Sheet, side: int, raters: list[int]) -> None:
+    is_summary = cells.is_summary(sheet.text(side))
+    _note_unread(sheet, sheet.text(side).filter(is_summary).to_list())
+    sheet.skip(is_summary, "a total or an average")
+    if (unnamed := sheet.text(side).is_null()).any():
+        rated = sheet.numbers(raters, strict=False).is_not_null().arg_true() % len(sheet)
+        is_rated = pl.int_range(len(sheet), eager=True).is_in(rated.cast(pl.Int64).implode())
+        sheet.refuse(unnamed & is_rated, side, "is empty. Name the row, or delete it.")
+        sheet.skip(unnamed, "no name")
 
 
-def _tables(
-    sheet: Sheet,
-    ratings: pl.DataFrame,
-    sides: tuple[str, str],
-    people: pl.Series,
-    items: pl.DataFrame,
-) -> Tables:
-    frames = {
-        "ratings": ratings.select(person=sides[0], item=sides[1], rating="rating"),
-        "people": people.unique(maintain_order=True).to_frame("person"),
-        "items": items.unique(maintain_order=True),
-    }
-    return Tables(frames, sheet.report)
+def _note_unread(sheet: Sheet, names: list[str]) -> None:
+    if any(names):
+        sheet.note(f"not read as ratings: {quoted(', '.join(filter(None, names)))}.")
 
 
 def _has_numbers(sheet: Sheet, place: int) -> bool:
     return sheet.numbers(place, strict=False).count() > 0
 
 
-def _rows_by_names(sheet: Sheet, side: int, across: pl.Series, known: Known) -> str:
-    down = sheet.text(side)
+def _rows_by_names(sheet: Sheet, side: int, headings: pl.Series, known: Known) -> str:
+    down, across = sheet.text(side), headings[side + 1 :]
     people, items = known.fit(down, across), known.fit(across, down)
     if people > 2 * items or items > 2 * people:
         return "people" if people > items else "items"

@@ -12,6 +12,9 @@ from settee.data import ReadReport
 from settee.ingest.files import File
 from settee.support.errors import SetteeError, quoted
 
+# The type that the column in each place probably has. One that may hold ids is hoped to be ID.
+Hopes = Mapping[int, pl.DataType]
+ID = pl.UInt32()
 LINE = "line"
 TOP_ROWS = 30  # how far down a header may be
 MOST_CELLS = 50_000_000  # in a sheet, blanks included
@@ -29,6 +32,8 @@ class Page:
     exact: bool = False  # written by a program, so its text needs no tidying
     facts: Mapping[str, Any] = field(default_factory=dict)  # what stands beside JSON rows
     report: ReadReport = field(default_factory=ReadReport)
+    # Like `below`, but faster for knowing which columns may hold only numbers.
+    typed_below: Callable[[int, Hopes], pl.DataFrame] | None = None
 
     @property
     def file_name(self) -> str:
@@ -55,7 +60,9 @@ def frame_page(frame: Any, name: str) -> Page:
     if isinstance(frame, pl.DataFrame):
         header, cells = frame.columns, frame
     else:
-        if any(frame.index.names) or frame.index.dtype.kind != "i":
+        is_counter = frame.index.dtype.kind == "i" and not any(frame.index.names)
+        is_all_numbers = all(kind.kind in "iuf" for kind in frame.dtypes)
+        if not is_counter or (is_all_numbers and type(frame.index).__name__ != "RangeIndex"):
             frame = frame.reset_index(allow_duplicates=True)
         header = [str(label) for label in frame.columns]
         columns = (frame.iloc[:, place] for place in range(len(header)))

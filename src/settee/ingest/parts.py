@@ -16,6 +16,7 @@ from settee.ingest.sources import Source, google_forms, movielens, source_of
 from settee.support.errors import SetteeError, check_choice, quoted
 from settee.viewing import read_xmltv
 
+_WIDEST = 50_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -37,11 +38,12 @@ class Reader:
     limit: int = files.MOST_UNPACKED
 
     def unpacked(self, file: File) -> File:
-        return files.gunzipped(file, self.limit) if file.read(2) == b"\x1f\x8b" else file
+        is_gzip = not file.is_packed and file.read(2) == b"\x1f\x8b"
+        return files.gunzipped(file, self.limit) if is_gzip else file
 
     def archived(self, file: File) -> list[File] | None:
         """The files in it, if it is an archive other than a workbook."""
-        if not _is_zip(file):
+        if file.is_packed or not _is_zip(file):
             return None
         members = files.members(file, self.limit)
         is_workbook = any(re.search(r"/xl/workbook\.\w+$", member.name) for member in members)
@@ -80,7 +82,8 @@ class Reader:
         header, found = recognised(page, table) or (grid.header_of(page), None)
         if found is None and table not in (None, "ratings"):
             raise tidy.lacking(page.name, page.top[header], str(table))
-        sheet = Sheet(page, header, self.options)
+        keys = [cells.key(heading) for heading in page.top[header]]
+        sheet = Sheet(page, header, self.options, tidy.hopes(keys, str(found)))
         if isinstance(found, Source):
             tables = read_export(sheet, found, person)
             return Part(page.name, tables, found, whose=_stand_in(tables, person))
@@ -123,6 +126,8 @@ class Reader:
 
 def recognised(page: Page, table: str | None = None) -> tuple[int, Source | str] | None:
     """The row that is the header, and the export or table that it announces."""
+    if any(len(row) > _WIDEST for row in page.top):
+        raise SetteeError(f"{page.name} has more than {_WIDEST:,} columns, which is the limit.")
     headers = [(row, [cells.key(cell) for cell in names]) for row, names in enumerate(page.top)]
     if table in (None, "ratings", "watchlist", "history", "views"):
         for row, keys in headers:

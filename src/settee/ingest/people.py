@@ -1,5 +1,6 @@
 """Whose rows an export holds: NAME=FILE, and one profile out of several."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -7,8 +8,6 @@ import polars as pl
 from settee.data import Tables
 from settee.ingest.parts import Part
 from settee.support.errors import SetteeError, quoted, unknown
-
-_NAMING = ("person", "other")
 
 
 def named(parts: list[Part], name: str | None, profile: str | None, path: str) -> list[Part]:
@@ -38,7 +37,7 @@ def named(parts: list[Part], name: str | None, profile: str | None, path: str) -
     return [
         replace(
             part,
-            tables=renamed(part.tables, _NAMING, {part.whose: name} if part.whose else names),
+            tables=_renamed(part.tables, {part.whose: name} if part.whose else names),
             stands_alone=True,
             whose=name if part.whose else None,
         )
@@ -54,11 +53,11 @@ def people_in(tables: list[Tables]) -> list[str]:
     return pl.concat(named).drop_nulls().unique(maintain_order=True).to_list() if named else []
 
 
-def renamed(tables: Tables, columns: tuple[str, ...], names: dict) -> Tables:  # type: ignore[type-arg]
+def _renamed(tables: Tables, names: Mapping[str, str]) -> Tables:
     frames = {
         table: frame.with_columns(
             pl.col(column).cast(pl.String).replace(names)
-            for column in columns
+            for column in ("person", "other")
             if column in frame.columns
         )
         for table, frame in tables.frames.items()
@@ -86,5 +85,5 @@ def only(part: Part, person: str) -> Part:
 def _with_stand_in_noted(part: Part, path: str) -> Part:
     if part.whose is None:
         return part
-    note = f"{path} names nobody, so its rows are {quoted(part.whose)}'s. NAME=FILE gives a name."
+    note = f"{path}: its person is called {quoted(part.whose)}. NAME=FILE gives another name."
     return replace(part, tables=replace(part.tables, report=part.tables.report.note(note)))

@@ -67,7 +67,7 @@ def stream_groups(path: StrPath) -> Iterator[pl.DataFrame]:
         chunks = _counted(rows.collect_batches(chunk_size=_CHUNK))
     elif file.read(2) not in (b"PK", b"\x1f\x8b") and (start := plain_start(file, options)):
         page = Page(file.name, start.top, _nothing)
-        chunks = start.scan(_header(page)).collect_batches(chunk_size=_CHUNK)
+        chunks = start.scan(_header(page), {}).collect_batches(chunk_size=_CHUNK)
     else:
         reader = Reader(options, Known())
         page, _ = next(reader.pages(reader.unpacked(file), "groups"))

@@ -9,9 +9,11 @@ import polars as pl
 
 from settee.data import Dataset, Scale, Tables, as_id, build
 from settee.ingest.aliases import Aliases
-from settee.ingest.combining import acquaintance, combine
+from settee.ingest.combining import combine
 from settee.ingest.gathering import gather
 from settee.ingest.grid import Known, UnorientedError
+from settee.ingest.linking import item_ids
+from settee.ingest.notes import acquaintance, lookalikes
 from settee.ingest.options import Options
 from settee.ingest.parts import Part, Reader
 from settee.support.errors import SetteeError, check_choice, quoted
@@ -79,12 +81,14 @@ def read_tables(
     known = Known([pl.Series([as_id(name) for name in names or ()], dtype=pl.String)])
     parts = _parts(wanted, Reader(options, known))
     answers = aliases if isinstance(aliases, Aliases) else Aliases.at(aliases)
-    tables = combine(parts, scale, answers)
-    tables = digest(tables, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler)
+    combined = combine(parts, scale, answers)
+    tables = digest(combined, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler)
     if answers is not aliases:
         answers.save()
-    tables = _without_glimpses(tables, parts)
-    return replace(tables, report=tables.report + acquaintance(tables, parts))
+    if any(part.source and "views" in part.tables for part in parts):
+        tables = _without_glimpses(tables, combined["views"]["series"], parts)
+    notes = [*lookalikes(tables), *acquaintance(tables, parts)]
+    return replace(tables, report=tables.report.note(*notes))
 
 
 def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[Part]:
@@ -102,13 +106,11 @@ def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[Par
     ]
 
 
-def _without_glimpses(tables: Tables, parts: list[Part]) -> Tables:
+def _without_glimpses(tables: Tables, logged: pl.Series, parts: list[Part]) -> Tables:
     """An exported log's titles that nobody watched for long enough are no items to recommend."""
-    if not any(part.source and "views" in part.tables for part in parts):
-        return tables
-    listed = [part.tables["items"]["item"] for part in parts if part.source is None]
+    listed = [item_ids(part.tables) for part in parts if part.source is None]
     used = [tables[name]["item"] for name in ("ratings", "history", "watchlist")]
     item = pl.col("item")
-    is_glimpsed = item.is_in(tables["views"]["series"].implode())
+    is_glimpsed = item.is_in(logged.implode())
     items = tables["items"].remove(is_glimpsed & ~item.is_in(pl.concat(listed + used).implode()))
     return replace(tables, frames={**tables.frames, "items": items})

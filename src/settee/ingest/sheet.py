@@ -1,5 +1,6 @@
 """The one table reader: columns by name, as text, numbers or times, with errors that say where."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -8,11 +9,12 @@ import polars as pl
 from settee.data import TIME, ReadReport
 from settee.ingest import cells, dates
 from settee.ingest.options import Options, settle
-from settee.ingest.pages import LINE, Page
+from settee.ingest.pages import LINE, Hopes, Page
 from settee.support.errors import SetteeError, quoted
 from settee.viewing import to_utc
 
-Column = str | int  # a heading, in any spelling, or a place
+_LONG = 100_000
+Column = str | int | list[int]  # a heading in any spelling, a place, or several end to end
 _EARLIEST, _LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 1, tzinfo=UTC)
 
 
@@ -22,11 +24,16 @@ class Sheet:
     Skipping rows takes them out of the sheet and counts them in its `report`.
     """
 
-    def __init__(self, page: Page, header: int, options: Options) -> None:
+    def __init__(
+        self, page: Page, header: int, options: Options, hopes: Hopes | None = None
+    ) -> None:
         self.page, self.options, self.scale = page, options, options.scale
         self.headings = page.top[header]
         self.keys = [cells.key(heading) for heading in self.headings]
-        self._rows = _without_blanks(page.below(header))
+        typed = page.typed_below
+        self._rows = _without_blanks(
+            typed(header, hopes) if typed and hopes else page.below(header)
+        )
         self.report = page.report + ReadReport.of(page.name, len(self))
 
     def __len__(self) -> int:
@@ -40,6 +47,14 @@ class Sheet:
         return next((heading for heading in headings if heading in self), headings[0])
 
     def raw(self, column: Column) -> pl.Series:
+        if isinstance(column, list):
+            block = self._rows[[str(place) for place in column]]
+            kind = pl.Float64 if all(kind.is_numeric() for kind in block.dtypes) else pl.String
+            parts = [
+                v if v.dtype.is_numeric() or v.dtype == kind else self.text(int(v.name))
+                for v in block
+            ]
+            return pl.concat([pl.Series([], dtype=kind), *(values.cast(kind) for values in parts)])
         if (place := self._place(column)) is None:
             return pl.repeat(None, len(self), dtype=pl.String, eager=True)
         return self._rows[str(place)]
@@ -58,6 +73,19 @@ class Sheet:
         distinct = values.unique()
         return values if cells.tidied(distinct).equals(distinct) else cells.tidied(values)
 
+    def ids(self, column: Column) -> pl.Series:
+        """As `text`, but a long column may come as whole numbers, or coded. Both build faster."""
+        values = self.raw(column)
+        if len(values) < _LONG or not (values.dtype.is_integer() or values.dtype == pl.String):
+            text = self.text(column)
+            is_floats = not self.page.exact and text.str.contains(r"^\d+\.0$").all()
+            return text.str.strip_suffix(".0") if is_floats else text  # as pandas writes numbers
+        if values.dtype.is_integer():
+            return values
+        coded = values.cast(pl.Categorical(pl.Categories.random()))
+        distinct = coded.unique(maintain_order=True).cast(pl.String)
+        return coded if cells.tidied(distinct).equals(distinct) else self.text(column)
+
     def numbers(
         self, column: Column, text: pl.Series | None = None, *, strict: bool = True
     ) -> pl.Series:
@@ -70,7 +98,7 @@ class Sheet:
             parsed = values.cast(pl.Float64, strict=False)
             if parsed.null_count() > values.null_count() or self.options.decimal:
                 parsed = self._spelled_numbers(column, cells.tidied(values), strict)
-        if parsed.is_finite().all():
+        if math.isfinite(parsed.sum()):
             return parsed
         self.refuse(parsed.is_infinite() & strict, column, "is not a finite number.")
         return parsed.set(~parsed.is_finite().fill_null(True), None)
@@ -97,7 +125,8 @@ class Sheet:
         """In UTC. Times that name no zone are in `zone`, else the one in the options.
 
         Dates such as 3/4/24 that fit both ways are an error, unless all that matters is the
-        order of rows with the same values of `per`, and that is the same both ways.
+        order of rows with the same values of `per`, and that is the same both ways. With
+        `per=()`, not even that matters.
         """
         values, ahead = self.raw(column), None
         if values.null_count() == len(values):
@@ -145,39 +174,56 @@ class Sheet:
         text = text.set(cells.is_unrated(text), None)
         if (counts := self.numbers(column, text, strict=False)).count() == text.count():
             return dates.from_numbers(counts), None
+        dated = text.set(counts.is_not_null(), None)
         columns = [values for values in self._rows if values.dtype == pl.String]
         order = self.options.dates or dates.order_shown(columns)
-        times, ahead = dates.from_text(text, order or "month-first")
-        self.refuse(
-            times.is_null() & text.is_not_null(),
-            column,
-            f"is not a time{f', read {order}' if order else ''}. Write it as 2024-03-09 20:00.",
-        )
+        times, ahead = dates.from_text(dated, order or "month-first")
+        fault = f"is not a time{f', read {order}' if order else ''}. Write it as 2024-03-09 20:00."
+        if (serials := dates.from_numbers(counts)).dtype == dates.NAIVE:
+            times = times.fill_null(serials)  # a spreadsheet took only some of them for dates
+        self.refuse(times.is_null() & text.is_not_null(), column, fault)
         if order is None:
-            self._check_order(column, times, dates.from_text(text, "day-first")[0], per)
+            other = dates.from_text(dated, "day-first")[0].fill_null(times)
+            times = self._either(column, {"month-first": times, "day-first": other}, per)
         return times, ahead
 
-    def _check_order(
-        self, column: Column, times: pl.Series, other: pl.Series, per: Sequence[pl.Series] | None
-    ) -> None:
-        in_doubt = times != other
-        if per is not None and in_doubt.any():
-            self.note(f"its dates fit both ways, and were read month first. {settle('dates')}")
-            both = pl.DataFrame({"times": times, "other": other})
-            kept = [values.alias(str(place)) for place, values in enumerate(per)]
-            ranks = both.with_columns(kept).select(
-                pl.col("times", "other").rank("min").over([values.name for values in kept])
-            )
-            in_doubt &= ranks["times"] != ranks["other"]
-        self.refuse(in_doubt, column, f"may have the day or the month first. {settle('dates')}")
+    def _either(
+        self, column: Column, readings: dict[str, pl.Series], per: Sequence[pl.Series] | None
+    ) -> pl.Series:
+        """The reading that spans less time, if the choice does not matter."""
+        both = pl.DataFrame(readings)
+        matters = both["month-first"] != both["day-first"]
+        spans = both.select(pl.all().max() - pl.all().min()).row(0, named=True)
+        order = min(spans, key=spans.__getitem__)
+        if per is not None and matters.any():
+            self.note(f"its dates fit both ways, and were read {order}. {settle('dates')}")
+            keys = [values.alias(str(place)) for place, values in enumerate(per)]
+            ranks = both.select(pl.all().rank("min").over(keys)) if keys else None
+            matters &= ranks is not None and ranks["month-first"] != ranks["day-first"]
+        self.refuse(matters, column, f"may have the day or the month first. {settle('dates')}")
+        return readings[order]
 
     def skip(self, rows: pl.Series, reason: str) -> None:
         if count := int(rows.sum()):
             self._rows = self._rows.filter(~rows.fill_null(False))
             self.report = self.report.skip(reason, count)
 
-    def skip_summaries(self, incomplete: pl.Series) -> None:
-        """Skip the `incomplete` rows that carry a label such as Total."""
+    def skip_summaries(self, incomplete: pl.Series | None = None) -> None:
+        """Skip the `incomplete` rows that carry a label such as Total.
+
+        By default, those are the last rows, where they leave a gap in an otherwise full column.
+        """
+        if incomplete is None:
+            last = pl.int_range(pl.len()) >= max(len(self) - 2, 1)
+            gaps = [
+                pl.lit(blank) & last & ~pl.lit(blank).filter(~last).any()
+                for blank in (
+                    values.cast(pl.String).fill_null("") == ""
+                    for values in self._rows
+                    if values.dtype == pl.String
+                )
+            ]
+            incomplete = self._rows.select(pl.any_horizontal(last & False, *gaps)).to_series()
         if incomplete.any():
             labels = [
                 cells.is_summary(values) for values in self._rows if values.dtype == pl.String
@@ -196,13 +242,15 @@ class Sheet:
             raise self.error(row, column, f"{quoted(value) if value else 'the cell'} {fault}")
 
     def error(self, row: int, column: Column, fault: str) -> SetteeError:
+        if isinstance(column, list):
+            column, row = column[row // len(self)], row % len(self)
         place = self._place(column)
         heading = str(column) if place is None else self.headings[place].strip()
         name = quoted(heading) if heading or place is None else place + 1
         line = self._rows[LINE][row] if len(self) else 1
         return SetteeError(f"{self.page.name}, {self.page.unit} {line}, column {name}: {fault}")
 
-    def _place(self, column: Column) -> int | None:
+    def _place(self, column: str | int) -> int | None:
         if isinstance(column, int):
             return column
         wanted = cells.key(column)

@@ -7,9 +7,11 @@ import polars as pl
 
 from settee.data import SCHEMAS, TIME, Tables
 from settee.ingest import cells
+from settee.ingest.pages import ID, Hopes
 from settee.ingest.sheet import Sheet
 from settee.ingest.titles import YEAR
 from settee.support.errors import SetteeError, quoted
+from settee.support.threads import in_parallel
 
 # The columns that each table must have. A file with no telling name is the first that fits.
 NEEDS = {
@@ -75,6 +77,13 @@ def places(keys: list[str], table: str) -> dict[str, int]:
     return found
 
 
+def hopes(keys: list[str], table: str) -> Hopes:
+    """The columns that a large table probably holds as plain numbers."""
+    kinds = {"person": ID, "item": ID, "rating": pl.Float64(), "time": pl.Int64()}
+    found = places(keys, table) if table == "ratings" else {}
+    return {found[column]: kind for column, kind in kinds.items() if column in found}
+
+
 def fits(keys: list[str], table: str) -> bool:
     found = places(keys, table)
     return bool(found) and all(column in found for column in NEEDS[table])
@@ -127,7 +136,11 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
         frames["items"] = _catalogue(sheet, found, ids["item"], range(len(sheet.keys)))
     elif kept := [found[name] for name in _DESCRIBING if name in found]:
         described = _catalogue(sheet, found, ids["item"], kept)
-        if "year" in found and "title" not in found:
+        if (
+            "year" in found
+            and "title" not in found
+            and not ids["item"].cast(pl.String).str.contains(r"^\d+$").all()
+        ):
             described = with_namesakes_apart(described)
             frames["ratings"] = frames["ratings"].with_columns(described["item"])
         frames["items"] = described.unique(maintain_order=True)
@@ -149,7 +162,15 @@ def with_namesakes_apart(items: pl.DataFrame) -> pl.DataFrame:
 
 def _ids(sheet: Sheet, table: str, found: dict[str, int]) -> dict[str, pl.Series]:
     needed = [name for name in NEEDS[table] if name in found and SCHEMAS[table][name] != TIME]
-    ids = {column: sheet.text(found[column]) for column in needed}
+
+    def read() -> dict[str, pl.Series]:
+        ids = in_parallel(sheet.ids, [found[column] for column in needed])
+        return {
+            column: values if table == "ratings" else values.cast(pl.String)
+            for column, values in zip(needed, ids, strict=True)
+        }
+
+    ids = read()
     blanks = [values.is_null() for values in ids.values() if values.has_nulls()]
     if table in _MAY_BE_BLANK:
         blanks.append(sheet.raw(found["start"]).cast(pl.String).str.contains("^[^0-9]*$"))
@@ -158,7 +179,7 @@ def _ids(sheet: Sheet, table: str, found: dict[str, int]) -> dict[str, pl.Series
     rows = len(sheet)
     sheet.skip_summaries(pl.select(pl.any_horizontal(blanks).fill_null(True)).to_series())
     if len(sheet) < rows:
-        ids = {column: sheet.text(found[column]) for column in needed}
+        ids = read()
     if table not in _MAY_BE_BLANK:
         for column, values in ids.items():
             sheet.refuse(values.is_null(), found[column], f"is empty. Name the {column}.")
@@ -178,7 +199,11 @@ def _check_no_rating(sheet: Sheet, found: dict[str, int]) -> None:
     """A rating column under another name must not turn dislikes into "consumed" unnoticed."""
     from rapidfuzz.fuzz import partial_ratio
 
-    others = [place for place, key in enumerate(sheet.keys) if key and place not in found.values()]
+    others = [
+        place
+        for place, key in enumerate(sheet.keys)
+        if key not in ("", "index") and place not in found.values()
+    ]
     for place in others:
         key = sheet.keys[place]
         if len(key) > 3 and max(partial_ratio(key, word) for word in ("rating", "score")) >= 80:
@@ -195,7 +220,7 @@ def _catalogue(
     sheet: Sheet, found: dict[str, int], items: pl.Series, kept: Collection[int]
 ) -> pl.DataFrame:
     names = {place: column for column, place in found.items()}
-    columns = {"item": items}
+    columns = {"item": items.cast(pl.String)}
     for place in kept:
         name = names.get(place) or re.sub(r":.*", "", sheet.headings[place]).strip().lower()
         if name and name not in columns:
@@ -212,6 +237,8 @@ def described(sheet: Sheet, place: int, name: str) -> pl.Series:
     values = sheet.raw(place)
     if name in ("title", "genres", "imdb", "tmdb", "isbn") or values.dtype.is_nested():
         text = sheet.text(place)
+        if name == "genres" and sheet.headings[place].strip().endswith(":token_seq"):
+            return text.str.replace_all(" +", "|")
         return text.replace("(no genres listed)", None) if name == "genres" else text
     if values.dtype != pl.String:
         return values.fill_nan(None) if values.dtype.is_float() else values

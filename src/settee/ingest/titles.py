@@ -42,7 +42,7 @@ def fold(title: str) -> str:
 
 
 def spellings(title: str) -> tuple[list[str], list[str]]:
-    """The folded forms of the title, with its brackets and without; and of the other titles in its brackets.
+    """The title folded with its brackets and without; and the other titles in its brackets.
 
     >>> spellings("Glass Orchard, The (Verger de verre, Le)")[1]
     ['levergerdeverre']

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -20,6 +21,7 @@ from settee.support.progress import track
 MANIFEST, ALIASES = "settee-data.json", "aliases.csv"
 _FORMAT = 1
 _TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+_NOT_REAL = re.compile(r"This \w+ is (simulated|generated)")  # must stay said
 _HELD_OUT = ("test",)
 
 
@@ -63,6 +65,7 @@ def write_tables(
             "format": _FORMAT,
             "scale": tables.scale and [float(tables.scale.low), float(tables.scale.high)],
             "feedback": tables.feedback,
+            "notes": [note for note in tables.report.notes if _NOT_REAL.match(note)],
             "files": {path.name: _checksum(path) for path in sorted(scratch.iterdir())},
         }
         (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
@@ -76,6 +79,8 @@ def stated(manifest: File, tables: Tables) -> Tables:
         raise SetteeError(
             f"{manifest.name} is damaged, or from a newer Settee. Upgrade, or delete it."
         )
+    notes = facts["notes"] if isinstance(facts.get("notes"), list) else []
+    tables = replace(tables, report=tables.report.note(*map(str, notes)))
     scale = None if facts.get("scale") is None else Scale.parse(facts["scale"])
     if facts.get("feedback") == "consumed" and tables["ratings"]["rating"].count():
         return tables  # ratings were added since

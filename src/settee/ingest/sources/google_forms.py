@@ -25,7 +25,7 @@ def read_form(sheet: Sheet) -> Tables:
     """Each filled cell counts as a row read. Whoever answers again changes the cells they fill."""
     headings = cells.tidied(pl.Series(sheet.headings)).fill_null("")
     grid = {place: row for place, text in enumerate(headings) if (row := _GRID.fullmatch(text))}
-    sheet.skip_summaries(pl.repeat(True, len(sheet), eager=True) & _people(sheet, grid).is_null())
+    sheet.skip_summaries()
     answers = {place: sheet.text(place).str.replace(_LABELLED, "$1") for place in grid}
     scored = {
         row[1] for p, row in grid.items() if sheet.numbers(p, answers[p], strict=False).count()

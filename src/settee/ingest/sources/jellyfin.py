@@ -7,7 +7,7 @@ from settee.ingest.sources.base import Columns, source, where
 _FIELDS = "DateCreated UserId ItemId ItemType ItemName Method Client Device PlayDuration"
 LAYOUTS += [
     Layout(
-        rf'"?\d[^{mark}]*({mark} ?"?[0-9a-f-]{{32,36}}"?){{2}}{mark}',
+        rf'"?\w[^{mark}]*({mark} ?"?[0-9a-f-]{{32,36}}"?){{2}}{mark}',
         mark,
         tuple(_FIELDS.split()),
         quoted=mark != "\t",  # saved again by a spreadsheet
@@ -21,12 +21,14 @@ def playback(sheet: Sheet) -> Columns:
     is_video = sheet.text("ItemType").str.contains("(?i)^(movie|episode)$").fill_null(False)
     sheet.skip(~is_video, "not a film or an episode")
     is_film, name = sheet.text("ItemType").str.to_lowercase() == "movie", sheet.text("ItemName")
-    series = name.str.extract(r"(?i)^(.+?) - s\d+e\d+").fill_null(name.str.extract("^(.+?) - "))
+    series = name.str.extract(r"(?i)^(.+?) \p{Pd} s\d+e\d+").fill_null(
+        name.str.extract("^(.+?) - ")
+    )
     return {
         "person": sheet.text("UserId"),
         "title": where(is_film, name, series.fill_null(name)),
         "kind": where(is_film, "film", "series"),
         "episode": where(~is_film, name, None),
-        "start": sheet.times("DateCreated"),
+        "start": sheet.times("DateCreated", per=()),
         "seconds": sheet.numbers("PlayDuration"),
     }

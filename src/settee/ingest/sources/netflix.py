@@ -55,15 +55,14 @@ def viewing_activity(sheet: Sheet) -> Columns:
     return {
         **_item(sheet.text("Title")),
         "person": sheet.text("Profile Name"),
-        "start": sheet.times("Start Time", zone="UTC"),
+        "start": sheet.times("Start Time", zone="UTC", per=()),
         "seconds": _seconds(sheet, "Duration"),
     }
 
 
 @source("Netflix", "Title", "Date", spare=1)
 def viewing_history(sheet: Sheet) -> Columns:
-    titles = sheet.text("Title")
-    return {**_item(titles), "time": sheet.times("Date", per=[titles])}
+    return {**_item(sheet.text("Title")), "time": sheet.times("Date", per=())}
 
 
 @source("Netflix", "Profile Name", "Title Name", "Thumbs Value", scale=(1, 5))

@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from settee.cli.output import Json, say, show_json, show_text
+
+
+def run(
+    name: str,
+    /,
+    *,
+    out: Path,
+    mirror: Annotated[str | None, Parameter(env_var="SETTEE_MIRROR")] = None,
+    as_json: Json = False,
+) -> None:
+    """Fetch a public set of film ratings from its publisher, as a folder of tidy files.
+
+    The download is cached, in the folder that SETTEE_CACHE names or else your user's cache.
+
+    Example:
+      settee download ml-latest-small --out films
+
+    Parameters
+    ----------
+    name
+        ml-latest-small, ml-latest, ml-100k, ml-1m, ml-10m, ml-20m, ml-25m, ml-32m or
+        movietweetings.
+    out
+        A new folder, or one that Settee wrote.
+    mirror
+        The address of a folder that holds the publisher's files, to use in its place.
+    """
+    from settee.ingest.download import download, release
+
+    terms = release(name).terms
+    say(terms)
+    files = download(name, out, mirror)
+    if as_json:
+        show_json({"out": str(out), "files": files, "terms": terms})
+    else:
+        show_text("\n".join(f"{out / file}: {rows:,} rows" for file, rows in files.items()))
