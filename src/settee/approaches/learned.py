@@ -46,10 +46,10 @@ class Ranker:
 
 
 def enough_choices(data: Dataset, validation: pl.DataFrame | None) -> bool:
-    """Whether groups with members have made enough choices for a ranker to beat a fixed rule."""
-    made = data.group_occasions if len(data.group_occasions) else data.history
-    groups = (made + _events(data, validation)).who
-    return np.count_nonzero(data.membership.sizes[groups]) >= ENOUGH
+    """Whether there are choices enough to learn from, or no members' rows to use instead."""
+    made = max(len(data.group_occasions), len(data.history))
+    made += 0 if validation is None else len(validation)
+    return made >= (ENOUGH if len(data.ratings) else 1)
 
 
 def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, seed: int) -> Ranker:

@@ -8,6 +8,7 @@ from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.choice.audience import Audience
 from settee.models.choice.lessons import people_lessons
+from settee.models.choice.shares import ExpectedShares
 from settee.models.choice.signals import Recipe
 from settee.models.choice.training import ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats
@@ -25,7 +26,9 @@ class Auto:
     def fit(self, data: Dataset, seed: int = 0) -> "AutoScorer":
         rng = np.random.default_rng(seed)
         recipe = Recipe(data, seed)
-        rater = None if data.feedback == "consumed" else recipe.rater
+        rater = recipe.rater if recipe.stated else None
+        if data.feedback == "viewing":
+            rater = ExpectedShares.fit(data.profiles, seed)
         lessons = people_lessons(data, recipe.liked if recipe.stated else -np.inf, rng)
         return AutoScorer(train(recipe, lessons, rng), rater, recipe.repeats)
 

@@ -1,7 +1,7 @@
 """Who is choosing. A person is a group of one that has no history."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,23 +33,31 @@ class Audience:
     def of(cls, groups: Groups) -> "Audience":
         """Members with no weight are left out, so that they count for nothing at all."""
         counted = groups.weights > 0
-        shares = (groups.weights / groups.weights.sum(axis=1, keepdims=True))[counted]
-        return cls(
-            groups.members.take(groups.seats[counted]),
-            offsets(counted.sum(axis=1)),
-            shares.astype(np.float32),
-            _counted(groups.history, groups.occasions),
-            groups.known,
-        )
+        members, sizes = groups.members.take(groups.seats[counted]), counted.sum(axis=1)
+        history = replace(groups.history, ratings=groups.occasions)
+        return cls._seated(members, sizes, groups.weights[counted], history, groups.known)
 
     @classmethod
     def among(cls, data: Dataset, groups: Ints) -> "Audience":
-        """Known groups, each with at least one member."""
+        """Known groups, with equal weights."""
         sizes = data.membership.sizes[groups]
         people = data.membership.people[spans(data.membership.starts[groups], sizes)]
-        shares = np.repeat(1 / sizes, sizes).astype(np.float32)
-        history = _counted(*data.histories(groups))
-        return cls(data.profiles.take(people), offsets(sizes), shares, history, groups)
+        chosen, occasions = data.histories(groups)
+        history = replace(chosen, ratings=occasions)
+        return cls._seated(data.profiles.take(people), sizes, np.ones(len(people)), history, groups)
+
+    @classmethod
+    def _seated(
+        cls, members: Profiles, sizes: Ints, weights: Floats, history: Profiles, known: Ints
+    ) -> "Audience":
+        """A group that lists nobody gets one member of whom nothing is known."""
+        if len(gaps := offsets(sizes)[:-1][sizes == 0]):
+            seats = np.insert(np.arange(len(members)), gaps, len(members))
+            members = Profiles.stack([members, empty_rows(1, members.width)]).take(seats)
+            weights, sizes = np.insert(weights, gaps, 1), np.maximum(sizes, 1)
+        starts = offsets(sizes)
+        shares = weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes)
+        return cls(members, starts, shares.astype(np.float32), history, known)
 
     def pieces(self) -> Iterator[tuple[slice, "Audience"]]:
         """Runs of choosers that are small enough to score at once."""
@@ -97,7 +105,3 @@ class Audience:
 def empty_rows(count: int, width: int) -> Profiles:
     none = np.empty(0, np.int32)
     return Profiles.of(none, none, np.empty(0), (count, width))
-
-
-def _counted(history: Profiles, occasions: Floats) -> Profiles:
-    return Profiles(history.starts, history.items, occasions, history.people, history.width)

@@ -31,7 +31,7 @@ PRIOR = {
     "walk": 0.1,
     "walk excess": 0.2,
     "succession": 0.2,
-    "agreement": 0.5,
+    "agreement": 0.9,
     "genre": 0.7,
     "era": 0.5,
     "channel": 0.5,
@@ -62,7 +62,8 @@ class Signals:
 
     def of(self, audience: Audience) -> tuple[list[str], Floats]:
         """The signals' names, and their values as signals x choosers x items."""
-        named = dict(pair for source in self.sources for pair in source.signals(audience))
+        with np.errstate(invalid="ignore"):  # OpenBLAS raises this flag on tiny, finite products
+            named = dict(pair for source in self.sources for pair in source.signals(audience))
         values = np.empty((len(named), len(audience), audience.members.width), np.float32)
         for place, signal in enumerate(named.values()):
             values[place] = signal

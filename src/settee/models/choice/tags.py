@@ -20,7 +20,7 @@ _USUAL_ROWS = 10  # average rows that every chooser is given to start with
 @dataclass(frozen=True, eq=False)
 class Tags:
     kind: str
-    shares: Floats  # items x tags; a tagged item's shares sum to 1
+    shares: Floats  # items x tags; an item's shares sum to 1
     usual: Floats  # each tag's share of all rows
     together: bool  # whether to read the history too
 
@@ -50,7 +50,8 @@ def tag_shares(data: Dataset) -> dict[str, Floats]:
             cells = tagged.join(common.with_row_index("column"), "tag")
             shares = np.zeros((len(data.items), len(common)), np.float32)
             shares[cells["number"].to_numpy(), cells["column"].to_numpy()] = 1
-            kinds[kind] = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+            shares[~shares.any(axis=1)] = shares.mean(axis=0)  # an untagged item could be anything
+            kinds[kind] = shares / shares.sum(axis=1, keepdims=True)
     return kinds
 
 

@@ -58,8 +58,6 @@ def _asked(
 ) -> tuple[Events, Ints | None]:
     """The choices of at most `room` choosers, and what was on air at each if most were live."""
     chosen = lesson.chosen
-    if recipe.together:
-        chosen = chosen.take(recipe.data.membership.sizes[chosen.who] > 0)
     chosen = chosen.take(np.isin(chosen.who, rng.permutation(np.unique(chosen.who))[:room]))
     on_air = recipe.on_air(chosen) if chosen.dated else None
     if on_air is not None and 2 * len(live := np.flatnonzero((on_air >= 0).any(axis=1))) > len(

@@ -68,7 +68,8 @@ class Agreement:
     def signals(self, audience: Audience) -> Named:
         rated = audience.members.rated()
         above = audience.mean(rated.matrix(np.sign(rated.ratings - self.mean)))
-        yield "agreement", standing(onward(above @ self.by_item, self.by_person))
+        own = audience.mean(selection(rated.people, self.by_person.shape[0]))
+        yield "agreement", standing(onward(without(above @ self.by_item, own), self.by_person))
 
 
 @stored("choice-successions")

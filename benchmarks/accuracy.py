@@ -1,0 +1,98 @@
+"""The figures of docs/accuracy.md: `python -m benchmarks.accuracy DATA [STUDY ...]`.
+
+DATA holds the public data sets, each in its own folder. Every figure comes from `settee.evaluate`.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import settee
+
+SEEDS = range(3)
+EASE = "ease:regularization=250"
+RATINGS = {
+    "ml-latest-small": ("coupled:relevant=4,disliked=2", "random:size=4"),
+    "movietweetings": ("coupled:relevant=8,disliked=5", "random:size=4,ratings=10"),
+}
+CHOICES = {
+    "camra2011": ("camra2011", "choice", 10),
+    "mafengwo": ("mafengwo", "choice", 10),
+    "weeplaces": ("weeplaces", "choice", 20),
+    "weeplaces-unknown": ("weeplaces", "choice:drop_known=true", 20),
+}
+FAMILIES = (
+    "average,multiplicative,borda,least-misery,most-pleasure,"
+    "average-without-misery,fairness,gfar,ep-fuzzda"
+)
+
+
+def on_ratings(folder: Path, seed: int, models: tuple[str, ...] = ("popular",)) -> pl.DataFrame:
+    """The default, EASE and `models`, with their NDCG and disliked picks as ratios to EASE's."""
+    protocol, groups = RATINGS[folder.name]
+    report = settee.evaluate(
+        folder, protocol, models=["auto", EASE, *models], groups=groups, seed=seed
+    )
+    scores = pl.col("ndcg", "disliked")
+    is_ease = pl.col("model").str.starts_with("ease")
+    return report.leaderboard.with_columns(
+        (scores / scores.filter(is_ease).first()).name.suffix("_ratio"), seed=seed
+    ).select("seed", "model", "^ndcg(|_low|_high|_ratio)$", "^disliked(|_ratio)$", "rmse", "p")
+
+
+def on_choices(data: Path, study: str, models: str = "auto,popular") -> pl.DataFrame:
+    name, protocol, k = CHOICES[study]
+    board = settee.evaluate(data / name, protocol, models=models, k=k).leaderboard
+    return board.select("model", "^(ndcg|recall)(|_low|_high)$")
+
+
+def say_of_heavy_and_light(folder: Path, pairs: int = 200) -> tuple[float, float]:
+    """How many of ten picks lie in each one's own top 30, for a heavy rater with a light one."""
+    data = settee.read(folder)
+    rec, rng = settee.fit(data), np.random.default_rng(0)
+    by_activity = np.array_split(np.argsort(data.profiles.lengths, kind="stable"), 5)
+    shared = []
+    for pair in zip(*(rng.choice(by_activity[fifth], pairs) for fifth in (-1, 0)), strict=True):
+        names = [data.people[person] for person in pair]
+        seen = data.items.decode(data.profiles.take(np.array(pair)).items).to_list()
+        picks = set(rec.recommend(names).items)
+        own = (rec.recommend([name], k=30, exclude=seen).items for name in names)
+        shared.append([len(picks.intersection(top)) for top in own])
+    heavy, light = np.mean(shared, axis=0)
+    return float(heavy), float(light)
+
+
+def strategies(folder: Path) -> Iterator[pl.DataFrame]:
+    protocol, _ = RATINGS[folder.name]
+    for kind in ("random", "divergent"):
+        report = settee.evaluate(
+            folder, protocol, models="auto", strategies=FAMILIES, groups=f"{kind}:size=4"
+        )
+        columns = "strategy", "^ndcg(|_low|_high)$", "disliked", "zrecall", "p"
+        yield report.leaderboard.select(*columns, groups=pl.lit(kind))
+
+
+def run(data: Path, study: str) -> object:
+    if study in RATINGS:
+        return pl.concat(on_ratings(data / study, seed) for seed in SEEDS)
+    if study in CHOICES:
+        return on_choices(data, study)
+    films = data / "ml-latest-small"
+    return pl.concat(strategies(films)) if study == "strategies" else say_of_heavy_and_light(films)
+
+
+def main(data: str, *studies: str) -> None:
+    every = [*RATINGS, *CHOICES, "equal-say", "strategies"]
+    if unknown := set(studies) - set(every):
+        sys.exit(f"There is no study {min(unknown)}. Choose from {', '.join(every)}.")
+    with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3):
+        pl.Config.set_tbl_formatting("ASCII_MARKDOWN")
+        for study in studies or every:
+            print(study, run(Path(data), study), "", sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
