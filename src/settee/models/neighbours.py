@@ -12,6 +12,8 @@ from settee.support.progress import track
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
+Cells = tuple[Ints, Ints, Floats]  # a CSR matrix's row starts, columns and values
+
 ROUNDING = 1e-7  # a similarity below this is zero
 _BLOCK_BYTES = 256  # for each column: a lane for each of 32 queries, or of 64 in single precision
 _LINK_COST = 2  # following one link, against streaming one cell past a block
@@ -48,13 +50,14 @@ class Search:
         keys, own = np.zeros((count, k), np.uint64), np.arange(count)
         is_long = count * self.rows.nnz > _LONG_SEARCH and not self.pearson
         searcher = replace(self, precision="float32") if is_long else self
+        at_once = _QUERIES_A_JOB * (1 + count // 20_000)
 
         def search(start: int) -> None:
-            job = slice(start, min(start + _QUERIES_A_JOB, count))
+            job = slice(start, min(start + at_once, count))
             found = searcher._nearest(self.rows, job, own[job], k)
             keys[job, : found.shape[1]] = found
 
-        starts = range(0, count, _QUERIES_A_JOB)
+        starts = range(0, count, at_once)
         list(track(in_parallel(search, starts), f"Finding similar {label}", len(starts)))
         return keys
 
@@ -63,32 +66,30 @@ class Search:
         cells = slice(bounds[0], bounds[-1])
         starts = (bounds - bounds[0]).astype(np.int64)
         columns, values = queries.indices[cells].astype(np.int32, copy=False), queries.data[cells]
-        heaps = np.zeros((len(own), max(min(k, self.rows.shape[0]), 1)), np.uint64)
-        counts = np.zeros(len(own), np.int64)
+        k = max(min(k, self.rows.shape[0]), 1)
+        found = np.zeros((len(own), min(3 * k, self.rows.shape[0]) + 1), np.uint64)
+        counts = np.zeros(len(own), np.uint64)
         links = int((self.by_column.indptr[columns + 1] - self.by_column.indptr[columns]).sum())
         block_cost = self.rows.nnz + _ROW_COST * sum(self.rows.shape)
         by_index = links * _LINK_COST <= block_cost * -(-len(own) // self._lanes)
         search = self._by_index if by_index else self._by_blocks
-        search(starts, columns, values, own.astype(np.int64), heaps, counts)
-        return np.sort(heaps[:, heaps.shape[1] - counts.max(initial=0) :])[:, ::-1]
+        search((starts, columns, values), own.astype(np.int64), k, found, counts)
+        return np.sort(found[:, : min(k, int(counts.max(initial=0)))])[:, ::-1]
 
-    def _by_index(
-        self, starts: Ints, columns: Ints, values: Floats, own: Ints, heaps: Ints, counts: Ints
-    ) -> None:
+    def _by_index(self, queries: Cells, own: Ints, k: int, found: Ints, counts: Ints) -> None:
         from settee.models.neighbours_kernel import search_index
 
+        starts, columns, values = queries
+        queries = starts.view(np.uint64), columns.view(np.uint32), values
         sums = np.zeros((4 if self.pearson else 1, self.rows.shape[0]))
         touched = np.empty(self.rows.nnz + 1, np.uint32)
-        queries = starts.view(np.uint64), columns.view(np.uint32), values
-        search_index(*queries, *self._index, own, sums, touched, heaps, counts)
+        search_index(*queries, *self._index, sums, touched, own, np.uint64(k), found, counts)
 
-    def _by_blocks(
-        self, starts: Ints, columns: Ints, values: Floats, own: Ints, heaps: Ints, counts: Ints
-    ) -> None:
+    def _by_blocks(self, queries: Cells, own: Ints, k: int, found: Ints, counts: Ints) -> None:
         from settee.models.neighbours_kernel import search_block
         from settee.models.products_kernel import multiply
 
-        height, width = self.rows.shape
+        (height, width), (starts, columns, values) = self.rows.shape, queries
         mine = (values, values**2, 1, 1) if self.pearson else (values,)
         block = aligned_zeros((width, self._lanes), self.precision)
         sums = aligned_zeros((len(mine), height, self._lanes), self.precision)
@@ -102,8 +103,8 @@ class Search:
                 block.ravel()[places] = np.broadcast_to(my_terms, len(values))[cells]
                 multiply(*self.cells[:2], their_terms, as_vectors(block), as_vectors(total))
             block.fill(0)
-            floors = _floors(sums[0], height if self.pearson else heaps.shape[1] + 1)
-            search_block(sums, own[lanes], floors, heaps[lanes], counts[lanes])
+            floors = _floors(sums[0], height if self.pearson else k + 1)
+            search_block(sums, floors, own[lanes], np.uint64(k), found[lanes], counts[lanes])
 
     @property
     def _lanes(self) -> int:
@@ -119,12 +120,12 @@ class Search:
         return values, ones, values**2, ones
 
     @cached_property
-    def cells(self) -> tuple[Ints, Ints, Floats]:
+    def cells(self) -> Cells:
         """The rows as a kernel takes them."""
         return *unsigned(self.rows), self.rows.data
 
     @cached_property
-    def _index(self) -> tuple[Ints, Ints, Floats]:
+    def _index(self) -> Cells:
         return *unsigned(self.by_column), self.by_column.data
 
 
@@ -141,4 +142,5 @@ def _floors(similarities: Floats, k: int) -> Floats:
 
 def unpack(keys: Ints) -> tuple[Ints, Floats]:
     """The rows and the similarities in some keys. An empty key has a similarity of 0."""
-    return ~keys.astype(np.uint32), (keys >> 32).astype(np.uint32).view(np.float32)
+    halves = np.ascontiguousarray(keys, "<u8").view("<u4")
+    return ~halves[..., 0::2], halves[..., 1::2].astype(np.uint32).view(np.float32)

@@ -2,41 +2,47 @@
 
 Sums are in double precision and rounded at the end, so that equal similarities come out equal. A
 neighbour is one key: the similarity's single-precision bits, then the complement of its number.
-The largest key is then the most similar neighbour, and the first of equals.
+The largest key is then the most similar neighbour, and the first of equals. Each query's row of
+`found` is cut back to its best k whenever it fills, and at the end.
 """
+
+from typing import Any
 
 import numpy as np
 
 from settee.models.neighbours import ROUNDING
+from settee.models.simd import prefetch
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel, step
 
-_ONE, _HALF = np.uint64(1), np.uint64(32)
+_ONE, _AHEAD, _HALF = np.uint64(1), np.uint64(4), np.uint64(32)
 
 
 @step
-def _offer(heap: Ints, count: int, similarity: float, other: int) -> int:
-    """Add to a min-heap of keys that fills from the back, and give its new count."""
-    key = np.uint64(np.float32(similarity).view(np.uint32)) << _HALF | np.uint64(0xFFFFFFFF - other)
-    if key <= heap[0]:
-        return count
-    size, has_room = np.uint64(len(heap)), count < len(heap)
-    place = np.uint64(len(heap) - 1 - count if has_room else 0)
-    while place + place + _ONE < size:
-        left = place + place + _ONE
-        child = left + np.uint64(left + _ONE < size and heap[left + _ONE] < heap[left])
-        if heap[child] >= key:
-            break
-        heap[place], place = heap[child], child
-    heap[place] = key
-    return count + has_room
+def _key(similarity: float, other: int) -> Any:
+    return np.uint64(np.float32(similarity).view(np.uint32)) << _HALF | np.uint64(
+        0xFFFFFFFF - other
+    )
 
 
 @step
-def _floor(heap: Ints) -> float:
-    """No similarity below this can enter the heap, even once rounded."""
-    least = np.uint32(heap[0] >> _HALF).view(np.float32)
-    return least * (1 - ROUNDING) if least else ROUNDING
+def _keep_best(keys: Ints, count: Any, k: Any) -> Any:
+    """Move the `k` largest of `count` keys to the front, by quickselect; give the least of them."""
+    low, high = np.uint64(0), count
+    while True:
+        middle, last = (low + high) >> _ONE, high - _ONE
+        pivot, keys[middle] = keys[middle], keys[last]
+        edge = low
+        for place in range(low, last):  # with no branch to mispredict
+            key = keys[place]
+            keys[place] = keys[edge]
+            keys[edge] = key
+            edge += np.uint64(key > pivot)
+        keys[last] = keys[edge]
+        keys[edge] = pivot
+        if edge + _ONE == k:
+            return pivot
+        low, high = (edge + _ONE, high) if edge < k else (low, edge)
 
 
 @step
@@ -44,7 +50,7 @@ def _pearson(products: float, my_squares: float, their_squares: float, common: f
     return products / np.sqrt(my_squares * their_squares) if common >= 2 and products > 0 else 0.0
 
 
-@kernel(writes=("sums", "touched", "heaps", "counts"))
+@kernel(writes=("sums", "touched", "found", "counts"))
 def search_index(
     starts: Ints,
     columns: Ints,
@@ -52,17 +58,21 @@ def search_index(
     column_starts: Ints,
     others: Ints,
     their_values: Floats,
-    own: Ints,
     sums: Floats,
     touched: Ints,
-    heaps: Ints,
+    own: Ints,
+    k: Any,
+    found: Ints,
     counts: Ints,
 ) -> None:
     """For sparse data: follow each of a query's columns to the rows that share it."""
     pearson, dots = len(sums) > 1, sums[0]
-    for query in range(len(heaps)):
+    for query in range(len(found)):
         met = np.uint64(0)
         for cell in range(starts[query], starts[query + 1]):
+            if cell + _AHEAD < len(columns):
+                prefetch(others, column_starts[columns[cell + _AHEAD]])
+                prefetch(their_values, column_starts[columns[cell + _AHEAD]])
             mine, column = values[cell], columns[cell]
             for link in range(column_starts[column], column_starts[column + _ONE]):
                 other, theirs = others[link], their_values[link]
@@ -73,32 +83,40 @@ def search_index(
                     sums[1, other] += mine * mine
                     sums[2, other] += theirs * theirs
                     sums[3, other] += 1
-        heap, count, floor = heaps[query], np.int64(0), ROUNDING
+        keys, count, floor, myself = found[query], np.uint64(0), np.uint64(0), own[query]
         for place in range(met):
             other = touched[place]
             similarity, dots[other] = dots[other], 0
             if pearson:
                 similarity = _pearson(similarity, sums[1, other], sums[2, other], sums[3, other])
                 sums[1, other] = sums[2, other] = sums[3, other] = 0
-            if similarity >= floor and other != own[query]:
-                count = _offer(heap, count, similarity, np.int64(other))
-                floor = _floor(heap)
-        counts[query] = count
+            keys[count] = key = _key(similarity, other)
+            count += np.uint64((similarity >= ROUNDING) & (key > floor) & (other != myself))
+            if count == len(keys):
+                floor, count = _keep_best(keys, count, k), k
+        keys[count], counts[query] = 0, count
+        if count > k:
+            _keep_best(keys, count, k)
 
 
-@kernel(writes=("heaps", "counts"))
-def search_block(sums: Floats, own: Ints, floors: Floats, heaps: Ints, counts: Ints) -> None:
+@kernel(writes=("floors", "found", "counts"))
+def search_block(
+    sums: Floats, floors: Floats, own: Ints, k: Any, found: Ints, counts: Ints
+) -> None:
     """For denser data: sums with every row, a query in each lane. Pearson has four of them."""
     pearson, dots = len(sums) > 1, sums[0]
     for other in range(len(dots)):
-        for lane in range(len(heaps)):
+        for lane in range(len(found)):
             similarity = np.float64(dots[other, lane])
             if pearson:
-                mine, theirs, common = (
-                    sums[1, other, lane],
-                    sums[2, other, lane],
-                    sums[3, other, lane],
-                )
-                similarity = _pearson(similarity, mine, theirs, common)
+                mine, theirs = sums[1, other, lane], sums[2, other, lane]
+                similarity = _pearson(similarity, mine, theirs, sums[3, other, lane])
             if similarity >= floors[lane] and other != own[lane]:
-                counts[lane] = _offer(heaps[lane], counts[lane], similarity, other)
+                found[lane, counts[lane]] = _key(similarity, other)
+                counts[lane] += _ONE
+                if counts[lane] == found.shape[1]:
+                    least, counts[lane] = _keep_best(found[lane], counts[lane], k), k
+                    floors[lane] = np.uint32(least >> _HALF).view(np.float32)
+    for lane in range(len(found)):
+        if counts[lane] > k:
+            _keep_best(found[lane], counts[lane], k)

@@ -102,3 +102,18 @@ def dot(_: Any, x: Any, y: Any) -> Any:
         return builder.call(total, [number(0), products], fastmath=_FUSED + _ANY_ORDER)
 
     return x.number(x, y), emit
+
+
+@_intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start bringing `array[place]` into the cache. Harmless beyond the array's end."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        read, keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[read.type] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, read, keep, as_data])
+
+    return types.none(array, types.uintp), emit
