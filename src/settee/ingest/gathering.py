@@ -111,8 +111,8 @@ def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
     tables = sorted(filter(table_in, data), key=lambda file: table_in(file) == "ratings")
     parts, unread = [], []
     for file in tables:
-        if file.place.suffix == ".json" and not _is_export(file, reader):
-            continue
+        if file.place.suffix == ".json" and re.fullmatch(rb"\s*\[\s*\]\s*", file.read(99)):
+            continue  # an export with nothing of this kind
         parts += [(file, part) for part in reader.file(file, _owner(file))]
     _check_one_data_set([file for file, part in parts if part.source is None], name)
     for file in data:

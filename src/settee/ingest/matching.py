@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import polars as pl
@@ -119,10 +119,19 @@ class Catalogue:
         return [] if row.year is None else self._titled(row, [row.year])
 
     def near(self, row: Item) -> list[Item]:
-        """Those a year off, else those with its title where either lacks a year."""
+        """Those that differ by a "The", by one year, or in that one of the two has no year."""
         if row.year is None:
-            return self._titled(row, [_ANY_YEAR])
-        return self._titled(row, [row.year - 1, row.year + 1]) or self._titled(row, [None])
+            return self._titled(row, [_ANY_YEAR]) or self._with_other_article(row, _ANY_YEAR)
+        return (
+            self._with_other_article(row, row.year)
+            or self._titled(row, [row.year - 1, row.year + 1])
+            or self._titled(row, [None])
+        )
+
+    def _with_other_article(self, row: Item, year: int) -> list[Item]:
+        title = row.own[0]
+        other = title.removeprefix("the ") if title.startswith("the ") else f"the {title}"
+        return self._titled(replace(row, own=[other], others=[]), [year])
 
     def _titled(self, row: Item, years: list[int | None]) -> list[Item]:
         # With no year to vouch for them, brackets hold "U.S." as often as another title.

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import polars as pl
+
 from settee.data import Tables
 from settee.ingest import cells, files, grid, tidy
 from settee.ingest.delimited import text_page
@@ -20,7 +22,7 @@ _WIDEST = 50_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """Tables that share their ids and their scale."""
 
@@ -54,7 +56,7 @@ class Reader:
         file = self.unpacked(file)
         if is_xml(file):
             with file.open() as stream:
-                return [Part(file.name, self.known.learn(read_xmltv(stream, file.name)))]
+                return [Part(file.name, self.known.learn(_typed(read_xmltv(stream, file.name))))]
         table = table or table_in(file)
         parts = [self.page(page, person, name) for page, name in self.pages(file, table)]
         if file.stem in ("movies", "links") or file.place.name == "u.item":
@@ -194,6 +196,14 @@ def _looks_like_data(page: Page, table: str | None) -> bool:
 def _stand_in(tables: Tables, person: str) -> str | None:
     named = [frame["person"] for frame in tables.frames.values() if "person" in frame.columns]
     return person if all((people == person).all() for people in named) else None
+
+
+def _typed(guide: Tables) -> Tables:
+    """With age limits as numbers if they all are, as a table of items would give them."""
+    items = guide.frames["items"]
+    if "age_limit" in items.columns and items["age_limit"].str.contains("^[1-9]?[0-9]$").all():
+        items = items.cast({"age_limit": pl.Int64})
+    return replace(guide, frames={**guide.frames, "items": items})
 
 
 def _with_films(part: Part) -> Part:

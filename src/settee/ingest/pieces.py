@@ -1,6 +1,6 @@
 """Reading less than a data set: one person's upload, or a list of groups in chunks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -15,7 +15,7 @@ from settee.ingest.files import File
 from settee.ingest.gathering import in_file
 from settee.ingest.grid import Known
 from settee.ingest.options import Options
-from settee.ingest.pages import Page, numbered
+from settee.ingest.pages import Page, frame_page, numbered
 from settee.ingest.parts import Part, Reader
 from settee.ingest.people import named, only, people_in
 from settee.ingest.scales import converted
@@ -60,29 +60,30 @@ def read_upload(content: bytes, filename: str, data: Dataset, person: str = "me"
 
 def stream_groups(path: StrPath) -> Iterator[pl.DataFrame]:
     """A `groups` table in chunks. `person` is null if the file lists only groups."""
-    file, options = File.at(files.existing(str(path))), Options()
-    if file.read(4) == b"PAR1" and file.size > 2**20:
-        rows = pl.scan_parquet(file.path or file.read(), glob=False)
-        page = Page(file.name, [rows.collect_schema().names()], _nothing, "row", exact=True)
-        chunks = _counted(rows.collect_batches(chunk_size=_CHUNK))
-    elif file.read(2) not in (b"PK", b"\x1f\x8b") and (start := plain_start(file, options)):
-        page = Page(file.name, start.top, _nothing)
-        chunks = start.scan(_header(page), {}).collect_batches(chunk_size=_CHUNK)
-    else:
-        reader = Reader(options, Known())
-        page, _ = next(reader.pages(reader.unpacked(file), "groups"))
-        chunks = iter([page.below(_header(page))])
-    header = _header(page)
     try:
+        page, chunks = _chunked(File.at(files.existing(str(path))))
+        header = _header(page)
         for chunk in chunks:
-            sheet = Sheet(replace(page, below=lambda _, rows=chunk: rows), header, options)  # type: ignore[misc]
+            sheet = Sheet(replace(page, below=_giving(chunk)), header, Options())
             yield tidy.read_tidy(sheet, "groups")["groups"]
     except pl.exceptions.PolarsError as error:
-        raise SetteeError(f"{file.name} cannot be read: {quoted(error)}.") from None
+        raise SetteeError(f"{path} cannot be read: {quoted(error)}.") from None
 
 
-def _nothing(_: int) -> pl.DataFrame:
-    return pl.DataFrame()
+def _chunked(file: File) -> tuple[Page, Iterator[pl.DataFrame]]:
+    if file.read(4) == b"PAR1":
+        rows = pl.scan_parquet(file.path or file.read(), glob=False)
+        page = frame_page(rows.head(0), file.name)
+        return page, _counted(rows.collect_batches(chunk_size=_CHUNK))
+    reader = Reader(Options(), Known())
+    page, _ = next(reader.pages(file := reader.unpacked(file), "groups"))
+    if page.typed_below and (start := plain_start(file, reader.options)):
+        return page, start.scan(_header(page), {}).collect_batches(chunk_size=_CHUNK)
+    return page, iter([page.below(_header(page))])
+
+
+def _giving(rows: pl.DataFrame) -> Callable[[int], pl.DataFrame]:
+    return lambda _: rows
 
 
 def _counted(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

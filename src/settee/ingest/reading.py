@@ -12,7 +12,6 @@ from settee.ingest.aliases import Aliases
 from settee.ingest.combining import combine
 from settee.ingest.gathering import gather
 from settee.ingest.grid import Known, UnorientedError
-from settee.ingest.linking import item_ids
 from settee.ingest.notes import acquaintance, lookalikes
 from settee.ingest.options import Options
 from settee.ingest.parts import Part, Reader
@@ -108,7 +107,7 @@ def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[Par
 
 def _without_glimpses(tables: Tables, logged: pl.Series, parts: list[Part]) -> Tables:
     """An exported log's titles that nobody watched for long enough are no items to recommend."""
-    listed = [item_ids(part.tables) for part in parts if part.source is None]
+    listed = [part.tables["items"]["item"] for part in parts if part.source is None]
     used = [tables[name]["item"] for name in ("ratings", "history", "watchlist")]
     item = pl.col("item")
     is_glimpsed = item.is_in(logged.implode())

@@ -17,28 +17,36 @@ def on_one_scale(parts: list[Part], given: Scale | None) -> tuple[list[Part], Sc
     """
     rated = [part for part in parts if _ratings([part]).count()]
     if len(rated) < 2 and given is None:
-        stated = (part.tables.scale for part in rated or parts if part.source is None or rated)
+        stated = (part.tables.scale for part in rated or parts if rated or part.source is None)
         return parts, next(filter(None, stated), None)
-    pooled = [part for part in rated if not (part.stands_alone or part.tables.scale)]
-    pooled_scale = given or Scale.of(_ratings(pooled).to_numpy())
+    own = _own_scales(rated, given)
+    common = given or own[min(rated, key=_precedence)]
+    if given is None:  # five stars are five stars, whether they start at a half or at one
+        common = Scale(min(s.low for s in own.values() if s.high == common.high), common.high)
+    return [converted(part, own.get(part, common), common) for part in parts], common
 
-    def scale_of(part: Part) -> Scale:
-        is_fixed = part.source or part.tables.feedback == "viewing"
-        stated = part.tables.scale if is_fixed else given or part.tables.scale
-        if stated or any(part is other for other in pooled):
-            return stated or pooled_scale
-        return given or Scale.of(_ratings([part]).to_numpy())
 
-    ranked = sorted(rated, key=lambda part: (part.tables.feedback == "viewing", part.stands_alone))
-    common = given or scale_of(min(ranked, key=lambda part: part.source is not None))
-    guessed = [part for part in rated if not (given or part.tables.scale)]
-    if alike := [part for part in guessed if scale_of(part).high == common.high]:
-        # Whether it starts at 0, 0.5 or 1 was only a guess; the same top means the same scale.
-        common = Scale(min(common.low, *(scale_of(part).low for part in alike)), common.high)
-    kept = {id(part) for part in alike} | {id(part) for part in parts} - set(map(id, rated))
-    return [
-        part if id(part) in kept else converted(part, scale_of(part), common) for part in parts
-    ], common
+def _precedence(part: Part) -> tuple[bool, ...]:
+    return (
+        part.tables.feedback == "viewing",
+        part.source is not None,
+        part.source is None and part.stands_alone,
+    )
+
+
+def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
+    """Tidy files that state no scale are taken to be pieces of one data set, on one scale."""
+    pieces = [part for part in parts if not (part.stands_alone or part.tables.scale)]
+
+    def scale(part: Part) -> Scale:
+        stated = part.tables.scale
+        if stated and (part.source or part.tables.feedback == "viewing"):
+            return stated
+        return (
+            given or stated or Scale.of(_ratings(pieces if part in pieces else [part]).to_numpy())
+        )
+
+    return {part: scale(part) for part in parts}
 
 
 def _ratings(parts: list[Part]) -> pl.Series:
@@ -48,7 +56,7 @@ def _ratings(parts: list[Part]) -> pl.Series:
 
 
 def converted(part: Part, old: Scale, new: Scale) -> Part:
-    if old == new:
+    if old.high == new.high and new.low <= old.low <= new.at(0.25):
         return part
     tables = part.tables
     rating = (new.low + (pl.col("rating") - old.low) * new.span / old.span).round(6)

@@ -213,23 +213,21 @@ class Sheet:
 
         By default, those are the last rows, where they leave a gap in an otherwise full column.
         """
+        texts = self._rows.select(pl.selectors.string())
+        if not texts.width:
+            return
         if incomplete is None:
-            last = pl.int_range(pl.len()) >= max(len(self) - 2, 1)
-            gaps = [
-                pl.lit(blank) & last & ~pl.lit(blank).filter(~last).any()
-                for blank in (
-                    values.cast(pl.String).fill_null("") == ""
-                    for values in self._rows
-                    if values.dtype == pl.String
-                )
+            body = max(len(self) - 2, 1)
+            full = [
+                values for values in texts if values[:body].min() and not values[:body].has_nulls()
             ]
-            incomplete = self._rows.select(pl.any_horizontal(last & False, *gaps)).to_series()
-        if incomplete.any():
-            labels = [
-                cells.is_summary(values) for values in self._rows if values.dtype == pl.String
-            ]
-            is_summary = pl.select(pl.any_horizontal(False, *labels)).to_series()
-            self.skip(incomplete & is_summary, "a total or an average")
+            gaps = [pl.lit(values[body:]).fill_null("") == "" for values in full]
+            rows = pl.select(pl.any_horizontal(False, *gaps)).to_series().arg_true() + body
+        else:
+            rows = incomplete.arg_true()
+        labelled = pl.DataFrame(map(cells.is_summary, texts[rows])).max_horizontal()
+        summaries = pl.repeat(False, len(self), eager=True).scatter(rows.filter(labelled), True)
+        self.skip(summaries, "a total or an average")
 
     def note(self, text: str) -> None:
         self.report = self.report.note(f"{self.page.name}: {text}")

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
@@ -170,17 +172,13 @@ def _ids(sheet: Sheet, table: str, found: dict[str, int]) -> dict[str, pl.Series
             for column, values in zip(needed, ids, strict=True)
         }
 
-    ids = read()
-    blanks = [values.is_null() for values in ids.values() if values.has_nulls()]
     if table in _MAY_BE_BLANK:
-        blanks.append(sheet.raw(found["start"]).cast(pl.String).str.contains("^[^0-9]*$"))
-    if not blanks:
-        return ids
-    rows = len(sheet)
-    sheet.skip_summaries(pl.select(pl.any_horizontal(blanks).fill_null(True)).to_series())
-    if len(sheet) < rows:
+        sheet.skip_summaries()
+        return read()
+    ids = read()
+    if blanks := [values.is_null() for values in ids.values() if values.has_nulls()]:
+        sheet.skip_summaries(reduce(or_, blanks))
         ids = read()
-    if table not in _MAY_BE_BLANK:
         for column, values in ids.items():
             sheet.refuse(values.is_null(), found[column], f"is empty. Name the {column}.")
     return ids
@@ -221,13 +219,15 @@ def _catalogue(
 ) -> pl.DataFrame:
     names = {place: column for column, place in found.items()}
     columns = {"item": items.cast(pl.String)}
+    headings = cells.tidied(pl.Series(sheet.headings)).fill_null("").str.to_lowercase()
     for place in kept:
-        name = names.get(place) or re.sub(r":.*", "", sheet.headings[place]).strip().lower()
+        name = names.get(place) or re.sub(r":(token|float)(_seq)?$", "", headings[place])
         if name and name not in columns:
             columns[name] = described(sheet, place, name)
     frame = pl.DataFrame(columns)
     if "title" in columns and "year" not in columns:
-        years = columns["title"].str.extract(YEAR).cast(pl.Int64)
+        titles = columns["title"].set(columns["title"] == columns["item"], None)
+        years = titles.str.extract(YEAR).cast(pl.Int64, strict=False)
         frame = frame.with_columns(year=years) if years.count() else frame
     return frame
 

@@ -7,11 +7,15 @@ from functools import lru_cache
 YEAR = r"\((\d{4})(?:[-–]\d{0,4} ?)?\)\s*$"  # noqa: RUF001
 LONGEST = 400
 _ARTICLES = "the|a|an|le|la|les|l|el|los|las|il|lo|i|gli|der|die|das|den|det|de|het|un|une|una|ein"
-_MOVED_ARTICLE = re.compile(rf"^([^:]*?), ({_ARTICLES})'?\s*(:.*)?$")
+_MOVED_ARTICLE = re.compile(rf"^(.*?), ({_ARTICLES})'?\s*(:.*)?$")
 _BRACKETS = re.compile(r"(?<=\s)\(([^()]+)\)")
 _PLACE_IN_SERIES = re.compile(r" \([^()]*#\d[^()]*\)")  # as in Dune (Dune, #1)
 _LETTERS = str.maketrans({"&": " and ", "ø": "o", "ł": "l", "æ": "ae", "œ": "oe", "ð": "d"})
-_NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}
+_NUMERALS = {
+    word: str(number)
+    for words in ("two three four five six seven eight nine", "ii iii iv v vi vii viii ix")
+    for number, word in enumerate(words.split(), 2)
+}
 
 
 def split_year(title: str) -> tuple[str, int | None]:
@@ -26,10 +30,10 @@ def split_year(title: str) -> tuple[str, int | None]:
 
 @lru_cache(1024)
 def fold(title: str) -> str:
-    """Without case, accents, punctuation, spaces or a leading "the", wherever it was put.
+    """Without case, accents, punctuation or spaces, and with its article in front.
 
     >>> fold("Café Noël: Part II") == fold("Cafe Noel - part 2"), fold("Matrix, The")
-    (True, 'matrix')
+    (True, 'the matrix')
     """
     text = title[:LONGEST].casefold().strip()
     if not text.isascii():
@@ -37,8 +41,8 @@ def fold(title: str) -> str:
     if "," in text and (moved := _MOVED_ARTICLE.match(text)):
         text = f"{moved[2]} {moved[1]}{moved[3] or ''}"
     words = re.findall(r"[^\W_]+", text.translate(_LETTERS))
-    words = words[1:] if len(words) > 1 and words[0] == "the" else words
-    return "".join([_NUMERALS.get(word, word) for word in words]) or text
+    folded = "".join([_NUMERALS.get(word, word) for word in words]) or text
+    return f"the {folded[3:]}" if len(words) > 1 and words[0] == "the" else folded
 
 
 def spellings(title: str) -> tuple[list[str], list[str]]:

@@ -24,7 +24,10 @@ def as_films(items: pl.DataFrame) -> pl.DataFrame:
     """A release's catalogue, with its genres in one column and its IMDb ids in full."""
     flags = {genre: genre.lower() for genre in _GENRES.split() if genre.lower() in items.columns}
     if len(flags) == len(_GENRES.split()):
-        named = [pl.when(pl.col(flag) == 1).then(pl.lit(genre)) for genre, flag in flags.items()]
+        named = [
+            pl.when(pl.col(flag).cast(pl.String) == "1").then(pl.lit(genre))
+            for genre, flag in flags.items()
+        ]
         genres = pl.concat_str(named, separator="|", ignore_nulls=True).replace("", None)
         items = items.with_columns(genres=genres).drop(flags.values())
     ids = items["item"]

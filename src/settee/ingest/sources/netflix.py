@@ -26,9 +26,10 @@ def _item(titles: pl.Series) -> Columns:
     title = pl.col("title").str.replace_all(r"\s+:", ":")  # French puts a space before a colon
     first, season = title.str.extract("^(.+?): .+: ."), title.str.extract("^.+?: (.+?): .")
     # A season may be named after its series, or have a name that several episodes share.
-    is_named_season = season.str.starts_with(first) | (title.n_unique().over(first, season) > 2)
+    repeats = pl.when(season.str.starts_with(first)).then(first)
+    is_named_season = title.n_unique().over(first, season) > 2
     found = [title.str.extract(pattern) for pattern in _SERIES]
-    chosen = pl.coalesce(*found, pl.when(is_named_season).then(first))
+    chosen = pl.coalesce(repeats, *found, pl.when(is_named_season).then(first))
     series = titles.to_frame("title").select(chosen).to_series()
     is_episode = series.is_not_null()
     return {

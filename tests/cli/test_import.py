@@ -1,0 +1,149 @@
+import csv
+
+import polars as pl
+import pytest
+
+from settee import SetteeError, read
+from settee.ingest import csv_text, write_tables
+from settee.viewing import simulate
+from tests.ingest.helpers import SAMPLES, assert_same, rated, write
+
+FILMS, THUMBS = SAMPLES / "movielens/latest", SAMPLES / "netflix/Ratings.csv"
+ME, PARTNER = f"me={SAMPLES / 'letterboxd'}", f"partner={SAMPLES / 'imdb/ratings_2024.csv'}"
+NETFLIX, TAUTULLI = SAMPLES / "netflix/ViewingActivity.csv", SAMPLES / "tautulli_get_history.json"
+BOOKS, GAMES = SAMPLES / "goodreads_library_export.csv", SAMPLES / "bgg_collection.csv"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def panel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("panel") / "log"
+    write_tables(simulate(6, 7, 0), folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        [FILMS, ME, PARTNER, THUMBS],
+        [ME, PARTNER, NETFLIX],
+        [NETFLIX, TAUTULLI],
+        [BOOKS, GAMES],
+        [SAMPLES / "xmltv_guide.xml"],
+        [SAMPLES / "recbole"],
+        [SAMPLES / "letterboxd/watched.csv"],
+        [SAMPLES / "spreadsheet_wide_eu.csv"],
+    ],
+    ids=lambda sources: str(sources[-1]).rpartition("/")[2],
+)
+def test_an_imported_folder_reads_as_the_same_dataset(cli, tmp_path, sources):
+    report = cli("import", *sources, "--out", tmp_path / "out", "--json").json
+    assert report["read"] == report["kept"] + sum(report["skipped"].values())
+    assert_same(read(tmp_path / "out"), read(*sources))
+
+
+def test_options_travel_with_the_folder(cli, tmp_path):
+    options = ["--account", "Ada & Bo=Ada,Bo", "--min-minutes", 43, "--zone", "Asia/Tokyo"]
+    assert cli("import", NETFLIX, *options, "--out", tmp_path / "a").status == 0
+    direct = read(NETFLIX, accounts={"Ada & Bo": ["Ada", "Bo"]}, min_minutes=43, zone="Asia/Tokyo")
+    assert_same(read(tmp_path / "a"), direct)
+    cli("import", FILMS, "--scale", "0,100", "--out", tmp_path / "b")
+    assert str(read(tmp_path / "b").scale) == "0 to 100"
+
+
+def test_the_same_log_again_changes_nothing(cli, tmp_path, panel):
+    out, log = tmp_path / "out", panel / "views.csv"
+    assert cli("import", panel, "--out", out).status == 0
+    first = contents(out)
+    assert {"ratings.csv", "history.csv", "groups.csv", "views.csv", "guide.csv"} <= set(first)
+    assert_same(read(out), read(panel))
+    assert "simulated" in str(read(out).report)
+    for sources in ([panel], [panel, log], [out, log], [out, panel], [out]):
+        assert cli("import", *sources, "--out", out).status == 0
+        assert contents(out) == first
+
+
+@pytest.mark.parametrize("sources", [[FILMS, ME, PARTNER], [ME, NETFLIX], [TAUTULLI]])
+def test_the_same_export_again_changes_nothing(cli, tmp_path, sources):
+    out = tmp_path / "out"
+    cli("import", *sources, "--out", out)
+    first = read(out)
+    assert cli("import", out, sources[-1], "--out", out).status == 0
+    assert_same(read(out), first)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "ratings.csv", "aliases.csv"])
+def test_files_that_import_did_not_write_are_safe(cli, tmp_path, name):
+    out = tmp_path / "out"
+    if name != "aliases.csv":
+        cli("import", FILMS, "--out", out)
+    write(out, name, "mine")
+    before = contents(out)
+    run = cli("import", ME, "--out", out)
+    assert (run.status, name in run.err, contents(out)) == (2, True, before)
+
+
+def test_a_failed_import_leaves_the_earlier_one(cli, tmp_path, monkeypatch):
+    cli("import", FILMS, "--out", tmp_path / "out")
+    before = contents(tmp_path / "out")
+
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(pl.DataFrame, "write_csv", full)
+    assert cli("import", ME, "--out", tmp_path / "out").status == 2
+    assert (contents(tmp_path / "out"), len(list(tmp_path.iterdir()))) == (before, 1)
+
+
+def test_corrections_to_the_alias_file_survive(cli, tmp_path):
+    out = tmp_path / "out"
+    assert "aliases.csv" in cli("import", ME, THUMBS, "--out", out).err
+    answer = "title,year,item,why\nHarbour,,Harbour (1961),asked Bo\n"
+    write(out, "aliases.csv", answer)
+    for _ in range(2):
+        assert cli("import", ME, THUMBS, "--out", out).status == 0
+        assert rated(read(out), "Bo") == {"Harbour (1961)": 1}
+        assert (out / "aliases.csv").read_text() == answer
+
+
+def test_nothing_private_is_kept(cli, tmp_path):
+    jellyfin = SAMPLES / "PlaybackReportingBackup-20240307-030000.tsv"
+    cli("import", NETFLIX, TAUTULLI, jellyfin, BOOKS, GAMES, "--out", tmp_path / "out")
+    written = b"".join(contents(tmp_path / "out").values())
+    assert b"Canal Barons" in written
+    for private in (b"192.0.2", b"Roku", b"Smart TV", b"Lounge", b"Firefox", b"Slow start"):
+        assert private not in written
+
+
+def test_text_stays_text_and_reads_back_unchanged(tmp_path):
+    names = ["=1+1", "+x", "-5", "@a", "\tb", "'=c", "'71", 'd,"e"\nf', "007", "NA", "-", "a;b"]
+    frame = pl.DataFrame({"person": names, "item": names, "rating": -1.5})
+    data = read(frame, items=frame.select("item", title="person", **{"=note": "person"}))
+    write_tables(data, tmp_path / "out")
+    assert_same(read(tmp_path / "out"), data)
+    written = (tmp_path / "out/items.csv").read_text() + csv_text(frame.drop("rating"))
+    cells = [cell for row in csv.reader(written.splitlines(keepends=True)) for cell in row]
+    assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in cells)
+    assert ",-1.5" in csv_text(frame)
+
+
+def test_a_damaged_or_newer_manifest(tmp_path):
+    write_tables(read(FILMS), tmp_path / "out")
+    for text in ("{", "[]", '{"format": 2}', '{"format": 1, "scale": 3}'):
+        write(tmp_path, "out/settee-data.json", text)
+        with pytest.raises(SetteeError, match=r"newer Settee|scale"):
+            read(tmp_path / "out")
+
+
+def test_three_friends_get_a_film(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    friend = f"friend={SAMPLES / 'netflix/NetflixViewingHistory_us.csv'}"
+    extra = write(tmp_path, "more.csv", "item,title\n9010,Winter Bees (2001)\n")
+    run = cli(
+        "recommend", FILMS, extra, ME, PARTNER, friend, "--members", "me,partner,friend", "--json"
+    )
+    assert {pick["item"] for pick in run.json["picks"]} == {"9010", "Untitled Lighthouse Project"}
+    assert "friend: 0 rated, 2 more seen" in run.err

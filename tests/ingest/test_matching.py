@@ -1,0 +1,210 @@
+"""Several sources: one catalogue, one scale, and the alias file."""
+
+import polars as pl
+import pytest
+
+from settee import SetteeError, read
+from settee.ingest import read_upload
+from settee.ingest.matching import MOST_CANDIDATES, Catalogue, Item, described
+from tests.ingest.helpers import SAMPLES, adds_up, rated, write, zipped
+
+FILMS, LETTERBOXD = SAMPLES / "movielens/latest", f"me={SAMPLES / 'letterboxd'}"
+IMDB, THUMBS = f"partner={SAMPLES / 'imdb/ratings_2024.csv'}", SAMPLES / "netflix/Ratings.csv"
+
+
+def export(folder, name, films):
+    """A Letterboxd file of these (title, year) pairs, each rated 4."""
+    frame = pl.DataFrame(films, {"Name": pl.String, "Year": pl.Int64}, orient="row")
+    frame = frame.with_columns(pl.lit("x").alias("Letterboxd URI"), Rating=4)
+    return f"{name}={write(folder, f'{name}.csv', frame.write_csv())}"
+
+
+def catalogue(*titles):
+    return pl.DataFrame({"item": [f"i{n}" for n in range(len(titles))], "title": titles})
+
+
+def ids(data, person):
+    return data.table("ratings").filter(person=person)["item"].to_list()
+
+
+def test_the_samples_meet_in_one_catalogue_on_one_scale():
+    data = read(FILMS, LETTERBOXD, IMDB, f"cy={SAMPLES / 'trakt'}", THUMBS)
+    rows = data.table("ratings")
+    assert dict(rows.filter(item="9001").select("person", "rating").rows()) == {
+        "1": 3.5,
+        "me": 4.5,
+        "partner": 4,
+        "cy": 4.5,
+    }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_order_of_sources_does_not_change_the_matches(order):
+    data = read(*[THUMBS, LETTERBOXD, IMDB, f"cy={SAMPLES / 'trakt'}"][::order])
+    raters = data.table("ratings").group_by("item").agg(pl.col("person").sort().str.join(" "))
+    raters = {item.split(" (20")[0]: people for item, people in raters.rows()}
+    assert raters["The Matrix (1999)"] == "cy me partner"
+    assert raters["Café Noël"] == "me partner"  # dated 2012 and 2013
+    assert raters["Night Ferry"] == "Ada cy partner"
+    assert (raters["Harbour (1961)"], raters["Harbour"]) == ("me", "cy me")
+    assert "Bo" not in data.people  # a bare Harbour is in doubt
+    assert adds_up(data.report)
+
+
+@pytest.mark.parametrize(
+    ("titles", "film", "expected"),
+    [
+        (["Matrix, The (1999)"], ("the MATRIX!", 1999), "i0"),
+        (["Orchard, The (Verger, Le) (2004)"], ("Le Verger", 2004), "i0"),
+        (["Lamp, The: Part II (2004)"], ("The Lamp - Part 2", 2004), "i0"),
+        (["Moth & Lamp (a.k.a. Wings) (1990)"], ("Moth and Lamp", 1990), "i0"),
+        (["Heat (1995)", "Heat (1996)"], ("Heat", 1996), "i1"),
+        (["Heat (1995)", "Heat (1972)"], ("Heat", 1996), "i0"),
+        (["Heat (1995)", "Heat (1997)"], ("Heat", 1996), None),
+        (["Heat (1995)", "Heat (1995)"], ("Heat", 1995), None),
+        (["Heat (1995)"], ("Heat", 1972), "Heat (1972)"),
+        (["Heat (1995)"], ("Heat", None), "i0"),
+        (["Heat (1995)"], ("The Heat", 1995), "i0"),
+        (["Heat (1995)"], ("The Heat", 1996), "The Heat (1996)"),
+        (["Heat, The (2013)", "Heat (1995)"], ("The Heat", None), "i0"),
+        (["Lamp: Part Two, The (1974)"], ("The Lamp Part II", 1974), "i0"),
+        (["Heat"], ("Heat", 1995), "i0"),
+        (["Heat (1995)", "Heat (1972)"], ("Heat", None), None),
+        (["Us (2019)"], ("The Desk (U.S.)", None), "The Desk (U.S.)"),
+        (["七人 (1954)", "八人 (1954)"], ("八人", 1954), "i1"),
+        (["Up (2009)"], ("i0", None), "i0 [2]"),
+    ],
+)
+def test_rules(tmp_path, titles, film, expected):
+    data = read(export(tmp_path, "me", [film]), items=catalogue(*titles))
+    assert ids(data, "me") == ([expected] if expected else [])
+
+
+def test_two_films_of_one_source_never_become_one(tmp_path):
+    items = catalogue("Heat (1995)")
+    both = read(export(tmp_path, "me", [("Heat", 1996), ("Heat", 1995)]), items=items)
+    assert ids(both, "me") == ["i0", "Heat (1996)"]
+    either = read(export(tmp_path, "me", [("Heat", 1996), ("Heat", 1994)]), items=items)
+    assert ids(either, "me") == []
+
+
+def test_ids_and_kinds_outrank_titles(tmp_path):
+    rows = "tt0133093,8,La Matrice,Movie,1999\ntt5,7,Café Noël,Movie,2013\n"
+    imdb = write(tmp_path, "i.csv", "Const,Your Rating,Title,Title Type,Year\n" + rows)
+    books = write(tmp_path, "g.csv", "Title,My Rating,Exclusive Shelf\nThe Matrix,5,read\n")
+    data = read(FILMS, f"a={imdb}", f"b={books}")
+    assert (ids(data, "a"), ids(data, "b")) == (["9001", "Café Noël (2013)"], ["The Matrix"])
+
+
+def test_both_forms_of_an_isbn_are_one_book(tmp_path):
+    header = "Title,ISBN,ISBN13,My Rating,Exclusive Shelf\n"
+    ten = write(tmp_path, "a.csv", header + 'Salt,"=""009900001X""",,5,read')
+    thirteen = write(tmp_path, "b.csv", header + "Sel,,9780099000011,4,read")
+    assert len(read(ten, thirteen).items) == 1
+
+
+def test_a_club_grid_joins_a_catalogue_by_title(tmp_path):
+    grid = write(tmp_path, "club.csv", "Film,Ada,Bo\nThe Matrix,10,1\n9002,7,\nCafe Noel,,10\n")
+    for data in (read(FILMS, grid), read(grid, FILMS)):
+        # The film called 9002 is not the catalogue's number 9002.
+        assert sorted(ids(data, "Ada")) == ["9001", "9002 [2]"]
+        assert rated(data, "Bo") == {"Matrix, The (1999)": 1, "Café Noël (2013)": 5}
+
+
+def test_own_lists_on_their_own_scales(tmp_path):
+    five = write(tmp_path, "a.csv", "Title,Year,Stars\nUp,2009,5\nHeat,1995,1\n")
+    ten = write(tmp_path, "b.csv", "Film,Score\nup,10\nHEAT,5.5\n")
+    data = read(f"Ada={five}", f"Bo={ten}")
+    assert (rated(data, "Ada"), rated(data, "Bo")) == ({"Up": 5, "Heat": 1}, {"Up": 5, "Heat": 3})
+
+
+def test_ten_points_five_stars_and_a_log_are_comparable():
+    log = f"cy={SAMPLES / 'netflix/ViewingActivity.csv'}#Ada"
+    data = read(LETTERBOXD, IMDB, log)
+    assert rated(data, "partner")["The Matrix (1999)"] == 4
+    assert rated(data, "cy") == {"Night Ferry (2020)": 5}
+    assert rated(read(LETTERBOXD, IMDB, scale=(1, 10)), "me")["The Matrix (1999)"] == 9
+
+
+def test_two_data_sets_do_not_share_numbered_people(tmp_path):
+    write(tmp_path, "ratings.dat", "1::0133093::10::964000000\n")
+    write(tmp_path, "movies.dat", "0133093::La Matrice (1999)::Drama\n")
+    with pytest.raises(SetteeError, match="each has a person '1'"):
+        read(FILMS, tmp_path)
+    write(tmp_path, "ratings.dat", "1::0133093::10::964000000\n2::0133093::0::964000000\n")
+    data = read(FILMS, f"tweets={tmp_path}")
+    assert rated(data, "tweets/1") == {"Matrix, The (1999)": 5}
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Harbour (1961)", {"Harbour (1961)": 1}),
+        ("harbour (2019)", {"Harbour (2019)": 1}),
+        ("new", {"Harbour": 1}),
+        ("skip", {}),
+        ("no such film", {}),
+    ],
+)
+def test_an_answer_in_the_alias_file_is_used_next_time(tmp_path, answer, expected):
+    path = tmp_path / "aliases.csv"
+    first = read(LETTERBOXD, THUMBS, aliases=path)
+    assert "'Harbour' could be Harbour (1961) | Harbour (2019)" in str(first.report)
+    listed = pl.read_csv(path)
+    assert listed.select("title", "item").rows() == [("Harbour", None)]
+    listed.with_columns(item=pl.lit(answer)).write_csv(path, separator=";")
+    corrected = path.read_bytes()
+    assert rated(read(LETTERBOXD, THUMBS, aliases=path), "Bo") == expected
+    assert path.read_bytes() == corrected
+
+
+def test_another_file_is_not_taken_for_the_alias_file(tmp_path):
+    with pytest.raises(SetteeError, match="not an alias file"):
+        read(LETTERBOXD, THUMBS, aliases=write(tmp_path, "a.csv", "my,own\n1,2\n"))
+
+
+def test_the_report_says_how_much_is_known():
+    note = "me: 7 rated, 1 more seen, 2 on the watchlist. Others have seen 3 of those 8."
+    assert note in read(FILMS, LETTERBOXD).report.notes
+
+
+def test_an_upload_is_matched_to_the_catalogue(tmp_path):
+    data = read(FILMS, scale=(0, 100))
+    content = zipped(SAMPLES / "letterboxd", tmp_path / "a.zip").read_bytes()
+    tables = read_upload(content, "../../a.zip", data, "Ada")
+    assert sorted(tables["ratings"].select("person", "item", pl.col("rating").round()).rows()) == [
+        ("Ada", "9001", 89),
+        ("Ada", "9002", 100),
+        ("Ada", "9003", 0),
+    ]
+    assert tables["watchlist"].rows() == [("Ada", "9007")]
+    assert (tables.report.skipped["not in the catalogue"], adds_up(tables.report)) == (5, True)
+    log = (SAMPLES / "netflix/ViewingActivity.csv").read_bytes()
+    assert read_upload(log, "n.csv", data, "ada & bo")["ratings"]["item"].to_list() == ["9007"]
+    with pytest.raises(SetteeError, match="several profiles"):
+        read_upload(log, "n.csv", data, "Cy")
+
+
+def test_namesakes_cost_a_bounded_number_of_comparisons(monkeypatch):
+    index, comparisons = Catalogue(), []
+    for row in described(catalogue(*["Untitled"] * 2000)):
+        index.add(row, row.id)
+    monkeypatch.setattr(Item, "may_be", lambda *_: comparisons.append(1) or True)
+    assert not any(sure for *_, sure in index.match(described(catalogue(*["Untitled"] * 100))))
+    assert len(comparisons) <= 100 * MOST_CANDIDATES
+
+
+def test_movietweetings_titles_find_their_movielens_films(public, tmp_path):
+    small, tweets = (read(public(name)).catalogue for name in ("ml-latest-small", "movietweetings"))
+    # Each title has its own person, so that each match can be checked against the IMDb ids.
+    ratings = tweets.select(person="imdb", item="title", rating=4)
+    data = read(ratings, items=small.select("item", "title"))
+    found = data.table("ratings").join(small, "item")
+    shared = tweets["imdb"].filter(tweets["imdb"].is_in(small["imdb"].implode()))
+    right = (found["person"] == found["imdb"]).sum()
+    wrong = found.filter(pl.col("person") != pl.col("imdb"))["person"]
+    wrong_among_shared = wrong.is_in(shared.implode()).sum()
+    print(f"{right} of {len(shared)} found, {wrong_among_shared} wrong; {len(wrong)} in all")
+    assert right / len(shared) >= 0.96
+    assert wrong_among_shared / len(shared) < 0.001
+    assert len(wrong) / len(tweets) < 0.001  # most are one film under two IMDb ids

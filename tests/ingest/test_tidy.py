@@ -1,0 +1,208 @@
+"""Tidy tables, frames and mappings, and what bad ones are told."""
+
+import gzip
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from settee import SetteeError, read
+from settee.data.generated import generate
+from settee.ingest import read_tables, stream_groups
+from tests.ingest.helpers import adds_up, assert_same, rated, utc, workbook, write
+
+COLUMNS = {"user": ["007", "7", "NA"], "movieId": ["nan", "NA", "1917"], "rating": [4.5, 0, 3]}
+RATED = {("007", "nan"): 4.5, ("7", "NA"): 0, ("NA", "1917"): 3}
+FRAME = pl.DataFrame(COLUMNS, strict=False)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "xlsx", "csv.gz", "json"])
+def test_ids_are_text_in_every_format(tmp_path, suffix):
+    path = tmp_path / f"ratings.{suffix}"
+    {
+        "csv": FRAME.write_csv,
+        "tsv": lambda path: FRAME.write_csv(path, separator="\t"),
+        "parquet": FRAME.write_parquet,
+        "xlsx": FRAME.write_excel,
+        "csv.gz": lambda path: path.write_bytes(gzip.compress(FRAME.write_csv().encode())),
+        "json": FRAME.write_json,
+    }[suffix](path)
+    assert rated(read(path)) == rated(read(ratings=path)) == rated(read(tmp_path)) == RATED
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        FRAME,
+        FRAME.lazy(),
+        FRAME.with_columns(pl.col("user").cast(pl.Categorical)),
+        FRAME.to_dicts(),
+        pd.DataFrame(COLUMNS),
+        pd.DataFrame(COLUMNS).astype({"user": "category", "rating": "Float64"}),
+        pd.DataFrame(COLUMNS).set_index(["user", "movieId"]),
+        pd.DataFrame(COLUMNS).pivot(index="user", columns="movieId", values="rating"),
+        {"007": {"nan": 4.5}, 7: {"NA": np.float32(0), "nan": None}, "NA": {1917: "3"}},
+    ],
+)
+def test_frames_and_mappings(table):
+    assert rated(read(table)) == rated(read(ratings=table)) == RATED
+
+
+def test_pandas_floats_that_are_ids_and_its_times():
+    times = pd.to_datetime(["2024-03-01 20:00", None]).tz_localize("Europe/Paris")
+    frame = pd.DataFrame({"person": [1.0, 2.0], "item": [10, 20], "time": times}, index=[5, 3])
+    assert read(frame).table("ratings").rows() == [
+        ("1", "10", None, utc(2024, 3, 1, 19)),
+        ("2", "20", None, None),
+    ]
+
+
+def test_a_mapping_keeps_its_order_and_its_empty_cells():
+    tables = read_tables({"Bo": {"B": None, "A": 1}, "Cy": {}, "Ada": {"C": float("nan")}})
+    assert tables["people"]["person"].to_list() == ["Bo", "Cy", "Ada"]
+    assert tables["items"]["item"].to_list() == ["B", "A", "C"]
+
+
+def test_a_folder_of_every_table(tmp_path):
+    write(tmp_path, "Ratings.CSV", "userId,itemId\nAda,1\nBo,2\n")
+    write(tmp_path, "groups.tsv", "group_id\tuser\ng\tBo\ng\tAda\n")
+    write(tmp_path, "history.csv", "group,item,date\ng,1,2024-01-05\ng,1,2024-02-05\n")
+    write(tmp_path, "items.csv", "id,Title,Genre,Age limit,Code\n1,Up,Family,6,007\n3,Heat,,,12\n")
+    write(tmp_path, "people.csv", "name,age,role\nAda,9,child\n")
+    write(tmp_path, "relations.csv", "person,other,strength\nAda,Bo,0.5\n")
+    write(tmp_path, "watchlist.csv", "person,item\nAda,3\n")
+    write(tmp_path, "old.csv", "person,item\nCy,1\n")
+    data = read(tmp_path)
+    assert (data.feedback, list(data.people), list(data.items)) == (
+        "consumed",
+        ["Ada", "Bo"],
+        ["1", "3", "2"],
+    )
+    assert data.catalogue.row(0, named=True) == {
+        "item": "1",
+        "title": "Up",
+        "genres": "Family",
+        "age_limit": 6,
+        "code": "007",
+    }
+    assert data.table("groups").rows() == [("g", "Bo"), ("g", "Ada")]
+    assert (len(data.history), data.table("people")["age"][0]) == (2, 9)
+    assert data.table("relations").row(0) == ("Ada", "Bo", None, 0.5)
+    assert data.report.read == 11
+    assert "not read: 'old.csv'" in str(data.report)
+    files = [path for path in tmp_path.iterdir() if path.name != "old.csv"]
+    assert rated(read(*files)) == rated(data)
+
+
+def test_a_workbook_of_tables(tmp_path):
+    ratings = [["person", "item", "rating", "time"], [1, 7, 4, datetime(2024, 3, 4, 20)]]
+    path = workbook(tmp_path / "a.xlsx", Ratings=ratings, Items=[["item", "title"], [7, "Up"]])
+    assert read(path).table("ratings").rows() == [("1", "7", 4, utc(2024, 3, 4, 20))]
+    assert rated(read(path)) == {("1", "Up"): 4}
+
+
+def test_a_dataset_or_tables_is_a_source(films):
+    assert_same(read(films), films)
+    assert_same(read(generate()), films)
+    assert read(films, ratings={"1": {"1": 2}, "guest": {"1": 3}}).people[300] == "guest"
+
+
+def test_the_latest_rating_wins_and_every_row_is_counted(tmp_path):
+    rows = "Ada,A,2,2024-02-01\nAda,A,5,2024-01-01\nAda,B,-,\nAda,C,Haven't seen it,\nBo,A,,\n"
+    data = read(write(tmp_path, "r.csv", "person,item,rating,time\n" + rows))
+    assert rated(data) == {("Ada", "A"): 2, ("Bo", "A"): None}
+    assert (data.report.read, data.report.kept, data.report.skipped["not rated"]) == (5, 2, 2)
+    assert adds_up(data.report)
+
+
+def test_a_file_given_twice_counts_once(tmp_path):
+    history = write(tmp_path, "h.csv", "group,item\ng,A\ng,A\n")
+    data = read(history, history, groups={"g": ["Ada"]})
+    assert (len(data.history), data.report.skipped) == (2, {"the same file again": 2})
+
+
+def test_namesakes_are_told_apart_by_year(tmp_path):
+    rows = "Name,Film,Year,Score\nAda,Harbour,1961,4\nAda,Harbour,2019,2\nAda,Up,2009,5\n"
+    assert list(read(write(tmp_path, "r.csv", rows)).items) == [
+        "Harbour (1961)",
+        "Harbour (2019)",
+        "Up",
+    ]
+
+
+def test_lookalike_names_are_pointed_out():
+    assert "'Ada' and 'ADA' are two" in str(read({"Ada": {"A": 1}, "ADA": {"B": 2}}).report)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("person,item,rating\nAda,A,4\n\nBo,B,good\n", r"r.csv, line 4, column 'rating': 'good'"),
+        ('person,item,rating\nAda,"A\nB",4\nBo,B,inf\n', "line 4, column 'rating'.*finite"),
+        ("person,item,rating\nAda,,4\n", "line 2, column 'item': the cell is empty"),
+        ("person,item,rating\nAda,A,4,5\n", "line 2, column 4: the row has more cells"),
+        ('person,item,rating\nAda,"A,4\nBo,B,5\n', "line 2: a quote opens"),
+        ('person,item,rating\nAda,A,"1,250"\n', "line 2.*--decimal"),
+        ("person,item,time\nAda,A,soon\n", "line 2, column 'time': 'soon' is not a time"),
+        ("person,item,time\nAda,A,2024-02-30\n", "line 2, column 'time'"),
+        ("person,item,time\nAda,A,13/1/24\nAda,B,1/13/24\nAda,C,14/1/24\n", "line 3.*day-first"),
+        ("person,item,rating,time\nAda,A,1,3/4/24\nAda,A,5,4/3/24\n", "line 2.*--dates"),
+        ("person,start,end,series\nAda,3/4/24 20:00,3/4/24 21:00,A\n", "line 2.*--dates"),
+        ("person,item,ratng\nAda,A,1\n", "If 'ratng' is one"),
+        ("person,item,rating,Rating\nAda,A,1,2\n", "two columns named"),
+        ("person,rating\nAda,1\n", "no column for item"),
+        ("person,item,rating\n", "no items"),
+        ("", "is empty"),
+        ("just words\n", "neither a grid"),
+        ("[" * 100_000, "nests too deeply"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_bad_files(tmp_path, text, message):
+    with pytest.raises(SetteeError, match=message):
+        read(write(tmp_path, "r.csv", text))
+
+
+def test_options_settle_what_is_ambiguous(tmp_path):
+    path = write(tmp_path, "r.csv", 'person,item,rating,time\nЮля,A,"1,250",3/4/24 20:00', "cp1251")
+    options = {"decimal": "comma", "dates": "day-first", "encoding": "cp1251"}
+    data = read(path, **options, zone="Europe/Paris")
+    assert data.table("ratings").rows() == [("Юля", "A", 1.25, utc(2024, 4, 3, 18))]
+
+
+def test_bad_sources_and_options(tmp_path):
+    path = write(tmp_path, "ratings.csv", "person,item,rating\n09488,A,4\n09488,B,7\n")
+    for sources, options, message in [
+        ((), {}, "Name something"),
+        ((tmp_path / "ratngs.csv",), {}, "Did you mean .*ratings.csv"),
+        ((42,), {}, "not a int"),
+        ((pd.Series([1]),), {}, "not a Series"),
+        (({"Ada": 3},), {}, "'Ada' has '3'"),
+        (({"Ada": {"A": "x"}},), {}, "'Ada' rates 'A' 'x'"),
+        (({"Ada": {"A": float("inf")}},), {}, "not a finite number"),
+        ((path,), {"scale": (1, 5)}, "line 3, column 'rating': '7' is outside the scale 1 to 5"),
+        ((path,), {"ratngs": path}, "Did you mean 'ratings'"),
+        ((path,), {"dates": "european"}, "Choose from"),
+        ((path,), {"encoding": "klingon"}, "Unknown encoding"),
+        ((path,), {"groups": path}, "no column for group"),
+        ((path,), {"groups": {"g": [9488]}}, "'9488' where ratings says '09488'"),
+        ((pl.DataFrame({"person": [date.min], "item": [{"a": 1}]}),), {}, "expected text"),
+    ]:
+        with pytest.raises(SetteeError, match=message):
+            read(*sources, **options)
+    FRAME.write_parquet(tmp_path / "ratings.parquet")
+    with pytest.raises(SetteeError, match="are the same table"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("count", [3, 120_000])
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_groups_come_in_chunks(tmp_path, count, suffix):
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame({"person": rng.integers(10**9, size=count), "group": np.arange(count)})
+    getattr(frame, f"write_{suffix}")(path := tmp_path / f"g.{suffix}")
+    chunks = list(stream_groups(path))
+    assert pl.concat(chunks).equals(frame.select("group", "person").cast(pl.String))
+    assert max(map(len, chunks)) <= 100_000
