@@ -94,7 +94,7 @@ def decide(
         Known(ratings[None]),
         rated_on,
         _with_mean_one(circle.weights, len(sheet.members)),
-        ~np.logical_or.reduce([np.zeros(len(ids), bool), *bars.values()])[None],
+        sum(bars.values(), np.zeros((1, len(ids)), int)) == 0,
         np.array([sheet.members], object),
         shown,
         circle.influence,
@@ -110,6 +110,7 @@ def decide(
         titles,
         notes=notes,
         why_barred=why_barred,
+        rated=lambda: sheet.ratings,
         estimated=empty if empty.any() else None,
         private=private,
     )

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 
 _DESCRIPTIONS = "people", "relations", "items"
+_NUMBERS = {int, float, np.int64, np.float64, np.float32, type(None)}
 _MOST_CELLS = 50_000_000
 
 
@@ -35,7 +35,7 @@ class Sheet:
         described = _read(**about) if about else None
         if isinstance(table, Sheet):
             sheet = table
-        elif isinstance(table, Mapping) and given.keys() <= {"scale"}:
+        elif _holds_numbers(table) and given.keys() <= {"scale"}:
             sheet = cls._nested(table)
         else:
             names = described and described["people"]["person"].to_list()
@@ -47,12 +47,6 @@ class Sheet:
     def _nested(cls, table: Mapping[Any, Any]) -> "Sheet":
         members = _distinct("person", list(table))
         rows = list(table.values())
-        for member, row in zip(members, rows, strict=True):
-            if not isinstance(row, Mapping):
-                raise SetteeError(
-                    f"A table is {{person: {{item: rating}}}}, but {quoted(member)} has "
-                    f"{quoted(row)}."
-                )
         keys = [list(row) for row in rows]
         alike = all(own == keys[0] for own in keys)
         if alike:
@@ -64,7 +58,10 @@ class Sheet:
         column = {} if alike else {item: n for n, item in enumerate(items)}
         for seat, row in enumerate(rows):
             cells = slice(None) if alike else [column[item] for item in keys[seat]]
-            ratings[seat, cells] = _numbers(members[seat], row)
+            try:
+                ratings[seat, cells] = np.array(list(row.values()), float)
+            except OverflowError:
+                raise SetteeError(f"A rating by {quoted(members[seat])} is too large.") from None
         return cls(members, items, ratings)
 
     @classmethod
@@ -106,19 +103,12 @@ def _distinct(kind: str, keys: list[Any]) -> list[str]:
     return names
 
 
-def _numbers(member: str, row: Mapping[Any, Any]) -> Floats:
-    values = list(row.values())
-    if not set(map(type, values)) <= {int, float, np.float64, type(None)}:
-        for item, value in row.items():
-            if isinstance(value, bool) or not isinstance(value, Real | None):
-                raise SetteeError(
-                    f"The rating of {quoted(item)} by {quoted(member)} must be a number or None, "
-                    f"not {value!r:.80}."
-                )
-    try:
-        return np.array(values, float)
-    except OverflowError:
-        raise SetteeError(f"A rating by {quoted(member)} is too large for any scale.") from None
+def _holds_numbers(table: Any) -> bool:
+    """Such a table needs none of the reader's care, and is many times quicker without it."""
+    return isinstance(table, Mapping) and all(
+        isinstance(row, Mapping) and set(map(type, row.values())) <= _NUMBERS
+        for row in table.values()
+    )
 
 
 def _empty(members: int, items: int) -> Floats:

@@ -10,14 +10,16 @@ import polars as pl
 
 from settee.data import Dataset, Scale
 from settee.evaluation.findings import Figure, Findings, Metric, Section
+from settee.evaluation.grid import distinct_names
 from settee.evaluation.groups import HISTORY_LABEL, form_groups
+from settee.evaluation.metrics import Fraction
 from settee.evaluation.splits import without
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.models import MODELS
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block, fit
 from settee.results.plots import members_by_picks, over_time
-from settee.strategies import LONG_TERM, STRATEGIES, AsRated, Panel, Strategy
+from settee.strategies import LONG_TERM, STRATEGIES, AsRated, Panel, Strategy, ranking
 from settee.strategies.listing import names
 from settee.strategies.memory import Moods, shares, shown
 from settee.support.arrays import Floats
@@ -29,10 +31,10 @@ if TYPE_CHECKING:
 _GENERATED = "divergent:size=4,count=50", "minority:size=4,count=50"
 _AFFORDABLE = 0.95  # of the baseline's utility
 _METRICS = (
-    Metric("worst", "Worst-off", "The season's satisfaction of the worst-off member", brief=True),
-    Metric("utility", "Utility", "The members' mean satisfaction", brief=True),
-    Metric("gap", "Gap", "The best-off member's season less the worst-off's", True, brief=True),
-    Metric("evening_gap", "Evening gap", "The same gap within one evening", True, brief=True),
+    Fraction("worst", "Worst-off", "The season's satisfaction of the worst-off member", brief=True),
+    Fraction("utility", "Utility", "The members' mean satisfaction", brief=True),
+    Fraction("gap", "Gap", "The best-off member's season less the worst-off's", True, brief=True),
+    Fraction("evening_gap", "Evening gap", "The same gap within one evening", True, brief=True),
     Metric("mood", "Lowest mood", "The least of the members' mean moods (Masthoff & Gatt)"),
 )
 
@@ -59,15 +61,16 @@ class Season:
             models="auto", strategies=[*names(), LONG_TERM], groups=groups, k=5
         )
         formed = form_groups(data, study.groups, study.seed)
-        parts: dict[str, list[_Outcome]] = {}
+        seasons: list[tuple[str, Sequence[_Outcome]]] = []
         for model in study.models:
             rec = fit(without(data, "test"), model=model, approach="members", seed=study.seed)
             prefix = f"{MODELS.spec(model)} / " * (len(study.models) > 1)
-            labels = _numbered([prefix + STRATEGIES.spec(rule) for rule in study.strategies], parts)
             work = partial(self._seasons, study)
-            for outcomes in rec.over_panels(work, formed.asked, hide_seen=self.hide_seen):
-                for label, outcome in zip(labels, outcomes, strict=True):
-                    parts.setdefault(label, []).append(outcome)
+            blocks = list(rec.over_panels(work, formed.asked, hide_seen=self.hide_seen))
+            for place, rule in enumerate(study.strategies):
+                seasons.append((prefix + STRATEGIES.spec(rule), [block[place] for block in blocks]))
+        labels = distinct_names(label for label, _ in seasons)
+        parts = {label: outcomes for label, (_, outcomes) in zip(labels, seasons, strict=True)}
 
         rows = pl.concat(
             outcome.frame.with_columns(contender=pl.lit(label))
@@ -112,8 +115,7 @@ def play(panel: Panel, strategy: Strategy, evenings: int, k: int) -> Panel:
     """The panel after a season, whose evenings are its `past`."""
     for _ in range(evenings):
         picks = strategy.select(panel, k).items
-        allowed = panel.allowed.copy()
-        allowed[np.nonzero(picks >= 0)[0], picks[picks >= 0]] = False
+        allowed = ranking.without(panel.allowed, picks)
         earlier = [] if panel.past is None else [panel.past]
         panel = replace(panel, allowed=allowed, past=np.hstack([*earlier, picks[:, None]]))
     return panel
@@ -131,7 +133,7 @@ class _Outcome:
     def of(cls, ids: list[str], before: Panel, after: Panel) -> "_Outcome":
         fared = shares(after)
         # An evening for which a rule passed every candidate over satisfied nobody.
-        fared[np.isnan(fared) & after.allowed.any(axis=1, keepdims=True)[:, None]] = 0
+        fared[np.isnan(fared) & (after.allowed.sum(axis=1) > 0)[:, None, None]] = 0
         picks = shown(after)
         moods = np.where(picks[:, None] >= 0, Moods(before).follow(picks), np.nan)
         season = _so_far(fared)[:, :, -1]
@@ -151,14 +153,6 @@ def _so_far(values: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         means: Floats = np.nancumsum(values, axis=-1) / np.cumsum(~np.isnan(values), axis=-1)
     return means
-
-
-def _numbered(labels: list[str], taken: Mapping[str, object]) -> list[str]:
-    """Two objects of one unregistered class have the same name."""
-    every = list(taken)
-    for label in labels:
-        every.append(f"{label} ({len(every) + 1})" if label in every else label)
-    return every[len(taken) :]
 
 
 def _against_baseline(rows: pl.DataFrame) -> pl.DataFrame:

@@ -58,7 +58,7 @@ def text(picks: "Picks") -> str:
     columns = [_clipped(column) for column in _columns(picks)]
     head, rule, *rows, foot = grid(columns)
     indent = " " * (len(str(len(picks))) + 2)
-    lines = [inert(_caption(picks)), "", head, rule]
+    lines = [inert(_caption(picks)), *_legend(picks), "", head, rule]
     for row, pick in zip(rows, picks, strict=True):
         reason = inert(pick.reason)
         lines += [
@@ -97,7 +97,9 @@ def html(picks: "Picks") -> str:
         f"<tr>{''.join(cell('td', column, column.cells[place], place) for column in columns)}</tr>"
         for place in range(len(picks))
     )
-    notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in picks.notes)
+    notes = "".join(
+        f"<p><small>{escape(note)}</small></p>" for note in _legend(picks) + picks.notes
+    )
     return (
         f'<table style="border-collapse:collapse"><caption>{escape(_caption(picks))}</caption>'
         f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody>"
@@ -112,6 +114,12 @@ def shortened(title: str, most: int) -> str:
 def _caption(picks: "Picks") -> str:
     scale = "" if picks.private else f" (ratings from {picks.scale})"
     return f"{picks.strategy} for {listing(picks.members)}{scale}"
+
+
+def _legend(picks: "Picks") -> list[str]:
+    if picks.private or picks.scores_are_from_ratings:
+        return []
+    return ["Score goes by the chance of being chosen. Members' columns are predicted ratings."]
 
 
 def _columns(picks: "Picks") -> list[Column]:

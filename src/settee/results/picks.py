@@ -12,7 +12,7 @@ import polars as pl
 from settee.results import display, plots, tastes
 from settee.results.reasons import Reasons
 from settee.results.setting import Setting
-from settee.strategies import STRATEGIES, Panel, Rule, Slate, Strategy
+from settee.strategies import STRATEGIES, Learned, Panel, Rule, Slate, Strategy
 from settee.strategies.given import Given
 from settee.strategies.memory import Moods
 from settee.support.arrays import Floats, Ints
@@ -82,6 +82,11 @@ class Picks(Sequence["Pick"]):
         if self.private:
             return [None] * len(self)
         return list(self._slate.scores[0, : len(self)].tolist())
+
+    @property
+    def scores_are_from_ratings(self) -> bool:
+        """False where a model ranks by more than the ratings that it predicts."""
+        return self._setting.panel.on_scale and not isinstance(self._strategy, Learned)
 
     @cached_property
     def ratings(self) -> dict[str, list[float]]:

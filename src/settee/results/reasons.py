@@ -1,17 +1,20 @@
 """Why each pick was made, and why another item was not, from what the strategy computed."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from settee.results.setting import Setting
 from settee.strategies import STRATEGIES, Case, Learned, OneShot, Rule, Slate, Strategy
-from settee.strategies.base import figure
+from settee.strategies.base import called, figure
 from settee.strategies.ranking import above, barring, tops
-from settee.support.arrays import Floats, Ints
+from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import UnknownNameError
 
+_CLOSE = 10  # an item this near the top of a member's own list is no sacrifice
 _SEARCHED = 200  # places in which to look for an item that missed the list
 
 
@@ -25,13 +28,13 @@ class Reasons:
 
     def why(self, place: int) -> str:
         if place not in self._said:
-            self._said[place] = " ".join(f"{part}." for part in self._parts(place) if part)
+            self._said[place] = _sentences(self._parts(place))
         return self._said[place]
 
     def giving_way(self, place: int) -> list[str]:
-        if self.setting.private or (giving := tops(self._losses(place)[0])).all():
+        if self.setting.private:
             return []
-        return [self.setting.members[member] for member in np.flatnonzero(giving)]
+        return list(compress(self.setting.members, self._sides(place)[1]))
 
     def why_not(self, item: object) -> str:
         setting = self.setting
@@ -51,7 +54,7 @@ class Reasons:
         case = Case(setting.panel, column, np.nan, np.zeros(setting.panel.voices, bool))
         if isinstance(self.strategy, Rule) and (objection := self.strategy.objection(case)):
             return f"{title} is ruled out. {objection}."
-        return f"{title} {self._standing(column)}.{self._against_last(case)}"
+        return _sentences([f"{title} {self._standing(column)}", self._against_last(case)])
 
     def _parts(self, place: int) -> list[str | None]:
         rule, column = self.strategy, int(self.columns[place])
@@ -59,46 +62,60 @@ class Reasons:
         if self.setting.private:
             return [aim]
         panel, focus = self.setting.panel, self.slate.focus
+        if focus is not None and place >= focus.shape[1]:
+            return ["This far down a list, the average decides"]
         served = np.zeros(panel.voices, bool) if focus is None else focus[0, place]
         case = Case(panel, column, float(self.slate.scores[0, place]), served)
         account = rule.reason(case) if isinstance(rule, Rule) and not panel.merged else None
         if panel.merged:
             aim = "Taken as one viewer, the group likes it best of what is left"
-        return [account or aim, self._stakes(case, place), self._resemblance(column)]
+        stakes = self._stakes(case, place) if panel.members > 1 else None
+        said_before = place > 0 and stakes is not None
+        return [account or (None if said_before else aim), stakes, self._resemblance(column)]
 
     def _stakes(self, case: Case, place: int) -> str | None:
         """Who gains, and who gives way."""
-        if case.panel.members == 1:
-            return None
-        loss, ahead = self._losses(place)
-        gaining, giving = tops(-loss), tops(loss)
+        gaining, giving, ahead = self._sides(place)
         if not self._heard_members:
-            verdict = f"{case.who(gaining)} should like it most, and {case.who(giving)} least"
-            return None if giving.all() else verdict
-        if giving.all():
+            ratings = self.setting.ratings([case.column])[:, 0]
+            most, least = case.shown(ratings.max()), case.shown(ratings.min())
+            if most == least:
+                return f"Everyone should rate it about {most}"
+            keenest = f"{case.who(gaining)} should like it most ({most})"
+            return f"{keenest}, and {case.who(giving)} least ({least})"
+        if gaining.all():
             return "All give way equally" if ahead.any() else "Nobody likes anything left more"
         gain = "It is the best left for {}" if place else "It is a first choice for {}"
-        gain = "It suits {} best" if ahead.all() else gain
-        way = (
-            self._sacrifice(case, place, int(giving.argmax()), ahead) if giving.sum() == 1 else None
-        )
-        return f"{gain.format(case.who(gaining))}; {case.who(giving)} {way or 'give way'}"
+        gain = ("It suits {} best" if ahead.all() else gain).format(case.who(gaining))
+        if giving.sum() == 1:
+            return f"{gain}; {case.who(giving)} {self._sacrifice(case, place, giving, ahead)}"
+        return f"{gain}; {case.who(giving)} give way" if giving.any() else gain
 
-    def _losses(self, place: int) -> tuple[Floats, Ints]:
-        """What each member gives up for this pick, and how many items they would rather have."""
+    def _sides(self, place: int) -> tuple[Bools, Bools, Ints]:
+        """Who gives up least for this pick, who most, and how many items each would rather have.
+
+        Whoever rates it highest is not said to give way, however much they like something else.
+        """
         column = int(self.columns[place])
+        ratings = self.setting.ratings([column])[:, 0]
         if not self._heard_members:
-            ratings = self.setting.ratings([column])[:, 0]
-            return -ratings, np.zeros(len(ratings), int)
+            return tops(ratings), tops(-ratings) & ~tops(ratings), np.zeros(len(ratings), int)
         left, own = self._left(place), self._views[:, column]
         ahead = above(left, own[:, None]).sum(axis=1)
-        if not self.setting.panel.on_scale:
-            return ahead.astype(float), ahead
-        return np.where(ahead > 0, left.max(axis=1) - own, 0), ahead
+        if self.setting.panel.on_scale:
+            loss = np.where(ahead > 0, left.max(axis=1) - own, 0)
+            losing = ~tops(ratings)
+        else:
+            loss = ahead.astype(float)
+            losing = ~tops(ratings) & (ahead >= min(_CLOSE, np.isfinite(left[0]).sum() / 2))
+        gaining = tops(-loss)
+        losing &= ~gaining
+        return gaining, tops(loss + barring(losing)) & losing, ahead
 
-    def _sacrifice(self, case: Case, place: int, member: int, ahead: Ints) -> str:
+    def _sacrifice(self, case: Case, place: int, giving: Bools, ahead: Ints) -> str:
+        member = int(giving.argmax())
         if not case.on_scale:
-            return f"gives way (number {ahead[member] + 1:,} on their own list)"
+            return f"gives way, and would sooner choose {ahead[member]:,} of the rest"
         rather = int(self._left(place)[member].argmax())
         own, best = (case.shown(self._views[member, column]) for column in (case.column, rather))
         title = self.setting.titles[rather]
@@ -112,7 +129,7 @@ class Reasons:
 
     def _resemblance(self, column: int) -> str | None:
         found = self.setting.resembles(column) if self.setting.resembles else None
-        return found and f"It resembles {found[1]}, a favourite of {found[0]}"
+        return found and f"It resembles {found[1]}, a favourite of {called(found[0])}"
 
     def _barred(self, item: str, title: str) -> str:
         why = self.setting.why_barred(item) if self.setting.why_barred else ""
@@ -143,9 +160,9 @@ class Reasons:
         against, keen = case.who(above(last, own)), case.who(above(own, last))
         title = self.setting.titles[pair[0]]
         if not against:
-            return f" {keen} would rather have it than {title}." if keen else ""
+            return f"{keen} would rather have it than {title}" if keen else ""
         others = f"; {keen} would not" if keen else ""
-        return f" {against} would rather have {title}{others}."
+        return f"{against} would rather have {title}{others}"
 
     @property
     def _heard_members(self) -> bool:
@@ -159,3 +176,9 @@ class Reasons:
     @cached_property
     def _candidates(self) -> Floats:
         return self._views + barring(self.setting.panel.allowed)
+
+
+def _sentences(parts: list[str | None]) -> str:
+    """A name keeps its own case at the start of a sentence; our words for people do not."""
+    ours = r"^(member \d|the group's)"
+    return " ".join(re.sub(ours, lambda m: m[0].capitalize(), part) + "." for part in parts if part)

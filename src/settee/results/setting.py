@@ -25,6 +25,7 @@ class Setting:
     resembles: Callable[[int], tuple[str, str] | None] | None = None  # a member and their favourite
     why_barred: Callable[[str], str] | None = None  # a clause, given an item's id
     known: Mapping[str, int] | None = None  # how many usable ratings each member has
+    rated: Callable[[], Floats] | None = None  # members x any items: their own ratings, or NaN
     estimated: Bools | None = None  # members x columns: the cells that a table left empty
 
     @cached_property

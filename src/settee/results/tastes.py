@@ -5,42 +5,51 @@ from itertools import combinations
 import numpy as np
 
 from settee.results.setting import Setting
+from settee.strategies.base import called
 from settee.support.arrays import Floats
 
+_FEWEST = 3  # shared items; any two lie on a line
 _WORDS = ((0.6, "very alike"), (0.3, "alike"), (-0.1, "mixed"), (-np.inf, "opposed"))
 
 
 def by_pair(setting: Setting) -> dict[tuple[str, str], float]:
-    pairs = _correlations(setting)[np.triu_indices(len(setting.members), 1)]
+    pairs = _correlations(setting)[0][np.triu_indices(len(setting.members), 1)]
     return dict(zip(combinations(setting.members, 2), pairs.tolist(), strict=True))
 
 
 def in_words(setting: Setting) -> str:
-    names = setting.members
+    names = [called(member) for member in setting.members]
     if len(names) == 1:
         return "A group of one always agrees."
-    first, second = np.triu_indices(len(names), 1)
-    pairs = _correlations(setting)[first, second]
+    correlations, shared = _correlations(setting)
+    first, second = np.nonzero(np.triu(shared >= _FEWEST, 1))
+    if not len(first):
+        return "The members have rated too few items in common to compare their tastes."
+    pairs = correlations[first, second]
     verdict = "Tastes are " + next(word for floor, word in _WORDS if pairs.mean() >= floor)
     if setting.private:
         return f"{verdict}."
-    verdict += f" (correlation {pairs.mean():.2f})."
+    verdict += f" (correlation {pairs.mean():z.2f})."
     if not np.ptp(pairs):
         return verdict
     most, least = (
-        f"{names[first[pair]]} and {names[second[pair]]} ({pairs[pair]:.2f})"
+        f"{names[first[pair]]} and {names[second[pair]]} ({pairs[pair]:z.2f})"
         for pair in (pairs.argmax(), pairs.argmin())
     )
     return f"{verdict} Closest: {most}. Furthest apart: {least}."
 
 
-def _correlations(setting: Setting) -> Floats:
-    """Over the items considered; 0 for someone who rates them all alike."""
-    panel = setting.panel
-    ratings = panel.opinions.member_ratings[0, : panel.members][:, panel.considered[0]]
-    ratings = panel.scale.clip(ratings).astype(float)
-    ratings -= ratings.sum(axis=1, keepdims=True) / max(ratings.shape[1], 1)
-    lengths = np.linalg.norm(ratings, axis=1, keepdims=True)
-    ratings /= np.where(lengths > 1e-9 * panel.scale.span, lengths, np.inf)
-    correlations: Floats = (ratings @ ratings.T).clip(-1, 1)
-    return correlations
+def _correlations(setting: Setting) -> tuple[Floats, Floats]:
+    """Over the items that both rated, around each one's own mean; and how many those are.
+
+    It is 0 with under two such items, or for someone who rates them all alike. Predictions serve
+    only if no ratings are at hand: they share each item's mean, and so make everyone look alike.
+    """
+    ratings = setting.rated() if setting.rated else setting.ratings(setting.panel.considered[0])
+    has = (~np.isnan(ratings)).astype(float)
+    means = np.nansum(ratings, axis=1, dtype=float) / np.maximum(has.sum(axis=1), 1)
+    deviations = np.nan_to_num(ratings - means[:, None]) / setting.panel.scale.span
+    shared, squares = has @ has.T, deviations**2 @ has.T
+    varied = (shared >= 2) & (np.minimum(squares, squares.T) > 1e-12)
+    norms = np.where(varied, np.sqrt(squares * squares.T), np.inf)
+    return (deviations @ deviations.T / norms).clip(-1, 1), shared

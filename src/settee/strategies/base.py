@@ -22,7 +22,7 @@ class Slate:
 
     items: Ints  # groups x k: columns of the panel, best first, padded with -1
     scores: Floats  # groups x k: what the strategy gave each pick when it was made
-    focus: Bools | None = None  # groups x k x voices: whom it was looking after, pick by pick
+    focus: Bools | None = None  # groups x picks x voices: whom it was looking after, pick by pick
     notes: tuple[str, ...] = ()
 
 
@@ -62,7 +62,7 @@ class Case:
 
     @property
     def voices(self) -> list[str]:
-        return [*self.panel.names[0], "the group's history"][: self.panel.voices]
+        return [*map(called, self.panel.names[0]), "the group's history"]
 
     @property
     def scores(self) -> Floats:
@@ -115,6 +115,11 @@ def threshold_on(scale: Scale, given: float | None, fraction: float) -> float:
 
 def check_top(top: int) -> None:
     check_range("top", top, 1, whole=True)
+
+
+def called(member: str) -> str:
+    """A bare number would read as a rating."""
+    return f"member {member}" if member.isdigit() else member
 
 
 def figure(value: float) -> str:

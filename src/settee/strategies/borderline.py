@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.data import as_id
-from settee.strategies.base import STRATEGIES, Case, Traits
+from settee.strategies.base import STRATEGIES, Case, Traits, called
 from settee.strategies.loops import OneShot
 from settee.strategies.panel import VOICES, Panel
 from settee.strategies.ranking import tops
@@ -37,8 +37,10 @@ class LeastMisery(OneShot):
         lowest: Floats = np.nanmin(ratings, axis=1)
         return lowest
 
-    def reason(self, case: Case) -> str | None:
-        return f"Nobody rates it below {case.shown(case.score)}" if case.on_scale else None
+    def reason(self, case: Case) -> str:
+        if case.on_scale:
+            return f"Nobody rates it below {case.shown(case.score)}"
+        return f"It does best by whoever is least keen, here {case.who(tops(-case.scores))}"
 
 
 @STRATEGIES.register("most-pleasure")
@@ -85,7 +87,7 @@ class MostRespected(OneShot):
     def notes(self, panel: Panel) -> Sequence[str]:
         if self.member is not None or self._heaviest(panel).sum() == 1:
             return []
-        name = panel.names[0, self._seats(panel)[0]]
+        name = called(panel.names[0, self._seats(panel)[0]])
         return [
             f"No one member has most weight, so {name} decides, as the first by name. "
             "Choose with most-respected:member=NAME."

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,11 +19,13 @@ from settee.strategies.ranking import (
     gather,
     largest,
     pack,
+    without,
 )
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
-_BET = 20  # hopefuls for each pick
+LONGEST_EVENING = 1000  # picks made one by one: to rank a whole catalogue so would take n^2
+_BET = 36  # hopefuls for each pick
 
 
 class OneShot(Rule):
@@ -156,15 +159,27 @@ class ItemByItem(Rule):
     def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
         """Yield a Step for each pick, without end. After a yield, `evening` holds that pick."""
 
+    def eligible(self, panel: Panel) -> Bools:
+        """Groups x items: the candidates that the rule does not drop."""
+        return panel.allowed
+
     def select(self, panel: Panel, k: int) -> Slate:
-        return self._choose(panel, k, hasty=True)
+        slate = self._choose(panel, k, hasty=True)
+        if k <= LONGEST_EVENING or (slate.items[:, LONGEST_EVENING - 1] < 0).all():
+            return slate
+        left = without(self.eligible(panel), slate.items)
+        rest = best(panel.mean() + barring(left), k - LONGEST_EVENING)
+        slate.items[:, LONGEST_EVENING:] = rest
+        slate.scores[:, LONGEST_EVENING:] = np.where(rest >= 0, gather(panel.mean(), rest), np.nan)
+        note = f"The rule chose a shortlist of {LONGEST_EVENING:,}; the rest follow by average."
+        return replace(slate, notes=(note,))
 
     def _choose(self, panel: Panel, k: int, hasty: bool) -> Slate:
         slate = _blank(panel, k)
-        if not (picks := min(k, int(panel.allowed.sum(axis=1).max(initial=0)))):
+        if not (picks := min(k, LONGEST_EVENING, int(panel.allowed.sum(axis=1).max(initial=0)))):
             return slate
         evening = Evening(panel, picks, hasty)
-        focus = np.zeros((len(slate.items), k, panel.voices), bool)
+        focus = np.zeros((len(slate.items), picks, panel.voices), bool)
         for place, step in zip(range(picks), self.steps(panel, evening), strict=False):
             slate.scores[:, place] = evening.take(step)
             if not evening.sure:
@@ -172,7 +187,7 @@ class ItemByItem(Rule):
             if step.focus is not None:
                 focus[:, place, : step.focus.shape[1]] = step.focus
         slate.items[:, :picks] = evening.items
-        return Slate(slate.items, slate.scores, focus)
+        return replace(slate, focus=focus)
 
 
 def _blank(panel: Panel, k: int) -> Slate:

@@ -39,11 +39,16 @@ class _MoodRule(ItemByItem):
     def reason(self, case: Case) -> str:
         if not case.focus.any():
             return f"All are equally satisfied, so {self.base} chooses"
-        verb = "is" if case.focus.sum() == 1 else "are"
-        return f"{case.who(case.focus)} {verb} least satisfied so far, {self._remedy(case)}"
+        return f"{case.who(case.focus)} {self._plight(case)} so far, {self._remedy(case)}"
 
     def objection(self, case: Case) -> str | None:
         return self._base().objection(case)
+
+    def eligible(self, panel: Panel) -> Bools:
+        return panel.among_allowed(self._base().merit(panel)) > -np.inf
+
+    def _plight(self, case: Case) -> str:
+        return f"{'is' if case.focus.sum() == 1 else 'are'} least satisfied"
 
     @abstractmethod
     def _remedy(self, case: Case) -> str: ...
@@ -160,6 +165,11 @@ class SatisfactionWeighted(_MoodRule):
             uneven = grumpiest.any(axis=1, keepdims=True)
             merit = mean if uneven.all() else np.where(uneven, mean, base)
             yield Step(merit, grumpiest, evening.by_mean(not panel.on_scale), mean)
+
+    def _plight(self, case: Case) -> str:
+        if self.by == "mood":
+            return super()._plight(case)
+        return f"{'has' if case.focus.sum() == 1 else 'have'} had least of what they wanted"
 
     def _remedy(self, case: Case) -> str:
         return "so their view counts most"

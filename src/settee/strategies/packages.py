@@ -70,8 +70,15 @@ class GreedyLeastMisery(_Balancing):
     traits = replace(_XIAO, pareto=True)
 
     def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
-        sums = np.empty_like(worth)
-        return lambda utility: np.add(worth, utility[:, :, None], out=sums).min(axis=VOICES)
+        least, own = np.empty_like(worth[:, 0]), np.empty_like(worth[:, 0])
+
+        def fairness(utility: Floats) -> Floats:
+            least.fill(np.inf)
+            for voice in range(worth.shape[VOICES]):  # one at a time, to stay in the cache
+                np.minimum(least, np.add(worth[:, voice], utility[:, [voice]], out=own), out=least)
+            return least
+
+        return fairness
 
 
 @STRATEGIES.register("greedy-var")

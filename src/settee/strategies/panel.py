@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from settee.data import Scale
 from settee.social import Satisfaction
-from settee.strategies.ranking import barring, weigh
+from settee.strategies.ranking import barring, weigh, without
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
@@ -142,10 +142,7 @@ class Panel:
     @lazy
     def considered(self) -> Bools:
         """Groups x items: tonight's candidates, and what earlier evenings showed."""
-        considered = self.allowed.copy()
-        if self.past is not None:
-            considered[np.nonzero(self.past >= 0)[0], self.past[self.past >= 0]] = True
-        return considered
+        return self.allowed if self.past is None else ~without(~self.allowed, self.past)
 
     def total(self) -> Floats:
         """Groups x items: the weighted sum of the voices' scores."""

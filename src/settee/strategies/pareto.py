@@ -61,10 +61,13 @@ class Xpo(OneShot):
 
 def _beaten(scores: Floats) -> Ints:
     """For each item, how many others are as good for every voice and better for one."""
-    step = max(1, _CELLS // scores.size)
     counts = []
-    for start in range(0, scores.shape[1], step):
-        own, others = scores[:, start : start + step, None], scores[:, None]
-        dominated = at_least(others, own).all(axis=0) & above(others, own).any(axis=0)
-        counts.append(dominated.sum(axis=1))
+    for own in np.array_split(scores[:, :, None], scores.shape[1] ** 2 // _CELLS + 1, axis=1):
+        no_worse, better = at_least(scores[0], own[0]), above(scores[0], own[0])
+        for theirs, its in zip(scores[1:], own[1:], strict=True):
+            if np.count_nonzero(no_worse) == len(no_worse):  # in a large group, soon only itself
+                break
+            no_worse &= at_least(theirs, its)
+            better |= above(theirs, its)
+        counts.append((no_worse & better).sum(axis=1))
     return np.concatenate(counts)

@@ -76,6 +76,13 @@ def pack(chosen: Bools) -> Ints:
     return packed
 
 
+def without(marks: Bools, columns: Ints) -> Bools:
+    """A copy of groups x items, with each group's padded `columns` unmarked."""
+    left = marks.copy()
+    left[np.nonzero(columns >= 0)[0], columns[columns >= 0]] = False
+    return left
+
+
 def gather(values: Floats, columns: Ints) -> Floats:
     """Each group's own `columns`, from groups x items or groups x voices x items."""
     count = values.shape[-1]

@@ -1,0 +1,151 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from settee import SetteeError, decide
+from settee.strategies import LONG_TERM, STRATEGIES
+from tests.strategies.tables import MASTHOFF
+
+GAPS = {"Ada": {"A": 5, "B": 3, "C": None}, "Bo": {"B": 1, "C": 3}}
+ROWS = [(who, item, rating) for who, own in MASTHOFF.items() for item, rating in own.items()]
+
+
+def test_every_form_of_table_gives_the_same_picks(tmp_path):
+    long = pl.DataFrame(ROWS, ["person", "item", "rating"], orient="row")
+    grid = long.pivot("person", index="item")
+    grid.write_csv(tmp_path / "grid.csv")
+    long.write_parquet(tmp_path / "long.parquet")
+    wide = pd.DataFrame(MASTHOFF).rename_axis("Film")
+    expected = decide(MASTHOFF, "fairness").to_dict()
+    for table in long, grid, wide, tmp_path / "grid.csv", str(tmp_path / "long.parquet"):
+        assert decide(table, "fairness").to_dict() == expected
+
+
+def test_ids_are_text():
+    picks = decide({"007": {1917: 2, "NA": 4}, 7: {"1917": 3, "NA": 5}}, weights={7: 3})
+    assert (picks.members, picks.items, picks.scores) == (
+        ["007", "7"],
+        ["NA", "1917"],
+        [4.75, 2.75],
+    )
+
+
+def test_an_empty_cell_is_estimated_and_marked():
+    picks = decide(GAPS)
+    assert picks.ratings == {"Ada": [5, 4.5, 3], "Bo": [2.5, 3, 1]}
+    assert [pick.estimated for pick in picks] == [["Bo"], ["Ada"], []]
+    assert picks.to_dict()["picks"][0]["estimated"] == ["Bo"]
+    assert "~2.5" in str(picks)
+    assert "estimated" in picks.notes[0]
+
+
+def test_an_empty_cell_can_drop_the_item_or_be_refused():
+    picks = decide(GAPS, missing="drop")
+    assert picks.items == ["B"]
+    assert picks.why_not("A") == "A is not a candidate: not everyone rated it."
+    with pytest.raises(SetteeError, match="'Ada' has not rated 'C'"):
+        decide(GAPS, missing="error")
+
+
+def test_what_nobody_rated_is_not_offered():
+    picks = decide({"Ada": {"A": 1, "B": None}, "Bo": {}})
+    assert picks.items == ["A"]
+    assert "no ratings by Bo" in str(picks)
+    assert "nobody rated it" in str(picks)
+
+
+def test_the_latest_of_two_ratings_wins():
+    twice = {"person": "Ada", "item": "A", "rating": [5, 2], "time": ["2024-05-01", "2023-01-01"]}
+    assert decide(pl.DataFrame(twice)).scores == [5]
+
+
+def test_short_lists_and_idle_weights_are_noted():
+    assert "short" in decide(MASTHOFF, k=11).notes[0]
+    assert "rules out all but 6" in decide(MASTHOFF, "average-without-misery").notes[0]
+    assert "no effect" in decide(MASTHOFF, "least-misery", weights={"Jane": 2}).notes[0]
+    assert decide(MASTHOFF, weights={"Jane": 2}).notes == []
+
+
+def test_the_past_is_left_out_and_moods_resume():
+    picks = decide(MASTHOFF, k=2, past=[["E"], ["A"]])
+    whole = decide(MASTHOFF).instead(["E", "A", *picks.items])
+    assert picks.items == ["F", "H"]
+    assert picks.satisfaction == {who: moods[2:] for who, moods in whole.satisfaction.items()}
+
+
+@pytest.mark.parametrize("spec", ["fairness", "weakly-support-grumpiest", "satisfaction-weighted"])
+def test_two_evenings_continue_one_list(spec):
+    whole = decide(MASTHOFF, spec, 6).items
+    assert decide(MASTHOFF, spec, 4, past=[whole[:2]]).items == whole[2:]
+
+
+def test_whoever_gave_way_counts_for_more():
+    table = {"Ada": {"A": 9, "B": 9, "C": 5, "D": 3}, "Bo": {"A": 2, "B": 4, "C": 7, "D": 8}}
+    assert decide(table, k=1, past=[["A"]]).items == ["B"]
+    tonight = decide(table, None, 1, past=[["A"]])
+    assert (tonight.strategy, tonight.items) == (LONG_TERM, ["D"])
+    assert tonight[0].reason.startswith("Bo has had least of what they wanted")
+
+
+def test_rescaling_puts_each_mean_at_the_midpoint():
+    table = {"Harsh": {"A": 1, "B": 3}, "Kind": {"A": 2.5, "B": 7.5}}
+    picks = decide(table, satisfaction="rescale=true,decay=0,assimilation=0")
+    assert picks.satisfaction["Harsh"] == picks.satisfaction["Kind"] == [2.75**2, -(2.75**2)]
+
+
+@pytest.mark.parametrize("spec", STRATEGIES)
+def test_no_strategy_overrides_an_age_limit(spec):
+    people = pl.DataFrame({"person": ["Jane", "Baby elsewhere"], "age": [12, 1]})
+    items = pl.DataFrame({"item": ["E", "F", "H"], "age_limit": ["15", "R", "12"]})
+    picks = decide(MASTHOFF, spec, people=people, items=items)
+    assert {"E", "F", "H"} & set(picks.items) == {"H"}
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ({}, {}, "nobody"),
+        ({"Ada": 3}, {}, "person: {item: rating}"),
+        ({"Ada": {"A": "good"}}, {}, "'Ada' rates 'A'"),
+        ({"Ada": {"A": True}}, {}, "'Ada' rates 'A'"),
+        ({"Ada": {"A": np.inf}}, {}, "scale"),
+        ({"Ada": {"A": 10**400}}, {}, "too large"),
+        ({"Ada": {"A": None}}, {}, "no ratings"),
+        ({"Ada": {1: 2, "1": 3}}, {}, "twice"),
+        (None, {}, "."),
+        (MASTHOFF, {"k": 0}, "k must be"),
+        (MASTHOFF, {"k": "3"}, "k must be"),
+        (MASTHOFF, {"scale": (1, 5)}, "outside the scale"),
+        (MASTHOFF, {"missing": "dorp"}, "'drop'"),
+        (MASTHOFF, {"weights": {"Petra": 2}}, "'Peter'"),
+        (MASTHOFF, {"weights": {"Peter": -1}}, "weight"),
+        (MASTHOFF, {"weights": dict.fromkeys(MASTHOFF, 0)}, "above 0"),
+        (MASTHOFF, {"past": [["Z"]]}, "Unknown item 'Z'"),
+        (MASTHOFF, {"past": "history"}, "no history"),
+        (MASTHOFF, {"satisfaction": {"decay": 2}}, "from 0 to 1"),
+        (MASTHOFF, {"satisfaction": {"dekay": 1}}, "'decay'"),
+        (MASTHOFF, {"satisfaction": 0.5}, "satisfaction is"),
+        (MASTHOFF, {"peeple": "x"}, "'people'"),
+    ],
+)
+def test_bad_input(table, options, message):
+    with pytest.raises(SetteeError, match=message):
+        decide(table, **options)
+
+
+@pytest.mark.parametrize(("strategy", "share"), [("average", 0.432), ("least-misery", 0.288)])
+def test_real_groups_choices_of_destination(public, strategy, share):
+    folder = public("tourism")
+    ratings, groups = (pl.read_csv(folder / name) for name in ("ratings.csv", "groups.csv"))
+    choices = pl.read_csv(folder / "group_choices.csv").filter(pl.col("rank") == 1)
+    hits = []
+    for group, chosen in choices.group_by("group_id").agg("item").iter_rows():
+        table = {
+            person: dict(ratings.filter(user=person).select("item", "rating").iter_rows())
+            for person in groups.filter(group=group)["person"]
+        }
+        picks = decide(table, strategy, missing="drop")
+        first = [pick.item for pick in picks if pick.score == pytest.approx(picks.scores[0])]
+        hits.append(np.isin(first, chosen).mean())
+    assert np.mean(hits) == pytest.approx(share, abs=0.0005)
