@@ -95,11 +95,14 @@ def test_a_rating_at_the_mean_has_no_variance_despite_rounding():
         assert scorer.score(guest(low_or_high, 5))[0, 2:4] == pytest.approx([mean, mean])
 
 
-def test_a_long_search_in_single_precision_finds_the_same_similarities(films, monkeypatch):
+def test_a_long_search_in_strips_and_single_precision_finds_the_same_similarities(
+    films, monkeypatch
+):
     monkeypatch.setattr(neighbours, "_LINK_COST", 10**9)
     model = UserKNN(10, neighbours="fixed")
     _, exact = neighbours.unpack(model.fit(films).fixed)
-    monkeypatch.setattr(neighbours, "_LONG_SEARCH", 0)
+    for name, value in {"_LONG_SEARCH": 0, "_CACHED_COLUMNS": 50, "_ROW_COST": 1}.items():
+        monkeypatch.setattr(neighbours, name, value)
     _, quick = neighbours.unpack(model.fit(films).fixed)
     assert_allclose(quick, exact, atol=1e-6)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from settee.models.layout import aligned_zeros, as_vectors, unsigned
 from settee.models.memory import check_memory
-from settee.support.arrays import Floats, Ints, Sparse
+from settee.support.arrays import ALL, Floats, Ints, Sparse
 from settee.support.progress import track
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
@@ -16,6 +16,7 @@ Cells = tuple[Ints, Ints, Floats]  # a CSR matrix's row starts, columns and valu
 
 ROUNDING = 1e-7  # a similarity below this is zero
 _BLOCK_BYTES = 256  # for each column: a lane for each of 32 queries, or of 64 in single precision
+_CACHED_COLUMNS, _FEWEST_STRIPS = 3000, 4
 _LINK_COST = 2  # following one link, against streaming one cell past a block
 _ROW_COST = 10  # and looking at one streamed row's sums
 _QUERIES_A_JOB = 128
@@ -99,9 +100,11 @@ class Search:
             cells = slice(bounds[0], bounds[-1])
             lane = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
             places = columns[cells].astype(np.intp) * self._lanes + lane
-            for my_terms, their_terms, total in zip(mine, self._terms, sums, strict=True):
-                block.ravel()[places] = np.broadcast_to(my_terms, len(values))[cells]
-                multiply(*self.cells[:2], their_terms, as_vectors(block), as_vectors(total))
+            for term, total in enumerate(sums):
+                block.ravel()[places] = np.broadcast_to(mine[term], len(values))[cells]
+                total.fill(0)
+                for strip, layout, theirs in self._strips:
+                    multiply(*layout, theirs[term], as_vectors(block[strip]), as_vectors(total))
             block.fill(0)
             floors = _floors(sums[0], height if self.pearson else k + 1)
             search_block(sums, floors, own[lanes], np.uint64(k), found[lanes], counts[lanes])
@@ -111,9 +114,19 @@ class Search:
         return _BLOCK_BYTES // np.dtype(self.precision).itemsize
 
     @cached_property
-    def _terms(self) -> tuple[Floats, ...]:
+    def _strips(self) -> list[tuple[slice, tuple[Ints, Ints], tuple[Floats, ...]]]:
+        """The rows, cut down their length if a whole block would be far too large for the cache."""
+        height, width = self.rows.shape
+        count = min(width // _CACHED_COLUMNS, self.rows.nnz // (height * _ROW_COST))
+        if count < _FEWEST_STRIPS:
+            return [(ALL, self.cells[:2], self._terms(self.rows))]
+        cuts = [slice(n * width // count, (n + 1) * width // count) for n in range(count)]
+        strips = ((cut, self.by_column[cut].T.tocsr()) for cut in cuts)
+        return [(cut, unsigned(strip), self._terms(strip)) for cut, strip in strips]
+
+    def _terms(self, rows: Sparse) -> tuple[Floats, ...]:
         """The rows' side of each sum: the products, and for Pearson both squares and the count."""
-        values = self.rows.data.astype(self.precision, copy=False)
+        values = rows.data.astype(self.precision, copy=False)
         if not self.pearson:
             return (values,)
         ones = np.ones_like(values)

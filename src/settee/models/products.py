@@ -32,6 +32,7 @@ def _by_blocks(rows: Sparse, matrix: Floats) -> Floats:
     for start in range(0, matrix.shape[1], _LANES):
         strip = matrix[:, start : start + _LANES]
         block[:, : strip.shape[1]] = strip
+        sums.fill(0)
         multiply(*cells, *vectors)
         product[:, start : start + _LANES] = sums[:, : strip.shape[1]]
     return product
