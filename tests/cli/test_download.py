@@ -5,7 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from settee import read
-from tests.ingest.helpers import SAMPLES, assert_same, write, zipped
+from tests.ingest.checks import SAMPLES, assert_same, write, zipped
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from settee import SetteeError, read
 from settee.ingest import csv_text, write_tables
 from settee.viewing import simulate
-from tests.ingest.helpers import SAMPLES, assert_same, rated, write
+from tests.ingest.checks import SAMPLES, assert_same, rated, write
 
 FILMS, THUMBS = SAMPLES / "movielens/latest", SAMPLES / "netflix/Ratings.csv"
 ME, PARTNER = f"me={SAMPLES / 'letterboxd'}", f"partner={SAMPLES / 'imdb/ratings_2024.csv'}"

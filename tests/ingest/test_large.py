@@ -7,7 +7,7 @@ import pytest
 from settee import SetteeError, read
 from settee.data import NO_TIME, Events
 from settee.ingest import delimited
-from tests.ingest.helpers import assert_same, write
+from tests.ingest.checks import assert_same, write
 
 ROWS = 101_000
 

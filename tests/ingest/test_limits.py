@@ -10,7 +10,7 @@ import pytest
 from settee import SetteeError, read
 from settee.ingest import files
 from settee.ingest.titles import fold, spellings, split_year
-from tests.ingest.helpers import SAMPLES, adds_up, workbook, zipped
+from tests.ingest.checks import SAMPLES, adds_up, workbook, zipped
 
 ROWS = b"person,item\nAda,Up\n"
 PIECES = [*(bytes([byte]) for byte in b'",;\t\n\r\0\xff[]{}:-09/'), b"::", b"1e999", b"9" * 30]

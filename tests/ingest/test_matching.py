@@ -6,7 +6,7 @@ import pytest
 from settee import SetteeError, read
 from settee.ingest import read_upload
 from settee.ingest.matching import MOST_CANDIDATES, Catalogue, Item, described
-from tests.ingest.helpers import SAMPLES, adds_up, rated, write, zipped
+from tests.ingest.checks import SAMPLES, adds_up, rated, write, zipped
 
 FILMS, LETTERBOXD = SAMPLES / "movielens/latest", f"me={SAMPLES / 'letterboxd'}"
 IMDB, THUMBS = f"partner={SAMPLES / 'imdb/ratings_2024.csv'}", SAMPLES / "netflix/Ratings.csv"

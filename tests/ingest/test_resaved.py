@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 
 from settee import SetteeError, read
-from tests.ingest.helpers import SAMPLES, adds_up, rated, utc, workbook, write
+from tests.ingest.checks import SAMPLES, adds_up, rated, utc, workbook, write
 
 LONG = [
     ["person", "item", "rating", "time"],
@@ -184,9 +184,28 @@ def test_which_way_a_grid_runs(tmp_path):
         ("Film,Ada,Bo\nUp,4,5\nHeat,3,meh\n", "line 3, column 'Bo': 'meh'"),
         ("Film,Ada,Bo\nUp,4,5\n,3,1\n", "line 3, column 'Film': the cell is empty"),
         ("Film,Ada,,Cy\nUp,4,5,1\n", "column 3: the column has no name"),
+        ("user,song,plays\n1,5,2\n1,6,3\n2,5,1\n2,7,9\n", "repeats its names too often"),
         ("Film,Ada,Ada\nUp,4,5\n", "two columns named 'Ada'"),
     ],
 )
 def test_bad_grids(tmp_path, rows, message):
     with pytest.raises(SetteeError, match=message):
         read(write(tmp_path, "a.csv", rows))
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("Film,Mark,Bo\nUp,1,2", {("Mark", "Up"): 1, ("Bo", "Up"): 2}),
+        ("Film,Ada,Score,Average (1-5)\nUp,1,1,1", {("Ada", "Up"): 1}),
+        ("Title,Ada,Date\nUp,1,2024-01-01", {("Ada", "Up"): 1}),
+        ("Name,Up,It,Game\nAda,1,2,3", {("Ada", "Up"): 1, ("Ada", "It"): 2, ("Ada", "Game"): 3}),
+        ("Timestamp,Your name,Up\n1/13/24,Ada,1", {("Ada", "Up"): 1}),
+        ("user,song_id,rating\nAda,7,1", {("Ada", "7"): 1}),
+        ("user,item,plays,days\nAda,7,1,2", {("Ada", "7"): None}),
+        ("Name,Year,Rating\nUp,2009,1", {("a", "Up"): 1}),
+        ("1,7,4.0,964000000", {("1", "7"): 4}),
+    ],
+)
+def test_grids_and_tables_are_told_apart(tmp_path, rows, expected):
+    assert rated(read(write(tmp_path, "a.csv", rows))) == expected

@@ -7,7 +7,7 @@ import pytest
 
 from settee import SetteeError, read
 from settee.ingest.sources import SOURCES, source
-from tests.ingest.helpers import SAMPLES, adds_up, rated, utc, wanted, write, zipped
+from tests.ingest.checks import SAMPLES, adds_up, rated, utc, wanted, write, zipped
 
 LETTERBOXD = {
     "The Matrix (1999)": 4.5,

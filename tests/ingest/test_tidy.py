@@ -11,7 +11,7 @@ import pytest
 from settee import SetteeError, read
 from settee.data.generated import generate
 from settee.ingest import read_tables, stream_groups
-from tests.ingest.helpers import adds_up, assert_same, rated, utc, workbook, write
+from tests.ingest.checks import adds_up, assert_same, rated, utc, workbook, write
 
 COLUMNS = {"user": ["007", "7", "NA"], "movieId": ["nan", "NA", "1917"], "rating": [4.5, 0, 3]}
 RATED = {("007", "nan"): 4.5, ("7", "NA"): 0, ("NA", "1917"): 3}

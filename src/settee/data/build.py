@@ -112,11 +112,10 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
 def _column(tables: Tables, place: str) -> pl.Series:
     """One column. Ids that a reader has already coded stay so, since that was the slow part."""
     table, column = place.split(".")
-    values = tables.frames[table].get_column(column, default=None) if table in tables else None
-    if values is None:
-        rows = len(tables.frames[table]) if table in tables else 0
-        return pl.repeat(None, rows, dtype=SCHEMAS[table][column], eager=True).alias(column)
-    kind = SCHEMAS[table][column]
+    frame, kind = tables.frames.get(table, pl.DataFrame()), SCHEMAS[table][column]
+    if column not in frame.columns:
+        return pl.Series(column, dtype=kind).clear(len(frame))
+    values = frame.get_column(column)
     return values if kind == pl.String and is_coded(values) else values.cast(kind)
 
 

@@ -14,7 +14,8 @@ _UNRATED = (
 )
 _SUMMARY = (
     r"^((grand|group|club|overall) )?(total|sum|average|avg|mean|median|count|std? ?dev|votes"
-    r"|durchschnitt|summe|moyenne|promedio|gemiddelde)s?\.?( (rating|score)s?)?:?$"
+    r"|durchschnitt|summe|moyenne|promedio|gemiddelde)s?\.?( (rating|score)s?)?"
+    r"( ?\(.*\))?:?$|^(overall|score)$"
 )
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
 

@@ -57,7 +57,9 @@ def _sorted_out(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     if len(tidy) < 2:
         return tidy, exports
     first = next((part for part in tidy if len(_titles(part))), None)
-    base, by_title, foreign = [], [], []
+    base: list[Part] = []
+    by_title: list[Part] = []
+    foreign: list[Part] = []
     for part in tidy:
         if part is first or "guide" in part.tables or ("views" in part.tables and not part.whose):
             base.append(part)

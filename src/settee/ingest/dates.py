@@ -42,7 +42,8 @@ def from_numbers(values: pl.Series) -> pl.Series:
             return dates
     size = max(-low, high)
     if size >= 1e17:
-        return (values // 1000).cast(pl.Int64, strict=False).cast(TIME)
+        nanos = values.cast(pl.Float64).clip(-9e21, 9e21) if size > 9e18 else values
+        return (nanos // 1000).cast(pl.Int64).cast(TIME)
     micros = 10**6 if size < 1e11 else 1000 if size < 1e14 else 1
     values = values.cast(pl.Int64, strict=False) if values.dtype.is_integer() else values
     return (values * micros).cast(pl.Int64, strict=False).cast(TIME)
@@ -100,7 +101,7 @@ def order_shown(columns: list[pl.Series]) -> str | None:
     if not dated:
         return None
     first, mark, second = pl.concat(dated).str.extract_groups(_DAY_OR_MONTH).struct.unnest()
-    votes = (first.cast(pl.Int8) > 12).sum() - (second.cast(pl.Int8) > 12).sum()
+    votes = int((first.cast(pl.Int8) > 12).sum()) - int((second.cast(pl.Int8) > 12).sum())
     if votes:
         return "day-first" if votes > 0 else "month-first"
     return "day-first" if (mark == ".").any() else None

@@ -88,6 +88,13 @@ def is_aside(key: str) -> bool:
     return key in _ABOUT_ITEMS or _ASIDES.fullmatch(key) is not None
 
 
+def rated_columns(page: Page, header: int, taken: Collection[int]) -> int:
+    """How many columns, other than those `taken`, look like somebody's ratings."""
+    names, rows = page.top[header], page.top[header + 1 :]
+    free = [p for p, name in enumerate(names) if p not in taken and not _is_margin(cells.key(name))]
+    return sum(any(_NUMBER.fullmatch("".join(row[p : p + 1])) for row in rows) for p in free)
+
+
 def header_of(page: Page) -> int:
     """The row of names: the fullest with a corner, else the fullest above the numbers."""
     filled = [[cell for cell in row if cell.strip()] for row in page.top]
@@ -118,6 +125,11 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
     labels = with_namesakes_apart(
         labels.with_columns(**{name: described(sheet, p, name) for name, p in about.items()})
     )
+    if len(labels) > 3 and 3 * labels["item"].n_unique() <= 2 * len(labels):
+        raise SetteeError(
+            f"{sheet.page.name} repeats its names too often to be a grid. If it has a row for "
+            "each rating, head its columns person, item, rating."
+        )
     values, filled = sheet.ratings(raters), sheet.text(raters).count()
     rated = values.is_not_null().arg_true()
     column, row = rated // max(len(sheet), 1), rated % max(len(sheet), 1)

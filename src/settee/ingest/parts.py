@@ -1,7 +1,7 @@
 """What a file holds, judged by its content: an export, a guide, a tidy table or a grid."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -102,7 +102,7 @@ class Reader:
 
     def _chosen(
         self, name: str, sheets: dict[str, Page], table: str | None
-    ) -> list[tuple[Page, str | None]]:
+    ) -> Sequence[tuple[Page, str | None]]:
         if self.options.sheet is not None and len(sheets) > 1:
             check_choice("sheet", self.options.sheet, sheets)
             return [(sheets[self.options.sheet], table)]
@@ -133,17 +133,21 @@ def recognised(page: Page, table: str | None = None) -> tuple[int, Source | str]
     headers = [(row, [cells.key(cell) for cell in names]) for row, names in enumerate(page.top)]
     if table in (None, "ratings", "watchlist", "history", "views"):
         for row, keys in headers:
-            if (source := source_of(keys)) and not (source.spare and _is_named(keys)):
+            source = source_of(keys)
+            if source and not (source.spare and _has_raters(page, row, keys)):
                 return row, source
     for row, keys in headers:
-        found = (table if tidy.fits(keys, table) else None) if table else tidy.table_of(keys)
+        if _is_caption(page, row):
+            continue
         if table in (None, "ratings") and google_forms.is_form(page.top[row]):
             return row, "form"
-        if table in (None, "ratings", "watchlist") and _is_personal(keys, table):
+        if table in (None, "ratings", "watchlist") and _is_personal(page, row, keys, table):
             return row, f"own {table or 'ratings'}"
-        if found and not _is_caption(page, row):
+        found = (table if tidy.fits(keys, table) else None) if table else tidy.table_of(keys)
+        is_cornered = table in (None, "ratings") and grid.corner(page.top[row]) is not None
+        if found and not (is_cornered and _is_rather_a_grid(page, row, keys, found)):
             return row, found
-        if table in (None, "ratings") and grid.corner(page.top[row]) and not _is_caption(page, row):
+        if is_cornered:
             break
     return None
 
@@ -165,25 +169,38 @@ def _is_zip(file: File) -> bool:
     return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def _is_named(keys: list[str]) -> bool:
+def _has_raters(page: Page, row: int, keys: list[str]) -> bool:
     """Whether a header has a column that a loosely declared export would drop."""
     found = tidy.places(keys, "ratings")
-    return "person" in found or "rating" in found or "group" in tidy.places(keys, "history")
+    named = {*found, *tidy.places(keys, "history")} & {"person", "rating", "group"}
+    return bool(named or grid.rated_columns(page, row, found.values()))
 
 
-def _is_personal(keys: list[str], table: str | None) -> bool:
+def _is_personal(page: Page, row: int, keys: list[str], table: str | None) -> bool:
     """Titles with one column of ratings, and nobody's name."""
     found = tidy.places(keys, "ratings")
     if "group" in tidy.places(keys, "history") or "person" in found or "item" not in found:
         return False
-    is_grid = len([key for key in keys if key and not grid.is_aside(key)]) > len(found) + 1
-    return table == "watchlist" or ("rating" in found and not is_grid)
+    return table == "watchlist" or (
+        "rating" in found and not grid.rated_columns(page, row, found.values())
+    )
+
+
+def _is_rather_a_grid(page: Page, row: int, keys: list[str], table: str) -> bool:
+    """A grid's item may be called Game, Friend or Age, as a tidy column is."""
+    found = tidy.places(keys, table)
+    is_certain = (
+        table == "items"
+        or "rating" in found
+        or any(keys[p].endswith("id") or keys[p] == "item" for p in found.values())
+    )
+    return not is_certain and grid.rated_columns(page, row, found.values()) > 1
 
 
 def _is_caption(page: Page, row: int) -> bool:
     """A short row such as `Name, Film club`, above a wider table."""
     widths = [sum(bool(cell.strip()) for cell in names) for names in page.top[row : row + 6]]
-    return widths[0] <= 2 and sorted(widths)[len(widths) // 2] > widths[0] + 1
+    return len(widths) > 1 and widths[0] <= 2 and sorted(widths)[len(widths) // 2] > widths[0] + 1
 
 
 def _looks_like_data(page: Page, table: str | None) -> bool:

@@ -68,7 +68,7 @@ def read_tables(
         check_choice("option", keyword, keywords)
     scale = None if scale is None else Scale.parse(scale)
     options = Options(**{name: others.get(name) for name in _SETTLING}, scale=scale)
-    wanted = [(source, None) for source in sources]
+    wanted: list[tuple[Any, str | None]] = [(source, None) for source in sources]
     wanted += [(others[name], name) for name in TABLES if others.get(name) is not None]
     if not wanted:
         raise SetteeError("Name something to read: a folder, a file or a frame.")

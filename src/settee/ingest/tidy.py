@@ -29,13 +29,13 @@ NEEDS = {
     "people": ("person",),
     "log_rules": (),
 }
-_TITLES = "title movietitle filmtitle booktitle"
+_TITLES = "title movietitle filmtitle booktitle moviename filmname itemname"
 _SPELLINGS = {
     "person": "person personid user userid member memberid viewer viewerid customer customerid "
     "uid username rater reviewer profile who name",
     "item": f"item itemid movieid filmid bookid gameid productid iid movie film book game "
     f"product show series programme program restaurant {_TITLES}",
-    "rating": "rating score stars myrating yourrating userrating ratings grade mark vote value",
+    "rating": "rating score stars myrating yourrating userrating ratings grade vote value",
     "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat",
     "group": "group groupid gid groupname household householdid",
     "title": f"{_TITLES} name movie film",
@@ -76,6 +76,12 @@ def places(keys: list[str], table: str) -> dict[str, int]:
         free = [key for key in spellings if key in keys and keys.index(key) not in found.values()]
         if free:
             found[column] = keys.index(free[0])
+    if table == "ratings" and "item" not in found and {"person", "rating"} <= found.keys():
+        ids = [p for p, key in enumerate(keys) if key.endswith("id") and p not in found.values()]
+        if len(ids) == 1 and keys[ids[0]] != "id":  # such as song_id
+            found["item"] = ids[0]
+        elif keys[found["person"]] == "name" and "year" in found:  # a film's name
+            found["item"] = found.pop("person")
     return found
 
 
@@ -95,7 +101,11 @@ def table_of(keys: list[str]) -> str | None:
     """The table that a header announces. One that could be a grid's announces none."""
     for table in NEEDS:
         found = places(keys, table)
-        telling = {"items": "title" in found, "people": len(found) > 1}
+        telling = {
+            "items": "title" in found,
+            "people": len(found) > 1,
+            "views": "rating" not in keys,
+        }
         if fits(keys, table) and telling.get(table, True):
             return table
     return None

@@ -41,7 +41,7 @@ def fold(title: str) -> str:
     if "," in text and (moved := _MOVED_ARTICLE.match(text)):
         text = f"{moved[2]} {moved[1]}{moved[3] or ''}"
     words = re.findall(r"[^\W_]+", text.translate(_LETTERS))
-    folded = "".join([_NUMERALS.get(word, word) for word in words]) or text
+    folded = "".join(words[:1] + [_NUMERALS.get(word, word) for word in words[1:]]) or text
     return f"the {folded[3:]}" if len(words) > 1 and words[0] == "the" else folded
 
 

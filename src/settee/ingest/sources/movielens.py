@@ -14,7 +14,7 @@ _GENRES = (
 _FLAGS = ("", "", "", "", *_GENRES.split())  # two dates, an address and "unknown" come first
 LAYOUTS += [
     Layout(r"[^:,;\t]+::[^:]+::[\d.]+::\d+\s*$", "::", _RATINGS),
-    Layout(r"\d+\t\d+\t[\d.]+\t\d{9,}\s*$", "\t", _RATINGS),
+    *(Layout(rf"\d+{mark}\d+{mark}[\d.]+{mark}\d{{9,}}\s*$", mark, _RATINGS) for mark in "\t,"),
     Layout(r"\d+::.+::", "::", ("movie", "title", "genres")),
     Layout(r"\d+\|.*(\|[01]){19}\s*$", "|", ("movie", "title", *_FLAGS)),
 ]
