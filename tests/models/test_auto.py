@@ -163,7 +163,7 @@ def test_the_order_of_ids_says_nothing():
         {"items": [("x",), ("y",)]},
         {"history": [("g", "x", 4)], "groups": [("g", "a")]},
     ],
-    ids=["one-rating", "one-person", "one-item", "alike", "zeros", "huge", "unrated", "catalogue", "empty", "history"],
+    ids=lambda tables: "-".join(f"{len(rows)} {name}" for name, rows in tables.items()),
 )
 def test_degenerate_data_gives_a_result(tables):
     data = dataset(**tables)

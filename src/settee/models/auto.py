@@ -76,6 +76,6 @@ class AutoScorer(Scorer):
 
 
 def _liking(opinions: Floats) -> Floats:
-    odds_against = np.exp((-_SHARPNESS * opinions).clip(max=_DEEPEST))
+    odds_against: Floats = np.exp((-_SHARPNESS * opinions).clip(max=_DEEPEST))
     odds_against += 1
-    return np.reciprocal(odds_against, out=odds_against)
+    return 1 / odds_against

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from settee.data import Dataset, Groups, Profiles
 from settee.support.arrays import Floats, Ints, Sparse, offsets, spans
 from settee.support.lazy import lazy
+
+Rows = TypeVar("Rows")  # an array or a CSR matrix
 
 _CELLS = 2**18  # choosers x items whose signals are held at once
 
@@ -77,7 +80,7 @@ class Audience:
             self.known[rows],
         )
 
-    def mean(self, rows: Sparse | Floats) -> Sparse | Floats:
+    def mean(self, rows: Rows) -> Rows:
         """From a row for each seat to a row for each chooser."""
         return rows if len(self.shares) == len(self) else self._mix @ rows
 

@@ -11,7 +11,7 @@ from settee.support.arrays import Bools, Ints, spans
 MOST_EACH = 20  # choices held out from one chooser
 _FEWEST = 40  # rows; hiding some of so few would teach nothing
 _SHARE = 0.1
-_PEOPLE_FOLDS, _GROUP_FOLDS = 3, 10
+_PEOPLE_FOLDS, _GROUP_FOLDS = 5, 10
 _CUTS = (0.85, 0.7, 0.55, 0.4)  # how far through time each past ends
 
 

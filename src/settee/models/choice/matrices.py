@@ -7,7 +7,7 @@ from settee.support.arrays import Floats, Ints, Sparse, offsets
 
 
 def lengths(rows: Sparse) -> Ints:
-    return np.diff(rows.indptr)
+    return np.diff(np.asarray(rows.indptr))
 
 
 def inverse(counts: Ints, power: float = 1) -> Floats:

@@ -60,4 +60,4 @@ class SimilarGroups:
 
         own_choices = rows_of(self.choices, np.repeat(audience.known, sizes)).sign()
         elsewhere = (rows_of(self.outings, people) - own_choices > 0).astype(np.float32)
-        yield "chosen with others", 3 * audience.mean(elsewhere).sqrt().toarray()
+        yield "chosen with others", 3 * np.sqrt(audience.mean(elsewhere).toarray())

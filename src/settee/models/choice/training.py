@@ -17,7 +17,7 @@ from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
 _CANDIDATES = 160
-_ENOUGH = 10_000  # choices
+_ENOUGH = 15_000  # choices
 _MOST_LIVE = 20_000  # choices among what was on air, which cost little
 _CELLS = 40_000_000  # choosers x items that training may score
 _CHOOSERS = 300, 3000  # the least and the most that it asks about, whatever the items

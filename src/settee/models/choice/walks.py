@@ -105,7 +105,7 @@ class Successions:
 
 def _shares(rows: Sparse) -> Floats:
     totals: Floats = rows.sum(axis=0)
-    return totals / np.maximum(totals.sum(), 1)
+    return totals / max(float(totals.sum()), 1)
 
 
 def _excess(arrived: Floats, usual: Floats, noise: Floats | float) -> Floats:

@@ -1,0 +1,43 @@
+"""The default's accuracy on public data, through the public evaluator."""
+
+import polars as pl
+import pytest
+
+import settee
+from benchmarks import accuracy
+from settee.data import build
+from settee.viewing import digest, simulate
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("name", "ndcg", "disliked", "rmse"),
+    [("ml-latest-small", 1.04, 0.65, 0.855), ("movietweetings", 1.10, 0.70, 1.5)],
+)
+def test_beats_ease_with_fewer_disliked_picks(public, name, ndcg, disliked, rmse):
+    boards = pl.concat(accuracy.on_ratings(public(name), seed, ()) for seed in accuracy.SEEDS)
+    ours = boards.filter(model="auto")
+    assert ours["ndcg_ratio"].mean() >= ndcg
+    assert ours["disliked_ratio"].mean() <= disliked
+    assert ours["rmse"].max() <= rmse
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "least"),
+    [("camra2011", "ndcg", 0.570), ("mafengwo", "ndcg", 0.845), ("weeplaces", "recall", 0.875)],
+)
+def test_finds_what_real_groups_chose(public, name, metric, least):
+    assert accuracy.on_choices(public(name).parent, name, "auto")[metric].item() >= least
+
+
+def test_a_light_rater_is_not_outvoted_by_a_heavy_one(public):
+    heavy, light = accuracy.say_of_heavy_and_light(public("ml-latest-small"))
+    assert min(heavy, light) >= 0.7 * max(heavy, light)
+
+
+def test_leads_the_papers_pipelines_on_a_simulated_panel():
+    board = settee.evaluate(build(digest(simulate(homes=200, seed=5))), "tv", models="auto")
+    best, second = board.leaderboard.head(2).iter_rows(named=True)
+    assert best["contender"] == "default"
+    assert best["precision"] >= 1.3 * second["precision"]
