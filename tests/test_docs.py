@@ -11,6 +11,7 @@ from types import ModuleType
 import pytest
 
 from settee.cli import main
+from settee.ingest.sources import SOURCES
 from settee.models import MODELS
 from settee.strategies import STRATEGIES
 
@@ -36,8 +37,10 @@ def sandbox(samples, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(samples, tmp_path / "work"))
     for registry in (MODELS, STRATEGIES):
         monkeypatch.setattr(registry, "_classes", dict(registry))
+    sources = list(SOURCES)
     monkeypatch.setitem(sys.modules, "example", ModuleType("example"))
-    return vars(sys.modules["example"])
+    yield vars(sys.modules["example"])
+    SOURCES[:] = sources
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

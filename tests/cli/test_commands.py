@@ -54,7 +54,7 @@ def test_results_go_to_stdout_and_notes_to_stderr(cli, folder, films):
     )
     assert title in run.out
     assert "Read 12," in run.err
-    assert "seen it" in run.err
+    assert "seen it" in run.out
     assert "Read 12," not in run.out
 
 

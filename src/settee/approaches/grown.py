@@ -11,7 +11,7 @@ from settee.support.arrays import ALL, Columns, Floats
 
 
 def grown(judges: Judges, fitted: int, width: int) -> Judges:
-    """Judges fitted on the first `fitted` of `width` items. Nothing speaks for a newer one."""
+    """Judges fitted on the first `fitted` of `width` items. A newer one has no evidence."""
     if fitted == width:
         return judges
     ranker = None if judges.ranker is None else _GrownRanker(judges.ranker, fitted)
@@ -53,7 +53,7 @@ class _GrownRanker:
             occasions=groups.occasions[groups.history.items < self.fitted],
         )
         scores = self.ranker.score(trimmed)
-        return _padded(scores, scores.min(axis=1), groups.members.width)[:, items]
+        return _padded(scores, scores.mean(axis=1), groups.members.width)[:, items]
 
 
 def _trimmed(profiles: Profiles, width: int) -> Profiles:

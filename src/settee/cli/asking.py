@@ -81,6 +81,21 @@ class Asking:
         }
 
 
+def audience(
+    members: str | None,
+    group: str | None,
+    asking: Asking,
+    sources: list[str],
+    reading: Reading | None,
+    fitting: Fitting | None,
+) -> tuple["Recommender", str | list[str]]:
+    """A Recommender, and who is watching."""
+    if (members is None) == (group is None) and not (asking.guest and members is None):
+        raise SetteeError("Say who is watching, with either --members a,b,c or --group ID.")
+    rec = recommender(sources, reading, fitting, split(members or ""))
+    return rec, split(members or "", rec.data.people) if group is None else group
+
+
 def recommender(
     sources: list[str],
     reading: Reading | None,

@@ -5,13 +5,16 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from cyclopts import Parameter
 
 from settee.support.progress import listening
 
-Json = Annotated[bool, Parameter(name="--json", negative="", help="Print the result as JSON.")]
+if TYPE_CHECKING:
+    from settee.results import Picks
+
+Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -30,6 +33,15 @@ def show(result: Result, as_json: bool) -> None:
         show_json(result.to_dict())
     else:
         show_text(result)
+
+
+def show_picks(picks: "Picks", as_json: bool, why_not: str | None = None) -> None:
+    answer = [] if why_not is None else [picks.why_not(why_not)]
+    if as_json:
+        show_json(picks.to_dict() | ({"why_not": answer[0]} if answer else {}))
+    else:
+        show_text("\n\n".join([picks.table(), *answer]))
+    say(*picks.notes)
 
 
 def show_text(text: object) -> None:

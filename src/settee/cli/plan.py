@@ -1,8 +1,6 @@
-from settee.cli.asking import Asking, Fitting, recommender
+from settee.cli.asking import Asking, Fitting, audience
 from settee.cli.inputs import Reading
-from settee.cli.lists import split
-from settee.cli.output import Json, say, show_json, show_text
-from settee.support.errors import SetteeError
+from settee.cli.output import Json, show_picks
 
 
 def run(
@@ -44,10 +42,6 @@ def run(
         Keep every member's ratings out of the result.
     """
     asking = asking or Asking()
-    if (members is None) == (group is None) and not (asking.guest and members is None):
-        raise SetteeError("Say who is watching, with either --members a,b,c or --group ID.")
-    rec = recommender(data, reading, fitting, split(members or ""))
-    who = split(members or "", rec.data.people) if group is None else group
+    rec, who = audience(members, group, asking, data, reading, fitting)
     picks = rec.plan(who, start, end, strategy=strategy, private=private, **asking.options(rec))
-    show_json(picks.to_dict()) if as_json else show_text(picks.table())
-    say(*picks.notes)
+    show_picks(picks, as_json)

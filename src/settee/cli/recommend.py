@@ -2,11 +2,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from settee.cli.asking import Asking, Fitting, recommender
+from settee.cli.asking import Asking, Fitting, audience
 from settee.cli.inputs import Reading
-from settee.cli.lists import split
-from settee.cli.output import Json, say, show_json, show_text
-from settee.support.errors import SetteeError
+from settee.cli.output import Json, show_picks
 
 
 def run(
@@ -19,7 +17,7 @@ def run(
     strategy: str | None = None,
     at: str | None = None,
     why_not: str | None = None,
-    private: Annotated[bool, Parameter(negative="")] = False,
+    private: bool = False,
     as_json: Json = False,
     asking: Asking | None = None,
     fitting: Fitting | None = None,
@@ -53,13 +51,6 @@ def run(
         Keep every member's ratings out of the result.
     """
     asking = asking or Asking()
-    if (members is None) == (group is None) and not (asking.guest and members is None):
-        raise SetteeError("Say who is watching, with either --members a,b,c or --group ID.")
-    rec = recommender(data, reading, fitting, split(members or ""))
-    who = split(members or "", rec.data.people) if group is None else group
+    rec, who = audience(members, group, asking, data, reading, fitting)
     picks = rec.recommend(who, k, strategy=strategy, at=at, private=private, **asking.options(rec))
-    answer = (
-        [] if why_not is None else [picks.why_not(rec.data.items[rec.item_names.number(why_not)])]
-    )
-    show_json(picks.to_dict()) if as_json else show_text(picks.table())
-    say(*picks.notes, *answer)
+    show_picks(picks, as_json, why_not and rec.data.items[rec.item_names.number(why_not)])

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from settee.data import Dataset
+from settee.data import Dataset, Profiles
 from settee.planner import plan
 from settee.query import Past
 from settee.recommender.blocks import Block, Entry, Request
 from settee.results import Picks
 from settee.strategies import Learned
+from settee.support.arrays import Floats
 from settee.support.errors import check_choice
+from settee.support.lazy import lazy
 
 _LITTLE = 10  # ratings, below which picks owe more to popularity than to the person
 _NAMED = 8
@@ -60,10 +61,11 @@ class Context:
             resembles=self.resembles,
             why_barred=self.why_barred,
             known=self.known,
+            rated=self.rated,
             private=private,
         )
 
-    @cached_property
+    @lazy
     def known(self) -> dict[str, int]:
         """How many items each member shares with anyone else: the others tell a model little."""
         members = self.block.groups.members
@@ -81,6 +83,13 @@ class Context:
         item = self.data.items[self.block.items[column]]
         airing = self.airings.filter(pl.col("item") == item)
         return airing.select("channel", "start", "end").row(0, named=True)
+
+    def rated(self) -> Floats:
+        """Members x items: their own ratings. Without stated ratings, unseen counts as 0."""
+        unrated = np.nan if self.data.feedback == "ratings" else 0.0
+        ratings = np.full((len(self._seated), self._seated.width), unrated)
+        ratings[self._seated.rows, self._seated.items] = self._seated.ratings
+        return ratings
 
     def resembles(self, column: int) -> tuple[str, str] | None:
         """The member, and the title of their favourite, that is most like this pick."""
@@ -127,11 +136,14 @@ class Context:
         bars = self.request.candidates.bars(self.block.groups, self.block.youngest, past)
         return [(reason, barred[0]) for reason, barred in bars]
 
-    @cached_property
+    @lazy
+    def _seated(self) -> Profiles:
+        return self.block.groups.members.take(self.block.groups.seats[0])
+
+    @lazy
     def _favourites(self) -> dict[int, str]:
         """For each item that a member loved, the member who loved it most."""
-        data, groups = self.data, self.block.groups
-        seated = groups.members.take(groups.seats[0])
+        data, seated = self.data, self._seated
         loved = np.flatnonzero(seated.ratings >= data.scale.at(_FAVOURITE))
         loved = loved[np.argsort(seated.ratings[loved], kind="stable")]
         names = self.block.panel.names[0, seated.rows[loved]]
