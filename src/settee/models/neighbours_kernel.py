@@ -107,7 +107,7 @@ def search_block(
     pearson, dots = len(sums) > 1, sums[0]
     for other in range(len(dots)):
         for lane in range(len(found)):
-            similarity = np.float64(dots[other, lane])
+            similarity: float = np.float64(dots[other, lane])
             if pearson:
                 mine, theirs = sums[1, other, lane], sums[2, other, lane]
                 similarity = _pearson(similarity, mine, theirs, sums[3, other, lane])

@@ -67,9 +67,8 @@ class Checked(Scorer):
         if answer is None or np.isfinite(answer).all():
             return answer
         # The filler comes from the whole catalogue, so that it does not depend on `items`.
-        whole = np.ma.masked_invalid(
-            answer if items is ALL else self._ask(method, profiles, numbers)
-        )
+        everything: Any = answer if items is ALL else self._ask(method, profiles, numbers)
+        whole = np.ma.masked_invalid(everything)
         if self.on_scale or method == "rate":
             filler = whole.mean(axis=1).filled(self.midpoint)
         else:

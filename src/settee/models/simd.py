@@ -4,6 +4,7 @@ LLVM splits each into whatever registers the machine has, so nothing here names 
 numba's cache watches only a kernel's own file: after a change here, delete the `*.nbi` files.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -32,8 +33,7 @@ class _InRegisters(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, vector, ir.VectorType(number, vector.width))
 
 
-def _intrinsic(definition: Any) -> Any:
-    return intrinsic(definition)
+_intrinsic: Callable[[Any], Any] = intrinsic  # which numba leaves untyped
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:

@@ -1,9 +1,10 @@
 """User-based collaborative filtering, as in Kim & Lee (2015) and LensKit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import call
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -46,14 +47,12 @@ class UserKNN:
         k = max(min(self.k, len(data.people)), 1)
         rows, norms = _unit_rows(data.profiles, centred=rated)
         pearson = rated and self.similarity == "pearson"
-        by_column, prior, prints = in_parallel(
-            call,
-            (
-                rows.T.tocsr,
-                partial(_item_means if rated else popularity, data),
-                partial(fingerprints, data.profiles),
-            ),
-        )
+        parts: list[Callable[[], Any]] = [
+            rows.T.tocsr,
+            partial(_item_means if rated else popularity, data),
+            partial(fingerprints, data.profiles),
+        ]
+        by_column, prior, prints = in_parallel(call, parts)
         if self.neighbours == "fixed":
             search = Search(rows, by_column, pearson)
             return kind(search, norms, prior, k, None, search.all_nearest(k, "people"), prints)
@@ -134,7 +133,7 @@ class NeighbourVotes(NeighbourRatings):
     def _combine(
         self, profiles: Profiles, sums: Floats, weights: Floats, columns: Columns
     ) -> tuple[Floats, Bools]:
-        return only(weights, columns) / self.k, ~weights.any(axis=1)
+        return only(weights, columns) / np.float32(self.k), weights.sum(axis=1) == 0
 
 
 def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:
@@ -154,7 +153,8 @@ def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:
 
 
 def _row_means(profiles: Profiles, values: Floats) -> Floats:
-    return row_sums(profiles, values.astype(np.float64, copy=False)) / profiles.lengths.clip(min=1)
+    sums: Floats = row_sums(profiles, values.astype(np.float64, copy=False))
+    return sums / np.maximum(profiles.lengths, 1.0)
 
 
 def _item_means(data: Dataset) -> Floats:
