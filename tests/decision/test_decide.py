@@ -62,7 +62,7 @@ def test_the_latest_of_two_ratings_wins():
 
 def test_short_lists_and_idle_weights_are_noted():
     assert "short" in decide(MASTHOFF, k=11).notes[0]
-    assert "rules out all but 6" in decide(MASTHOFF, "average-without-misery").notes[0]
+    assert "rules out 4 of the 10" in decide(MASTHOFF, "average-without-misery").notes[0]
     assert "no effect" in decide(MASTHOFF, "least-misery", weights={"Jane": 2}).notes[0]
     assert decide(MASTHOFF, weights={"Jane": 2}).notes == []
 

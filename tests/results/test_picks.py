@@ -119,11 +119,11 @@ def test_in_private_two_tables_with_one_list_look_the_same(spec):
     """Whatever differed between them would tell of someone's ratings."""
 
     def everything(table):
-        picks = decide(table, spec, 1, scale=(1, 10), past=[["C"]], private=True)
+        picks = decide(table, spec, 1, past=[["C"]], private=True)
         parts = (picks.to_dict(), picks.to_frame().rows(), picks.scores, picks.similarity)
         return (*parts, str(picks), picks._repr_html_(), picks.why_not("B"), picks[0].gives_way)
 
-    one = {"Ada": {"A": 10, "B": 1, "C": 2}, "Bo": {"A": 9, "B": 2, "C": 9}}
+    one = {"Ada": {"A": 10, "B": 0, "C": 2}, "Bo": {"A": 9, "B": 2, "C": 9}}
     other = {"Ada": {"A": 8, "B": 5, "C": 8}, "Bo": {"A": 9.5, "B": 4, "C": 1}}
     assert everything(one) == everything(other)
 

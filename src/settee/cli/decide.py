@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from settee.cli.inputs import Reading
 from settee.cli.lists import numbers, split
-from settee.cli.output import Json, say, show_json, show_text
+from settee.cli.output import Json, say, show_json, show_picks, show_text
 from settee.support.errors import SetteeError
 
 if TYPE_CHECKING:
@@ -96,12 +96,7 @@ def run(
     picks = decide(sheet, strategy, k, **options)
     if sequence is not None:
         picks = picks.instead(split(sequence, sheet.items))
-    answer = [] if why_not is None else [picks.why_not(why_not)]
-    if as_json:
-        show_json(picks.to_dict())
-    else:
-        show_text(picks.table())
-    say(*picks.notes, *answer)
+    show_picks(picks, as_json, why_not)
 
 
 def _compare(results: list["Picks"], as_json: bool) -> None:

@@ -64,7 +64,8 @@ def decide(
     circle = _circle(sheet, parse_weights(weights), ~empty)
     shown = _past(past, ids)
 
-    notes, bars, ratings = [], {}, sheet.ratings
+    notes, ratings = [], sheet.ratings
+    bars: dict[str, Any] = {}  # by reason, which items it keeps out
     if empty.any():
         ratings = rated_on.clip(_estimated(sheet, empty, refuse=missing == "error"))
         if missing == "drop":

@@ -123,11 +123,13 @@ class Picks(Sequence["Pick"]):
 
     def to_dict(self) -> dict[str, Any]:
         known = {} if self.known is None else {"known": dict(self.known)}
+        # An inferred scale may be the lowest and the highest rating.
+        scale = {} if self.private else {"scale": [self.scale.low, self.scale.high]}
         return {
             "strategy": self.strategy,
             "notes": list(self.notes),
             "picks": [pick.to_dict() for pick in self],
-            "scale": [self.scale.low, self.scale.high],
+            **scale,
             **known,
         }
 
@@ -190,7 +192,8 @@ class Picks(Sequence["Pick"]):
             yield "There are no candidates, so there is nothing to pick."
             return
         if len(self) < min(k or candidates, candidates):
-            yield f"{self.strategy} rules out all but {len(self):,} of {candidates:,} candidates."
+            dropped = candidates - len(self)
+            yield f"{self.strategy} rules out {dropped:,} of the {candidates:,} candidates."
         elif len(self) < (k or 0):
             yield f"The list is short: k is {k:,}, and the candidates number {candidates:,}."
         if isinstance(strategy, Rule):

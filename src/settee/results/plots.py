@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_LABELS = 25
 _MOST_IN_LEGEND = 10
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 36
 
 
 def of_picks(picks: "Picks") -> "Figure":
@@ -56,7 +56,8 @@ def members_by_picks(
     values = np.array(list(ratings.values()))
     members, picks = values.shape
     edges = np.arange(picks + 1) + 0.5, np.arange(members + 1) - 0.5
-    axes.pcolormesh(*edges, values, cmap="BrBG", vmin=scale.low, vmax=scale.high, alpha=0.7)
+    pale = scale.at(-0.3), scale.at(1.3)  # keeps off the dark ends, so that the figures show
+    axes.pcolormesh(*edges, values, cmap="BrBG", clim=pale)
     axes.invert_yaxis()
     names = [_label(name) for name in ratings] if members <= _MOST_LABELS else []
     axes.set_yticks(range(len(names)), names)
@@ -75,6 +76,7 @@ def members_by_picks(
                 ha="center",
                 va="center",
                 size=8,
+                color="0.15",
             )
     axes.grid(False)
     axes.spines[:].set_visible(False)

@@ -78,13 +78,14 @@ class Reasons:
         gaining, giving, ahead = self._sides(place)
         if not self._heard_members:
             ratings = self.setting.ratings([case.column])[:, 0]
-            most, least = case.shown(ratings.max()), case.shown(ratings.min())
+            ratings = ratings.round(1 if case.panel.scale.span > 1 else 2)  # as the table has them
+            most, least = figure(ratings.max()), figure(ratings.min())
             if most == least:
                 return f"Everyone should rate it about {most}"
             keenest = f"{case.who(gaining)} should like it most ({most})"
             return f"{keenest}, and {case.who(giving)} least ({least})"
         if gaining.all():
-            return "All give way equally" if ahead.any() else "Nobody likes anything left more"
+            return "All give way equally" if ahead.any() else "Nothing left suits anyone better"
         gain = "It is the best left for {}" if place else "It is a first choice for {}"
         gain = ("It suits {} best" if ahead.all() else gain).format(case.who(gaining))
         if giving.sum() == 1:

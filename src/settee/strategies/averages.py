@@ -129,9 +129,9 @@ class AverageWithoutMisery(OneShot):
 @STRATEGIES.register("median")
 @dataclass(frozen=True)
 class Median(OneShot):
-    """The middle rating, which no one extreme member can move."""
+    """The middle rating, so that one extreme member does not sway it."""
 
-    traits = Traits("consensus", "Masthoff 2004", pareto=True)
+    traits = Traits("consensus", "textbook", pareto=True)
     aim = "The member in the middle likes it most of what is left"
 
     def merit(self, panel: Panel) -> Floats:

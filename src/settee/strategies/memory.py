@@ -82,7 +82,8 @@ class Moods:
             where = panel.considered[:, None]
             self._means = np.sum(ratings, ITEMS, float, keepdims=True, where=where) / counts
         self.now: Floats = np.zeros((len(panel.allowed), panel.members))
-        self.follow(shown(panel))
+        earlier = shown(panel)
+        self.follow(earlier[:, earlier.max(axis=0) >= 0])
 
     def impacts(self, columns: Ints) -> Floats:
         """Groups x members x slots: what each of these items does to a mood."""

@@ -53,7 +53,7 @@ class SequentialPav(_Approving, ItemByItem):
     """Approval above `threshold` (the midpoint), with each vote divided by 1 + the number of picks
     that its member already approves."""
 
-    traits = Traits("proportional", "Thiele's sequential rule", "kn", weighted=True)
+    traits = Traits("proportional", "textbook", "kn", weighted=True)
     aim = "It has most approval among those who have had least so far"
 
     def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
