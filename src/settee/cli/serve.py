@@ -1,0 +1,141 @@
+"""settee serve"""
+
+import errno
+import logging
+import socket
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from settee.cli.asking import Fitting, recommender
+from settee.cli.inputs import Reading, read_data
+from settee.cli.output import say
+from settee.support.errors import SetteeError, check_range, require
+
+if TYPE_CHECKING:
+    from settee.data import Dataset
+    from settee.recommender import Recommender
+
+_NEEDED = ("fastapi", "sqlalchemy", "alembic", "psycopg", "prometheus_client", "segno")
+
+
+def run(
+    *data: str,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    database: Annotated[str | None, Parameter(env_var="SETTEE_DATABASE")] = None,
+    refit_every: float | None = None,
+    rate: float | None = None,
+    guest_rate: float | None = None,
+    fitting: Fitting | None = None,
+    reading: Reading | None = None,
+) -> None:
+    """Run the HTTP API and the pages for phones.
+
+    Examples:
+        settee serve
+        settee serve films --host 0.0.0.0
+        settee serve tv.settee --database postgresql://settee@db/settee
+
+    Args:
+        data: A folder, files or a saved model. With none, a demo of generated films.
+        host: The address to listen on. 0.0.0.0 opens the service to the home network.
+        port: The port to listen on; 0 takes a free one.
+        database: sqlite:///FILE or postgresql://... By default settee.db in this folder.
+        refit_every: Seconds from a write to the refit that takes it in; 60 by default.
+        rate: Requests a second from one address with the key; 5,000 by default.
+        guest_rate: Requests a second from one address without it; 50 by default.
+    """
+    uvicorn = require("uvicorn", "serve")
+    for module in _NEEDED:
+        require(module, "serve")
+    from settee.service import Settings, create_app
+
+    numbers = _given(refit_every=refit_every, rate=rate, guest_rate=guest_rate)
+    with _bound(host, port) as listener:  # before a long fit, to find a taken port at once
+        address, port = listener.getsockname()[:2]
+        here, home = _urls(address, port)
+        settings = Settings(database=database, home_address=home, **numbers)
+        source, options = _source(list(data), reading, fitting)
+        app = create_app(source, settings, **options)
+        service = app.state.service
+        say(
+            f"Settee is at {here}" + (", with generated demo films." if service.demo else ""),
+            f"On the home network: {home}" if home else "For phones at home, add --host 0.0.0.0",
+            f"Database: {service.live.database.name}",
+            f"The key for /v1 is in {service.key.home}",
+        )
+        _log_to_stderr()
+        # No access log and no WebSocket log: paths hold room tokens and people's ids.
+        config = uvicorn.Config(
+            app,
+            access_log=False,
+            ws="none",
+            log_level="warning",
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _source(
+    data: list[str], reading: Reading | None, fitting: Fitting | None
+) -> "tuple[Dataset | Recommender | None, dict[str, Any]]":
+    from settee.bundle import is_bundle
+
+    if any(map(is_bundle, data)):
+        return recommender(data, reading, fitting), {}
+    return read_data(data, reading) if data else None, _given(**vars(fitting or Fitting()))
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """A socket that has the port, and refuses connections until the server listens on it."""
+    check_range("--port", port, 0, 65535, whole=True)
+    listener = socket.socket(
+        socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP
+    )
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise SetteeError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another {option}."
+        ) from None
+    return listener
+
+
+def _urls(address: str, port: int) -> tuple[str, str | None]:
+    """Where this computer reaches the service, and where others on its network do."""
+
+    def url(host: str) -> str:
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    if not ip_address(address).is_unspecified:
+        return url(address), None if ip_address(address).is_loopback else url(address)
+    import psutil
+
+    working = [name for name, card in psutil.net_if_stats().items() if card.isup]
+    found = [
+        each.address
+        for name in working
+        for each in psutil.net_if_addrs().get(name, ())
+        if each.family == socket.AF_INET and not each.address.startswith(("127.", "169.254."))
+    ]
+    # Home routers hand out 192.168 or 10; containers and tunnels mostly take the rest.
+    found.sort(key=lambda host: (not host.startswith("192.168."), not host.startswith("10.")))
+    return url("::1" if ":" in address else "127.0.0.1"), url(found[0]) if found else None
+
+
+def _log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.getLogger("settee").addHandler(handler)
+    logging.getLogger("settee").setLevel(logging.INFO)

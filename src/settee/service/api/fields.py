@@ -1,0 +1,63 @@
+"""The kinds of value that requests hold."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from settee.service import limits
+from settee.support.errors import check_choice
+
+_PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
+_YEARS = range(1800, 2200)
+
+
+def _integer_as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+def _no_truth(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("Give a number, not true or false.")
+    return value
+
+
+def _plausible(time: datetime) -> datetime:
+    if time.year not in _YEARS:
+        raise ValueError(f"The year {time.year} is not from {_YEARS[0]} to {_YEARS[-1]}.")
+    return time.astimezone(UTC) if time.tzinfo else time
+
+
+Id = Annotated[
+    str,
+    StringConstraints(min_length=1, max_length=limits.ID_LENGTH, pattern=_PRINTABLE),
+    BeforeValidator(_integer_as_text),
+]
+Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=r"^[^\x00]*$")]
+Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15), BeforeValidator(_no_truth)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Time = Annotated[datetime, AfterValidator(_plausible)]
+Members = Annotated[list[Id], Field(max_length=limits.GROUP_SIZE)]
+Items = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS)]
+
+
+class Body(BaseModel):
+    """A mistyped field is an error that suggests the right one."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_fields(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
+            for name in given.keys() - cls.__pydantic_fields__.keys():
+                check_choice("field", name, cls.__pydantic_fields__)
+        return given

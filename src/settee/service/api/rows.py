@@ -1,0 +1,169 @@
+"""Rows of the tidy tables, as requests send them. A row that passes here can always be replayed."""
+
+import re
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Annotated, Any
+
+import polars as pl
+from pydantic import BeforeValidator, Field
+
+from settee.data import Dataset
+from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time
+from settee.service.store import journal
+from settee.support.errors import SetteeError, check_range, quoted
+from settee.viewing import parse_time
+from settee.viewing.rules import LogRules
+
+_COLUMN_NAME = re.compile(r"\w[\w -]{0,59}")
+_NUMERIC = ("year", "runtime")
+_LONGEST_VIEW = timedelta(days=1)
+
+
+def _example(**row: object) -> Any:
+    return Body.model_config | {"json_schema_extra": {"examples": [row]}}
+
+
+def _joined(value: object) -> object:
+    """A list such as genres is kept as the files keep it."""
+    is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
+    return "|".join(value) if is_words else value  # type: ignore[arg-type]
+
+
+class Row(Body):
+    def stored(self, data: Dataset) -> journal.Row:
+        """This row for the journal, or a SetteeError if it does not suit `data`."""
+        return {
+            name: _utc(value, data).isoformat() if isinstance(value, datetime) else value
+            for name, value in self
+            if value is not None
+        }
+
+
+class Occasion(Row):
+    """Something that a group did together."""
+
+    model_config = _example(item="7", time="2025-03-01T20:00:00Z")
+
+    item: Id
+    rating: Number | None = None
+    """On the data's scale. Without it, the item counts as seen."""
+    time: Time | None = None
+    """ISO 8601, or seconds since 1970. By default, now."""
+    group: Id | None = None
+    """If given, the group in the path."""
+
+    def stored(self, data: Dataset) -> journal.Row:
+        _check_rating(self.rating, data)
+        return super().stored(data)
+
+
+class Rating(Row):
+    model_config = _example(person="Ada", item="7", rating=4)
+
+    person: Id
+    item: Id
+    rating: Number | None = None
+    """On the data's scale. Without it, the item counts as seen."""
+    time: Time | None = None
+    """ISO 8601, or seconds since 1970. By default, now. The latest rating of an item stands."""
+
+    def stored(self, data: Dataset) -> journal.Row:
+        _check_rating(self.rating, data)
+        return super().stored(data)
+
+
+class View(Row):
+    model_config = _example(
+        person="Ada", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
+    )
+
+    person: Id
+    start: Time
+    end: Time
+    household: Id | None = None
+    """People of one household whose views overlap watched together."""
+    channel: Id | None = None
+    """Enough by itself where the guide lists the channel."""
+    episode: Id | None = None
+    series: Id | None = None
+
+    def stored(self, data: Dataset) -> journal.Row:
+        if not timedelta() < _utc(self.end, data) - _utc(self.start, data) <= _LONGEST_VIEW:
+            raise SetteeError("A view ends after it starts, and within a day.")
+        if not (self.channel or self.episode or self.series):
+            raise SetteeError("A view needs a series, an episode or a channel.")
+        return super().stored(data)
+
+
+class Item(Row):
+    """Any other column is kept too, such as year, genres, runtime and age_limit."""
+
+    model_config = _example(item="heat", title="Heat", year=1995) | {"extra": "allow"}
+    __pydantic_extra__: dict[
+        str,
+        Annotated[
+            Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)] | Number | Text | bool | None,
+            BeforeValidator(_joined),
+        ],
+    ]
+
+    item: Id
+    title: Text | None = None
+
+    def stored(self, data: Dataset) -> journal.Row:
+        row = super().stored(data)
+        for name in self.model_extra or {}:
+            if not _COLUMN_NAME.fullmatch(name):
+                raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
+            if name in row:
+                row[name] = _cell(name, row[name], data.catalogue)
+        return row
+
+
+class Person(Row):
+    """Replaces what was known about this person, but not their ratings."""
+
+    model_config = _example(person="Ada", age=11)
+
+    person: Id
+    age: Annotated[Number, Field(ge=0, le=150)] | None = None
+    """The youngest member's age is a hard limit on items that have an age_limit."""
+    role: Id | None = None
+    weight: Annotated[Number, Field(gt=0, le=1e6)] | None = None
+    assertiveness: Share | None = None
+    susceptibility: Share | None = None
+
+
+class Membership(Body):
+    model_config = _example(members=["1", "2", "3"])
+
+    members: Annotated[Members, Field(min_length=1)]
+    """Known people, in the order of their turns."""
+
+
+def _utc(time: datetime, data: Dataset) -> datetime:
+    """A time that names no zone is in that of the data's logs."""
+    return time if time.tzinfo else parse_time(time, _zone(data))
+
+
+@lru_cache(maxsize=1)
+def _zone(data: Dataset) -> str:
+    return LogRules.of(data.table("log_rules")).zone
+
+
+def _check_rating(rating: float | None, data: Dataset) -> None:
+    if data.feedback == "consumed" and rating not in (None, 1):
+        raise SetteeError("This data says only what was consumed, so leave the rating out.")
+    if rating is not None:
+        check_range("rating", rating, data.scale.low, data.scale.high)
+
+
+def _cell(name: str, value: object, catalogue: pl.DataFrame) -> object:
+    """One text among numbers would turn the whole column into text, and break its filters."""
+    dtype = catalogue.schema.get(name)
+    if name in _NUMERIC if dtype is None else dtype.is_numeric():
+        if not isinstance(value, int | float) or isinstance(value, bool):
+            raise SetteeError(f"{name} holds numbers, not {quoted(value)}.")
+        return value
+    return str(value).lower() if isinstance(value, bool) else value

@@ -1,0 +1,63 @@
+"""Puts the service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+
+from settee import __version__
+from settee.data import Dataset, build
+from settee.data.generated import generate
+from settee.recommender import Recommender
+from settee.service import api, limits, problems
+from settee.service.context import Service
+from settee.service.guard import Guard
+from settee.service.keys import Key
+from settee.service.live import Live
+from settee.service.metrics import Metrics
+from settee.service.settings import Settings
+from settee.service.store import Database
+from settee.service.web import site
+from settee.support.threads import one_blas_thread
+
+
+def create_app(
+    source: Dataset | Recommender | None = None, settings: Settings | None = None, **options: Any
+) -> FastAPI:
+    """An ASGI app that is ready to answer. With no `source` it serves the generated demo.
+
+    A Dataset is fitted with `options`, unless the database already holds its model.
+    """
+    settings, demo = settings or Settings(), source is None
+    database = Database(settings.database or ("settee-demo.db" if demo else "settee.db"))
+    key = Key.find(database.file.with_suffix(".key") if database.file else Path("settee.key"))
+    metrics = Metrics()
+    live = Live(database, settings.refit_every, metrics.count_refit)
+    live.start(build(generate()) if source is None else source, demo, **options)
+    service = Service(settings, live, key, metrics, demo)
+
+    @asynccontextmanager
+    async def running(app: FastAPI) -> AsyncIterator[None]:
+        with one_blas_thread(), live.refitting():
+            yield
+        database.close()
+
+    app = FastAPI(
+        title="Settee",
+        version=__version__,
+        summary="What should we watch together?",
+        lifespan=running,
+        docs_url=None,  # FastAPI's pages load scripts from elsewhere
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # paths hold room tokens
+        strict_content_type=False,  # /v1 takes no cookies, so a forged form gains nothing
+        max_body_size=limits.FORM_BYTES,
+    )
+    app.state.service = service
+    api.install(app)
+    site.install(app)
+    problems.install(app)
+    app.add_middleware(Guard, service=service)
+    return app

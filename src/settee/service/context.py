@@ -1,0 +1,24 @@
+"""What every route may reach."""
+
+from dataclasses import dataclass
+
+from starlette.requests import Request
+
+from settee.service.keys import Key
+from settee.service.live import Live
+from settee.service.metrics import Metrics
+from settee.service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    live: Live
+    key: Key
+    metrics: Metrics
+    demo: bool
+
+    @staticmethod
+    def of(request: Request) -> "Service":
+        service: Service = request.app.state.service
+        return service

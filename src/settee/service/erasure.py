@@ -1,0 +1,88 @@
+"""Takes people out of a Dataset: at once under the old model, and then for the next one."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from settee.data import Dataset, Events, Ids, Membership
+from settee.support.arrays import Bools, Ints, offsets
+
+_VACANT = "\0"  # no id from a request starts with this
+
+
+def ended_groups(data: Dataset, people: Collection[str]) -> Bools:
+    """The groups that end with these people: theirs alone, or named after them, as in ada+bo."""
+    members = data.membership
+    gone = data.people.names.is_in(people).to_numpy()[members.people]
+    ended = np.bincount(members.groups[gone], minlength=len(members)) == np.maximum(
+        members.sizes, 1
+    )
+    for group, person in zip(members.groups[gone], members.people[gone], strict=True):
+        name = data.groups[group]
+        ended[group] |= "+" in name and f"+{data.people[person]}+" in f"+{name}+"
+    return ended
+
+
+def without(data: Dataset, people: Collection[str]) -> Dataset:
+    """Their numbers are left vacant, so that a model of `data` still applies."""
+    gone, ended = data.people.names.is_in(people).to_numpy(), ended_groups(data, people)
+    members = data.membership
+    stays = ~gone[members.people] & ~ended[members.groups]
+    sizes = np.bincount(members.groups[stays], minlength=len(members))
+    barred = {"person": people, "other": people, "group": data.groups.names.filter(ended).to_list()}
+
+    def others(events: Events, dropped: Bools) -> Events:
+        return events.take(~dropped[events.who])
+
+    def unnamed(frame: pl.DataFrame) -> pl.DataFrame:
+        for column in barred.keys() & frame.columns:
+            frame = frame.remove(pl.col(column).is_in(barred[column]))
+        return frame
+
+    return replace(
+        data,
+        people=_vacated(data.people, gone),
+        groups=_vacated(data.groups, ended),
+        ratings=others(data.ratings, gone),
+        occasions=others(data.occasions, gone),
+        history=others(data.history, ended),
+        group_occasions=others(data.group_occasions, ended),
+        membership=Membership(offsets(sizes), members.people[stays]),
+        frames={name: unnamed(frame) for name, frame in data.frames.items()},
+    )
+
+
+def compacted(data: Dataset) -> Dataset:
+    """`data` numbered afresh, without the vacancies."""
+    people, person, _ = _occupied(data.people)
+    groups, group, remains = _occupied(data.groups)
+    if len(people) == len(data.people) and len(groups) == len(data.groups):
+        return data
+    members = data.membership
+
+    def renumbered(events: Events, numbers: Ints) -> Events:
+        return replace(events, who=numbers[events.who])
+
+    return replace(
+        data,
+        people=people,
+        groups=groups,
+        ratings=renumbered(data.ratings, person),
+        occasions=renumbered(data.occasions, person),
+        history=renumbered(data.history, group),
+        group_occasions=renumbered(data.group_occasions, group),
+        membership=Membership(offsets(members.sizes[remains]), person[members.people]),
+    )
+
+
+def _vacated(ids: Ids, gone: Bools) -> Ids:
+    names = [f"{_VACANT}{n}" if gone[n] else name for n, name in enumerate(ids)]
+    return Ids.of(ids.kind, names)
+
+
+def _occupied(ids: Ids) -> tuple[Ids, Ints, Bools]:
+    """The ids in use, the new number of each old one, and which of the old ones they are."""
+    stays = ~ids.names.str.starts_with(_VACANT).to_numpy()
+    return Ids(ids.kind, ids.names.filter(stays)), (np.cumsum(stays) - 1).astype(np.int32), stays

@@ -1,0 +1,76 @@
+"""What every request passes before a route reads its body: the key, the rate and the size."""
+
+import time
+from collections import OrderedDict
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from settee.service import limits
+from settee.service.context import Service
+from settee.service.problems import is_api, refusal
+
+_UNLIMITED = ("/healthz", "/readyz", "/metrics", "/static/")
+_REMEMBERED = 10_000  # addresses
+_HEADERS = [(b"x-content-type-options", b"nosniff")]
+
+
+class Allowances:
+    """A token bucket for each client."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self._full_at: OrderedDict[str, float] = OrderedDict()
+
+    def spend(self, client: str, now: float) -> bool:
+        full_at = max(self._full_at.pop(client, now), now)
+        has_one = full_at - now < limits.BURST_SECONDS
+        self._full_at[client] = full_at + has_one / self.rate
+        if len(self._full_at) > _REMEMBERED:
+            self._full_at.popitem(last=False)
+        return has_one
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app = app
+        self._service = service
+        self._keyed = Allowances(service.settings.rate)
+        self._unkeyed = Allowances(service.settings.guest_rate)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began, status = time.monotonic(), 500
+
+        async def sending(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        try:
+            await (self._refusal(scope, began) or self._app)(scope, receive, sending)
+        finally:
+            route = getattr(scope.get("route"), "path", "other")
+            seconds = time.monotonic() - began
+            self._service.metrics.count_request(scope["method"], route, status, seconds)
+
+    def _refusal(self, scope: Scope, now: float) -> Response | None:
+        if scope["path"].startswith(_UNLIMITED):
+            return None
+        request, headers = Request(scope), dict(scope["headers"])
+        scheme, _, attempt = headers.get(b"authorization", b"").partition(b" ")
+        has_key = scheme.lower() == b"bearer" and self._service.key.fits(attempt)
+        allowances = self._keyed if has_key else self._unkeyed
+        if not allowances.spend((scope.get("client") or [""])[0], now):
+            message = f"Too many requests: the limit is {allowances.rate:,g} a second."
+            return refusal(request, 429, message, {"Retry-After": "1"})
+        if is_api(request) and not has_key:
+            message = "This needs the header 'Authorization: Bearer KEY', with the service's key."
+            return refusal(request, 401, message, {"WWW-Authenticate": "Bearer"})
+        if int(headers.get(b"content-length", 0)) > limits.BODY_BYTES:
+            return refusal(request, 413, f"Send {limits.BODY_BYTES >> 20} MB at most at once.")
+        return None

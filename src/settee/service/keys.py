@@ -1,0 +1,44 @@
+"""The key that /v1 needs."""
+
+import hmac
+import os
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from settee.support.errors import SetteeError
+
+VARIABLE = "SETTEE_API_KEY"
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike: it may be typed on a phone
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: str = field(repr=False)
+    home: str  # where the operator finds it
+
+    @classmethod
+    def find(cls, file: Path) -> "Key":
+        """From the environment, else from `file`, which the first start makes."""
+        if secret := os.environ.get(VARIABLE, "").strip():
+            return cls(secret, VARIABLE)
+        if not file.exists():
+            _make(file)
+        if not (secret := file.read_text(encoding="utf-8", errors="replace").strip()):
+            raise SetteeError(f"{file} is empty. Delete it to get a new key, or set {VARIABLE}.")
+        return cls(secret, str(file))
+
+    def fits(self, attempt: bytes) -> bool:
+        return hmac.compare_digest(attempt.strip(), self.secret.encode())
+
+
+def _make(file: Path) -> None:
+    """Readable only by its owner. Of two workers that start together, the first one's stands."""
+    words = ("".join(secrets.choice(_LETTERS) for _ in range(5)) for _ in range(5))
+    with NamedTemporaryFile("w", dir=file.parent) as scratch, suppress(FileExistsError):
+        scratch.write("-".join(words) + "\n")
+        scratch.flush()
+        os.fsync(scratch.fileno())
+        os.link(scratch.name, file)

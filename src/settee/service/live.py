@@ -1,0 +1,186 @@
+"""The Recommender as the database has it now: the stored model, and the journal's later rows."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from settee import __version__, bundle
+from settee.data import Dataset, ReadReport
+from settee.recommender import Recommender, fit, load
+from settee.service.erasure import compacted, ended_groups
+from settee.service.replay import replayed
+from settee.service.store import UNAVAILABLE, Database, journal, models
+from settee.service.store.schema import rooms, state
+from settee.support.errors import SetteeError
+
+_log = logging.getLogger("settee")
+_POLL = 1.0  # seconds between looks at whether a refit is due
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Two workers with the same model and revision hold the same Recommender."""
+
+    model: int
+    revision: int
+    origin: str
+    fitted: Recommender
+    recommender: Recommender
+
+
+class Live:
+    def __init__(self, database: Database, refit_every: float, on_refit: Callable[[str], None]):
+        self.database = database
+        self._on_refit = on_refit
+        self._refit_every = refit_every
+        self._snapshot: Snapshot | None = None
+        self._catching_up = threading.Lock()
+
+    def start(self, source: Dataset | Recommender, demo: bool, **options: Any) -> None:
+        """Store a model of `source`, unless the database holds one. `options` are for `fit`."""
+        origin = _fingerprint(source, options)
+        with self.database.writing() as connection:
+            found = _claim(connection, demo, self.database.name)
+            later = {} if found.origin == origin else journal.since(connection, 0)
+        if found.origin != origin:
+            data = replayed(source if isinstance(source, Dataset) else source.data, later)
+            if isinstance(source, Dataset):
+                self._store(fit(compacted(data), **options), origin, found.revision, first=True)
+            else:  # a saved model answers at once, and is refitted in the background
+                self._store(source, origin, 0, first=True)
+                if later:
+                    self.ask_for_refit()
+        self.current()
+
+    def current(self) -> Recommender:
+        """With every write that any worker has acknowledged."""
+        return self.snapshot().recommender
+
+    def snapshot(self) -> Snapshot:
+        seen = self._snapshot
+        model, revision = self.database.position()
+        if seen and (seen.model, seen.revision) == (model, revision):
+            return seen
+        with self._catching_up:
+            held = self._snapshot  # another thread may have caught up meanwhile
+            if not held or held is seen or held.model < model or held.revision < revision:
+                held = self._snapshot = self._caught_up(held)
+        return held
+
+    def append(self, kind: str, rows: Sequence[journal.Row]) -> int:
+        with self.database.writing() as connection:
+            return self.append_within(connection, kind, rows)
+
+    def append_within(self, writer: sa.Connection, kind: str, rows: Sequence[journal.Row]) -> int:
+        if news := journal.append(writer, kind, rows):
+            models.ask_for_refit(writer, self._refit_every)
+        return news
+
+    def erase(self, person: str) -> None:
+        data = self.current().data
+        groups = data.groups.names.filter(ended_groups(data, [person])).to_list()
+        with self.database.writing() as connection:
+            journal.erase(connection, person, groups)
+            models.ask_for_refit(connection, 0)
+
+    def ask_for_refit(self) -> None:
+        with self.database.writing() as connection:
+            models.ask_for_refit(connection, 0)
+
+    def refit_if_due(self) -> None:
+        """A refit that fails changes nothing, and is tried again later."""
+        with self.database.reading() as connection:
+            if not models.refit_is_due(connection):
+                return
+        with self.database.writing() as connection:
+            if not models.claim_refit(connection):
+                return
+        outcome = "done"
+        try:
+            now = self.snapshot()
+            refitted = now.fitted.refit(compacted(now.recommender.data))
+            self._store(refitted, now.origin, now.revision, first=False)
+            _log.info("Refitted the model on revision %d.", now.revision)
+        except Exception:
+            outcome = "failed"
+            _log.exception("The refit failed. The earlier model is still serving.")
+        self._on_refit(outcome)
+        with self.database.writing() as connection:
+            models.release_refit(connection)
+            if outcome == "failed":
+                models.ask_for_refit(connection, self._refit_every)
+
+    @contextmanager
+    def refitting(self) -> Iterator[None]:
+        """Refit in the background, and load other workers' models before a request has to."""
+        stop = threading.Event()
+
+        def watch() -> None:
+            while not stop.wait(_POLL):
+                try:
+                    self.refit_if_due()
+                    self.snapshot()
+                except UNAVAILABLE:
+                    continue  # requests report it, and the next look may find it back
+                except Exception:
+                    _log.exception("Could not catch up with the database.")
+
+        threading.Thread(target=watch, name="settee-refit", daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+    def _caught_up(self, held: Snapshot | None) -> Snapshot:
+        """Always from the stored model, so that it does not matter when a worker looked."""
+        with self.database.reading() as connection:
+            found = connection.execute(state.select()).one()
+            later = journal.since(connection, found.fitted)
+            if held and held.model == found.model:
+                fitted = held.fitted
+            else:
+                with models.scratch_folder() as folder:
+                    models.get(connection, folder)
+                    fitted = load(folder)
+        recommender = fitted.with_data(replayed(fitted.data, later)) if later else fitted
+        return Snapshot(found.model, found.revision, found.origin, fitted, recommender)
+
+    def _store(self, fitted: Recommender, origin: str, revision: int, first: bool) -> None:
+        with models.scratch_folder() as folder:
+            fitted.save(folder / "model")
+            with self.database.writing() as connection:
+                found = connection.execute(state.select()).one()
+                same = found.origin == origin
+                # Another worker may have stored a first model, a later one, or one of other DATA.
+                if (not same) if first else (same and revision >= found.fitted):
+                    models.put(connection, folder / "model", origin, revision)
+        self.database.scrub()
+
+
+def _fingerprint(source: Dataset | Recommender, options: dict[str, Any]) -> str:
+    with models.scratch_folder() as folder:
+        if isinstance(source, Dataset):  # the report names paths, which differ between machines
+            bundle.write(replace(source, report=ReadReport()), folder / "source")
+        else:
+            source.save(folder / "source")
+        content = bundle.fingerprint(folder / "source")
+    return journal.digest(content, repr(sorted(options.items())), __version__)
+
+
+def _claim(connection: sa.Connection, demo: bool, name: str) -> sa.Row[Any]:
+    """Rows about the demo's films would mean something else in a real catalogue."""
+    found = connection.execute(state.select()).one()
+    is_used = found.revision or connection.scalar(sa.select(rooms.c.id).limit(1))
+    if is_used and found.demo != demo:
+        raise SetteeError(
+            f"{name} was used with the generated demo. Name another --database for your own data."
+            if found.demo
+            else f"{name} was used with your own data. Name that DATA again, or another --database."
+        )
+    connection.execute(state.update().values(demo=demo))
+    return found

@@ -1,0 +1,113 @@
+"""What one guest is shown of the result."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from settee.recommender import Recommender
+from settee.results import Pick, Picks
+from settee.service.rooms import menu
+from settee.service.rooms.choice import RULES, Choice
+from settee.service.rooms.room import STARS, Guest, Room, Vote
+
+_PICKS = 5
+_LITTLE = 3  # ratings
+
+
+class Liking(NamedTuple):
+    guest: Guest
+    stars: float
+    is_guess: bool
+
+
+class Shown(NamedTuple):
+    card: menu.Card
+    reason: str
+    likings: list[Liking]
+    gives_way: list[str]
+
+
+class Rule(NamedTuple):
+    name: str | None
+    label: str
+    title: str  # of its first pick
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ballots: dict[str, dict[int, Vote]]  # the votes cast by hand, by item and guest
+    picks: list[Shown] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, rec: Recommender, room: Room, reader: Guest | None) -> "Verdict":
+        choice, options, notes = Choice(rec, room), {}, []
+        if not choice.voters:
+            return cls(_ballots(room))
+        picks = choice.picks(_PICKS, room.setup.strategy)
+        if not picks and not room.setup.is_list:
+            options = {"hide_seen": "none"}
+            picks = choice.picks(_PICKS, room.setup.strategy, **options)
+            notes.append("Nothing is new to all of you, so this is the best of what you know.")
+        if not picks:
+            return cls(_ballots(room))
+
+        # A full reason quotes ratings and favourites, which may be from a profile or an export.
+        told = picks
+        if not room.setup.is_list and any(g.has_secrets and g != reader for g in room.present):
+            told = choice.picks(_PICKS, room.setup.strategy, private=True, **options)
+        shown = [
+            Shown(
+                _card(choice, pick),
+                own.reason,
+                _likings(choice, picks, pick, reader),
+                pick.gives_way,
+            )
+            for pick, own in zip(picks, told, strict=True)
+        ]
+        rules = [
+            Rule(name, label, _card(choice, first).title)
+            for name, label in RULES.items()
+            if name != "average" or room.evenings or picks.strategy != name or room.setup.strategy
+            for first in choice.picks(1, name, **options)
+        ]
+        return cls(_ballots(room), shown, rules, notes + _about_voters(choice, picks))
+
+
+def _card(choice: Choice, pick: Pick) -> menu.Card:
+    card = menu.describe(choice.rec, choice.room.setup, pick.item)
+    if airing := pick.details:
+        return card._replace(facts=(airing["channel"], f"until {airing['end']:%H:%M}", *card.facts))
+    return card
+
+
+def _likings(choice: Choice, picks: Picks, pick: Pick, reader: Guest | None) -> list[Liking]:
+    is_list = choice.room.setup.is_list
+    if not is_list and choice.rec.data.feedback != "ratings":
+        return []  # a share of episodes is no measure of liking
+    return [
+        Liking(
+            guest,
+            1 + (STARS - 1) * (pick.ratings[name] - picks.scale.low) / picks.scale.span,
+            name in pick.estimated,
+        )
+        for name, guest in choice.voters.items()
+        if is_list or guest == reader or not guest.has_secrets
+    ]
+
+
+def _about_voters(choice: Choice, picks: Picks) -> list[str]:
+    if silent := [g.name for g in choice.room.present if g not in choice.voters.values()]:
+        return [f"Not counted, having rated nothing: {', '.join(silent)}."]
+    if little := [name for name, count in (picks.known or {}).items() if count < _LITTLE]:
+        return [f"Settee knows little about {', '.join(little)}. A few more cards would help."]
+    return []
+
+
+def _ballots(room: Room) -> dict[str, dict[int, Vote]]:
+    ballots: dict[str, dict[int, Vote]] = {}
+    for guest in room.present:
+        for vote in guest.votes:
+            if vote.kind in ("rated", "veto"):
+                ballots.setdefault(vote.item, {})[guest.id] = vote
+    return ballots

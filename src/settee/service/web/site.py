@@ -1,0 +1,15 @@
+"""Puts the pages together."""
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from settee.service.web import guest, home, host, reference, views
+from settee.service.web.browser import check_form
+
+
+def install(app: FastAPI) -> None:
+    for router in (home.pages, reference.pages, views.pages):
+        app.include_router(router, include_in_schema=False)
+    for router in (home.forms, guest.forms, host.forms):
+        app.include_router(router, include_in_schema=False, dependencies=[Depends(check_form)])
+    app.mount("/static", StaticFiles(packages=[("settee.service.web", "static")]))

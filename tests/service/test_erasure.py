@@ -1,0 +1,92 @@
+"""An erased person is gone from answers, the export, the next model and the database's files."""
+
+import polars as pl
+import pytest
+
+import settee
+from settee.data import Tables, build, extend
+from tests.service.test_records import rate, ratings, view
+from tests.service.tools import ONLY_SQLITE, Phone, exported, ok, picks, refit, refused
+
+
+@pytest.fixture(scope="module")
+def with_zelda(small):
+    frames = {
+        "ratings": {"person": ["Zelda", "Yan"], "item": ["1", "2"], "rating": [5, 4]},
+        "groups": {"group": ["home", "home", "alone"], "person": ["Zelda", "1", "Zelda"]},
+        "history": {"group": ["home", "alone"], "item": ["3", "4"]},
+        "people": {"person": ["Zelda"], "age": [40]},
+        "relations": {"person": ["1"], "other": ["Zelda"], "kind": ["friend"]},
+        "watchlist": {"person": ["Zelda"], "item": ["9"]},
+    }
+    return extend(small, Tables({name: pl.DataFrame(rows) for name, rows in frames.items()}))
+
+
+def assert_gone(client):
+    assert "Zelda" not in refused(client.get("/v1/people/Zeld"), 404)
+    refused(client.get("/v1/people/Zelda"), 404)
+    refused(client.post("/v1/recommend", json={"members": ["Zelda"]}))
+    refused(client.get("/v1/groups/alone"), 404)
+    assert not [name for name, text in exported(client).items() if "Zelda" in text]
+    home = ok(client.get("/v1/groups/home"))
+    assert (home["members"], [row["item"] for row in home["history"]]) == (["1"], ["3"])
+    assert ratings(client, "Yan") == {"2": 4}
+    assert picks(client, group="home")
+
+
+def test_someone_from_data_stays_erased(worker, with_zelda):
+    model = settee.fit(with_zelda)
+    one, other = worker(model), worker(model)
+    rate(one, ("Zelda", "7", 1))
+    ok(one.put("/v1/groups/pair", json={"members": ["Zelda", "2"]}))
+    ok(one.post("/v1/groups/alone/history", json=[{"item": "8"}]))
+    ok(one.delete("/v1/people/Zelda"))
+    for client in (one, other, worker(model)):
+        assert_gone(client)
+    one.live.refit_if_due()  # due at once, with no request for it
+    fitted = other.live.snapshot().fitted.data
+    assert len(fitted.people) == len(with_zelda.people) - 1
+    assert "Zelda" not in fitted.people
+    for client in (other, worker(model), worker(with_zelda)):  # the last fits DATA afresh
+        assert_gone(client)
+        assert ok(client.get("/v1/groups/pair"))["members"] == ["2"]
+
+
+def test_a_new_person_may_take_the_name_and_be_erased_in_turn(api):
+    for item in ("1", "2"):
+        ok(api.delete("/v1/people/7"))
+        rate(api, ("7", item, 3))
+        assert ratings(api, "7") == {item: 3}
+        refit(api)
+        assert ratings(api, "7") == {item: 3}
+
+
+@ONLY_SQLITE
+def test_no_trace_stays_in_the_files(api, tmp_path):
+    def traces():
+        return [path.name for path in tmp_path.glob("test.db*") if b"Zelda" in path.read_bytes()]
+
+    rate(api, ("Zelda", "7", 1))
+    ok(api.post("/v1/views", json=[view(who, "5", 1, household="h") for who in ("Zelda", "Yan")]))
+    (group,) = ok(api.get("/v1/people/Yan"))["groups"]
+    assert "Zelda" in group
+    ok(api.post(f"/v1/groups/{group}/history", json=[{"item": "8"}]))
+    phone = Phone(api)
+    phone.open(profiles="Zelda", key=api.app.state.service.key.secret)
+    phone.do("join", profile="Zelda")
+    refit(api)
+    ok(api.delete("/v1/people/Zelda"))
+    assert "Zelda" not in phone.see("/people") + phone.see("/settings")
+    assert "Zelda" not in str(exported(api))
+    api.live.refit_if_due()
+    assert not traces()
+
+
+@ONLY_SQLITE
+def test_the_last_person_can_be_erased(worker):
+    rows = pl.DataFrame({"person": ["Ada"], "item": ["A"], "rating": [4]})
+    api = worker(build(Tables({"ratings": rows})))
+    ok(api.delete("/v1/people/Ada"))
+    api.live.refit_if_due()
+    assert len(api.live.snapshot().fitted.data.people) == 0
+    assert picks(api, guests={"Bo": {}}) == ["A"]

@@ -1,0 +1,97 @@
+import re
+import stat
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from starlette.testclient import TestClient
+
+from settee.service import limits
+from settee.service.guard import Allowances
+from settee.service.keys import Key
+from tests.service.tools import KEY, ONLY_SQLITE, Phone, ok, refused
+
+
+@ONLY_SQLITE
+def test_every_v1_route_needs_the_key_before_its_body_is_read(api):
+    stranger, paths = TestClient(api.app), ok(api.get("/openapi.json"))["paths"]
+    routes = [(m, p) for p, methods in paths.items() for m in methods if p.startswith("/v1")]
+    assert len(routes) >= 14
+    for method, path in [*routes, ("get", "/v1"), ("get", "/%761/status")]:
+        for header in ("", "Bearer", f"Bearer {KEY}x", f"Basic {KEY}", KEY):
+            headers = {"Authorization": header} if header else {}
+            refused(stranger.request(method, path.format(id=1), headers=headers, content="{"), 401)
+    for path in ("/healthz", "/readyz", "/metrics", "/docs", "/"):
+        assert stranger.get(path).is_success
+
+
+@ONLY_SQLITE
+def test_the_key_is_needed_under_a_prefix_too(api):
+    refused(TestClient(api.app, root_path="/settee").get("/settee/v1/status"), 401)
+
+
+@ONLY_SQLITE
+def test_large_bodies_are_refused_whether_or_not_they_declare_their_size(api):
+    too_much = [b" " * 2**20] * ((limits.BODY_BYTES >> 20) + 1)
+    assert "32 MB" in refused(api.post("/v1/ratings", content=b"".join(too_much)), 413)
+    assert api.post("/v1/ratings", content=iter(too_much)).status_code == 413
+    assert Phone(api).open(entries="x" * limits.FORM_BYTES).status_code == 413
+
+
+@ONLY_SQLITE
+def test_a_flood_is_refused_without_hurting_others(worker):
+    api = worker(guest_rate=1)
+    flood = TestClient(api.app, client=("192.0.2.1", 1))
+    responses = [flood.get("/v1/status") for _ in range(200)]
+    assert responses[0].status_code == 401
+    assert "retry-after" in next(r for r in responses if r.status_code == 429).headers
+    assert flood.get("/healthz").is_success
+    assert flood.get("/v1/status", headers=api.headers).is_success
+    assert TestClient(api.app, client=("192.0.2.2", 1)).get("/").is_success
+
+
+def test_an_allowance_is_a_burst_and_then_the_rate():
+    allowances = Allowances(4)
+    assert sum(allowances.spend("a", 100) for _ in range(99)) == 4 * limits.BURST_SECONDS
+    assert sum(allowances.spend("a", 102) for _ in range(99)) == 8
+    assert allowances.spend("b", 102)
+
+
+@ONLY_SQLITE
+def test_metrics_name_routes_and_never_ids_or_tokens(api):
+    phone = Phone(api)
+    phone.open()
+    api.get("/v1/people/Zelda")
+    text = api.get("/metrics").text
+    assert "Zelda" not in text
+    assert phone.room not in text
+    counts = {
+        (sample.labels["route"], sample.labels["status"]): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+        if sample.name == "settee_request_seconds_count"
+    }
+    assert counts["/v1/people/{id:path}", "404"] == counts["/r/{token}", "200"] == 1
+
+
+@ONLY_SQLITE
+def test_the_docs_page_has_every_route_and_its_examples_work(api):
+    page, document = api.get("/docs").text, ok(api.get("/openapi.json"))
+    assert all(f"<code>{path}</code>" in page for path in document["paths"])
+    examples = re.findall(r"curl -X (\w+) (\S+) [^<]*--json '([^<]*)'</pre>", page)
+    assert len(examples) == 8
+    for method, url, body in sorted(examples, reverse=True):
+        ok(api.request(method, url.format(id="home"), content=body.replace("&#34;", '"')))
+
+
+def test_a_key_is_made_once_and_only_its_owner_can_read_it(tmp_path, monkeypatch):
+    file = tmp_path / "settee.key"
+    assert (Key.find(file).secret, file.exists()) == (KEY, False)
+    monkeypatch.setenv("SETTEE_API_KEY", "")
+    key = Key.find(file)
+    assert key.secret == Key.find(file).secret == file.read_text().strip()
+    assert key.secret != Key.find(tmp_path / "other.key").secret
+    assert key.secret not in repr(key)
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    file.write_text("\n")
+    with pytest.raises(ValueError, match="is empty"):
+        Key.find(file)

@@ -1,0 +1,154 @@
+"""Several workers, refits and restarts."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import settee
+from settee.data import build
+from settee.data.generated import generate
+from settee.service import live
+from settee.service.store import journal, models
+from tests.service.test_records import rate, ratings
+from tests.service.tools import ONLY_SQLITE, Phone, ok, picks, refit
+
+
+def answer(client):
+    return ok(client.post("/v1/recommend", json={"members": ["1", "Zed"], "k": None}))
+
+
+def test_workers_agree_whenever_they_started_or_looked(worker):
+    eager, idle = worker(), worker()
+    for step in range(6):
+        rate(eager, ("Zed", str(step + 1), 5), (f"new{step}", f"item{9 - step}", 4))
+        ok(eager.post("/v1/items", json=[{"item": f"listed{step}"}]))
+        answer(eager)
+    assert answer(eager) == answer(idle) == answer(worker())
+    before = answer(idle)
+    refit(eager)
+    rate(idle, ("Zed", "2", 1))
+    assert answer(eager) == answer(idle) == answer(worker()) != before
+
+
+def test_a_refit_is_the_fit_of_all_the_rows(api):
+    rate(api, *(("Zed", str(item), 1 + item % 5) for item in range(1, 20)))
+    expected = settee.fit(api.live.current().data).recommend(["1", "Zed"], k=None)
+    refit(api)
+    assert answer(api) == expected.to_dict()
+    status = ok(api.get("/v1/status"))
+    assert status["fitted_revision"] == status["revision"] == 1
+
+
+def test_a_refit_follows_a_write_after_the_interval_and_only_one_worker_does_it(
+    worker, monkeypatch
+):
+    one, other = worker(refit_every=30), worker(refit_every=30)
+    rate(one, ("Zed", "1", 5))
+    one.live.refit_if_due()
+    assert ok(one.get("/v1/status"))["fitted_revision"] == 0
+    later = time.time() + 31
+    monkeypatch.setattr(models.time, "time", lambda: later)
+    for client in (other, one):
+        client.live.refit_if_due()
+    assert ok(one.get("/v1/status"))["fitted_revision"] == 1
+    assert 'settee_refits_total{outcome="done"} 0.0' in one.get("/metrics").text
+    assert 'settee_refits_total{outcome="done"} 1.0' in other.get("/metrics").text
+
+
+def test_the_old_model_serves_during_a_refit_and_later_writes_survive_it(api, monkeypatch):
+    began, go_on, real = threading.Event(), threading.Event(), settee.Recommender.refit
+
+    def slow(self, data):
+        began.set()
+        assert go_on.wait(60)
+        return real(self, data)
+
+    monkeypatch.setattr(settee.Recommender, "refit", slow)
+    rate(api, ("Zed", "1", 5))
+    before = answer(api)
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(refit, api)
+        assert began.wait(60)
+        assert answer(api) == before
+        assert ok(api.get("/v1/status"))["refitting"]
+        rate(api, ("Zed", "2", 4))
+        ok(api.delete("/v1/people/9"))
+        go_on.set()
+        done.result()
+    assert ratings(api, "Zed") == {"1": 5, "2": 4}
+    assert api.get("/v1/people/9").status_code == 404
+    api.live.refit_if_due()
+    assert "9" not in api.live.snapshot().fitted.data.people
+
+
+def test_a_failed_refit_leaves_the_old_model_serving(api, monkeypatch):
+    def broken(self, data):
+        raise MemoryError
+
+    rate(api, ("Zed", "1", 5))
+    before = answer(api)
+    with monkeypatch.context() as patch:
+        patch.setattr(settee.Recommender, "refit", broken)
+        refit(api)
+    assert answer(api) == before
+    assert 'settee_refits_total{outcome="failed"} 1.0' in api.get("/metrics").text
+    refit(api)
+    assert answer(api) != before
+
+
+@ONLY_SQLITE
+def test_a_refit_whose_worker_died_is_taken_over(api, monkeypatch):
+    rate(api, ("Zed", "1", 5))
+    ok(api.post("/v1/refit"))
+    with api.live.database.writing() as connection:
+        assert models.claim_refit(connection)
+    api.live.refit_if_due()
+    assert ok(api.get("/v1/status"))["fitted_revision"] == 0
+    later = time.time() + 3600
+    monkeypatch.setattr(models.time, "time", lambda: later)
+    api.live.refit_if_due()
+    assert ok(api.get("/v1/status"))["fitted_revision"] == 1
+
+
+def test_a_write_that_began_first_commits_first(worker):
+    """Else a worker could pass a revision that is still to appear, and never see its rows."""
+    one, other = worker(), worker()
+    with ThreadPoolExecutor(1) as pool:
+        with one.live.database.writing() as connection:
+            second = pool.submit(rate, other, ("Zed", "2", 4))
+            with pytest.raises(TimeoutError):
+                second.result(0.3)
+            journal.append(connection, "ratings", [{"person": "Zed", "item": "1", "rating": 5}])
+            assert other.get("/v1/people/Zed").status_code == 404  # readers are not kept waiting
+        second.result()
+    assert ratings(one, "Zed") == ratings(other, "Zed") == {"1": 5, "2": 4}
+
+
+@ONLY_SQLITE
+def test_a_restart_and_a_saved_model_need_no_fit(worker, small, saved, monkeypatch):
+    first = worker(small)
+    rate(first, ("Zed", "1", 5))
+    monkeypatch.setattr(live, "fit", None)
+    assert answer(worker(build(generate(40, 80, 700)))) == answer(first)
+    assert picks(worker(settee.load(saved)), members=["Zed"])
+
+
+@ONLY_SQLITE
+def test_new_data_is_fitted_with_the_rows_sent_so_far(worker):
+    rate(worker(), ("Zed", "1", 5))
+    api = worker(build(generate(20, 30, 200, seed=1)))
+    assert ratings(api, "Zed") == {"1": 5}
+    assert ok(api.get("/v1/status"))["items"] == 30
+
+
+@ONLY_SQLITE
+def test_the_demo_is_labelled_and_never_mixes_with_real_data(worker, monkeypatch):
+    monkeypatch.setattr("settee.service.app.generate", lambda: generate(20, 30, 200))
+    worker(None)
+    assert not ok(worker().get("/v1/status"))["demo"]  # nothing was written, so nothing can mix
+    demo = worker(None)
+    assert "generated" in Phone(demo).open().text
+    with pytest.raises(settee.SetteeError, match="used with the generated demo"):
+        worker()
