@@ -74,7 +74,7 @@ def similaripy_users(shape: Shape) -> Work:
 
 
 def item_knn(shape: Shape) -> Work:
-    return _fit(shape, "item-knn:k=100", lambda rec: _largest(_others(rec.scorer.similar), 100))
+    return _fit(shape, "item-knn:k=100", lambda rec: _largest(_others(rec.scorer.similar.T), 100))
 
 
 def similaripy_items(shape: Shape) -> Work:
@@ -210,6 +210,10 @@ ROWS = [
         _no_less_accurate,
     ),
     Row(
-        "fit-default", default, (), dict.fromkeys(("1m", "10m", "sparse")), megabytes={"10m": 4000}
+        "fit-default",
+        default,
+        (),
+        dict.fromkeys(("5x20", "1m", "10m", "sparse")),
+        megabytes={"10m": 4000},
     ),
 ]

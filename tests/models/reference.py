@@ -88,14 +88,11 @@ def strength(rating, scale):
 
 def item_knn(people, profile, items, k, scale):
     audiences = [{who: 1 for who, person in enumerate(people) if i in person} for i in items]
-    nearest = {
-        item: dict(ranked([cosine(audiences[item], other) for other in audiences], item)[:k])
-        for item in profile
-    }
-    say = {item: strength(profile[item], scale) for item in profile if nearest[item]}
+    nearest = [dict(ranked([cosine(audiences[j], a) for a in audiences], j)[:k]) for j in items]
+    say = {i: strength(profile[i], scale) for i in profile if any(i in near for near in nearest)}
     if not say:
         return popular(people, items)
-    return [sum(say[i] * nearest[i].get(j, 0) for i in say) / sum(say.values()) for j in items]
+    return [sum(say[i] * near.get(i, 0) for i in say) / sum(say.values()) for near in nearest]
 
 
 def ease_weights(chosen, regularization):

@@ -78,4 +78,5 @@ def test_biased_mf_predicts_movielens(public):
         train, test = replace(data, ratings=data.ratings.take(~is_test)), data.ratings.take(is_test)
         predicted = BiasedMF().fit(train).score(train.profiles)[test.who, test.item]
         errors.append(np.sqrt(np.mean((data.scale.clip(predicted) - test.rating) ** 2)))
+    print("RMSE", np.round(errors, 4), "mean", np.mean(errors))
     assert np.mean(errors) <= 0.85

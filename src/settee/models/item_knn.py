@@ -18,9 +18,10 @@ from settee.support.stored import stored
 @MODELS.register("item-knn")
 @dataclass(frozen=True)
 class ItemKNN:
-    """Each item of a profile votes for its `k` nearest, by the cosine of who chose them.
+    """An item scores its cosines with those of its `k` nearest items that are in the profile.
 
-    Better rated items have more say, and each profile's votes weigh the same in all.
+    Cosines are of who chose what. Better rated items have more say, and every profile's items
+    have the same say in all.
     """
 
     k: int = 100
@@ -38,20 +39,18 @@ class ItemKNN:
         others, cosines = unpack(keys[keys > 0])
         starts = offsets(np.count_nonzero(keys, axis=1)).astype(np.int32)
         similar = csr_array((cosines, others.view(np.int32), starts), (profiles.width,) * 2)
-        return ItemNeighbours(popularity(data), similar, data.scale)
+        return ItemNeighbours(popularity(data), similar.T.tocsr(), data.scale)
 
 
 @stored("item-knn")
 @dataclass(frozen=True, eq=False)
 class ItemNeighbours(LinearScorer):
-    similar: Sparse  # row i holds item i's nearest, best first
+    similar: Sparse  # column j holds the cosines of item j's nearest
     scale: Scale
 
     def describe(self, profiles: Profiles) -> Sparse:
-        has_neighbours = (
-            self.similar.indptr[profiles.items + 1] > self.similar.indptr[profiles.items]
-        )
-        voting = profiles.keep(has_neighbours)
+        is_neighbour = self.similar.indptr[profiles.items + 1] > self.similar.indptr[profiles.items]
+        voting = profiles.keep(is_neighbour)
         votes = strengths(voting, self.scale)
         votes.data /= votes.sum(axis=1)[voting.rows]
         return votes
