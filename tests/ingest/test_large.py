@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, read
-from settee.data import NO_TIME, Events
+from settee.data import NO_TIME, Events, Ids
+from settee.data.ids import coded
 from settee.ingest import delimited
 from tests.ingest.checks import assert_same, write
 
@@ -78,3 +79,13 @@ def test_events_sort_as_lexsort_does(most):
         vars(events).values(), (who, item, np.arange(len(who)), time), strict=True
     ):
         assert (found == column[order]).all()
+
+
+@pytest.mark.parametrize("distinct", [1, 200, 300, 70_000])
+def test_coded_ids_are_the_same_ids(distinct):
+    names = "id " + pl.Series(np.random.default_rng(2).integers(distinct, size=ROWS)).cast(
+        pl.String
+    )
+    ids = Ids.of("item").including(names)
+    assert coded(names).cast(pl.String).equals(names)
+    assert ids.decode(ids.encode(coded(names))).equals(names)

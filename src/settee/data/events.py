@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.stored import stored
-from settee.support.threads import in_parallel, over_ranges
+from settee.support.threads import over_ranges
 
 NO_TIME = np.iinfo(np.int64).min
 _BLOCK = 2**16
@@ -56,7 +57,8 @@ class Events:
         winners = np.maximum.reduceat(rank, np.flatnonzero(np.diff(repeats.pairs, prepend=-1)))
         keep = np.ones(len(self), bool)
         keep[np.delete(rows, winners % len(rows))] = False
-        return Events(*in_parallel(lambda column: column[keep], self._columns))
+        kept = pl.DataFrame(vars(self)).filter(keep)  # many times faster than numpy at this
+        return Events(*(column.to_numpy() for column in kept))
 
     def take(self, rows: Ints | Bools | slice) -> "Events":
         return Events(*(column[rows] for column in self._columns))

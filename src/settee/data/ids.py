@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,27 @@ _MANY = 1000
 
 def is_coded(names: pl.Series) -> bool:
     """Whether a column holds its ids as numbers, which are far quicker to tell apart than text."""
-    return names.dtype.is_integer() or names.dtype == pl.Categorical
+    return names.dtype.is_integer() or isinstance(names.dtype, pl.Enum)
+
+
+def coded(names: pl.Series) -> pl.Series:
+    """Text ids with no nulls as an Enum, several times faster than a cast would do it.
+
+    A table indexed by each id's hash gives nearly all the codes, and a cast gives the rest.
+    """
+    hashes = names.hash()
+    firsts = hashes.arg_unique()
+    distinct = names.gather(firsts)
+    table = np.zeros(min(16 << len(distinct).bit_length(), 2**24), np.uint32)
+    slots = (hashes & (len(table) - 1)).cast(pl.UInt32)
+    table[slots.gather(firsts).to_numpy()] = np.arange(len(distinct))
+    codes, kind = pl.Series(names.name, table).gather(slots), pl.Enum(distinct)
+    clashing = (distinct.gather(codes) != names).arg_true()
+    rest = names.gather(clashing).cast(kind, strict=False)
+    if rest.has_nulls():  # two ids with one hash
+        return names
+    codes.scatter(clashing, rest.to_physical())
+    return codes.cast(rest.to_physical().dtype).cat.to(kind)
 
 
 def as_id(name: object) -> str:
@@ -53,14 +74,14 @@ class Ids:
     def encode(self, names: pl.Series) -> Ints:
         """The numbers of a column of ids, with -1 for unknown ones."""
         if len(names) > _MANY and is_coded(names) and not names.has_nulls():
-            distinct = names.unique(maintain_order=True)  # look each up only once
-            codes = distinct.to_physical().to_numpy()
-            if codes.min() >= 0 and codes.max() < len(names):
-                by_code = np.empty(int(codes.max()) + 1, np.int32)
-                by_code[codes] = self.encode(distinct.cast(pl.String))
-                return pl.Series(by_code).gather(names.to_physical()).to_numpy()
+            codes: Any = names.to_physical()
+            if codes.min() >= 0 and codes.max() < len(names) // 4:  # look each up only once
+                every = pl.int_range(codes.max() + 1, dtype=codes.dtype, eager=True)
+                every = every if names.dtype.is_integer() else every.cat.to(names.dtype)
+                return pl.Series(self.encode(every.cast(pl.String))).gather(codes).to_numpy()
+            distinct = names.unique(maintain_order=True)
             numbers = pl.Series(self.encode(distinct.cast(pl.String)))
-            return names.to_physical().replace_strict(pl.Series(codes), numbers).to_numpy()
+            return codes.replace_strict(distinct.to_physical(), numbers).to_numpy()  # type: ignore[no-any-return]
         names = names.cast(pl.String)
         if len(names) <= _MANY:  # spare hashing every known id again
             return np.array([self.numbers.get(name, -1) for name in names.to_list()], np.int32)

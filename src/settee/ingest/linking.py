@@ -1,6 +1,8 @@
 """Gives the items of each export, or other source that goes by title, the catalogue's ids."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import polars as pl
@@ -33,6 +35,19 @@ def item_ids(tables: Tables) -> pl.Series:
     return ids.drop_nulls().unique(maintain_order=True)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The index is many small objects, which the cycle collector would walk again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_uncollected()
 def linked(base: Tables, parts: list[Part], aliases: Aliases) -> tuple[list[Part], Tables]:
     """The parts with the ids of `base`, and the catalogue rows of the items that it lacks."""
     catalogue, known = Catalogue(), _one_row_each(base)

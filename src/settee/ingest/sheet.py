@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from settee.data import TIME, ReadReport
+from settee.data.ids import coded
 from settee.ingest import cells, dates
 from settee.ingest.options import Options, settle
 from settee.ingest.pages import LINE, Hopes, Page
@@ -70,21 +71,28 @@ class Sheet:
         values = values.cast(pl.String)
         if self.page.exact:
             return values.replace("", None)
-        distinct = values.unique()
-        return values if cells.tidied(distinct).equals(distinct) else cells.tidied(values)
+        if len(values) >= _LONG:  # most long columns repeat a few clean values
+            distinct = values.gather(values.hash().arg_unique())
+            if cells.tidied(distinct).equals(distinct):
+                return values
+        return cells.tidied(values)
 
     def ids(self, column: Column) -> pl.Series:
         """As `text`, but a long column may come as whole numbers, or coded. Both build faster."""
         values = self.raw(column)
-        if len(values) < _LONG or not (values.dtype.is_integer() or values.dtype == pl.String):
-            text = self.text(column)
-            is_floats = not self.page.exact and text.str.contains(r"^\d+\.0$").all()
-            return text.str.strip_suffix(".0") if is_floats else text  # as pandas writes numbers
-        if values.dtype.is_integer():
+        if len(values) >= _LONG and values.dtype.is_integer():
             return values
-        coded = values.cast(pl.Categorical(pl.Categories.random()))
-        distinct = coded.unique(maintain_order=True).cast(pl.String)
-        return coded if cells.tidied(distinct).equals(distinct) else self.text(column)
+        if len(values) >= _LONG and values.dtype == pl.String and not values.has_nulls():
+            ids = coded(values)
+            distinct = getattr(ids.dtype, "categories", ids)
+            if self._as_ids(cells.tidied(distinct)).equals(distinct):
+                return ids
+        return self._as_ids(self.text(column))
+
+    def _as_ids(self, text: pl.Series) -> pl.Series:
+        """pandas writes the ids 1 and 2 as 1.0 and 2.0 once one is missing."""
+        is_floats = all(some.str.contains(r"^\d+\.0$").all() for some in (text[:9], text))
+        return text.str.strip_suffix(".0") if is_floats and not self.page.exact else text
 
     def numbers(
         self, column: Column, text: pl.Series | None = None, *, strict: bool = True
