@@ -48,13 +48,16 @@ def _others(similar) -> list[np.ndarray]:
     return [row.data[row.indices != number] for number, row in enumerate(rows)]
 
 
-def _similaripy(shape: Shape, matrix, k: int) -> Work:
+def _similaripy(shape: Shape, matrix, k: int, most: int | None = None) -> Work:
     from similaripy import cosine
 
+    height = matrix.shape[0]
+    rows = np.arange(most, dtype=np.int32) if most else None
     return Work(
         # It counts each row among its own neighbours.
-        lambda: cosine(matrix, k=k + 1, verbose=False, num_threads=shape.threads),
+        lambda: cosine(matrix, k=k + 1, target_rows=rows, verbose=False, num_threads=shape.threads),
         lambda similar: _largest(_others(similar), k),
+        (most or height, height),
     )
 
 
@@ -70,7 +73,9 @@ def user_knn(shape: Shape) -> Work:
 def similaripy_users(shape: Shape) -> Work:
     person, rating = shape.ratings["person"], shape.ratings["rating"]
     means = np.bincount(person, rating) / np.bincount(person)
-    return _similaripy(shape, shape.matrix(rating - means[person]), 50)
+    return _similaripy(
+        shape, shape.matrix(rating - means[person]), 50, 10_000 if shape.name == "10m" else None
+    )
 
 
 def item_knn(shape: Shape) -> Work:
@@ -88,15 +93,20 @@ def _confidence(shape: Shape):
     return shape.matrix(1 + ALS["alpha"] * strength)
 
 
-def _log_error(shape: Shape, scores: np.ndarray) -> list[float]:
+def _error(shape: Shape, scores: np.ndarray) -> list[float]:
     """Factors from two random starts differ, so compare how well they solve the same problem."""
     confidence = _confidence(shape)[:CHECKED].toarray()
-    return [np.log((confidence.clip(min=1) * ((confidence > 0) - scores) ** 2).sum())]
+    return [(confidence.clip(min=1) * ((confidence > 0) - scores) ** 2).sum()]
+
+
+def _fits_as_well(ours: np.ndarray, theirs: np.ndarray) -> tuple[bool, str]:
+    ratio = ours[0] / theirs[0]
+    return abs(ratio - 1) < 0.05, f"{ratio:.3f} of its weighted error"
 
 
 def als(shape: Shape) -> Work:
     options = ",".join(f"{option}={value}" for option, value in ALS.items())
-    return _fit(shape, f"als:{options}", lambda rec: _log_error(shape, _scores(rec)))
+    return _fit(shape, f"als:{options}", lambda rec: _error(shape, _scores(rec)))
 
 
 def implicit_als(shape: Shape) -> Work:
@@ -112,7 +122,7 @@ def implicit_als(shape: Shape) -> Work:
         model.fit(confidence, show_progress=False)
         return model
 
-    return Work(fit, lambda m: _log_error(shape, m.user_factors[:CHECKED] @ m.item_factors.T))
+    return Work(fit, lambda m: _error(shape, m.user_factors[:CHECKED] @ m.item_factors.T))
 
 
 def ease(shape: Shape) -> Work:
@@ -193,12 +203,15 @@ ROWS = [
     Row(
         "fit-item-knn", item_knn, (Side("similaripy", similaripy_items),), targets(2), within(1e-4)
     ),
-    Row("fit-als", als, (Side("implicit", implicit_als),), targets(3), within(0.05)),
+    Row("fit-als", als, (Side("implicit", implicit_als),), targets(3), _fits_as_well),
     # Nobody's EASE holds the sparse shape's 100,000 x 100,000 weights.
     Row(
         "fit-ease",
         ease,
-        (Side("LensKit", lenskit_ease), Side("grouprec", grouprec_ease)),
+        (
+            Side("LensKit", lenskit_ease, skips=("ml-latest-small",)),
+            Side("grouprec", grouprec_ease),
+        ),
         targets(5, "sparse"),
         within(1e-3),
     ),
