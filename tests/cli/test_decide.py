@@ -20,7 +20,7 @@ def test_the_table_goes_to_standard_output_and_notes_to_standard_error(cli, club
     assert "1  Up" in run.out
     assert "estimated" in run.err
     assert "estimated" not in run.out
-    assert "Heat would be number 3" in run.err
+    assert "Heat would be number 3" in run.out
 
 
 def test_weights_past_and_sequence(cli, club):

@@ -25,6 +25,7 @@ from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
 LONGEST_EVENING = 1000  # picks made one by one: to rank a whole catalogue so would take n^2
+_CACHE_BYTES = 2**20
 _BET = 36  # hopefuls for each pick
 
 
@@ -106,7 +107,10 @@ class Evening:
 
     def favourites(self, count: int) -> Bools:
         """Groups x items: at least whatever is among some voice's `count` best."""
-        return anyone(contenders(self.panel.among_allowed(self.panel.scores), count))
+        scores, bars = self.panel.scores, self.closed[:, None]
+        step = max(1, _CACHE_BYTES // scores[0].nbytes)
+        parts = (scores[n : n + step] + bars[n : n + step] for n in range(0, len(scores), step))
+        return np.concatenate([anyone(contenders(part, count)) for part in parts])
 
     def view(self, values: Floats) -> Floats:
         return values if self._columns is None else gather(values, self._columns)
