@@ -117,7 +117,8 @@ def test_three_phones_through_two_evenings(phone):
     expect(host.get_by_role("img", name="satisfaction")).to_be_visible()
     expect(guest.get_by_text("Evening 2")).to_be_visible()
     host.goto("/")
-    host.get_by_role("link", name=AWKWARD[0]).tap()
+    with host.expect_navigation():
+        host.get_by_role("link", name=AWKWARD[0]).tap()
     press(host, "Reveal the picks")
     expect(heading(typist)).to_have_text(heading(host).text_content())
     assert heading(host).text_content() not in (chosen, vetoed)

@@ -9,7 +9,7 @@ import settee
 from settee.data import Tables, build
 from settee.service import limits
 from settee.viewing import digest, simulate
-from tests.service.tools import AWKWARD, ONLY_SQLITE, exported, ok, picks, refit, refused
+from tests.service.tools import AWKWARD, ONLY_SQLITE, Phone, exported, ok, picks, refit, refused
 
 
 def rate(client, *rows):
@@ -143,10 +143,12 @@ def test_the_export_reads_back_and_can_be_served_on_the_same_database(worker, tm
     rate(api, ("Zed", "=1+1", 4))
     ok(api.put("/v1/groups/home", json={"members": ["1", "Zed"]}))
     ok(api.post("/v1/groups/home/history", json=[{"item": "6", "rating": 5}]))
-    (tmp_path / "out").mkdir()
-    for name, text in (files := exported(api)).items():
-        (tmp_path / "out" / name).write_text(text)
-    data, served = settee.read(tmp_path / "out"), api.live.current().data
+    phone = Phone(api)
+    phone.open(source="list", entries="Pizza\nSoup")
+    phone.do("join", name="Guest")
+    phone.rate(lambda _: 4)
+    (tmp_path / "all.zip").write_bytes(api.get("/v1/export").content)
+    files, data, served = exported(api), settee.read("all.zip"), api.live.current().data
     for table in ("ratings", "groups", "history"):
         assert sorted(data.table(table).rows()) == sorted(served.table(table).rows())
     assert exported(worker(data))["history.csv"] == files["history.csv"]

@@ -18,9 +18,9 @@ def install(app: FastAPI) -> None:
     refusals: Any = {
         status: {"model": Problem, "description": text} for status, text in _REFUSALS.items()
     }
-    app.include_router(operations.probes)
     for router in (answers.router, records.router, operations.router):
         app.include_router(router, responses=refusals, max_body_size=limits.BODY_BYTES)
+    app.include_router(operations.probes)
     described = app.openapi
 
     def with_key() -> dict[str, Any]:
