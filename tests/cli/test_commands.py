@@ -19,7 +19,7 @@ def folder(films, tmp_path_factory):
 def test_help_gives_an_example(cli, command):
     run = cli(command, "--help")
     assert run.status == 0
-    assert f"settee {command}" in run.out.partition("Example")[2]
+    assert f"settee {command}" in run.out.partition("For example")[2]
 
 
 def test_least_misery_on_real_ratings(cli, public):

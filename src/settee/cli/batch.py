@@ -22,7 +22,7 @@ def run(
 ) -> None:
     """Recommend for any number of groups, into Parquet parts. Run it again to resume.
 
-    Examples:
+    For example:
       settee batch films.settee --groups homes.csv --out picks
       settee batch films.settee --groups homes.csv --out picks --scheduler tcp://127.0.0.1:8786
 

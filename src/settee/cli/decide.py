@@ -53,7 +53,7 @@ def run(
 ) -> None:
     """Choose from a table of known ratings. Everyone in it is a member.
 
-    Examples:
+    For example:
       settee decide club.csv -k 3 --strategy least-misery
       settee decide club.csv --all
       settee decide club.csv -k 1 --past Heat --past Up --weights Ada=2

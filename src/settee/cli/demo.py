@@ -9,7 +9,7 @@ _HOMES, _DAYS, _PRIME_TIME, _BEDTIME = 60, 42, "20:00", "23:00"
 def run(*, as_json: Json = False) -> None:
     """Show Settee at work on invented ratings and simulated TV logs, with nothing to download.
 
-    Examples:
+    For example:
       settee demo
     """
     import numpy as np

@@ -44,7 +44,7 @@ def run(
 ) -> None:
     """Compare every model x approach x strategy; with none named, the default and popularity.
 
-    Examples:
+    For example:
       settee evaluate films --report report.html
       settee evaluate films --models auto,ease --strategies average,least-misery --split kfold
       settee evaluate films --protocol decoupled --strategies all --groups divergent:size=4

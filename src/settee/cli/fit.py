@@ -16,7 +16,7 @@ def run(
 ) -> None:
     """Fit a model and save it.
 
-    Examples:
+    For example:
       settee fit films --out films.settee
       settee fit films --model user-knn:k=30 --approach merged --out knn.settee
 

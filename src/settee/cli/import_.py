@@ -15,7 +15,7 @@ def run(
 
     Ambiguous titles are listed in the folder's aliases.csv. Answer there, and import again.
 
-    Examples:
+    For example:
       settee import films me=letterboxd.zip partner=imdb.csv --out ours
       settee import log.csv guide.xml --zone Europe/London --out tv
       settee import ViewingActivity.csv --account "Ada & Bo=Ada,Bo" --out netflix
@@ -41,7 +41,7 @@ def run(
     data = read(*sources, **options, aliases=aliases, scheduler=scheduler)
     beside = {}
     if aliases.path != out / ALIASES:
-        aliases.save()
+        say(*aliases.save())
     elif len(rows := aliases.with_doubts()) > len(aliases.rows):
         beside[ALIASES] = csv_text(rows).encode()
     files = write_tables(data, out, beside)

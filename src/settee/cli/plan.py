@@ -20,7 +20,7 @@ def run(
 ) -> None:
     """Fill an evening with programmes from the guide, keeping the members' satisfaction level.
 
-    Examples:
+    For example:
       settee plan logs --group smiths --end 23:00
       settee plan tv.settee --members ada,bo --start '2025-07-06 19:00' --end 22:30
 

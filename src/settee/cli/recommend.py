@@ -25,7 +25,7 @@ def run(
 ) -> None:
     """Recommend for a group, from data or a saved model.
 
-    Examples:
+    For example:
       settee recommend films --members 1,2,3 --strategy least-misery
       settee recommend films.settee --members 1,2 --where 'genres=Comedy,runtime<100'
       settee recommend films me=letterboxd.zip partner=imdb.csv --members me,partner

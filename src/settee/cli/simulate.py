@@ -20,7 +20,7 @@ def run(
 ) -> None:
     """Write a simulated panel of TV households: views, guide, items and people.
 
-    Examples:
+    For example:
       settee simulate --out panel
       settee simulate --homes 50 --days 28 --first-day 2026-11-02 --out small-panel
 

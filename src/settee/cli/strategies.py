@@ -12,7 +12,7 @@ _INDENT = " " * 6
 def run(name: str | None = None, /, *, as_json: Json = False) -> None:
     """List the strategies, with their options, definitions and sources.
 
-    Examples:
+    For example:
       settee strategies
       settee strategies fairness
       settee decide club.csv --strategy fairness:turns=cyclic
