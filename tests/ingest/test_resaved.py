@@ -209,3 +209,10 @@ def test_bad_grids(tmp_path, rows, message):
 )
 def test_grids_and_tables_are_told_apart(tmp_path, rows, expected):
     assert rated(read(write(tmp_path, "a.csv", rows))) == expected
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_long_free_text_does_not_hide_the_separator(tmp_path, separator):
+    review = 'So "good"; dull, though | no;\n\n' * 400
+    rows = [[*LONG[0], "review"], *([*row, review] for row in LONG[1:])]
+    assert rated(read(write(tmp_path, "a.csv", text(rows, delimiter=separator)))) == RATED

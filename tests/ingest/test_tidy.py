@@ -106,7 +106,8 @@ def test_a_workbook_of_tables(tmp_path):
 def test_a_dataset_or_tables_is_a_source(films):
     assert_same(read(films), films)
     assert_same(read(generate()), films)
-    assert read(films, ratings={"1": {"1": 2}, "guest": {"1": 3}}).people[300] == "guest"
+    more = read(films, ratings={"guest": {"1": 1}})
+    assert more.table("ratings").row(-1) == ("guest", "1", 1, None)
 
 
 def test_the_latest_rating_wins_and_every_row_is_counted(tmp_path):

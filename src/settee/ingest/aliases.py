@@ -73,10 +73,17 @@ class Aliases:
         ]
         return pl.concat([self.rows, pl.DataFrame(new, _COLUMNS, orient="row")], how="diagonal")
 
-    def save(self) -> None:
+    def save(self) -> list[str]:
+        """List the new doubts in the file. Gives a note if that cannot be done."""
         if self.path and len(rows := self.with_doubts()) > len(self.rows):
-            with new_file(self.path, lambda _: True) as scratch:  # `at` has read all that it holds
-                scratch.write_bytes(csv_text(rows).encode())
+            try:
+                with new_file(self.path, lambda _: True) as scratch:  # `at` has read all it holds
+                    scratch.write_bytes(csv_text(rows).encode())
+            except OSError as error:
+                return [
+                    f"{self.path} cannot be written ({error.strerror}). --aliases names another."
+                ]
+        return []
 
 
 def _key(row: Item) -> tuple[str, int | None]:

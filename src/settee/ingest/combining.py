@@ -26,10 +26,9 @@ def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
         base, foreign = [*base, Part("", catalogue)], _with_firm_ratings_first(foreign)
     tables = _sum([*base, *foreign])
     kinds = {part.tables.feedback for part in parts if "ratings" in part.tables}
-    feedback = (kinds.pop() if kinds else tables.feedback) if len(kinds) < 2 else None
-    if scale is not None and feedback == "consumed" and scale != Scale(0, 1):
-        scale = None
-    return replace(tables, scale=scale, feedback=feedback)
+    return replace(
+        tables, scale=scale, feedback=tables.feedback if kinds <= {tables.feedback} else None
+    )
 
 
 def _sum(parts: list[Part]) -> Tables:
@@ -53,25 +52,30 @@ def _same(ours: Mapping[str, pl.DataFrame], theirs: Mapping[str, pl.DataFrame]) 
 
 def _sorted_out(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     """The parts whose item ids stand as they are, and those whose items must be matched."""
-    tidy, exports = ([p for p in parts if bool(p.source) == is_export] for is_export in (0, 1))
+    tidy = [part for part in parts if part.source is None]
+    exports = [part for part in parts if part.source]
     if len(tidy) < 2:
         return tidy, exports
-    first = next((part for part in tidy if len(_titles(part))), None)
-    base: list[Part] = []
-    by_title: list[Part] = []
-    foreign: list[Part] = []
-    for part in tidy:
-        if part is first or "guide" in part.tables or ("views" in part.tables and not part.whose):
-            base.append(part)
-        elif first and len(_titles(part)):
-            (base if _shares_ids(part, first) else foreign).append(part)
-        elif not _is_by_title(part, first):
-            base.append(part)
-        else:
-            (foreign if part.whose else by_title if first else base).append(part)
-    if by_title:
-        foreign.insert(0, Part(by_title[0].name, _sum(by_title)))
-    return base, foreign + exports
+    catalogue = next((part for part in tidy if len(_titles(part))), None)
+    base = [part for part in tidy if _keeps_its_ids(part, catalogue)]
+    # A club's grid and its history spell titles alike, so they are matched as one.
+    together = [part for part in tidy if not (part in base or part.whose or len(_titles(part)))]
+    apart = [part for part in tidy if part not in base + together]
+    joined = [Part(together[0].name, _sum(together))] if together else []
+    return base, joined + apart + exports
+
+
+def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
+    is_tv = "guide" in part.tables or ("views" in part.tables and not part.whose)
+    if part is catalogue or is_tv or not (catalogue or part.whose):
+        return True
+    if catalogue and len(_titles(part)):
+        return _shares_ids(part, catalogue)
+    ids = item_ids(part.tables)
+    is_id = ids.str.contains(_NUMBER)
+    if catalogue:
+        is_id |= ids.is_in(catalogue.tables["items"]["item"].implode())
+    return 2 * is_id.sum() > len(ids) or ids.is_empty()
 
 
 def _titles(part: Part) -> pl.DataFrame:
@@ -94,14 +98,6 @@ def _shares_ids(part: Part, first: Part) -> bool:
             f"{quoted(numbered[0])}. Give one as NAME=FOLDER, to call its people NAME/ID."
         )
     return False
-
-
-def _is_by_title(part: Part, first: Part | None) -> bool:
-    ids = item_ids(part.tables)
-    is_id = ids.str.contains(_NUMBER)
-    if first is not None:
-        is_id |= ids.is_in(first.tables["items"]["item"].implode())
-    return 2 * is_id.sum() < len(ids) + (first is not None and part.stands_alone)
 
 
 def _with_firm_ratings_first(parts: list[Part]) -> list[Part]:

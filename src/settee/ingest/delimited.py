@@ -20,6 +20,7 @@ from settee.support.threads import over_ranges
 
 LARGE = 2**16  # from here on, polars reads a plain UTF-8 file by itself
 _HEAD, _SAMPLE = 2**18, 2**13
+_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*(?:"|\Z)')
 _UNIT = "\x1f"  # stands in for a separator of several characters
 _END = "\ufdd0"  # a last line that only an open quote can swallow
 
@@ -84,6 +85,8 @@ class _Dialect:
             return cls(stated[1])
         from clevercsv import Sniffer
 
+        # Free text in quotes, perhaps cut short by the sample, says nothing about the separator.
+        lines = [line for line in _QUOTED.sub("x", sample).splitlines() if line.strip()]
         sample = "\n".join(lines[: -1 if len(text) > _SAMPLE else None][:TOP_ROWS] or lines)
         marks = [mark for mark in ",;\t|" if mark in sample]
         dialect = Sniffer().detect(sample, delimiters=marks) if marks else None

@@ -66,7 +66,7 @@ def _mapping(source: Mapping[Any, Any], reader: Reader, table: str | None) -> Pa
         return reader.page(page, "me", table) if rows else Part(name, Tables())
     if table not in (None, "ratings"):
         raise SetteeError(f"Give {table} as a path or a frame.")
-    return Part(name, reader.known.learn(grid.read_mapping(source, name)), stands_alone=True)
+    return Part(name, reader.known.learn(grid.read_mapping(source, name)))
 
 
 def _named_path(text: str, reader: Reader, table: str | None) -> list[Part]:

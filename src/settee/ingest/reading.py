@@ -82,11 +82,10 @@ def read_tables(
     answers = aliases if isinstance(aliases, Aliases) else Aliases.at(aliases)
     combined = combine(parts, scale, answers)
     tables = digest(combined, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler)
-    if answers is not aliases:
-        answers.save()
+    unsaved = [] if answers is aliases else answers.save()
     if any(part.source and "views" in part.tables for part in parts):
         tables = _without_glimpses(tables, combined["views"]["series"], parts)
-    notes = [*lookalikes(tables), *acquaintance(tables, parts)]
+    notes = [*unsaved, *lookalikes(tables), *acquaintance(tables, parts)]
     return replace(tables, report=tables.report.note(*notes))
 
 

@@ -173,11 +173,11 @@ class Sheet:
     ) -> tuple[pl.Series, pl.Series | None]:
         values = self.raw(column)
         if values.dtype == pl.String:
+            if (times := dates.from_iso(values)) is not None:
+                return times, None
             counts = values.cast(pl.Int64, strict=False)
             if counts.null_count() == values.null_count():
                 return dates.from_numbers(counts), None
-            if (times := dates.from_iso(values)) is not None:
-                return times, None
         text = self.text(column)
         text = text.set(cells.is_unrated(text), None)
         if (counts := self.numbers(column, text, strict=False)).count() == text.count():
