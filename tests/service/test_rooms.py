@@ -79,6 +79,7 @@ def test_a_catalogue_room_asks_the_model_with_its_votes_and_filters(api, rec):
     expected = rec.recommend([], guests=dict(zip("AB", votes, strict=True)), where=where).items
     phones[0].do("reveal")
     assert phones[1].top_pick() == expected[0]
+    assert "\N{WORD JOINER}" not in phones[1].see()
     phones[1].do("vote", item=expected[0], answer="veto")
     assert phones[0].top_pick() == expected[1]
     phones[1].do("undo", item=expected[0])

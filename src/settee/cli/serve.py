@@ -33,7 +33,7 @@ def run(
 ) -> None:
     """Run the HTTP API and the pages for phones.
 
-    Examples:
+    For example:
         settee serve
         settee serve films --host 0.0.0.0
         settee serve tv.settee --database postgresql://settee@db/settee

@@ -16,9 +16,8 @@ def ended_groups(data: Dataset, people: Collection[str]) -> Bools:
     """The groups that end with these people: theirs alone, or named after them, as in ada+bo."""
     members = data.membership
     gone = data.people.names.is_in(people).to_numpy()[members.people]
-    ended = np.bincount(members.groups[gone], minlength=len(members)) == np.maximum(
-        members.sizes, 1
-    )
+    leaving = np.bincount(members.groups[gone], minlength=len(members))
+    ended: Bools = (leaving > 0) & (leaving == members.sizes)
     for group, person in zip(members.groups[gone], members.people[gone], strict=True):
         name = data.groups[group]
         ended[group] |= "+" in name and f"+{data.people[person]}+" in f"+{name}+"

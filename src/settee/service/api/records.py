@@ -15,6 +15,7 @@ from settee.service.api.fields import Id
 from settee.service.api.replies import Group, Profile, Stored
 from settee.service.context import Service
 from settee.service.problems import in_row
+from settee.service.replay import replayed
 from settee.service.store import journal
 from settee.support.errors import SetteeError, UnknownNameError, quoted, unknown
 
@@ -38,7 +39,9 @@ def add_views(request: Request, batch: Batch[rows.View]) -> Stored:
     for index, view in enumerate(batch):
         if view.channel and not (view.episode or view.series or view.channel in channels):
             raise SetteeError(in_row(index, unknown("channel", view.channel, channels)))
-    return _append(request, "views", _checked(batch, data))
+    if checked := _checked(batch, data):
+        replayed(data, {"views": checked})  # rows that the log refuses must not reach the journal
+    return _append(request, "views", checked)
 
 
 @router.post("/items")

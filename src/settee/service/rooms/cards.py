@@ -40,7 +40,7 @@ def next_card(rec: Recommender, room: Room, guest: Guest) -> str:
     if entries := room.setup.entries:
         if room.setup.cards == len(entries):
             return entries[int(left[0])]
-        return min((entries[place] for place in left.tolist()), key=lambda entry: rated[entry])
+        return min((entries[int(place)] for place in left), key=lambda entry: rated[entry])
     seen = _numbers(data, (v.item for v in guest.votes if v.kind in ("rated", "imported", "seen")))
     unseen = _numbers(data, (v.item for v in guest.votes if v.kind == "unseen"))
     worth = _audience(data).worth(seen, unseen)

@@ -39,6 +39,11 @@ class Choice:
             for guest in self.room.present
         }
 
+    @staticmethod
+    def plain(text: str) -> str:
+        """Without the marks on `voters`, which would tell who has a stored namesake."""
+        return text.replace(_UNSEEN, "")
+
     def picks(self, k: int, strategy: str | None, **options: Any) -> Picks:
         """`options` are those that `recommend` and `decide` share, or `hide_seen`."""
         barred = self.room.vetoed

@@ -38,7 +38,8 @@ def every(connection: sa.Connection) -> list[Room]:
 
 
 def version(connection: sa.Connection, token: str) -> int | None:
-    return connection.scalar(sa.select(rooms.c.version).where(rooms.c.token == token))
+    found: int | None = connection.scalar(sa.select(rooms.c.version).where(rooms.c.token == token))
+    return found
 
 
 def visited_by(connection: sa.Connection, browser: str) -> Sequence[sa.RowMapping]:

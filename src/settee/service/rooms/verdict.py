@@ -59,9 +59,9 @@ class Verdict:
         shown = [
             Shown(
                 _card(choice, pick),
-                own.reason,
+                choice.plain(own.reason),
                 _likings(choice, picks, pick, reader),
-                pick.gives_way,
+                [choice.voters[name].name for name in pick.gives_way],
             )
             for pick, own in zip(picks, told, strict=True)
         ]
@@ -99,7 +99,9 @@ def _likings(choice: Choice, picks: Picks, pick: Pick, reader: Guest | None) -> 
 def _about_voters(choice: Choice, picks: Picks) -> list[str]:
     if silent := [g.name for g in choice.room.present if g not in choice.voters.values()]:
         return [f"Not counted, having rated nothing: {', '.join(silent)}."]
-    if little := [name for name, count in (picks.known or {}).items() if count < _LITTLE]:
+    if little := [
+        choice.voters[name].name for name, n in (picks.known or {}).items() if n < _LITTLE
+    ]:
         return [f"Settee knows little about {', '.join(little)}. A few more cards would help."]
     return []
 

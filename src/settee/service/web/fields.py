@@ -39,7 +39,7 @@ class RoomForm(BaseModel):
     on_air: bool = False
     repeats: bool = False
     profiles: str = ""
-    key: str = Field("", repr=False)
+    key: str = Field(default="", repr=False)
 
     @classmethod
     def of(cls, name: str, setup: Setup) -> "RoomForm":

@@ -36,7 +36,7 @@ def use_rule(request: Request, token: str, rule: Annotated[Item, Form()] = "") -
     with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
         if rule:
-            check_choice("rule", rule, RULES)
+            check_choice("rule", rule, list(filter(None, RULES)))
         records.change(connection, room, setup=replace(room.setup, strategy=rule or None))
     return visit.redirect()
 

@@ -1,0 +1,86 @@
+"""A recommendation over HTTP, against the library call plus twice an empty route."""
+
+import atexit
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from http.client import HTTPConnection
+
+from benchmarks.harness import Row, Shape, Side, Work, within
+
+REQUESTS = 200
+KEY = "benchmark"
+
+
+class Client:
+    """One kept-alive connection to a `settee serve` of this shape's default model."""
+
+    def __init__(self, shape: Shape):
+        import settee
+
+        model = shape.folder / "http.settee"
+        if not model.exists():
+            settee.fit(shape.dataset()).save(model)
+        self.rec = settee.load(model)
+        self.groups = shape.groups(REQUESTS).astype(str).tolist()
+        server = subprocess.Popen(
+            [sys.executable, "-m", "settee", "serve", model, "--port", "0"],
+            cwd=shape.folder,
+            env=os.environ | {"SETTEE_API_KEY": KEY},
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        atexit.register(server.kill)
+        port = re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1]
+        self.connection = HTTPConnection("127.0.0.1", int(port))
+        while server.poll() is None:
+            try:
+                self.connection.connect()
+                break
+            except ConnectionRefusedError:
+                time.sleep(0.05)
+
+    def ask(self, method, path, body=None):
+        self.connection.request(method, path, body, {"Authorization": f"Bearer {KEY}"})
+        response = self.connection.getresponse()
+        assert response.status == 200, response.read()
+        return response.read()
+
+
+def scores(results):
+    return [pick["score"] for result in results for pick in result["picks"]]
+
+
+def over_http(shape: Shape) -> Work:
+    client = Client(shape)
+    bodies = [json.dumps({"members": members}).encode() for members in client.groups]
+    return Work(
+        lambda: [client.ask("POST", "/v1/recommend", body) for body in bodies],
+        lambda answers: scores(map(json.loads, answers)),
+    )
+
+
+def allowance(shape: Shape) -> Work:
+    """The library gives the same result, with its reasons, as a dict."""
+    client = Client(shape)
+
+    def run():
+        for _ in range(2 * REQUESTS):
+            client.ask("GET", "/healthz")
+        return [client.rec.recommend(members).to_dict() for members in client.groups]
+
+    return Work(run, scores)
+
+
+ROWS = [
+    Row(
+        "http-recommend",
+        over_http,
+        (Side("library + 2 empty routes", allowance, peer=False),),
+        {"ml-latest-small": 1, "1m": 1},
+        within(1e-4),
+    )
+]
