@@ -44,7 +44,7 @@ class Plan(Rule):
         if case.column not in self.outdone:
             return "It is the group's first choice at that time"
         if case.focus.any() and not case.focus[: case.panel.members].all():
-            return f"It suits {case.who(case.focus)} better than the group's first choice then"
+            return f"{case.who(case.focus)} would rate it above the group's first choice then"
         return "It fits the rest of the evening better than the group's first choice then"
 
     def objection(self, case: Case) -> str:
@@ -107,7 +107,7 @@ class _Evening:
 
     @lazy
     def impacts(self) -> Floats:
-        return self.moods.impacts(self.columns[None])[0].T
+        return self.moods.impacts(self.columns[None]).squeeze(0).T
 
     @lazy
     def _base(self) -> Floats:
