@@ -40,37 +40,36 @@ class Row(Body):
         }
 
 
-class Occasion(Row):
-    """Something that a group did together."""
-
-    model_config = _example(item="7", time="2025-03-01T20:00:00Z")
-
+class _Rated(Row):
     item: Id
     rating: Number | None = None
     """On the data's scale. Without it, the item counts as seen."""
     time: Time | None = None
     """ISO 8601, or seconds since 1970. By default, now."""
+
+    def stored(self, data: Dataset) -> journal.Row:
+        if data.feedback == "consumed" and self.rating not in (None, 1):
+            raise SetteeError("This data says only what was consumed, so leave the rating out.")
+        if self.rating is not None:
+            check_range("rating", self.rating, data.scale.low, data.scale.high)
+        return super().stored(data)
+
+
+class Occasion(_Rated):
+    """Something that a group did together."""
+
+    model_config = _example(item="7", time="2025-03-01T20:00:00Z")
+
     group: Id | None = None
     """If given, the group in the path."""
 
-    def stored(self, data: Dataset) -> journal.Row:
-        _check_rating(self.rating, data)
-        return super().stored(data)
 
+class Rating(_Rated):
+    """A person's latest rating of an item stands."""
 
-class Rating(Row):
     model_config = _example(person="Ada", item="7", rating=4)
 
     person: Id
-    item: Id
-    rating: Number | None = None
-    """On the data's scale. Without it, the item counts as seen."""
-    time: Time | None = None
-    """ISO 8601, or seconds since 1970. By default, now. The latest rating of an item stands."""
-
-    def stored(self, data: Dataset) -> journal.Row:
-        _check_rating(self.rating, data)
-        return super().stored(data)
 
 
 class View(Row):
@@ -150,13 +149,6 @@ def _utc(time: datetime, data: Dataset) -> datetime:
 @lru_cache(maxsize=1)
 def _zone(data: Dataset) -> str:
     return LogRules.of(data.table("log_rules")).zone
-
-
-def _check_rating(rating: float | None, data: Dataset) -> None:
-    if data.feedback == "consumed" and rating not in (None, 1):
-        raise SetteeError("This data says only what was consumed, so leave the rating out.")
-    if rating is not None:
-        check_range("rating", rating, data.scale.low, data.scale.high)
 
 
 def _cell(name: str, value: object, catalogue: pl.DataFrame) -> object:
