@@ -5,12 +5,14 @@ DATA holds the public data sets, each in its own folder. Every figure comes from
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import settee
+from settee.data import Dataset
 
 SEEDS = range(3)
 EASE = "ease:regularization=250"
@@ -23,6 +25,7 @@ CHOICES = {
     "mafengwo": ("mafengwo", "choice", 10),
     "weeplaces": ("weeplaces", "choice", 20),
     "weeplaces-unknown": ("weeplaces", "choice:drop_known=true", 20),
+    "weeplaces-uncopied": ("weeplaces", "choice", 20),
 }
 FAMILIES = (
     "average,multiplicative,borda,least-misery,most-pleasure,"
@@ -45,8 +48,19 @@ def on_ratings(folder: Path, seed: int, models: tuple[str, ...] = ("popular",)) 
 
 def on_choices(data: Path, study: str, models: str = "auto,popular") -> pl.DataFrame:
     name, protocol, k = CHOICES[study]
-    board = settee.evaluate(data / name, protocol, models=models, k=k).leaderboard
+    benchmark = settee.read(data / name)
+    if study.endswith("uncopied"):
+        benchmark = without_copies(benchmark)
+    board = settee.evaluate(benchmark, protocol, models=models, k=k).leaderboard
     return board.select("model", "^(ndcg|recall)(|_low|_high)$")
+
+
+def without_copies(data: Dataset) -> Dataset:
+    """With no member's own row for anything that their group chose in the held-out tables."""
+    held = pl.concat(data.table(name)["group", "item"] for name in ("validation", "test"))
+    copies = held.join(data.table("groups"), "group")
+    rows = data.table("ratings").with_row_index().join(copies, ["person", "item"], "anti")
+    return replace(data, ratings=data.ratings.take(rows["index"].sort().to_numpy()))
 
 
 def say_of_heavy_and_light(folder: Path, pairs: int = 200) -> tuple[float, float]:

@@ -100,6 +100,14 @@ def test_an_item_that_nobody_has_seen_is_placed_by_its_genre():
     assert (Auto().fit(data).score(data.profiles, new).argmax(axis=1) == np.arange(240) % 4).all()
 
 
+def test_one_row_in_a_rare_genre_does_not_fill_the_list_with_it():
+    rows = [*camps(np.random.default_rng(0)), ("p0", "9-0")]
+    items = [(f"{camp}-{item}", f"Genre {camp}") for camp in (0, 1, 2, 3, 9) for item in range(25)]
+    data = dataset(ratings=rows, items=items)
+    best = np.argsort(-Auto().fit(data).score(guests(data, {"0-0": 1, "9-0": 1}))[0])[:10]
+    assert (camp_of(data)[best] == 9).sum() <= 1
+
+
 def test_predicts_ratings_better_than_plain_biased_mf(films):
     held = np.random.default_rng(0).random(len(films.ratings)) < 0.2
     train, test = replace(films, ratings=films.ratings.take(~held)), films.ratings.take(held)

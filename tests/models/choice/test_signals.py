@@ -146,8 +146,8 @@ def test_genres(world):
     shares = np.where(np.arange(ITEMS)[:, None] < 5, [0.5, 0.5, 0], [0, 0, 1])
     usual = world.rows.sum(0) @ shares + 1
     usual /= usual.sum()
-    own = (world.met @ shares + 10 * usual) / (world.met.sum(1, keepdims=True) + 10)
-    world.check("genre", np.log(own / usual) @ shares.T)
+    own, expected = world.met @ shares + 10 * usual, (world.met.sum(1, keepdims=True) + 10) * usual
+    world.check("genre", np.log((own + 0.5) / (expected + 0.5)) @ shares.T)
 
 
 def test_opinions_use_known_ratings_as_they_are(world):

@@ -14,6 +14,7 @@ from settee.support.stored import stored
 
 _MOST_TAGS = 64  # of one kind: the commonest
 _USUAL_ROWS = 10  # average rows that every chooser is given to start with
+_CHANCE = 0.5  # rows; so that one row with a rare tag is not taken for a passion
 
 
 @stored("choice-tags")
@@ -36,7 +37,8 @@ class Tags:
 
     def _leaning(self, rows: Sparse) -> Floats:
         counts = rows @ self.shares + _USUAL_ROWS * self.usual
-        leaning: Floats = np.log(counts / counts.sum(axis=1, keepdims=True) / self.usual)
+        expected = counts.sum(axis=1, keepdims=True) * self.usual
+        leaning: Floats = np.log((counts + _CHANCE) / (expected + _CHANCE))
         return leaning @ self.shares.T
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.data import Dataset, Events
+from settee.data import Dataset, Events, Profiles
 from settee.models.choice.audience import Audience, empty_rows
 from settee.models.choice.lessons import MOST_EACH, Lesson, ranks_within
 from settee.models.choice.signals import Recipe, Signals, prior
@@ -17,6 +17,7 @@ from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
 _CANDIDATES = 160
+_POSING, _GUEST_ROWS = 0.1, 10
 _ENOUGH = 15_000  # choices
 _MOST_LIVE = 20_000  # choices among what was on air, which cost little
 _CELLS = 40_000_000  # choosers x items that training may score
@@ -77,9 +78,11 @@ def _choices(
     rng: np.random.Generator,
 ) -> Iterator[Choices]:
     who, chooser = np.unique(chosen.who, return_inverse=True)
-    everyone = (
-        Audience.among(past, who) if recipe.together else Audience.alone(past.profiles.take(who))
-    )
+    own = None if recipe.repeats else past.profiles.take(who)  # these cannot be chosen again
+    if recipe.together:
+        everyone = Audience.among(past, who)
+    else:
+        everyone = Audience.alone(past.profiles.take(who) if own is None else _thinned(own, rng))
     seed = int(rng.integers(2**32))
 
     def block(piece: tuple[slice, Audience]) -> Choices:
@@ -90,13 +93,21 @@ def _choices(
         if on_air is not None:
             return _among_live(values, choosers, items, on_air[cells])
         guesses = np.tensordot(prior(names), values, 1)
-        if not recipe.repeats:
-            guesses[audience.members.rows, audience.members.items] = -np.inf
+        if own is not None:
+            seen = own.take(np.arange(rows.start, rows.stop))
+            guesses[seen.rows, seen.items] = -np.inf
         return _among_sampled(
             values, choosers, items, guesses, np.random.default_rng([seed, rows.start])
         )
 
     return in_parallel(block, everyone.pieces())
+
+
+def _thinned(profiles: Profiles, rng: np.random.Generator) -> Profiles:
+    """Some people pose as guests with a few ratings, so that real guests are nothing new."""
+    posing = rng.random(len(profiles)) < _POSING
+    kept = np.where(posing, rng.integers(_GUEST_ROWS, size=len(profiles)), profiles.lengths)
+    return profiles.keep(ranks_within(profiles.rows, rng) < kept[profiles.rows])
 
 
 def _among_live(values: Floats, choosers: Ints, items: Ints, on_air: Ints) -> Choices:
