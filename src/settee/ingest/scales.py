@@ -37,13 +37,19 @@ def _precedence(part: Part) -> tuple[bool, ...]:
 def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
     """Tidy files that state no scale are taken to be pieces of one data set, on one scale."""
     pieces = [part for part in parts if not (part.stands_alone or part.tables.scale)]
+    pooled = Scale.of(_ratings(pieces).to_numpy())
+    if not any(part.tables["items"]["title"].count() for part in pieces):
+        # Bare rows beside an imported folder or a Dataset are more of the same, if they fit.
+        tidy = (p.tables for p in parts if not p.source and p.tables.feedback != "viewing")
+        stated = next((tables.scale for tables in tidy if tables.scale), pooled)
+        pooled = stated if _ratings(pieces).is_between(stated.low, stated.high).all() else pooled
 
     def scale(part: Part) -> Scale:
         stated = part.tables.scale
         if stated and (part.source or part.tables.feedback == "viewing"):
             return stated
         return (
-            given or stated or Scale.of(_ratings(pieces if part in pieces else [part]).to_numpy())
+            given or stated or (pooled if part in pieces else Scale.of(_ratings([part]).to_numpy()))
         )
 
     return {part: scale(part) for part in parts}
