@@ -85,5 +85,6 @@ def only(part: Part, person: str) -> Part:
 def _with_stand_in_noted(part: Part, path: str) -> Part:
     if part.whose is None:
         return part
-    note = f"{path}: its person is called {quoted(part.whose)}. NAME=FILE gives another name."
+    kind = f" ({part.source.name})" if part.source else ""
+    note = f"{path}{kind}: its person is called {quoted(part.whose)}. NAME=FILE gives another name."
     return replace(part, tables=replace(part.tables, report=part.tables.report.note(note)))
