@@ -65,12 +65,15 @@ def over_http(shape: Shape) -> Work:
 
 def allowance(shape: Shape) -> Work:
     """The library gives the same result, with its reasons, as a dict."""
+    from settee.support.threads import one_blas_thread
+
     client = Client(shape)
 
     def run():
         for _ in range(2 * REQUESTS):
             client.ask("GET", "/healthz")
-        return [client.rec.recommend(members).to_dict() for members in client.groups]
+        with one_blas_thread():  # as in the service
+            return [client.rec.recommend(members).to_dict() for members in client.groups]
 
     return Work(run, scores)
 

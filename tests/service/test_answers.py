@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import settee
 from settee.service import limits
+from settee.strategies import STRATEGIES
 from tests.service.tools import ONLY_SQLITE, ok, picks, refused
 
 pytestmark = ONLY_SQLITE
@@ -88,3 +91,38 @@ def test_a_table_is_limited_and_a_long_list_is_cut_with_a_note(api):
 
 def test_guests_alone_are_a_group(api):
     assert len(picks(api, guests={"Dee": {"4": 5}}, k=3)) == 3
+
+
+def test_no_mix_of_options_gives_a_server_error(api):
+    """Schemathesis seldom names a real member, so its requests stop short of the options."""
+    name = st.sampled_from(["1", "2", "Dee", "A", "B", "Emma", "Sara", "", "year", "genres"])
+    number = st.sampled_from([0, 1, 5, -1, 0.5, 1e15, -1e15, 1e-300, None])
+    names, numbers = st.lists(name, max_size=3), st.dictionaries(name, number, max_size=3)
+    table = st.dictionaries(name, numbers, max_size=3)
+    shared = {
+        "k": st.sampled_from([None, 1, 3]),
+        "strategy": st.sampled_from([*STRATEGIES, "learned"]),
+        "weights": numbers,
+        "past": st.lists(names, max_size=2),
+        "satisfaction": st.dictionaries(st.sampled_from(["decay", "rescale"]), number),
+        "private": st.booleans(),
+    }
+    options = {
+        "recommend": {
+            "among": names,
+            "guests": table,
+            "where": st.dictionaries(name, name | names),
+        },
+        "decide": {"ratings": table, "scale": st.lists(number, min_size=2, max_size=2)},
+    }
+    valid = {"recommend": {"members": ["1", "2"]}, "decide": {"ratings": TABLE}}
+
+    @settings(max_examples=150)
+    @given(st.sampled_from(list(options)), st.data())
+    def ask(route, data):
+        every = shared | options[route]
+        chosen = data.draw(st.lists(st.sampled_from(list(every)), min_size=1, max_size=3))
+        question = valid[route] | {option: data.draw(every[option]) for option in chosen}
+        assert api.post(f"/v1/{route}", json=question).status_code in (200, 422)
+
+    ask()

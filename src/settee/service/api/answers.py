@@ -16,6 +16,7 @@ from settee.service.context import Service
 router = APIRouter(prefix="/v1", tags=["Picks"])
 
 Count = Annotated[int, Field(ge=1, le=limits.PICKS, strict=True)]
+Wanted = Text | Number
 Ratings = dict[Id, Number | None]
 Evenings = Annotated[list[Items], Field(max_length=limits.EVENINGS)]
 
@@ -46,7 +47,7 @@ class Recommend(Question):
     """The only candidates; or any-watchlist or all-watchlists."""
     exclude: Items | None = None
     """Items never to offer."""
-    where: dict[Id, Any] | list[Text] | Text | None = None
+    where: dict[Id, Wanted | list[Wanted]] | list[Text] | Text | None = None
     """Conditions on the catalogue, such as year>=1990,genres=Comedy|Drama."""
     at: Text | None = None
     """A time, or now: offer only what is on air then."""
@@ -78,7 +79,7 @@ class Decide(Question):
     """Each person's rating of each item."""
     k: Count | None = None
     """How many picks. By default every item, up to the limit."""
-    scale: tuple[Number, Number] | None = None
+    scale: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = None
     """Low and high. By default, the narrowest usual scale that fits."""
     missing: Literal["estimate", "drop", "error"] = "estimate"
     """What to do about an item that someone has not rated."""

@@ -52,7 +52,7 @@ def status(request: Request) -> Status:
         refitting=found.refit_lease is not None,
         model=rec.model,
         approach=rec.approach,
-        scale=(data.scale.low, data.scale.high),
+        scale=[data.scale.low, data.scale.high],
         demo=service.demo,
         **{name: len(getattr(data, name)) for name in ("people", "items", "ratings", "groups")},
     )

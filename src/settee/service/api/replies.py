@@ -63,7 +63,7 @@ class Status(Reply):
     refitting: bool
     model: str
     approach: str
-    scale: tuple[float, float]
+    scale: list[float]
     people: int
     items: int
     ratings: int
