@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -182,6 +183,22 @@ def test_degenerate_data_gives_a_result(tables):
         assert scores.dtype == np.float32
         assert (np.isfinite(scores) & (scores > 0)).all()
         assert ratings is None or np.isfinite(ratings).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("people", "items"), [(150_000, 100_000), (40_000, 12)])
+def test_many_people_with_two_ratings_each_need_no_square_matrix(people, items):
+    data = build(generate(people, items, 2 * people))
+    tracemalloc.start()
+    try:
+        scores = (
+            Auto().fit(data).score(data.profiles.take(np.arange(people // items * 3)), np.arange(9))
+        )
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert np.isfinite(scores).all()
+    assert peak < 2**30
 
 
 def test_a_saved_model_answers_alike_without_numba(films, tmp_path):

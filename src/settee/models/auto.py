@@ -15,6 +15,7 @@ from settee.support.arrays import ALL, Columns, Floats
 from settee.support.stored import stored
 
 _SHARPNESS = 2.5  # of the curve from a rating's z-score to the chance of liking
+_CELLS = 2**20  # profiles x items at once: enough rows to share each pass over EASE's weights
 _DEEPEST = 30.0  # how far a log-score may lie below the best, so that scores stay positive
 
 
@@ -44,7 +45,7 @@ class AutoScorer(Scorer):
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         scores = np.empty((len(profiles), np.empty(profiles.width, bool)[items].size), np.float32)
-        for rows, audience in Audience.alone(profiles).pieces():
+        for rows, audience in Audience.alone(profiles).pieces(_CELLS):
             scores[rows] = self._appeal(audience)[:, items]
         return scores
 

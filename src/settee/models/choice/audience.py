@@ -13,6 +13,7 @@ from settee.support.lazy import lazy
 Rows = TypeVar("Rows")  # an array or a CSR matrix
 
 _CELLS = 2**18  # choosers x items whose signals are held at once
+_MOST_CHOOSERS = 300  # at once, however few the items: a walk holds choosers x people
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,9 @@ class Audience:
         shares = weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes)
         return cls(members, starts, shares.astype(np.float32), history, known)
 
-    def pieces(self) -> Iterator[tuple[slice, "Audience"]]:
+    def pieces(self, cells: int = _CELLS) -> Iterator[tuple[slice, "Audience"]]:
         """Runs of choosers that are small enough to score at once."""
-        step = max(_CELLS // self.members.width, 1)
+        step = min(max(cells // self.members.width, 1), _MOST_CHOOSERS)
         for first in range(0, len(self), step):
             rows = slice(first, min(first + step, len(self)))
             yield rows, self if step >= len(self) else self._slice(rows)

@@ -14,7 +14,7 @@ from settee.support.threads import in_parallel
 _RIDGE = np.array([0.001, 0.003])
 _CAUTION = np.array([5.0, 30.0])
 _LEAST_SPREAD = 0.5  # so that a signal that hardly varies is not blown up
-_CELLS = 8192  # candidates whose products are held at once
+_CELLS = 8192  # candidates that are worked on at once, to stay in the cache
 _STEPS, _HALVINGS, _SETTLED = 20, 12, 1e-3
 
 
@@ -44,13 +44,15 @@ class Utility:
         return cls(linear.astype(np.float32), np.zeros((count, count), np.float32), bounds)
 
     def __call__(self, signals: Floats) -> Floats:
-        """One score for each cell of `signals[0]`. The signals are clipped in place."""
+        """One score for each cell of `signals[0]`."""
         flat = signals.reshape(len(signals), -1)
-        for row, low, high in zip(flat, *self.bounds, strict=True):
-            row.clip(low, high, out=row)
-        slopes = self.quadratic @ flat
-        slopes += self.linear[:, None]
-        scores: Floats = np.einsum("sc,sc->c", slopes, flat)
+        scores = np.empty(flat.shape[1], np.float32)
+        for first in range(0, len(scores), _CELLS):
+            cells = slice(first, first + _CELLS)
+            bounded = flat[:, cells].clip(*self.bounds[:, :, None])
+            slopes = self.quadratic @ bounded
+            slopes += self.linear[:, None]
+            np.einsum("sc,sc->c", slopes, bounded, out=scores[cells])
         return scores.reshape(signals.shape[1:])
 
 

@@ -69,14 +69,18 @@ class Regressed:
             yield "ease", self._spread(self._scores(audience, members))
         else:
             disliked = members.ratings < self.liked
-            likes = self._scores(audience, members.keep(~disliked))
-            yield "ease", self._spread(likes + self._scores(audience, members.keep(disliked)))
+            parts = self._scores(audience, members.keep(~disliked), members.keep(disliked))
+            likes, others = np.split(parts, 2)
+            yield "ease", self._spread(likes + others)
             yield "liked ease", self._spread(likes)
         if self.together:
             yield "history ease", self._spread(times(self._in_head(audience.history), self.weights))
 
-    def _scores(self, audience: Audience, members: Profiles) -> Floats:
-        return times(audience.mean(self._in_head(members)), self.weights)
+    def _scores(self, audience: Audience, *parts: Profiles) -> Floats:
+        """Each part's scores in turn, from one pass over the weights."""
+        from scipy.sparse import vstack
+
+        return times(vstack([audience.mean(self._in_head(part)) for part in parts]), self.weights)
 
     def _in_head(self, profiles: Profiles) -> Sparse:
         size = len(self.weights)
