@@ -1,7 +1,9 @@
 """Several workers, refits and restarts."""
 
+import gc
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,7 +14,7 @@ from settee.data.generated import generate
 from settee.service import live
 from settee.service.store import journal, models
 from tests.service.test_records import rate, ratings
-from tests.service.tools import ONLY_SQLITE, Phone, ok, picks, refit
+from tests.service.tools import ONLY_SQLITE, Phone, eventually, ok, picks, refit
 
 
 def answer(client):
@@ -81,6 +83,22 @@ def test_the_old_model_serves_during_a_refit_and_later_writes_survive_it(api, mo
     assert api.get("/v1/people/9").status_code == 404
     api.live.refit_if_due()
     assert "9" not in api.live.snapshot().fitted.data.people
+
+
+@ONLY_SQLITE
+def test_old_models_and_data_are_freed_without_waiting_for_the_collector(api):
+    old = []
+    gc.disable()
+    try:
+        for item in "12":
+            rate(api, ("Zed", item, 5))
+            answer(api)
+            old += map(weakref.ref, (api.live.current().data, api.live.current().scorer))
+            refit(api)
+        answer(api)
+        eventually(lambda: not any(each() for each in old), 5)
+    finally:
+        gc.enable()
 
 
 def test_a_failed_refit_leaves_the_old_model_serving(api, monkeypatch):

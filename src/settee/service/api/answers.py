@@ -1,5 +1,9 @@
 """Picks for a group."""
 
+from asyncio import get_running_loop
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Request, Response
@@ -14,6 +18,8 @@ from settee.service.api.replies import Result
 from settee.service.context import Service
 
 router = APIRouter(prefix="/v1", tags=["Picks"])
+# Answers mostly hold the GIL: more threads would only take memory, and starve a refit.
+_answering = ThreadPoolExecutor(2, "settee-answers")
 
 Count = Annotated[int, Field(ge=1, le=limits.PICKS, strict=True)]
 Wanted = Text | Number
@@ -100,19 +106,24 @@ class Decide(Question):
 
 
 @router.post("/recommend", response_model=Result)
-def recommend(request: Request, question: Recommend) -> Response:
+async def recommend(request: Request, question: Recommend) -> Response:
     """The best items for some people, or for a known group."""
-    rec = Service.of(request).live.current()
-    options = _given(question, len(rec.data.items))
-    group, members = options.pop("group", None), options.pop("members", None)
-    return _result(rec.recommend(group or members or [], **options), question)
+
+    def ask() -> Picks:
+        rec = Service.of(request).live.current()
+        options = _given(question, len(rec.data.items))
+        group, members = options.pop("group", None), options.pop("members", None)
+        return rec.recommend(group or members or [], **options)
+
+    return await get_running_loop().run_in_executor(_answering, _result, ask, question)
 
 
 @router.post("/decide", response_model=Result, name="decide")
-def decide_from_table(question: Decide) -> Response:
+async def decide_from_table(question: Decide) -> Response:
     """Choose from a table of known ratings, with no model."""
     options = _given(question, question.items)
-    return _result(decide(options.pop("ratings"), **options), question)
+    ask = partial(decide, options.pop("ratings"), **options)
+    return await get_running_loop().run_in_executor(_answering, _result, ask, question)
 
 
 def _given(question: Question, items: int) -> dict[str, Any]:
@@ -120,8 +131,8 @@ def _given(question: Question, items: int) -> dict[str, Any]:
     return {"k": limits.PICKS if items > limits.PICKS else None, **options}
 
 
-def _result(picks: Picks, question: Question) -> Response:
-    result = picks.to_dict()
+def _result(ask: Callable[[], Picks], question: Question) -> Response:
+    result = ask().to_dict()
     if question.k is None and len(result["picks"]) == limits.PICKS:
         result["notes"] = [*result["notes"], f"The service gives {limits.PICKS:,} picks at most."]
     return Response(to_json(result, inf_nan_mode="null"), media_type="application/json")
