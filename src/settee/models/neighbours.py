@@ -119,7 +119,7 @@ class Search:
         height, width = self.rows.shape
         count = min(width // _CACHED_COLUMNS, self.rows.nnz // (height * _ROW_COST))
         if count < _FEWEST_STRIPS:
-            return [(ALL, self.cells[:2], self._terms(self.rows))]
+            return [(ALL, self.layout, self._terms(self.rows))]
         cuts = [slice(n * width // count, (n + 1) * width // count) for n in range(count)]
         strips = ((cut, self.by_column[cut].T.tocsr()) for cut in cuts)
         return [(cut, unsigned(strip), self._terms(strip)) for cut, strip in strips]
@@ -133,9 +133,9 @@ class Search:
         return values, ones, values**2, ones
 
     @cached_property
-    def cells(self) -> Cells:
-        """The rows as a kernel takes them."""
-        return *unsigned(self.rows), self.rows.data
+    def layout(self) -> tuple[Ints, Ints]:
+        """Where the rows' cells lie, as a kernel takes it."""
+        return unsigned(self.rows)
 
     @cached_property
     def _index(self) -> Cells:

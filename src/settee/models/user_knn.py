@@ -53,13 +53,15 @@ class UserKNN:
             partial(fingerprints, data.profiles),
         ]
         by_column, prior, prints = in_parallel(call, parts)
-        if self.neighbours == "fixed":
-            search = Search(rows, by_column, pearson)
-            return kind(search, norms, prior, k, None, search.all_nearest(k, "people"), prints)
-        by_rarity = np.argsort(np.diff(by_column.indptr), kind="stable")
-        by_column = by_column[by_rarity]
-        search = Search(by_column.T.tocsr(), by_column, pearson)
-        return kind(search, norms, prior, k, np.argsort(by_rarity).astype(np.int32), None, prints)
+        column_of = None
+        if self.neighbours == "per-item":
+            by_rarity = np.argsort(np.diff(by_column.indptr), kind="stable")
+            by_column, column_of = by_column[by_rarity], np.argsort(by_rarity).astype(np.int32)
+            rows = by_column.T.tocsr()
+        search = Search(rows, by_column, pearson)
+        fixed = search.all_nearest(k, "people") if self.neighbours == "fixed" else None
+        deviations = (rows.data * np.repeat(norms, np.diff(rows.indptr))).astype(np.float32)
+        return kind(search, deviations, prior, k, column_of, fixed, prints)
 
 
 @stored("user-knn")
@@ -68,7 +70,7 @@ class NeighbourRatings(Scorer):
     on_scale: ClassVar[bool] = True
 
     search: Search  # people's deviations from their own means, scaled to length 1
-    norms: Floats  # their lengths before that
+    deviations: Floats  # the same cells, unscaled
     prior: Floats  # the scores of an empty profile
     k: int
     column_of: Ints | None  # each item's column in `search`, where those run from rare to popular
@@ -100,7 +102,7 @@ class NeighbourRatings(Scorer):
 
     def _neighbours(self, profiles: Profiles) -> Ints:
         if self.fixed is None:
-            return self._nearest(profiles, len(self.norms))
+            return self._nearest(profiles, len(self.fingerprints))
 
         def find(changed: Profiles) -> Ints:
             keys = self._nearest(changed, self.k)
@@ -119,7 +121,7 @@ class NeighbourRatings(Scorer):
 
         sums, weights = np.zeros((2, len(keys), len(self.prior)), np.float32)
         tallies = np.empty(len(self.prior), np.int32)
-        poll(*self.search.cells, self.norms, *unpack(keys), self.k, tallies, sums, weights)
+        poll(*self.search.layout, self.deviations, *unpack(keys), self.k, tallies, sums, weights)
         return sums, weights
 
 

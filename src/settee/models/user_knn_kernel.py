@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from settee.models.simd import prefetch
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel
 
-_ONE = np.uint64(1)
+_ONE, _AHEAD = np.uint64(1), 4
 
 
 @kernel(writes=("tallies", "sums", "weights"))
 def poll(
     starts: Ints,
     columns: Ints,
-    values: Floats,
-    norms: Floats,
+    deviations: Floats,
     neighbours: Ints,
     similarities: Floats,
     k: int,
@@ -26,21 +26,24 @@ def poll(
     Columns run from rare to popular, so the full ones drop off the end of every row.
     """
     for query in range(len(neighbours)):
-        total, weight, open_below = sums[query], weights[query], len(tallies)
+        total, weight, open_below = sums[query], weights[query], np.uint64(len(tallies))
         for column in range(len(tallies)):
             tallies[column] = 0
         for rank in range(neighbours.shape[1]):
             other, similarity = neighbours[query, rank], similarities[query, rank]
             if similarity == 0:
                 break
-            norm = norms[other]
+            if rank + _AHEAD < neighbours.shape[1] and similarities[query, rank + _AHEAD]:
+                coming = starts[neighbours[query, rank + _AHEAD]]
+                prefetch(columns, coming)
+                prefetch(deviations, coming)
             for cell in range(starts[other], starts[other + _ONE]):
                 column = columns[cell]
                 if column >= open_below:
                     break
                 say = similarity * np.float32(tallies[column] < k)
                 tallies[column] += 1
-                total[column] += say * np.float32(values[cell] * norm)
+                total[column] += say * deviations[cell]
                 weight[column] += say
-            while open_below and tallies[open_below - 1] >= k:
-                open_below -= 1
+            while open_below and tallies[open_below - _ONE] >= k:
+                open_below -= _ONE
