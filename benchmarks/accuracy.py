@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import settee
-from settee.data import Dataset
+from settee.data import Dataset, Tables, extend
 
 SEEDS = range(3)
 EASE = "ease:regularization=250"
@@ -63,6 +63,19 @@ def without_copies(data: Dataset) -> Dataset:
     return replace(data, ratings=data.ratings.take(rows["index"].sort().to_numpy()))
 
 
+def on_tourism(folder: Path, parts: int = 5) -> float:
+    """How often the ranker's first item is a group's choice, having learned from other groups."""
+    data = settee.read(folder)
+    choices, hits = data.table("test"), 0.0
+    for part in range(parts):
+        held = np.arange(len(choices)) % parts == part
+        others = Tables({"history": choices.filter(~held)["group", "item"]})
+        fold = extend(replace(data, frames={"test": choices.filter(held)}), others)
+        report = settee.evaluate(fold, "choice", models="auto", approaches="learned")
+        hits += report.leaderboard["top"].item() * held.sum()
+    return hits / len(choices)
+
+
 def say_of_heavy_and_light(folder: Path, pairs: int = 200) -> tuple[float, float]:
     """How many of ten picks lie in each one's own top 30, for a heavy rater with a light one."""
     data = settee.read(folder)
@@ -94,12 +107,14 @@ def run(data: Path, study: str) -> object:
         return pl.concat(on_ratings(data / study, seed) for seed in SEEDS)
     if study in CHOICES:
         return on_choices(data, study)
+    if study == "tourism":
+        return on_tourism(data / study)
     films = data / "ml-latest-small"
     return pl.concat(strategies(films)) if study == "strategies" else say_of_heavy_and_light(films)
 
 
 def main(data: str, *studies: str) -> None:
-    every = [*RATINGS, *CHOICES, "equal-say", "strategies"]
+    every = [*RATINGS, *CHOICES, "tourism", "equal-say", "strategies"]
     if unknown := set(studies) - set(every):
         sys.exit(f"There is no study {min(unknown)}. Choose from {', '.join(every)}.")
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3):

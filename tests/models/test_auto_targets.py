@@ -31,6 +31,10 @@ def test_finds_what_real_groups_chose(public, name, metric, least):
     assert accuracy.on_choices(public(name).parent, name, "auto")[metric].item() >= least
 
 
+def test_a_few_real_choices_beat_the_average_of_known_ratings(public):
+    assert accuracy.on_tourism(public("tourism")) > 0.432
+
+
 def test_a_light_rater_is_not_outvoted_by_a_heavy_one(public):
     heavy, light = accuracy.say_of_heavy_and_light(public("ml-latest-small"))
     assert min(heavy, light) >= 0.7 * max(heavy, light)

@@ -10,6 +10,7 @@ from tests.models.choice.worlds import dataset
 
 GROUPS = [(f"g{g}", f"{member}{g}") for g in range(10) for member in "ab"]
 CHOICES = [(g, str(item)) for g in range(10) for item in range(20)]
+UNSEEN = [(str(item),) for item in range(50)]
 BOTH = [(f"{member}{g}", item) for g, item in CHOICES for member in "ab"]
 HISTORY = [(f"g{g}", item) for g, item in CHOICES]
 
@@ -37,27 +38,32 @@ def test_people_are_asked_for_liked_items_that_their_past_lacks(films):
 
 
 def test_members_rows_stay_if_the_history_is_not_a_copy_of_them():
-    data = dataset(groups=GROUPS, history=HISTORY, ratings=BOTH[:60])
+    data = dataset(items=UNSEEN, groups=GROUPS, history=HISTORY, ratings=BOTH[:60])
     found = lessons(data)
     assert all(lesson.past.ratings is data.ratings for lesson in found)
     assert sum(len(lesson.chosen) for lesson in found) == len(HISTORY)
 
 
 def test_a_pooled_row_takes_one_copy_with_it():
-    for lesson in lessons(dataset(groups=GROUPS, history=HISTORY * 2, ratings=BOTH)):
+    for lesson in lessons(dataset(items=UNSEEN, groups=GROUPS, history=HISTORY * 2, ratings=BOTH)):
         still = Counter(lesson.past.history.pairs)
         assert copies_left(lesson) == [still[pair] for pair in lesson.chosen.pairs]
 
 
 def test_a_joint_row_takes_one_copy_or_all():
-    found = lessons(dataset(groups=GROUPS, history=HISTORY, ratings=BOTH))
+    found = lessons(dataset(items=UNSEEN, groups=GROUPS, history=HISTORY, ratings=BOTH))
     left = Counter(count for lesson in found for count in copies_left(lesson))
     assert set(left) == {0, 1}
     assert min(left.values()) > 70
 
 
+def test_copies_stay_where_everyone_rates_everything():
+    found = lessons(dataset(groups=GROUPS, history=HISTORY, ratings=BOTH))
+    assert {count for lesson in found for count in copies_left(lesson)} == {2}
+
+
 def test_copies_stay_if_validation_rows_are_known_to_members_too():
-    data = dataset(groups=GROUPS, history=HISTORY, ratings=BOTH)
+    data = dataset(items=UNSEEN, groups=GROUPS, history=HISTORY, ratings=BOTH)
     found = lessons(data, data.history.take(slice(30)))
     assert found[0].past is data
     assert {count for lesson in found for count in copies_left(lesson)} == {2}
