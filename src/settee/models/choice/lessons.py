@@ -43,7 +43,8 @@ def group_lessons(data: Dataset, validation: Events, rng: np.random.Generator) -
     # is no leak if the validation rows show that groups do go on to choose what members know.
     copied = _mostly_known(data, data.history) and not _mostly_known(data, validation)
     # Where people rate most of the catalogue, their rows give nothing away.
-    copied &= 2 * len(data.ratings) < np.count_nonzero(data.profiles.lengths) * len(data.items)
+    raters = int(np.count_nonzero(data.profiles.lengths))
+    copied &= 2 * len(data.ratings) < raters * len(data.items)
     if _has_later(data.history):
         lessons = _by_time(data, "history")
         copied &= not data.ratings.dated
