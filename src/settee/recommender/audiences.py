@@ -8,7 +8,7 @@ import numpy as np
 from settee.data import Dataset
 from settee.support.arrays import Floats, Ints
 
-_AUDIENCE_SAMPLE, _NEIGHBOURS, _FEWEST_IN_COMMON = 100, 30, 2
+_AUDIENCE_SAMPLE, _NEIGHBOURS, _FEWEST_IN_COMMON = 150, 15, 2
 
 
 @dataclass(frozen=True, eq=False)
