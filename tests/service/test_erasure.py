@@ -34,6 +34,7 @@ def assert_gone(client):
     assert picks(client, group="home")
 
 
+@pytest.mark.slow
 def test_someone_from_data_stays_erased(worker, with_zelda):
     model = settee.fit(with_zelda)
     one, other = worker(model), worker(model)

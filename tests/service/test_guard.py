@@ -34,7 +34,12 @@ def test_large_bodies_are_refused_whether_or_not_they_declare_their_size(api):
     too_much = [b" " * 2**20] * ((limits.BODY_BYTES >> 20) + 1)
     assert "32 MB" in refused(api.post("/v1/ratings", content=b"".join(too_much)), 413)
     assert api.post("/v1/ratings", content=iter(too_much)).status_code == 413
-    assert Phone(api).open(entries="x" * limits.FORM_BYTES).status_code == 413
+    refused(TestClient(api.app).post("/v1/ratings", content=too_much[0]), 401)
+    phone = Phone(api)
+    assert phone.open(entries="x" * limits.FORM_BYTES).status_code == 413
+    phone.open()
+    phone.do("join", name="Ada")
+    assert phone.send("upload", files={"export": ("big.csv", too_much[0])}).status_code == 422
 
 
 @ONLY_SQLITE

@@ -54,7 +54,7 @@ def test_a_list_is_decided_and_the_next_evening_favours_who_lost(api):
     assert "Cy has had the least of it" in weeks
     assert "On to evening 2" in weeks
     assert "Tonight's pick" not in words(cy.see())
-    assert settee.decide(DINNER, past=[["Pizza"]]).items[0] == "Pasta"  # with no memory
+    assert settee.decide(DINNER, "average", past=[["Pizza"]]).items[0] == "Pasta"  # with no memory
     assert "Cy has had least" in words(ada.do("reveal"))
     assert cy.top_pick() == "Curry"
 

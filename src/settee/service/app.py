@@ -11,7 +11,7 @@ from settee import __version__
 from settee.data import Dataset, build
 from settee.data.generated import generate
 from settee.recommender import Recommender
-from settee.service import api, limits, problems
+from settee.service import api, problems
 from settee.service.context import Service
 from settee.service.guard import Guard
 from settee.service.keys import Key
@@ -53,7 +53,6 @@ def create_app(
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # paths hold room tokens
         strict_content_type=False,  # /v1 takes no cookies, so a forged form gains nothing
-        max_body_size=limits.FORM_BYTES,
     )
     app.state.service = service
     api.install(app)

@@ -1,7 +1,7 @@
 """What the service refuses. Each limit is well above what a household or a nightly job sends."""
 
 BODY_BYTES = 32 * 2**20  # a keyed request, or an uploaded export
-FORM_BYTES = 256 * 2**10  # any other request
+FORM_BYTES = 256 * 2**10  # any other form
 BATCH_ROWS = 100_000
 GROUP_SIZE = 500
 PICKS = 1_000

@@ -3,6 +3,7 @@
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from settee.service import limits
 from settee.service.web import guest, home, host, reference, views
 from settee.service.web.browser import check_form
 
@@ -11,5 +12,10 @@ def install(app: FastAPI) -> None:
     for router in (home.pages, reference.pages, views.pages):
         app.include_router(router, include_in_schema=False)
     for router in (home.forms, guest.forms, host.forms):
-        app.include_router(router, include_in_schema=False, dependencies=[Depends(check_form)])
+        app.include_router(
+            router,
+            include_in_schema=False,
+            dependencies=[Depends(check_form)],
+            max_body_size=limits.FORM_BYTES,
+        )
     app.mount("/static", StaticFiles(packages=[("settee.service.web", "static")]))
