@@ -40,6 +40,6 @@ check() {
 
 "$repo/.venv/bin/python" -m build -q --wheel --outdir dist "$repo"
 wheel="file://$(echo "$work"/dist/*.whl)"
-git="git+file://$repo"
+git="git+file://localhost$repo"
 check 3.11 "$wheel" "$git"
 check 3.14 "$git" "$wheel"
