@@ -11,6 +11,7 @@ from settee.models import Scorer
 from settee.strategies import Opinions, Strategy, merge
 from settee.support.arrays import ALL, Columns, Floats, Ints
 from settee.support.lazy import lazy
+from settee.support.threads import one_blas_thread
 
 
 class GroupScorer(Protocol):
@@ -26,11 +27,13 @@ class Judges:
     ranker: GroupScorer | None = None
 
     def scores(self, profiles: Profiles, items: Columns) -> Floats:
-        scores = self.scorer.score(profiles, items)
+        with one_blas_thread():  # a result's ratings and reasons may be read long after the call
+            scores = self.scorer.score(profiles, items)
         return _with_known(scores, profiles, items) if self.scorer.on_scale else scores
 
     def ratings(self, profiles: Profiles, items: Columns) -> Floats:
-        ratings = self.rater().rate(profiles, items)
+        with one_blas_thread():
+            ratings = self.rater().rate(profiles, items)
         assert ratings is not None
         return _with_known(ratings, profiles, items)
 

@@ -16,7 +16,7 @@ class Audiences:
     """Items are alike when the same people have met them."""
 
     data: Dataset
-    nearest: dict[int, Ints] = field(default_factory=dict)
+    _nearest: dict[int, Ints] = field(default_factory=dict)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -24,12 +24,12 @@ class Audiences:
 
     def most_like(self, item: int) -> Ints:
         """A few items, by falling cosine with this one."""
-        if item not in self.nearest:
+        if item not in self._nearest:
             audience = self.data.ratings.who[np.flatnonzero(self.data.ratings.item == item)]
             sample = audience[:: max(1, len(audience) // _AUDIENCE_SAMPLE)]
             common = np.bincount(self.data.profiles.take(sample).items, minlength=item + 1)
             common[item] = 0
             others = np.flatnonzero(common >= _FEWEST_IN_COMMON)
             cosine: Floats = common[others] / np.sqrt(self.sizes[others])
-            self.nearest[item] = others[np.argsort(-cosine, kind="stable")[:_NEIGHBOURS]]
-        return self.nearest[item]
+            self._nearest[item] = others[np.argsort(-cosine, kind="stable")[:_NEIGHBOURS]]
+        return self._nearest[item]

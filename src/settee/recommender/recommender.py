@@ -176,9 +176,7 @@ class Recommender:
 
     def with_data(self, data: Dataset) -> "Recommender":
         """This model over `settee.data.extend(self.data, ...)`. New rows count with no refit."""
-        rec = replace(self, data=data, rater=self._rater)
-        vars(rec)["audiences"] = Audiences(data, self.audiences.nearest)
-        return rec
+        return replace(self, data=data, rater=self._rater)
 
     def refit(self, data: Dataset) -> "Recommender":
         """The same model, approach and seed, fitted afresh."""
