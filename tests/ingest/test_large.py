@@ -68,6 +68,23 @@ def test_errors_name_the_line(tmp_path, frame, last, message):
         read(write(tmp_path, "a.csv", f"{frame[:5000].write_csv()}{last}\n"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_lines_within_cells_are_counted(tmp_path, encoding):
+    rows = '1,2,-,"one\r\ntwo\nthree"\n\n' * 4000
+    path = write(tmp_path, "a.csv", f"user,item,rating,review\n{rows}1,2,süß,\n", encoding)
+    with pytest.raises(SetteeError, match="line 16002, column 'rating'"):
+        read(path)
+
+
+@pytest.mark.parametrize("added", [1, 40, 900])
+def test_events_that_are_added_land_where_a_sort_puts_them(added):
+    rng = np.random.default_rng(added)
+    who, item, time = rng.integers(25, size=(3, 1000 + added), dtype=np.int32)
+    every = Events(who, item, np.arange(len(who), dtype=np.float32), time.astype(np.int64) % 3)
+    merged = every.take(slice(1000)).sorted().including(every.take(slice(1000, None)))
+    assert pl.DataFrame(vars(merged)).equals(pl.DataFrame(vars(every.sorted())))
+
+
 @pytest.mark.parametrize("most", [300, 2**31 - 1])
 def test_events_sort_as_lexsort_does(most):
     rng = np.random.default_rng(1)

@@ -163,6 +163,20 @@ def test_another_file_is_not_taken_for_the_alias_file(tmp_path):
         read(LETTERBOXD, THUMBS, aliases=write(tmp_path, "a.csv", "my,own\n1,2\n"))
 
 
+def test_answers_in_a_file_of_ones_own_are_read_and_the_file_is_left_alone(tmp_path):
+    path = write(tmp_path, "own.csv", "item;title\nskip;Night Ferry\n")
+    data = read(LETTERBOXD, THUMBS, aliases=path)
+    assert "Ada" not in data.people
+    assert "in a new row for each title" in str(data.report)
+    assert path.read_text() == "item;title\nskip;Night Ferry\n"
+
+
+def test_an_alias_file_that_cannot_be_written_is_no_failure(tmp_path):
+    data = read(LETTERBOXD, THUMBS, aliases=write(tmp_path, "a file", "") / "aliases.csv")
+    assert "aliases.csv cannot be written" in str(data.report)
+    assert rated(data, "Ada") == {"Night Ferry": 5}
+
+
 def test_the_report_says_how_much_is_known():
     note = "me: 7 rated, 1 more seen, 2 on the watchlist. Others have seen 3 of those 8."
     assert note in read(FILMS, LETTERBOXD).report.notes

@@ -127,6 +127,7 @@ def test_netflix_thumbs_and_short_histories():
         ("Moth: The Return: Season 2: Wings: Part 1", "Moth: The Return"),
         ("Moth: Temporada 1: Alas", "Moth"),
         ("Moth : Saison 3 : Ailes", "Moth"),
+        ("Moth: 6. řada: Wings", "Moth"),
         ("Moth: Limited Series: Wings", "Moth"),
         ("Moth: Part 2: Wings", "Moth"),
         ("Moth: Moth 4: Chapter One: Wings", "Moth"),
@@ -139,6 +140,46 @@ def test_netflix_thumbs_and_short_histories():
 )
 def test_netflix_titles(tmp_path, title, item):
     assert list(mine(write(tmp_path, "n.csv", f'Title,Date\n"{title}",3/13/24')).items) == [item]
+
+
+@pytest.mark.parametrize(
+    ("names", "is_series"),
+    [
+        ("Wings,Dust,The Lamp,The Night,Silk,Dawn", True),
+        ("CHAPTER 1,CHAPTER 2,CHAPTER 9,CHAPTER 10", True),
+        ("1화,2화,3화,4화", True),
+        ("Wings,Dust,The Lamp,The Night,Silk", False),
+        ("Vol. 1,Vol. 2,Vol. 3", False),
+        ("Lamp,Lamp II,Lamp III,Lamp - Dust,Lamp - Silk,Lamp - Dawn", False),
+    ],
+)
+def test_netflix_series_of_one_season_against_sequels(tmp_path, names, is_series):
+    titles = [f"Moth: {name}" for name in names.split(",")]
+    rows = "".join(f"{title},3/13/24\n" for title in [*titles, ": Episode 1"])
+    data = mine(write(tmp_path, "n.csv", "Title,Date\n" + rows))
+    assert set(data.items) == ({"Moth"} if is_series else set(titles))
+
+
+def test_netflix_archive_with_my_list(tmp_path):
+    folder = tmp_path / "netflix-report"
+    write(folder, "Cover sheet.pdf", "%PDF")
+    write(folder, "PROFILES/Profiles.csv", "Profile Name,Email Address\nAda,ada@example.org\n")
+    write(folder, "CONTENT_INTERACTION/Ratings.csv", (SAMPLES / "netflix/Ratings.csv").read_text())
+    listed = 'Profile Name,Title Name,Country,Utc Title Add Date\nAda,"I, Moth",Peru,2023-01-16\n'
+    write(folder, "CONTENT_INTERACTION/MyList.csv", listed)
+    data = read(f"me={zipped(folder, tmp_path / 'n.zip')}#Ada")
+    assert (rated(data), wanted(data)) == ({("me", "Night Ferry"): 5}, {"I, Moth"})
+
+
+def test_an_old_imdb_list_names_whoever_rated(tmp_path):
+    path = write(tmp_path, "i.csv", "position,const,Title,ada rated,IMDb Rating\n1,tt1,Up,7,8.3\n")
+    assert rated(mine(path), "me") == {"Up": 7}
+
+
+def test_goodreads_shelves_of_ones_own(tmp_path):
+    rows = "A,0,wishlist,0\nB,0,did-not-finish,1\nC,0,read,0\n"
+    data = mine(write(tmp_path, "g.csv", "Title,My Rating,Exclusive Shelf,Read Count\n" + rows))
+    assert (rated(data, "me"), wanted(data)) == ({"B": None, "C": None}, {"A"})
 
 
 def test_one_profile_out_of_several():

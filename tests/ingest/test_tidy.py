@@ -1,7 +1,7 @@
 """Tidy tables, frames and mappings, and what bad ones are told."""
 
 import gzip
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -42,12 +42,93 @@ def test_ids_are_text_in_every_format(tmp_path, suffix):
         pd.DataFrame(COLUMNS),
         pd.DataFrame(COLUMNS).astype({"user": "category", "rating": "Float64"}),
         pd.DataFrame(COLUMNS).set_index(["user", "movieId"]),
+        pd.DataFrame(COLUMNS).set_index(["user", "movieId"])["rating"],
         pd.DataFrame(COLUMNS).pivot(index="user", columns="movieId", values="rating"),
         {"007": {"nan": 4.5}, 7: {"NA": np.float32(0), "nan": None}, "NA": {1917: "3"}},
     ],
 )
 def test_frames_and_mappings(table):
     assert rated(read(table)) == rated(read(ratings=table)) == RATED
+
+
+def test_rows_as_tuples():
+    assert rated(read(ratings=FRAME.rows())) == RATED
+    with pytest.raises(SetteeError, match="A row of groups is group, person"):
+        read(FRAME, groups=[("g", "7", "NA")])
+
+
+@pytest.mark.parametrize("library", [pl, pd])
+def test_true_and_false_are_one_and_zero(library):
+    frame = library.DataFrame({"person": "Ada", "item": ["A", "B"], "rating": [True, False]})
+    assert rated(read(frame)) == {("Ada", "A"): 1, ("Ada", "B"): 0}
+
+
+@pytest.mark.parametrize(
+    "header", ["User-ID,ISBN,Book-Rating", "person,item,Rating out of 10", "user,asin,Score /10"]
+)
+def test_other_headings(tmp_path, header):
+    assert rated(read(write(tmp_path, "r.csv", f"{header}\nAda,007,8\n"))) == {("Ada", "007"): 8}
+
+
+@pytest.mark.parametrize("rows", [1, 9000])
+def test_files_joined_end_to_end(tmp_path, rows):
+    first = "user,item\n" + "".join(f"Ada,film {n}\n" for n in range(rows))
+    data = read(write(tmp_path, "r.csv", f"{first}\ufeffuser,item\nBo,Up\n"))
+    assert (list(data.people), data.report.skipped) == (["Ada", "Bo"], {"the header again": 1})
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second"),
+    [("Length", 96, 170), ("Tomatometer", 98, 83), ("Ø", 3, 2), ("Where to watch", "TV", "DVD")],
+)
+def test_a_grids_other_columns_are_not_people(tmp_path, heading, first, second):
+    data = read(write(tmp_path, "a.csv", f"Film,Ada,{heading},Bo\nA,4,{first},2\nB,1,{second},3\n"))
+    assert rated(data) == {("Ada", "A"): 4, ("Bo", "A"): 2, ("Ada", "B"): 1, ("Bo", "B"): 3}
+    assert f"not read as ratings: '{heading}'" in str(data.report)
+
+
+def test_a_stated_scale_keeps_a_generous_rater(tmp_path):
+    path = write(tmp_path, "a.csv", "Film,Ada,Bo,Cy\nA,4,90,2\nB,1,80,3\n")
+    assert rated(read(path, scale=(0, 100)), "Bo") == {"A": 90, "B": 80}
+
+
+def test_a_group_on_one_row(tmp_path):
+    groups = write(tmp_path, "g.csv", 'Group,Members\ng,"007, 7"\nh,NA|Ann Lee\n')
+    expected = [("g", "007"), ("g", "7"), ("h", "NA"), ("h", "Ann Lee")]
+    assert read(FRAME, groups).table("groups").rows() == expected
+    assert pl.concat(stream_groups(groups)).rows() == expected
+
+
+def test_each_season_has_its_own_first_episode(tmp_path):
+    rows = "".join(
+        f"{who},2025-01-{day} 20:00,2025-01-{day} 21:00,Moth,{season},1\n"
+        for who, day, season in [("Ada", 13, 1), ("Ada", 14, 2), ("Bo", 14, 2)]
+    )
+    data = read(write(tmp_path, "log.csv", "person,start,end,series,season,episode\n" + rows))
+    assert rated(data) == {("Ada", "Moth"): 1, ("Bo", "Moth"): 0.5}
+
+
+@pytest.mark.parametrize(
+    ("heading", "length"),
+    [
+        ("minutes", 42),
+        ("Duration (s)", 2520),
+        ("duration_seconds", "2520"),
+        ("Duration", "0:42:00"),
+        ("duration", timedelta(minutes=42)),
+    ],
+)
+@pytest.mark.parametrize("library", [pl, pd])
+def test_a_log_of_lengths(library, heading, length):
+    log = {"user": ["Ada"], "start": ["2025-01-06 23:30"], heading: [length], "title": ["Up"]}
+    assert read(library.DataFrame(log)).table("views")["end"][0] == utc(2025, 1, 7, 0, 12)
+
+
+def test_a_guide_keeps_its_genres_and_age_limits(tmp_path):
+    rows = "A,2025-01-06 20:00,2025-01-06 21:00,Moth,Drama,12\n"
+    rows += "A,2025-01-07 20:00,2025-01-07 21:00,Moth,Crime|Drama,18\n"
+    data = read(write(tmp_path, "g.csv", "channel,start,end,series,Genre,Age limit\n" + rows))
+    assert data.catalogue.rows() == [("Moth", "Moth", "Drama|Crime", "12|18")]
 
 
 def test_pandas_floats_that_are_ids_and_its_times():
@@ -151,6 +232,8 @@ def test_lookalike_names_are_pointed_out():
         ("person,item,time\nAda,A,13/1/24\nAda,B,1/13/24\nAda,C,14/1/24\n", "line 3.*day-first"),
         ("person,item,rating,time\nAda,A,1,3/4/24\nAda,A,5,4/3/24\n", "line 2.*--dates"),
         ("person,start,end,series\nAda,3/4/24 20:00,3/4/24 21:00,A\n", "line 2.*--dates"),
+        ("person,start,duration,series\nAda,2025-01-06,90,A\n", "line 2.*'minutes' or 'seconds'"),
+        ("household,start,end,series\nh,2025-01-06,2025-01-07,A\n", "no column for person"),
         ("person,item,ratng\nAda,A,1\n", "If 'ratng' is one"),
         ("person,item,rating,Rating\nAda,A,1,2\n", "two columns named"),
         ("person,rating\nAda,1\n", "no column for item"),

@@ -36,7 +36,7 @@ def test_the_sample():
     ]
     assert data.table("guide")["episode"][0] == "S01E02"
     assert data.catalogue["genres"][0] == "Drama"
-    assert data.catalogue.select("year", "runtime", "age_limit").row(1) == (1999, 136, "15")
+    assert data.catalogue.select("year", "runtime", "age_limit").row(1) == (1999, 136, 15)
     assert (data.report.read, data.report.kept) == (4, 4)
 
 

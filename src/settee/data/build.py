@@ -85,7 +85,7 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
         earlier: Events = getattr(data, name)
         if name not in tables:
             return earlier
-        return (earlier + _encoded(tables, name, who, items, data)).sorted()
+        return earlier.including(_encoded(tables, name, who, items, data))
 
     every_rating = events("ratings", people)
     ratings = every_rating.latest()

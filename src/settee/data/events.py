@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from settee.support.arrays import Bools, Floats, Ints
+from settee.support.arrays import Bools, Floats, Ints, spans
 from settee.support.stored import stored
 from settee.support.threads import over_ranges
 
@@ -46,6 +46,23 @@ class Events:
             by_time = np.lexsort((repeats.time, repeats.pairs))
             events.rating[rows], events.time[rows] = repeats.rating[by_time], repeats.time[by_time]
         return events
+
+    def including(self, later: "Events") -> "Events":
+        """These sorted rows and those, in order. Only the pairs that `later` names are sorted."""
+        if len(later) * 4 > len(self):
+            return (self + later).sorted()
+        pairs, touched = self.pairs, np.unique(later.pairs)
+        first, end = (np.searchsorted(pairs, touched, side) for side in ("left", "right"))
+        mixed = (self.take(spans(first, end - first)) + later).sorted()
+        # Make room at the end of each touched pair, then write those pairs whole.
+        room = np.sort(end[np.searchsorted(touched, later.pairs)])
+        which = np.searchsorted(touched, mixed.pairs)
+        old = end - first
+        places = np.arange(len(mixed)) + (first - (old.cumsum() - old))[which]
+        result = Events(*(np.insert(column, room, 0) for column in self._columns))
+        for column, values in zip(result._columns, mixed._columns, strict=True):
+            column[places] = values
+        return result
 
     def latest(self) -> "Events":
         """One row for each who and item: the last rated one, else the last."""

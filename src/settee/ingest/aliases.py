@@ -23,6 +23,7 @@ _SHOWN = 5
 class Aliases:
     path: Path | None = None
     rows: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_COLUMNS))
+    is_ours: bool = True  # any other file of titles and items is read, but never written
     _answers: dict[tuple[str, int | None], str | None] = field(default_factory=dict)
     _doubts: dict[tuple[str, int | None], tuple[Item, str, str]] = field(default_factory=dict)
 
@@ -40,7 +41,8 @@ class Aliases:
         rows = pl.DataFrame({name: sheet.text(name) for name in names})
         titled = rows.drop_nulls("title")
         listed = described(titled.select("title", "year", item="title"))
-        return cls(Path(path), rows, dict(zip(map(_key, listed), titled["item"], strict=True)))
+        answers = dict(zip(map(_key, listed), titled["item"], strict=True))
+        return cls(Path(path), rows, "candidates" in sheet, answers)
 
     def answer(self, row: Item) -> str | None:
         return self._answers.get(_key(row))
@@ -58,7 +60,8 @@ class Aliases:
         ]
         more = [f"  and {len(doubts) - _SHOWN:,} more"] if len(doubts) > _SHOWN else []
         advice = (
-            f"In {self.path}, write an id, {NEW} or {SKIP} under item. Then run this again."
+            f"In {self.path}, write an id, {NEW} or {SKIP} under item"
+            f"{'' if self.is_ours else ', in a new row for each title'}. Then run this again."
             if self.path
             else 'Pass aliases="aliases.csv" to have them listed in a file that takes your answers.'
         )
@@ -69,7 +72,7 @@ class Aliases:
         new = [
             (row.title, row.year and str(row.year), None, options, source)
             for key, (row, options, source) in self._doubts.items()
-            if key not in self._answers
+            if key not in self._answers and self.is_ours
         ]
         return pl.concat([self.rows, pl.DataFrame(new, _COLUMNS, orient="row")], how="diagonal")
 
@@ -77,7 +80,7 @@ class Aliases:
         """List the new doubts in the file. Gives a note if that cannot be done."""
         if self.path and len(rows := self.with_doubts()) > len(self.rows):
             try:
-                with new_file(self.path, lambda _: True) as scratch:  # `at` has read all it holds
+                with new_file(self.path, lambda _: self.is_ours) as scratch:
                     scratch.write_bytes(csv_text(rows).encode())
             except OSError as error:
                 return [

@@ -14,7 +14,8 @@ _UNRATED = (
 )
 _SUMMARY = (
     r"^((grand|group|club|overall) )?(total|sum|average|avg|mean|median|count|std? ?dev|votes"
-    r"|durchschnitt|summe|moyenne|promedio|gemiddelde)s?\.?( (rating|score)s?)?"
+    r"|minimum|maximum|lowest|highest|[ø⌀]|durchschnitt|summe|moyenne|promedio|gemiddelde)"
+    r"s?\.?( (rating|score)s?)?"
     r"( ?\(.*\))?:?$|^(overall|score)$"
 )
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
@@ -27,7 +28,9 @@ def key(heading: str) -> str:
     ('runtime', 'userid', 'agelimit')
     """
     name = unicodedata.normalize("NFKC", heading[:200]).casefold().strip()
-    name = re.sub(r"(?<=\S)\s*(\([^()]*\)|:(token|float)(_seq)?)$", "", name)
+    name = re.sub(
+        r"(?<=\S)\s*(\([^()]*\)|(out of |/ ?)(5|10|100)|:(token|float)(_seq)?)$", "", name
+    )
     return re.sub(r"[\W_]", "", name)
 
 

@@ -49,6 +49,11 @@ def from_numbers(values: pl.Series) -> pl.Series:
     return (values * micros).cast(pl.Int64, strict=False).cast(TIME)
 
 
+def after(start: pl.Series, seconds: pl.Series) -> pl.Series:
+    """The clip is far past what the viewing code accepts, and keeps the sum a time."""
+    return start + (seconds.clip(-1e9, 1e9) * 1e6).cast(pl.Int64).cast(pl.Duration("us"))
+
+
 def from_iso(text: pl.Series) -> pl.Series | None:
     """The quick way, for a column that is ISO 8601 throughout."""
     if not (form := _ISO.fullmatch(text.drop_nulls().first() or "")):  # type: ignore[arg-type]

@@ -72,7 +72,7 @@ class _Dialect:
     @classmethod
     def of(cls, text: str) -> "_Dialect":
         sample = text[:_SAMPLE].replace("\0", "")
-        lines = [line for line in sample.splitlines() if line.strip()]
+        lines = [line for line in sample.splitlines() if line.strip()][:TOP_ROWS]
         for layout in LAYOUTS:
             first = next((line for line in lines if layout.is_row(line)), "")
             if re.match(layout.line, first):
@@ -189,7 +189,9 @@ def _decoded_page(file: File, options: Options) -> Page:
         *rows, (line, last) = dialect.rows(f"{text}\n{_END}", file.name)
         if last != [_END]:
             raise _open_quote(file.name, line)
-        width, rows = len(top[header]), [row for row in rows[header + 1 :] if row[1]]
+        width, rows = len(top[header]), rows[header + 1 :]
+        numbers = [rows[0][0] + place for place, (_, row) in enumerate(rows) if row]
+        rows = [(line, row) for line, row in rows if row]
         check_cells(file.name, len(rows), width if len(rows) * width > file.size else 1)
         for line, row in rows:
             if len(row) > width and "".join(row[width:]).strip():
@@ -199,7 +201,7 @@ def _decoded_page(file: File, options: Options) -> Page:
                 )
         columns = zip_longest(range(width), *(row[:width] for _, row in rows))
         cells = [pl.Series(str(place), column, pl.String) for place, *column in columns]
-        return pl.DataFrame([pl.Series(LINE, [line for line, _ in rows], pl.UInt32), *cells])
+        return pl.DataFrame([pl.Series(LINE, numbers, pl.UInt32), *cells])
 
     return Page(file.name, top, below, report=report)
 

@@ -3,12 +3,11 @@
 import polars as pl
 
 from settee.data import Tables
+from settee.ingest.dates import after
 from settee.ingest.sheet import Sheet
 from settee.ingest.sources import Source
 from settee.ingest.sources.base import ENTRY, IDENTITY
 from settee.ingest.titles import YEAR
-
-_LONGEST_VIEW = 1e9  # seconds; far past what the viewing code accepts, and safe to add to a time
 
 
 def read_export(sheet: Sheet, source: Source, person: str) -> Tables:
@@ -29,8 +28,7 @@ def read_export(sheet: Sheet, source: Source, person: str) -> Tables:
     described = [name for name in entries.columns if name not in ENTRY]
     frames = {"items": entries.select(described).unique("item", keep="first", maintain_order=True)}
     if "start" in declared:
-        seconds = pl.col("seconds").clip(-_LONGEST_VIEW, _LONGEST_VIEW)
-        end = pl.col("start") + pl.duration(microseconds=(seconds * 1e6).cast(pl.Int64))
+        end = after(entries["start"], entries["seconds"])
         frames["views"] = entries.select("person", "start", "episode", end=end, series="item")
     else:
         wanted = pl.col("wanted").fill_null(False)

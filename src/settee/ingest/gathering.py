@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from settee.data import Dataset, ReadReport, Tables
+from settee.data import SCHEMAS, Dataset, ReadReport, Tables
 from settee.ingest import files, grid
 from settee.ingest.files import File
 from settee.ingest.layouts import read_layout
@@ -23,7 +23,7 @@ from settee.ingest.writing import ALIASES, MANIFEST, stated, tables_of
 from settee.support.errors import SetteeError, quoted
 
 _DATA = re.compile(r"\.(csv|tsv|txt|dat|data|parquet|xlsx|xls|json|xml|xmltv|inter|item|gz|zip)$")
-_BESIDE_RELEASES = re.compile(r"readme.*|license.*|tags|users|genome-.*|checksums")
+_BESIDE_RELEASES = re.compile(r"readme.*|license.*|tags|users|genome-.*|checksums|settee-aliases")
 # Names that an export gives its own files and folders, and so say nothing of whose they are.
 _ANYONES = re.compile(
     r"(?i)(ratings?|diary|watched|watchlist|reviews|history|films|likes|lists|collection)"
@@ -45,17 +45,27 @@ def gather(source: Any, reader: Reader, table: str | None = None) -> list[Part]:
     if isinstance(source, Mapping):
         return [_mapping(source, reader, table)]
     if isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "iloc"):
-        if getattr(source, "ndim", 2) == 2:
+        if getattr(source, "ndim", 2) == 2 or source.index.nlevels > 1:
             return [reader.page(frame_page(source, name), "me", table)]
     elif isinstance(source, list | tuple) and source:
         if isinstance(source[0], Mapping):
             return [reader.page(records_page(list(source), name), "me", table)]
+        if table and all(isinstance(row, list | tuple) for row in source):
+            return gather([_record(row, table) for row in source], reader, table)
         if all(isinstance(path, str | os.PathLike) for path in source):
             return [part for path in source for part in gather(path, reader, table)]
     raise SetteeError(
         "Give a path, a polars or pandas frame, or {person: {item: rating}}, "
         f"not a {type(source).__name__}: {quoted(source)}."
     )
+
+
+def _record(row: Sequence[Any], table: str) -> dict[str, Any]:
+    """A row such as ("Ada", "Up", 4), whose values come in the order of the table's columns."""
+    columns = list(SCHEMAS[table])
+    if len(row) > len(columns):
+        raise SetteeError(f"A row of {table} is {', '.join(columns)}, not {quoted(row)}.")
+    return dict(zip(columns, row, strict=False))
 
 
 def _mapping(source: Mapping[Any, Any], reader: Reader, table: str | None) -> Part:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import dropwhile
+from itertools import compress, dropwhile
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from settee.data import ReadReport, Tables, as_id
@@ -25,8 +26,10 @@ _ABOUT_ITEMS = {key: name for name in ("year", "genres", "runtime") for key in S
 _ABOUT_ITEMS |= {"agelimit": "age_limit", "director": "director", "author": "author"}
 _ASIDES = re.compile(
     r"(notes?|comments?|remarks?|timestamp|date|datewatched|watchedon|rank|ranking|link|url|email"
-    r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by)"
+    r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
+    r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer)"
 )
+_TOP_MARK = 10
 _NUMBER = re.compile(r"\s*[+-]?\d+([.,]\d+)?\s*")
 
 
@@ -120,6 +123,7 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
     }
     raters = _raters(sheet, [p for p in keys if p not in about.values()], side, headings)
     _skip_other_rows(sheet, side, raters)
+    raters = _without_measures(sheet, raters)
 
     labels = pl.DataFrame({"item": sheet.ids(side).cast(pl.String)})
     labels = with_namesakes_apart(
@@ -188,6 +192,19 @@ def _raters(sheet: Sheet, places: list[int], side: int, headings: pl.Series) -> 
         twice = quoted(names.filter(names.is_duplicated())[0])
         raise SetteeError(f"{sheet.page.name} has two columns named {twice}. Rename one.")
     return raters
+
+
+def _without_measures(sheet: Sheet, places: list[int]) -> list[int]:
+    """Beside marks out of five or ten, a column of larger numbers is a length, a year or an age."""
+    if not len(sheet) or (sheet.scale and sheet.scale.high > _TOP_MARK):
+        return places
+    values = sheet.numbers(places, strict=False).to_numpy().reshape(len(places), len(sheet))
+    large, small = (values > _TOP_MARK).sum(axis=1), (values <= _TOP_MARK).sum(axis=1)
+    is_measure = large > np.maximum(small, 1)
+    if large[~is_measure].any() or np.count_nonzero(small[~is_measure]) < max(is_measure.sum(), 2):
+        return places
+    _note_unread(sheet, [sheet.headings[place].strip() for place in compress(places, is_measure)])
+    return list(compress(places, ~is_measure))
 
 
 def _skip_other_rows(sheet: Sheet, side: int, raters: list[int]) -> None:

@@ -23,7 +23,10 @@ _JSON_DEPTH = 4
 
 @dataclass(frozen=True)
 class Page:
-    """`below(n)` gives the rows under `top[n]`: columns "0", "1"... and each row's LINE."""
+    """`below(n)` gives the rows under `top[n]`: columns "0", "1"... and each row's LINE.
+
+    LINE counts on by rows. Line breaks within cells are added only when an error needs them.
+    """
 
     name: str
     top: list[list[str]]
@@ -60,6 +63,7 @@ def frame_page(frame: Any, name: str) -> Page:
     if isinstance(frame, pl.DataFrame):
         header, cells = frame.columns, frame
     else:
+        frame = frame.to_frame(frame.name or "rating") if frame.ndim == 1 else frame
         is_counter = frame.index.dtype.kind == "i" and not any(frame.index.names)
         is_all_numbers = all(kind.kind in "iuf" for kind in frame.dtypes)
         if not is_counter or (is_all_numbers and type(frame.index).__name__ != "RangeIndex"):
@@ -74,8 +78,9 @@ def _series(column: Any) -> pl.Series:
     """A pandas column, without pyarrow."""
     if getattr(column.dtype, "tz", None):
         return pl.Series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
-    if column.dtype.kind in "iufM" and (values := column.to_numpy()).dtype.kind != "O":
-        return pl.Series(values.astype("datetime64[us]") if values.dtype.kind == "M" else values)
+    if column.dtype.kind in "biufmM" and (values := column.to_numpy()).dtype.kind != "O":
+        kind = values.dtype.kind
+        return pl.Series(values.astype(f"{kind}8[us]") if kind in "mM" else values)
     values = column.astype(object).where(column.notna(), None).tolist()
     return pl.Series([as_text(value) for value in values], dtype=pl.String)
 

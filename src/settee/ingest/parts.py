@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import polars as pl
-
 from settee.data import Tables
 from settee.ingest import cells, files, grid, tidy
 from settee.ingest.delimited import text_page
@@ -56,7 +54,7 @@ class Reader:
         file = self.unpacked(file)
         if is_xml(file):
             with file.open() as stream:
-                return [Part(file.name, self.known.learn(_typed(read_xmltv(stream, file.name))))]
+                return [Part(file.name, self.known.learn(read_xmltv(stream, file.name)))]
         table = table or table_in(file)
         parts = [self.page(page, person, name) for page, name in self.pages(file, table)]
         if file.stem in ("movies", "links") or file.place.name == "u.item":
@@ -85,6 +83,10 @@ class Reader:
         if found is None and table not in (None, "ratings"):
             raise tidy.lacking(page.name, page.top[header], str(table))
         keys = [cells.key(heading) for heading in page.top[header]]
+        if (table, found) == (None, "history") and {"start", "end"} <= set(
+            tidy.places(keys, "views")
+        ):
+            raise tidy.lacking(page.name, page.top[header], "views")  # a log of households
         sheet = Sheet(page, header, self.options, tidy.hopes(keys, str(found)))
         if isinstance(found, Source):
             tables = read_export(sheet, found, person)
@@ -213,14 +215,6 @@ def _looks_like_data(page: Page, table: str | None) -> bool:
 def _stand_in(tables: Tables, person: str) -> str | None:
     named = [frame["person"] for frame in tables.frames.values() if "person" in frame.columns]
     return person if all((people == person).all() for people in named) else None
-
-
-def _typed(guide: Tables) -> Tables:
-    """With age limits as numbers if they all are, as a table of items would give them."""
-    items = guide.frames["items"]
-    if "age_limit" in items.columns and items["age_limit"].str.contains("^[1-9]?[0-9]$").all():
-        items = items.cast({"age_limit": pl.Int64})
-    return replace(guide, frames={**guide.frames, "items": items})
 
 
 def _with_films(part: Part) -> Part:

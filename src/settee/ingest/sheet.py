@@ -14,7 +14,8 @@ from settee.ingest.pages import LINE, Hopes, Page
 from settee.support.errors import SetteeError, quoted
 from settee.viewing import to_utc
 
-_LONG = 100_000
+_LONG = 5_000
+_TELLING = 4  # columns that are enough to know a header by
 Column = str | int | list[int]  # a heading in any spelling, a place, or several end to end
 _EARLIEST, _LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 1, tzinfo=UTC)
 
@@ -32,10 +33,16 @@ class Sheet:
         self.headings = page.top[header]
         self.keys = [cells.key(heading) for heading in self.headings]
         typed = page.typed_below
-        self._rows = _without_blanks(
-            typed(header, hopes) if typed and hopes else page.below(header)
-        )
+        self._all = typed(header, hopes) if typed and hopes else page.below(header)
+        self._rows = _without_blanks(self._all)
         self.report = page.report + ReadReport.of(page.name, len(self))
+        if not page.exact and set(self._rows.drop(LINE).dtypes) == {pl.String}:
+            # Files that were joined end to end repeat their header, perhaps with its BOM.
+            same = [
+                pl.col(str(place)).fill_null("").is_in([heading, f"\ufeff{heading}"])
+                for place, heading in enumerate(self.headings[:_TELLING])
+            ]
+            self.skip(self._rows.select(pl.all_horizontal(same)).to_series(), "the header again")
 
     def __len__(self) -> int:
         return self._rows.height
@@ -211,6 +218,24 @@ class Sheet:
         self.refuse(matters, column, f"may have the day or the month first. {settle('dates')}")
         return readings[order]
 
+    def seconds(self, column: Column, unit: float | None = None) -> pl.Series:
+        """Lengths of time: 0:42:00, or numbers of `unit` seconds each."""
+        if isinstance((values := self.raw(column)).dtype, pl.Duration):
+            return values.dt.total_milliseconds() / 1000
+        text = self.text(column)
+        clock = text.str.extract_groups(r"(?:^| )(-?[0-9]{1,9}):([0-9]{2}):([0-9]{2})(?:\.\d+)?$")
+        hours, minutes, seconds = clock.struct.unnest().cast(pl.Float64)
+        counts = self.numbers(column, text, strict=False)
+        # With no unit, a fraction is a part of a day, as a spreadsheet stores a length.
+        counted = counts * unit if unit else (counts.set(counts >= 1, None) * 86_400).round()
+        length = (hours * 3600 + minutes * 60 + seconds).fill_null(counted)
+        self.refuse(
+            length.is_null() & text.is_not_null(),
+            column,
+            "is not a length like 0:42:00. Head a column of plain numbers 'minutes' or 'seconds'.",
+        )
+        return length
+
     def skip(self, rows: pl.Series, reason: str) -> None:
         if count := int(rows.sum()):
             self._rows = self._rows.filter(~rows.fill_null(False))
@@ -254,6 +279,9 @@ class Sheet:
         heading = str(column) if place is None else self.headings[place].strip()
         name = quoted(heading) if heading or place is None else place + 1
         line = self._rows[LINE][row] if len(self) else 1
+        if self.page.unit == "line":
+            above = self._all.filter(pl.col(LINE) < line).select(pl.selectors.string())
+            line += sum(values.str.count_matches("\n").sum() for values in above)
         return SetteeError(f"{self.page.name}, {self.page.unit} {line}, column {name}: {fault}")
 
     def _place(self, column: str | int) -> int | None:

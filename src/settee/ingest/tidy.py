@@ -9,11 +9,13 @@ import polars as pl
 
 from settee.data import SCHEMAS, TIME, Tables
 from settee.ingest import cells
+from settee.ingest.dates import after
 from settee.ingest.pages import ID, Hopes
 from settee.ingest.sheet import Sheet
 from settee.ingest.titles import YEAR
 from settee.support.errors import SetteeError, quoted
 from settee.support.threads import in_parallel
+from settee.viewing.tidy import series_catalogue
 
 # The columns that each table must have. A file with no telling name is the first that fits.
 NEEDS = {
@@ -35,8 +37,10 @@ _SPELLINGS = {
     "uid username rater reviewer profile who name",
     "item": f"item itemid movieid filmid bookid gameid productid iid movie film book game "
     f"product show series programme program restaurant {_TITLES}",
-    "rating": "rating score stars myrating yourrating userrating ratings grade vote value",
-    "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat",
+    "rating": "rating score stars myrating yourrating userrating ratings grade vote value "
+    "bookrating movierating filmrating rating10",
+    "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat "
+    "watcheddate",
     "group": "group groupid gid groupname household householdid",
     "title": f"{_TITLES} name movie film",
     "other": "other otherid otherperson friend friendid",
@@ -44,12 +48,17 @@ _SPELLINGS = {
     "start": "start starttime started begin from",
     "end": "end endtime ended stop stoptime stopped to",
     "household": "household householdid home homeid",
-    "channel": "channel channelid station",
-    "episode": "episode episodeid",
-    "series": "series seriesid show programme program item itemid title",
-    "year": "year releaseyear",
+    "channel": "channel channelid station channelname",
+    "episode": "episode episodeid episodenumber episodetitle episodename",
+    "season": "season seasonnumber",
+    "length": "duration minutes seconds durationminutes durationseconds minuteswatched "
+    "secondswatched",
+    "members": "members people",
+    "series": "series seriesid show programme program item itemid title seriestitle seriesname "
+    "showname movie film",
+    "year": "year releaseyear released",
     "genres": "genres genre class",
-    "runtime": "runtime",
+    "runtime": "runtime runningtime",
     "age_limit": "agelimit",
     "imdb": "imdb imdbid",
     "tmdb": "tmdb tmdbid",
@@ -57,7 +66,18 @@ _SPELLINGS = {
 }
 SPELLINGS = {column: words.split() for column, words in _SPELLINGS.items()}
 _DESCRIBING = ("title", "year", "genres", "runtime", "age_limit", "imdb", "tmdb", "isbn")
-_MAY_BE_BLANK = ("views", "guide")  # the viewing code counts their incomplete rows
+_ID_ENDS = ("id", "isbn", "asin")
+_LOGS = ("views", "guide")  # the viewing code counts their incomplete rows
+_OF_A_LOG = ("season", "genres", "age_limit")
+# The columns that a table may have beside its own.
+_BESIDE = {
+    "items": _DESCRIBING,
+    "ratings": _DESCRIBING,
+    "groups": ("members",),
+    "views": (*_OF_A_LOG, "length"),
+    "guide": _OF_A_LOG,
+}
+_STANDS_FOR = {"length": "end", "members": "person"}
 
 
 def table_named(stem: str) -> str | None:
@@ -68,8 +88,7 @@ def table_named(stem: str) -> str | None:
 def places(keys: list[str], table: str) -> dict[str, int]:
     """Where each of the table's columns is."""
     found: dict[str, int] = {}
-    described = _DESCRIBING if table in ("items", "ratings") else ()
-    for column in dict.fromkeys([*SCHEMAS[table], *described]):
+    for column in dict.fromkeys([*SCHEMAS[table], *_BESIDE.get(table, ())]):
         spellings = SPELLINGS.get(column, [cells.key(column)])
         if (table, column) in (("items", "item"), ("people", "person")):
             spellings = [*spellings[:2], "id", *spellings[2:]]
@@ -77,9 +96,10 @@ def places(keys: list[str], table: str) -> dict[str, int]:
         if free:
             found[column] = keys.index(free[0])
     if table == "ratings" and "item" not in found and {"person", "rating"} <= found.keys():
-        ids = [p for p, key in enumerate(keys) if key.endswith("id") and p not in found.values()]
+        taken = [place for column, place in found.items() if column != "isbn"]
+        ids = [p for p, key in enumerate(keys) if key.endswith(_ID_ENDS) and p not in taken]
         if len(ids) == 1 and keys[ids[0]] != "id":  # such as song_id
-            found["item"] = ids[0]
+            found = {column: p for column, p in found.items() if p != ids[0]} | {"item": ids[0]}
         elif keys[found["person"]] == "name" and "year" in found:  # a film's name
             found["item"] = found.pop("person")
     return found
@@ -94,7 +114,12 @@ def hopes(keys: list[str], table: str) -> Hopes:
 
 def fits(keys: list[str], table: str) -> bool:
     found = places(keys, table)
-    return bool(found) and all(column in found for column in NEEDS[table])
+    return bool(found) and not _missing(found, table)
+
+
+def _missing(found: Collection[str], table: str) -> list[str]:
+    given = {_STANDS_FOR.get(column, column) for column in found}
+    return [column for column in NEEDS[table] if column not in given]
 
 
 def table_of(keys: list[str]) -> str | None:
@@ -105,6 +130,7 @@ def table_of(keys: list[str]) -> str | None:
             "items": "title" in found,
             "people": len(found) > 1,
             "views": "rating" not in keys,
+            "groups": "person" in found or len(keys) == 2,
         }
         if fits(keys, table) and telling.get(table, True):
             return table
@@ -113,7 +139,7 @@ def table_of(keys: list[str]) -> str | None:
 
 def lacking(name: str, headings: list[str], table: str) -> SetteeError:
     found = places([cells.key(heading) for heading in headings], table)
-    missing = " or ".join(column for column in NEEDS[table] if column not in found)
+    missing = " or ".join(_missing(found, table))
     return SetteeError(
         f"{name} has no column for {missing}. A {table} table starts with the header "
         f"{', '.join(NEEDS[table] or SCHEMAS[table])}; this has {quoted(', '.join(headings))}."
@@ -144,7 +170,11 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
         else:
             columns[column] = (sheet.text if kind == pl.String else sheet.numbers)(found[column])
     frames = {table: pl.DataFrame(columns)}
-    if table == "items":
+    if table in _LOGS:
+        frames = _log(sheet, found, table, frames[table])
+    elif "members" in found and "person" not in found:
+        frames["groups"] = _listed(frames["groups"], sheet.text(found["members"]))
+    elif table == "items":
         frames["items"] = _catalogue(sheet, found, ids["item"], range(len(sheet.keys)))
     elif kept := [found[name] for name in _DESCRIBING if name in found]:
         described = _catalogue(sheet, found, ids["item"], kept)
@@ -159,6 +189,32 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
     if "rating" in columns and (blanks := columns["rating"].null_count()) < len(sheet):
         sheet.report = sheet.report.mend("no rating (it counts as seen)", blanks)
     return Tables(frames, sheet.report)
+
+
+def _log(
+    sheet: Sheet, found: dict[str, int], table: str, rows: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    """Views or a guide, with what their other columns say about the rows and the series."""
+    if "end" not in found and "length" in found:
+        unit = re.search(r"min|sec|(?<=\()s(?=\))", sheet.headings[found["length"]].lower())
+        seconds = sheet.seconds(found["length"], unit and (60 if unit[0] == "min" else 1))
+        rows = rows.with_columns(end=after(rows["start"], seconds))
+    if "season" in found and "episode" in found:  # each season has an episode 1
+        episode, season = rows["episode"], "S" + sheet.text(found["season"]) + " "
+        is_counted = episode.str.contains(r"^\D{0,8}\d{1,3}$")
+        rows = rows.with_columns(
+            episode=pl.coalesce(pl.when(is_counted).then(season + episode), episode)
+        )
+    facts = {name: sheet.text(found[name]) for name in ("genres", "age_limit") if name in found}
+    if not facts or "series" not in found:
+        return {table: rows}
+    return {table: rows, "items": series_catalogue(rows.select("series", **facts))}
+
+
+def _listed(groups: pl.DataFrame, members: pl.Series) -> pl.DataFrame:
+    """A row for each member, from cells such as `Ada, Bo`."""
+    people = members.str.extract_all(r"[^,;|\s]([^,;|]*[^,;|\s])?")
+    return groups.with_columns(person=people).explode("person").drop_nulls()
 
 
 def with_namesakes_apart(items: pl.DataFrame) -> pl.DataFrame:
@@ -182,7 +238,7 @@ def _ids(sheet: Sheet, table: str, found: dict[str, int]) -> dict[str, pl.Series
             for column, values in zip(needed, ids, strict=True)
         }
 
-    if table in _MAY_BE_BLANK:
+    if table in _LOGS:
         sheet.skip_summaries()
         return read()
     ids = read()

@@ -102,6 +102,28 @@ def tidy_views(
     return distinct, ledger.report.skip("a view listed again", len(ledger.rows) - len(distinct))
 
 
+def series_catalogue(airings: pl.DataFrame) -> pl.DataFrame:
+    """A row for each series, from what its airings say. It keeps every genre and age label."""
+
+    def every(column: str) -> pl.Expr:
+        labels = pl.col(column).str.split("|").explode().replace("", None).drop_nulls()
+        return labels.unique(maintain_order=True).str.join("|").replace("", None)
+
+    imdb = pl.col("imdb").drop_nulls()
+    facts = {
+        "genres": every("genres"),
+        "year": pl.col("year").min(),
+        "runtime": pl.col("runtime").drop_nulls().first(),
+        "age_limit": every("age_limit"),
+        "imdb": pl.when(imdb.n_unique() == 1).then(imdb.first()),
+    }
+    stated = {name: facts[name] for name in facts if name in airings and airings[name].count()}
+    items = airings.drop_nulls("series").group_by(item="series", maintain_order=True).agg(**stated)
+    if "age_limit" in items and items["age_limit"].str.contains("^[1-9]?[0-9]$").all():
+        items = items.cast({"age_limit": pl.Int64})  # as a table of items would give them
+    return items.select(column for column in items if column.name == "item" or column.count())
+
+
 def _about_unknown(strange: pl.Series, channels: pl.Series) -> str:
     if channels.is_empty():
         return "Views that name only a channel need a guide, and there is none."

@@ -11,6 +11,7 @@ import polars as pl
 
 from settee.data import SCHEMAS, ReadReport, Tables
 from settee.support.errors import SetteeError, quoted
+from settee.viewing.tidy import series_catalogue
 
 LARGEST_FILE = 4 * 2**30
 LARGEST_ENTRY = 2**20  # one programme or channel, or what comes between two
@@ -36,7 +37,7 @@ _ZONES = {
 _MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "hours": 60}
 _ROW = {
     **SCHEMAS["guide"],
-    "genres": pl.List(pl.String),
+    "genres": pl.String(),
     "year": pl.Int64(),
     "runtime": pl.Int64(),
     "age_limit": pl.String(),
@@ -68,7 +69,7 @@ def read_xmltv(file: IO[bytes], name: str) -> Tables:
     is_last = pl.col("start") == pl.col("start").max().over("channel")
     by_length = pl.when(is_last).then(pl.col("start") + pl.duration(minutes="runtime"))
     guide = listed.with_columns(pl.col("end").fill_null(by_length)).select(*SCHEMAS["guide"])
-    return Tables({"guide": guide, "items": _catalogue(listed)}, report)
+    return Tables({"guide": guide, "items": series_catalogue(listed)}, report)
 
 
 class _Entries:
@@ -151,7 +152,7 @@ def _row(programme: Element) -> tuple[Any, ...] | None:
         end,
         _episode(numbers) or _text(programme.find("sub-title")) or None,
         _text(programme.find("title")) or None,
-        [_text(category) for category in programme.findall("category")],
+        "|".join(map(_text, programme.findall("category"))),
         year and int(year[0]),
         _runtime(programme.find("length")),
         _text(rating) or None,
@@ -202,23 +203,3 @@ def _runtime(length: Element | None) -> int | None:
     if length is None or not re.fullmatch(r"\d{1,6}(\.\d{1,6})?", text):
         return None
     return round(float(text) * _MINUTES_IN.get(length.get("units", "minutes"), 0)) or None
-
-
-def _catalogue(listed: pl.DataFrame) -> pl.DataFrame:
-    def distinct(texts: pl.Expr) -> pl.Expr:
-        found = texts.replace("", None).drop_nulls().unique(maintain_order=True)
-        return found.str.join("|").replace("", None)
-
-    imdb = pl.col("imdb").drop_nulls()
-    items = (
-        listed.drop_nulls("series")
-        .group_by(item="series", maintain_order=True)
-        .agg(
-            distinct(pl.col("genres").explode()),
-            pl.col("year").min(),
-            pl.col("runtime").drop_nulls().first(),
-            distinct(pl.col("age_limit")),
-            pl.when(imdb.n_unique() == 1).then(imdb.first()).alias("imdb"),
-        )
-    )
-    return items.select(column for column in items if column.name == "item" or column.count())

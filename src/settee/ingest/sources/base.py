@@ -9,7 +9,8 @@ from settee.data import TIME, Scale
 from settee.ingest.cells import key
 from settee.ingest.sheet import Sheet
 
-Columns = Mapping[str, pl.Series | str | bool | None]
+Value = pl.Series | str | bool | None
+Columns = Mapping[str, Value]
 Reader = Callable[[Sheet], Columns]
 
 # What a source may say about a row. Any other column describes the item, as genres does.
@@ -73,7 +74,7 @@ def source_of(keys: list[str]) -> Source | None:
     return max(fitting, key=lambda source: len(source.headings), default=None)
 
 
-def where(rows: pl.Series, then: pl.Series | str, otherwise: pl.Series | str | None) -> pl.Series:
+def where(rows: pl.Series, then: Value, otherwise: Value) -> pl.Series:
     chosen = pl.when(rows).then(pl.lit(then)).otherwise(pl.lit(otherwise))
     return pl.select(chosen).to_series()
 

@@ -10,6 +10,9 @@ def library(sheet: Sheet) -> Columns:
         sheet.text(name).str.extract(r"(\d{9,12}[\dXx])") for name in ("ISBN13", "ISBN")
     )
     rating, books = unless_zero(sheet, "My Rating"), [sheet.text("Book Id")]
+    shelf = sheet.text("Exclusive Shelf").str.to_lowercase().fill_null("read")
+    # People add shelves of their own, such as "wishlist" and "abandoned".
+    is_unopened = sheet.numbers("Read Count", strict=False).eq_missing(0) & rating.is_null()
     return {
         "title": sheet.text("Title").str.replace(r" \([^()]*#\d[^()]*\)$", ""),
         "author": sheet.text("Author").str.replace_all(" +", " "),
@@ -18,5 +21,5 @@ def library(sheet: Sheet) -> Columns:
         "kind": "book",
         "rating": rating,
         "time": sheet.times("Date Read", per=books).fill_null(sheet.times("Date Added", per=books)),
-        "wanted": sheet.text("Exclusive Shelf").str.to_lowercase() == "to-read",
+        "wanted": (shelf == "to-read") | (is_unopened & shelf.str.contains("wish|want|tbr|to-")),
     }

@@ -14,7 +14,8 @@ def ratings_or_list(sheet: Sheet) -> Columns:
     sheet.skip(is_type("pisod|folge|aflevering"), "an episode (only whole series count)")
     kind = where(is_type("s[eé]rie"), "series", where(is_type("game"), "game", "film"))
     ids = sheet.text("Const")
-    rating = sheet.ratings(sheet.first("Your Rating", "You rated"))
+    older = (name for name in sheet.headings if name.endswith(" rated") and name != "date rated")
+    rating = sheet.ratings(sheet.first("Your Rating", "You rated", *older))  # or "Ada rated"
     return {
         "imdb": ids,
         "title": sheet.text("Title"),

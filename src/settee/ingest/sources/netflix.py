@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from settee.ingest.cells import is_unrated
 from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, where
 
@@ -16,9 +17,11 @@ _NUMBER = r"(?:\d+\w?|one|two|three|[ivx]+)"
 # Each gives the series that a title belongs to. "Part 2" counts only with an episode after it.
 _SERIES = (
     rf"(?i)^(.+?): (?:(?:{_SEASON}) ?{_NUMBER}|\d+\S? (?:{_SEASON})|{_WHOLE_RUN})(?: [^:]*)?: .",
+    r"^(.+?): \d+\. \w+: .",  # "2. řada", in any language
     rf"(?i)^(.+?): (?:{_EPISODE}) \d+(?: \([^()]*\))?$",
     rf"(?i)^(.+?): .*\((?:{_EPISODE}) \d+\)$",
 )
+_MOST_SEQUELS = 5  # more titles than this under one name are episodes
 _THUMBS = {1: 1, 2: 4, 3: 5}  # down, up and love, as stars
 
 
@@ -29,35 +32,33 @@ def _item(titles: pl.Series) -> Columns:
     repeats = pl.when(season.str.starts_with(first)).then(first)
     is_named_season = title.n_unique().over(first, season) > 2
     found = [title.str.extract(pattern) for pattern in _SERIES]
-    chosen = pl.coalesce(repeats, *found, pl.when(is_named_season).then(first))
-    series = titles.to_frame("title").select(chosen).to_series()
+    rows = titles.to_frame("title").with_columns(
+        series=pl.coalesce(repeats, *found, pl.when(is_named_season).then(first))
+    )
+    # A series of one season names none: "Moth: Wings" looks like a film until there are many.
+    name = pl.when(pl.col("series").is_null()).then(title.str.extract("^(.+?): ."))
+    openings = title.str.extract(r"^.+?: (?:The )?(\w+)").n_unique().over(name)
+    numbers = title.n_unique().over(name, title.str.replace(r"(: .*?)\d+(\D?)$", "$1$2"))
+    is_run = (openings > _MOST_SEQUELS) | (numbers > 3)
+    series = rows.select(pl.coalesce("series", pl.when(is_run).then(name))).to_series()
     is_episode = series.is_not_null()
     return {
-        "title": series.fill_null(titles),
+        # Where a series has left Netflix, all that remains is ": Episode 1".
+        "title": where(titles.str.starts_with(":"), None, series.fill_null(titles)),
         "kind": where(is_episode, "series", "film"),
         "episode": where(is_episode, titles, None),
     }
 
 
-def _seconds(sheet: Sheet, heading: str) -> pl.Series:
-    text = sheet.text(heading)
-    clock = text.str.extract_groups(r"(?:^| )(-?[0-9]{1,9}):([0-9]{2}):([0-9]{2})(?:\.\d+)?$")
-    hours, minutes, seconds = clock.struct.unnest().cast(pl.Float64)
-    days = sheet.numbers(heading, text, strict=False)  # as a spreadsheet stores a duration
-    length = hours * 3600 + minutes * 60 + seconds
-    length = length.fill_null(where(days < 1, (days * 86_400).round(), None))
-    sheet.refuse(length.is_null() & text.is_not_null(), heading, "is not a length like 0:42:00.")
-    return length
-
-
 @source("Netflix", "Profile Name", "Start Time", "Duration", "Title")
 def viewing_activity(sheet: Sheet) -> Columns:
-    sheet.skip(sheet.text("Supplemental Video Type").is_not_null(), "a trailer or a preview")
+    extra = sheet.text("Supplemental Video Type")
+    sheet.skip(extra.is_not_null() & ~is_unrated(extra), "a trailer or a preview")
     return {
         **_item(sheet.text("Title")),
         "person": sheet.text("Profile Name"),
         "start": sheet.times("Start Time", zone="UTC", per=()),
-        "seconds": _seconds(sheet, "Duration"),
+        "seconds": sheet.seconds("Duration"),
     }
 
 
