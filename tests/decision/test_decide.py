@@ -68,7 +68,7 @@ def test_short_lists_and_idle_weights_are_noted():
 
 
 def test_the_past_is_left_out_and_moods_resume():
-    picks = decide(MASTHOFF, k=2, past=[["E"], ["A"]])
+    picks = decide(MASTHOFF, "average", 2, past=[["E"], ["A"]])
     whole = decide(MASTHOFF).instead(["E", "A", *picks.items])
     assert picks.items == ["F", "H"]
     assert picks.satisfaction == {who: moods[2:] for who, moods in whole.satisfaction.items()}
@@ -82,10 +82,18 @@ def test_two_evenings_continue_one_list(spec):
 
 def test_whoever_gave_way_counts_for_more():
     table = {"Ada": {"A": 9, "B": 9, "C": 5, "D": 3}, "Bo": {"A": 2, "B": 4, "C": 7, "D": 8}}
-    assert decide(table, k=1, past=[["A"]]).items == ["B"]
-    tonight = decide(table, None, 1, past=[["A"]])
+    assert decide(table, "average", 1, past=[["A"]]).items == ["B"]
+    assert decide(table).strategy == "average"
+    tonight = decide(table, k=1, past=[["A"]])
     assert (tonight.strategy, tonight.items) == (LONG_TERM, ["D"])
     assert tonight[0].reason.startswith("Bo has had least of what they wanted")
+
+
+def test_someone_left_out_of_the_weights_keeps_their_own():
+    table = {"Ada": {"A": 10}, "Bo": {"A": 4}, "Cy": {"A": 1}}
+    people = pl.DataFrame({"person": ["Ada", "Bo"], "weight": [9, 3]})
+    picks = decide(table, people=people, weights={"Ada": 2})
+    assert picks.scores == pytest.approx([(2 * 10 + 3 * 4 + 1) / 6])
 
 
 def test_rescaling_puts_each_mean_at_the_midpoint():

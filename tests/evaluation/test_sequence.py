@@ -1,12 +1,15 @@
+from itertools import chain, product
+
 import numpy as np
 import polars as pl
 import pytest
 
 import settee
 from settee.data import Scale
+from settee.evaluation.groups import Divergent, Minority, form_groups
 from settee.evaluation.sequence import play
 from settee.strategies import LONG_TERM, STRATEGIES, Panel
-from settee.strategies.memory import shares
+from settee.strategies.memory import own_ratings, shares
 from tests.strategies.tables import EXAMPLES, MASTHOFF
 
 FEW = "divergent:size=3,count=4"
@@ -17,16 +20,17 @@ def test_a_season_gives_the_worked_satisfactions(example):
     ratings = np.array([[list(own.values()) for own in MASTHOFF.values()]], float)
     after = play(Panel.of(ratings, Scale(1, 10)), STRATEGIES.parse(example["strategy"]), 3, 2)
     expected = [list(evening["satisfaction"].values()) for evening in example["rounds"]]
-    assert pytest.approx(np.array(expected)) == shares(after)[0].T
+    assert pytest.approx(np.array(expected)) == shares(after, own_ratings(after))[0].T
 
 
-def test_the_protocol_equals_asking_evening_after_evening(films):
+@pytest.mark.parametrize(("model", "spec"), [("biased-mf", "ltp"), ("auto", LONG_TERM)])
+def test_the_protocol_equals_asking_evening_after_evening(films, model, spec):
     members = ["1", "2", "3"]
     data = settee.read(films, groups=pl.DataFrame({"group": "g", "person": members}))
-    rec, past = settee.fit(data, model="biased-mf"), []
+    rec, past = settee.fit(data, model=model), []
     fared = []
     for _ in range(4):
-        picks = rec.recommend(members, 2, strategy="ltp", past=past)
+        picks = rec.recommend(members, 2, strategy=spec, past=past)
         candidates = rec.recommend(members, 400, past=past).items
         best = [
             np.sort(rec.predict([who] * len(candidates), candidates))[-2:].sum() for who in members
@@ -36,7 +40,7 @@ def test_the_protocol_equals_asking_evening_after_evening(films):
         )
         past.append(picks.items)
     season = np.mean(fared, axis=0)
-    report = settee.evaluate(data, "sequence:evenings=4", models="biased-mf", strategies="ltp", k=2)
+    report = settee.evaluate(data, "sequence:evenings=4", models=model, strategies=spec, k=2)
     found = report.leaderboard.select("worst", "utility", "gap", "evening_gap").row(0)
     expected = season.min(), season.mean(), np.ptp(season), np.ptp(fared, axis=1).mean()
     assert found == pytest.approx(expected, abs=1e-4)
@@ -59,10 +63,59 @@ def test_a_catalogue_that_runs_out_and_a_rule_that_refuses_everything(films):
 
 
 @pytest.mark.slow
-def test_the_default_halves_the_gap_on_movielens(public):
+@pytest.mark.parametrize("model", ["auto", "user-knn", "biased-mf"])
+def test_the_default_halves_the_gap_on_movielens(public, model):
+    strategies = ["average", LONG_TERM]
     report = settee.evaluate(
-        public("ml-latest-small"), "sequence", strategies=["average", LONG_TERM]
+        public("ml-latest-small"), "sequence", models=model, strategies=strategies
     )
     board = {row["contender"]: row for row in report.leaderboard.iter_rows(named=True)}
-    assert board[LONG_TERM]["gap"] <= 0.5 * board["average"]["gap"]
-    assert board[LONG_TERM]["utility"] >= 0.95 * board["average"]["utility"]
+    usual, fair = (board[name] for name in strategies)
+    assert fair["gap"] <= 0.5 * usual["gap"]
+    assert fair["utility"] >= 0.95 * usual["utility"]
+    assert fair["score"] >= 0.75 * usual["score"]
+    assert fair["score_gap"] <= usual["score_gap"]
+
+
+@pytest.mark.slow
+def test_the_defaults_picks_stay_films_that_members_went_on_to_like(public):
+    data = settee.read(public("ml-latest-small"))
+    groups = form_groups(data, [Divergent(size=4, count=50), Minority(size=4, count=50)], 0).asked
+    ratings = data.table("ratings")
+    held = pl.Series(np.random.default_rng(0).random(len(ratings)) < 0.2)
+    rec = settee.fit(settee.read(ratings=ratings.filter(~held), items=data.table("items")))
+    liked = set(ratings.filter(held, pl.col("rating") >= 4).select("person", "item").iter_rows())
+
+    def hits(strategy):
+        past = {group: [] for group in groups}
+        for _ in range(20):
+            picks = rec.recommend_many(groups, 5, strategy=strategy, past=past)
+            for group, items in picks.group_by("group").agg("item").iter_rows():
+                past[group].append(items)
+        return sum(
+            pair in liked
+            for group in groups
+            for pair in product(groups[group], chain(*past[group]))
+        )
+
+    assert hits(None) >= 0.7 * hits("average")
+
+
+def test_the_default_halves_the_gap_on_a_table():
+    rng = np.random.default_rng(0)
+    tastes = rng.normal(size=200) * [[1], [1], [1], [-0.5]] + rng.normal(size=(4, 200))
+    ratings = (3 + tastes).round().clip(1, 5)
+    table = {u: dict(enumerate(row)) for u, row in enumerate(ratings.tolist())}
+
+    def season(**options):
+        past, left, fared = [], ratings.copy(), []
+        for _ in range(20):
+            past.append(settee.decide(table, k=2, past=past, **options).items)
+            columns = list(map(int, past[-1]))
+            fared.append(ratings[:, columns].sum(axis=1) / np.sort(left)[:, -2:].sum(axis=1))
+            left[:, columns] = 0
+        return np.mean(fared, axis=0)
+
+    usual, fair = season(strategy="average"), season()
+    assert np.ptp(fair) <= 0.5 * np.ptp(usual)
+    assert fair.mean() >= 0.95 * usual.mean()

@@ -3,6 +3,8 @@ import json
 import re
 from xml.etree import ElementTree
 
+import numpy as np
+import polars as pl
 import pytest
 
 import settee
@@ -56,7 +58,9 @@ def test_json_and_frame():
         ("strongly-support-grumpiest", {}, 0, "All are equally satisfied, so multiplicative"),
         ("strongly-support-grumpiest", {}, 2, "Jane is least satisfied"),
         ("weakly-support-grumpiest:threshold=8", {}, 1, "they rate 8 or more"),
-        ("sdaa", {"past": [["A"]]}, 0, "Jane gave way before, and so had 93% of the say"),
+        ("sdaa", {"past": [["A"]]}, 0, "Jane gave way before, and so has 93% of the say"),
+        ("average", {"weights": {"Jane": 2}}, 0, "Its weighted average is 8.75"),
+        ("approval", {}, 0, "It is rated above 5.5 by everyone"),
         ("siaa", {}, 0, "the average decides"),
         ("copeland", {}, 0, "wins 8 more"),
         ("borda", {}, 0, "20.5 of 27 points"),
@@ -68,6 +72,28 @@ def test_json_and_frame():
 )
 def test_a_reason_says_what_the_strategy_did(spec, options, place, words):
     assert words in decide(MASTHOFF, spec, 3, **options)[place].reason
+
+
+def test_a_figure_that_the_columns_do_not_bear_out_is_explained():
+    people = pl.DataFrame({"person": ["Ada"], "assertiveness": [0.0]})
+    relations = pl.DataFrame({"person": ["Ada"], "other": ["Bo"], "strength": [0.5]})
+    table = {"Ada": {"A": 1}, "Bo": {"A": 5}}
+    pick = decide(table, "least-misery", people=people, relations=relations)[0]
+    assert pick.ratings["Ada"] == 1
+    assert pick.reason.startswith("Nobody rates it below 3, once members have swayed each other.")
+
+
+def test_a_threshold_that_drops_everything_says_what_to_change():
+    picks = decide({"Ada": {"A": 0.1, "B": 0.3}}, "average-without-misery")
+    assert picks.items == []
+    assert "below 0.4 for someone. Lower that with" in picks.notes[-1]
+
+
+def test_on_the_default_model_whoever_gives_way_is_shown_a_low_rating(films):
+    picks = settee.fit(films).recommend(["1", "2", "3"], 30)
+    giving = [(pick, member) for pick in picks for member in pick.gives_way]
+    assert giving
+    assert all(pick.ratings[who] < np.mean([*pick.ratings.values()]) for pick, who in giving)
 
 
 def test_who_gives_way():

@@ -193,7 +193,7 @@ class Reference:
         most = self.ideal(u, unshown, len(evening))
         return sum(self.gain(u, i) for i in evening) / most if most else Fraction(1)
 
-    def satisfaction_weighted(self, by="mood", ratio=2):
+    def satisfaction_weighted(self, by="mood"):
         def shares(u, picks):
             return sum(len(evening) * self.share(u, evening) for evening in [*self.past, picks])
 
@@ -202,7 +202,9 @@ class Reference:
             high, low = max(s.values()), min(s.values())
             if high == low:
                 return first_best(left, self.product)
-            say = {u: 1 + (ratio - 1) * (high - s[u]) / (high - low) for u in s}
+            say = {u: 1 + (high - s[u]) / (high - low) for u in s}
+            if by == "share":
+                say = {u: Fraction(0.01 + math.exp(10 * (low - s[u]))) for u in s}
             return first_best(left, lambda i: self.votes(lambda u: say[u] * self.r[u][i]))
 
         return self.grown(choose)

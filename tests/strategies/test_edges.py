@@ -81,7 +81,7 @@ def test_equal_ratings_keep_the_input_order(spec, rating):
         ("sp-greedy:top=1.5", "will not do"),
         ("fairness:turns=random", "snake"),
         ("footrule:shortlist=100000", "2,000"),
-        ("satisfaction-weighted:ratio=0.5", "from 1"),
+        ("satisfaction-weighted:by=luck", "'mood' or 'share'"),
         ("most-respected:member=Petra", "Did you mean 'Peter'"),
         ("strongly-support-grumpiest:base=fairness", "item by item"),
         ("borda:top=3", "takes no options"),
@@ -177,6 +177,22 @@ def test_a_merged_voice_gets_its_best(spec):
     assert set(STRATEGIES.parse(spec).select(panel, 2).items[0]) == {1, 2}
 
 
+def test_a_debt_is_counted_in_ratings_and_repaid_with_something_likely():
+    """The last item was shown before. Both were as likely to choose it, but only one liked it."""
+    scores = np.float32([[[9, 8, 1e-4, 9], [9, 8, 1e-4, 9]]])
+    ratings = np.float32([[[4.5, 4, 4, 5], [3.5, 4.3, 4.5, 2]]])
+    panel = replace(Panel.of(scores, Scale(1, 5)), opinions=OffScale(scores, ratings))
+    panel = replace(panel, past=np.array([[[3]]]), allowed=np.arange(4)[None] < 3)
+    slate = STRATEGIES.parse(LONG_TERM).select(panel, 1)
+    assert (slate.items.tolist(), slate.focus.tolist()) == ([[1]], [[[False, True]]])
+
+
+def test_nothing_is_owed_to_a_member_with_no_weight():
+    table = {"Ada": {"A": 9, "B": 9, "C": 5}, "Bo": {"A": 6, "B": 6, "C": 8}}
+    table["Cy"] = {"A": 1, "B": 10, "C": 1}
+    assert decide(table, k=1, past=[["A"]], weights={"Cy": 0}).items == ["C"]
+
+
 def test_a_lost_bet_is_made_good():
     """The highest totals all go to one member, whose share is soon full."""
     lopsided = np.tile([[100.0], [0.0]], 500)
@@ -191,6 +207,20 @@ def test_copeland_finds_a_winner_with_a_poor_mean():
     picks = decide(as_table(ratings), "copeland", 10)
     assert picks.items == [f"i{i}" for i in np.argsort(-wins, kind="stable")[:10]]
     assert (picks.items[0], picks.scores[0], picks.notes) == ("i700", 1499, [])
+
+
+@pytest.mark.parametrize("weights", [[1], [1, 1], [1, 1, 1, 1], [0, 1, 2, 3], [1, 1, 1, 1, 5]])
+@pytest.mark.parametrize("levels", [2, 5, 10_000])
+def test_copelands_short_cuts_keep_every_score(weights, levels):
+    rng = np.random.default_rng(levels)
+    ratings = rng.integers(levels, size=(len(weights), 500)) + rng.integers(levels, size=500)
+    votes = np.sign(ratings[:, :, None] - ratings[:, None])
+    wins = np.sign(np.tensordot(weights, votes, 1)).sum(axis=1)
+    say = {f"u{u}": weight for u, weight in enumerate(weights)}
+    for k in 3, 100, 500:
+        picks = decide(as_table(ratings), "copeland", k, weights=say)
+        order = np.argsort(-wins, kind="stable")[:k]
+        assert (picks.items, picks.scores) == ([f"i{i}" for i in order], wins[order].tolist())
 
 
 @pytest.mark.parametrize("spec", ["copeland", "footrule"])

@@ -65,13 +65,7 @@ class Groups:
         return self.members.people[self.seats]
 
     def weighted(self, weights: Floats) -> "Groups":
-        largest = weights.max(axis=1, keepdims=True)
-        if not largest.all():
-            raise SetteeError("At least one member needs a weight above 0.")
-        shares = weights / largest
-        return replace(
-            self, weights=(shares / shares.mean(axis=1, keepdims=True)).astype(np.float32)
-        )
+        return replace(self, weights=with_mean_one(weights).astype(np.float32))
 
     def mix(self, shares: Floats) -> Sparse:
         """Groups x members, with `shares` at the seats: `mix(shares) @ rows` blends their rows."""
@@ -83,3 +77,13 @@ class Groups:
 
     def __len__(self) -> int:
         return len(self.seats)
+
+
+def with_mean_one(weights: Floats) -> Floats:
+    """Groups x members of weights, scaled group by group."""
+    largest = weights.max(axis=1, keepdims=True)
+    if not largest.all():
+        raise SetteeError("At least one member needs a weight above 0.")
+    shares: Floats = weights / largest
+    shares /= shares.mean(axis=1, keepdims=True)
+    return shares

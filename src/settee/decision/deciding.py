@@ -1,13 +1,13 @@
 """`settee.decide`."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from settee.data import Ids, Scale
+from settee.data.groups import with_mean_one
 from settee.decision.sheet import Sheet
 from settee.query.items import listed
 from settee.query.past import Past
@@ -21,7 +21,7 @@ from settee.support.errors import SetteeError, check_choice, plain, quoted, unkn
 
 def decide(
     table: Any,
-    strategy: Any = "average",
+    strategy: Any = None,
     k: int | None = None,
     *,
     scale: Any = None,
@@ -39,12 +39,13 @@ def decide(
 
     Args:
         table: A path, a polars or pandas frame (a grid or rows), or {person: {item: rating}}.
-        strategy: A name, `name:option=value`, or an object. None means average, or with `past`
+        strategy: A name, `name:option=value`, or an object. By default average; with `past`,
             the best long-term rule.
         k: How many picks; None ranks every item.
         scale: (low, high); by default, the narrowest usual scale that fits.
         missing: For an empty cell: `estimate` it, `drop` the item, or raise an `error`.
-        weights: {person: number}, "roles" or "activity".
+        weights: {person: number}, where others keep the weight in `people`, or 1; or "roles" or
+            "activity".
         past: Earlier evenings, oldest first, each a list of items. They are not offered again.
         satisfaction: Any of decay, assimilation, averaged and rescale.
         private: Keep every member's ratings out of the result.
@@ -94,7 +95,7 @@ def decide(
     panel = Panel(
         Known(ratings[None]),
         rated_on,
-        _with_mean_one(circle.weights, len(sheet.members)),
+        np.ones((1, len(ratings))) if circle.weights is None else with_mean_one(circle.weights),
         sum(bars.values(), np.zeros((1, len(ids)), int)) == 0,
         np.array([sheet.members], object),
         shown,
@@ -158,7 +159,7 @@ def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) 
         return circle
     if strangers := weights.keys() - set(sheet.members):
         raise unknown("person", min(strangers), sheet.members)
-    return replace(circle, weights=np.array([[weights.get(name, 1.0) for name in sheet.members]]))
+    return circle.overridden(weights, np.array([sheet.members], object))
 
 
 def _check_spelling(sheet: Sheet) -> None:
@@ -170,16 +171,6 @@ def _check_spelling(sheet: Sheet) -> None:
             raise SetteeError(
                 f"{quoted(name)} is described, but the table has {quoted(member)}. Use one name."
             )
-
-
-def _with_mean_one(weights: Floats | None, members: int) -> Floats:
-    if weights is None:
-        return np.ones((1, members))
-    if not weights.any():
-        raise SetteeError("At least one member needs a weight above 0.")
-    shares: Floats = weights / weights.max()
-    shares /= shares.mean()
-    return shares
 
 
 def _past(past: Any, ids: pl.Series) -> Ints | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,9 @@ from settee.models import MODELS
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block, fit
 from settee.results.plots import members_by_picks, over_time
-from settee.strategies import LONG_TERM, STRATEGIES, AsRated, Panel, Strategy, ranking
+from settee.strategies import LONG_TERM, STRATEGIES, Panel, Strategy, ranking
 from settee.strategies.listing import names
-from settee.strategies.memory import Moods, shares, shown
+from settee.strategies.memory import Moods, own_ratings, own_scores, shares, shown
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, check_choice, check_range
 
@@ -30,28 +30,29 @@ if TYPE_CHECKING:
 
 _GENERATED = "divergent:size=4,count=50", "minority:size=4,count=50"
 _AFFORDABLE = 0.95  # of the baseline's utility
+_RATIOS = {"utility": "utility kept", "gap": "gap left", "score": "score kept"}
 _METRICS = (
     Fraction("worst", "Worst-off", "The season's satisfaction of the worst-off member", brief=True),
     Fraction("utility", "Utility", "The members' mean satisfaction", brief=True),
     Fraction("gap", "Gap", "The best-off member's season less the worst-off's", True, brief=True),
     Fraction("evening_gap", "Evening gap", "The same gap within one evening", True, brief=True),
     Metric("mood", "Lowest mood", "The least of the members' mean moods (Masthoff & Gatt)"),
+    Metric("score", "Score", "The picks' mean score, which is what the model ranks by"),
+    Fraction("score_gap", "Score gap", "The gap, with scores in place of ratings", True),
 )
 
 
 @PROTOCOLS.register("sequence")
 @dataclass(frozen=True)
 class Season:
-    """Each evening's picks become the next one's past. The `truth`, which strategies both see and
-    are judged by, is the `scores` that the model ranks by, or its predicted `ratings`."""
+    """Each evening's picks become the next one's past. Strategies rank as in `recommend`, and are
+    judged by the predicted ratings that the members are shown."""
 
     evenings: int = 20
-    truth: Literal["scores", "ratings"] = "scores"
     hide_seen: str = "any"
 
     def __post_init__(self) -> None:
         check_range("evenings", self.evenings, 1, 365, whole=True)
-        check_choice("truth", self.truth, ("scores", "ratings"))
         check_choice("hide_seen", self.hide_seen, HIDE_SEEN)
 
     def run(self, data: Dataset, study: Study) -> Findings:
@@ -86,8 +87,8 @@ class Season:
             per_group=formed.frame.join(rows, "group", maintain_order="right"),
             metrics=_METRICS,
             summary=f"{len(formed.members):,} groups each get {study.k} new items on each of "
-            f"{self.evenings} evenings. A member's satisfaction with an evening is the sum of the "
-            f"model's {self.truth} for its items, over the most that they could have had.",
+            f"{self.evenings} evenings. A member's satisfaction with an evening is the sum of "
+            "their predicted ratings for its items, over the most that they could have had.",
             fairness="gap",
             history_label=HISTORY_LABEL,
             members=formed.generated,
@@ -103,8 +104,6 @@ class Season:
     def _seasons(self, study: Study, block: Block) -> list["_Outcome"]:
         assert study.k
         panel = block.panel
-        if self.truth == "ratings":
-            panel = replace(panel, opinions=AsRated(panel.opinions))
         return [
             _Outcome.of(block.ids, panel, play(panel, rule, self.evenings, study.k))
             for rule in study.strategies
@@ -131,9 +130,7 @@ class _Outcome:
 
     @classmethod
     def of(cls, ids: list[str], before: Panel, after: Panel) -> "_Outcome":
-        fared = shares(after)
-        # An evening for which a rule passed every candidate over satisfied nobody.
-        fared[np.isnan(fared) & (after.allowed.sum(axis=1) > 0)[:, None, None]] = 0
+        fared = _fared(after, own_ratings(after))
         picks = shown(after)
         moods = np.where(picks[:, None] >= 0, Moods(before).follow(picks), np.nan)
         season = _so_far(fared)[:, :, -1]
@@ -143,9 +140,20 @@ class _Outcome:
             "gap": np.ptp(season, axis=1),
             "evening_gap": _so_far(np.ptp(fared, axis=1))[:, -1],
             "mood": _so_far(moods)[:, :, -1].min(axis=1),
+            "score": _so_far(np.where(picks >= 0, ranking.gather(before.mean(), picks), np.nan))[
+                :, -1
+            ],
+            "score_gap": np.ptp(_so_far(_fared(after, own_scores(after)))[:, :, -1], axis=1),
         }
         frame = pl.DataFrame({"group": ids, **values}).fill_nan(None)
         return cls(frame, list(after.names[0]), fared)
+
+
+def _fared(after: Panel, gains: Floats) -> Floats:
+    fared = shares(after, gains)
+    # An evening for which a rule passed every candidate over satisfied nobody.
+    fared[np.isnan(fared) & after.allowed[:, None].any(axis=2, keepdims=True)] = 0
+    return fared
 
 
 def _so_far(values: Floats) -> Floats:
@@ -157,11 +165,10 @@ def _so_far(values: Floats) -> Floats:
 
 def _against_baseline(rows: pl.DataFrame) -> pl.DataFrame:
     """Each contender beside the baseline, which comes first: average, if it took part."""
-    means = rows.group_by("contender", maintain_order=True).agg(pl.mean("utility", "gap"))
+    means = rows.group_by("contender", maintain_order=True).agg(pl.mean("utility", "gap", "score"))
     is_average = pl.col("contender").str.contains("(^| )average$")
     return means.sort(~is_average, maintain_order=True).with_columns(
-        (pl.col(name) / pl.first(name)).fill_nan(1).alias(label)
-        for name, label in (("utility", "utility kept"), ("gap", "gap left"))
+        (pl.col(name) / pl.first(name)).fill_nan(1).alias(label) for name, label in _RATIOS.items()
     )
 
 

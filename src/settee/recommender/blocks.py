@@ -115,8 +115,8 @@ class Request:
         by_rule = self.weights if isinstance(self.weights, str) else None
         circle = rec.society.circle(groups.people, by_rule)
         if isinstance(self.weights, dict):
-            groups = groups.weighted(_overridden(circle.weights, self.weights, names))
-        elif circle.weights is not None:
+            circle = circle.overridden(self.weights, names)
+        if circle.weights is not None:
             groups = groups.weighted(circle.weights)
 
         past = Past.padded([entry.evenings for entry in entries])
@@ -160,11 +160,6 @@ class Request:
         elif weights and (strangers := [name for name in weights if not self.roster.knows(name)]):
             raise unknown("person", strangers[0], self.rec.data.people.numbers)
         return weights
-
-
-def _overridden(usual: Floats | None, given: dict[str, float], names: Any) -> Floats:
-    weights = np.array([[given.get(name, np.nan) for name in row] for row in names])
-    return np.where(np.isnan(weights), 1 if usual is None else usual, weights)
 
 
 def _lots(entries: list[Entry], items: int) -> Iterator[Sequence[Entry]]:

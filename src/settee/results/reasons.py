@@ -67,6 +67,10 @@ class Reasons:
         served = np.zeros(panel.voices, bool) if focus is None else focus[0, place]
         case = Case(panel, column, float(self.slate.scores[0, place]), served)
         account = rule.reason(case) if isinstance(rule, Rule) and not panel.merged else None
+        if (
+            account and panel.influence is not None and not served.any()
+        ):  # the table shows their own ratings
+            account += ", once members have swayed each other"
         if panel.merged:
             aim = "Taken as one viewer, the group likes it best of what is left"
         stakes = self._stakes(case, place) if panel.members > 1 else None
@@ -96,6 +100,7 @@ class Reasons:
         """Who gives up least for this pick, who most, and how many items each would rather have.
 
         Whoever rates it highest is not said to give way, however much they like something else.
+        Where scores are not ratings, nor is anyone who is shown the group's mean rating or more.
         """
         column = int(self.columns[place])
         ratings = self.setting.ratings([column])[:, 0]
@@ -108,7 +113,8 @@ class Reasons:
             losing = ~tops(ratings)
         else:
             loss = ahead.astype(float)
-            losing = ~tops(ratings) & (ahead >= min(_CLOSE, np.isfinite(left[0]).sum() / 2))
+            far = ahead >= min(_CLOSE, np.isfinite(left[0]).sum() / 2)
+            losing = far & above(-ratings, -ratings.mean())
         gaining = tops(-loss)
         losing &= ~gaining
         return gaining, tops(loss + barring(losing)) & losing, ahead

@@ -1,11 +1,12 @@
 """What the `people` and `relations` tables say about a group. No data means no effect."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from settee.data import NOBODY, Dataset, Ids, as_id
 from settee.support.arrays import Floats, Ints
@@ -50,6 +51,12 @@ class Circle:
     influence: Floats | None = None  # groups x members x members: views become influence @ views
     contagion: Floats | None = None  # the same, for moods
     youngest: Floats | None = None  # for each group; infinite where no age is known
+
+    def overridden(self, given: Mapping[str, float], names: NDArray[np.object_]) -> "Circle":
+        """With a caller's weights. Those of groups x members `names` left out keep theirs, or 1."""
+        weights = np.array([[given.get(name, np.nan) for name in row] for row in names])
+        usual = 1 if self.weights is None else self.weights
+        return replace(self, weights=np.where(np.isnan(weights), usual, weights))
 
 
 class Society:

@@ -20,7 +20,7 @@ from settee.strategies.merging import can_merge, merge
 from settee.strategies.panel import ITEMS, VOICES, AsRated, Known, Opinions, Panel
 
 # The default where there is a past. docs/satisfaction.md compares it with the rest.
-LONG_TERM = "satisfaction-weighted:by=share,ratio=100"
+LONG_TERM = "satisfaction-weighted:by=share"
 
 __all__ = [
     "ITEMS",

@@ -31,7 +31,8 @@ class Additive(OneShot):
         return panel.total()
 
     def reason(self, case: Case) -> str | None:
-        return f"Its ratings add up to {figure(case.score)}" if case.on_scale else None
+        total = f"Its {case.weighted}ratings add up to {figure(case.score)}"
+        return total if case.on_scale else None
 
 
 @STRATEGIES.register("average")
@@ -57,7 +58,7 @@ class Average(OneShot):
         return merged
 
     def reason(self, case: Case) -> str | None:
-        return f"It averages {case.shown(case.score)}" if case.on_scale else None
+        return _averages(case) if case.on_scale else None
 
 
 @STRATEGIES.register("multiplicative")
@@ -85,7 +86,7 @@ class Multiplicative(OneShot):
     def reason(self, case: Case) -> str | None:
         if not case.on_scale or self._too_long(case.panel):
             return None
-        return f"Its ratings multiply to {figure(case.score)}"
+        return f"Its {case.weighted}ratings multiply to {figure(case.score)}"
 
     def notes(self, panel: Panel) -> Sequence[str]:
         note = "A product over so many members is too long to show: scores are geometric means."
@@ -111,13 +112,21 @@ class AverageWithoutMisery(OneShot):
         return panel.mean() + barring(self._bearable(panel, panel.ratings.min(axis=VOICES)))
 
     def reason(self, case: Case) -> str | None:
-        lead = f"It averages {case.shown(case.score)}" if case.on_scale else "It appeals widely"
+        lead = _averages(case) if case.on_scale else Average.aim
         return f"{lead}, and nobody rates it below {figure(self._floor(case.panel))}"
 
     def objection(self, case: Case) -> str | None:
         miserable = case.who(~self._bearable(case.panel, case.ratings))
         floor = figure(self._floor(case.panel))
         return f"It is below the threshold of {floor} for {miserable}" if miserable else None
+
+    def notes(self, panel: Panel) -> Sequence[str]:
+        if (self._bearable(panel, panel.ratings.min(axis=VOICES)) & panel.allowed).any():
+            return []
+        return [
+            f"Each is below {figure(self._floor(panel))} for someone. Lower that with "
+            "average-without-misery:threshold=NUMBER, or use least-misery."
+        ]
 
     def _bearable(self, panel: Panel, ratings: Floats) -> Bools:
         return at_least(ratings, self._floor(panel))
@@ -176,8 +185,8 @@ class Consensus(OneShot):
     def reason(self, case: Case) -> str | None:
         if not case.on_scale:
             return None
-        mean, apart = case.panel.mean()[0, case.column], float(np.ptp(case.scores))
-        return f"It averages {case.shown(mean)}, and its ratings lie within {figure(apart)}"
+        apart = figure(float(np.ptp(case.scores)))
+        return f"{_averages(case)}, and no two ratings differ by more than {apart}"
 
     def _extent(self, panel: Panel) -> tuple[Floats | float, Floats | float]:
         """The scale; or, where scores have none, each group's own range over its candidates."""
@@ -189,3 +198,8 @@ class Consensus(OneShot):
         )
         spread = high + depth > 0
         return np.where(spread, -depth, 0), np.where(spread, high + depth, 1)
+
+
+def _averages(case: Case) -> str:
+    mean = case.shown(case.panel.mean()[0, case.column])
+    return f"Its weighted average is {mean}" if case.weighted else f"It averages {mean}"

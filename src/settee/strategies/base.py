@@ -72,6 +72,11 @@ class Case:
     def ratings(self) -> Floats:
         return self.panel.ratings[0, :, self.column]
 
+    @property
+    def weighted(self) -> str:
+        """A word to put before a figure that the members' columns alone do not add up to."""
+        return "weighted " if np.ptp(self.panel.weights) > 0 else ""
+
     def who(self, chosen: Bools) -> str:
         return listing([name for name, is_in in zip(self.voices, chosen, strict=False) if is_in])
 

@@ -62,7 +62,7 @@ class MostPleasure(OneShot):
     def reason(self, case: Case) -> str:
         keenest = case.who(tops(case.scores))
         if case.on_scale:
-            return f"It gets a {case.shown(case.score)} from {keenest}"
+            return f"It gets {case.shown(case.score)} from {keenest}"
         return f"Nothing left appeals to anyone as much as this does to {keenest}"
 
 

@@ -12,6 +12,7 @@ from settee.support.arrays import Floats, Ints
 
 # Items that play at once. Their results stay in the cache, and add up within a byte.
 _ROUND, _LONG_ROUND = 32, 120
+_FEW = 4  # with so few items for each pick, they may as well all play
 _BUFFER = 256  # with NumPy's usual one, it copies short rows about before it compares them
 _MATCHES = 16_000_000  # after so many, the items that have played count as the shortlist
 
@@ -35,8 +36,11 @@ class Copeland(OneShot):
         merit, sure = np.full(panel.allowed.shape, -np.inf), True
         for group, allowed in enumerate(panel.allowed):
             entered = standings[group].compress(allowed, axis=1)
-            merit[group, allowed], settled = _league(entered, panel.weights[group], k)
-            sure &= settled
+            if entered.shape[1] <= _FEW * k:
+                merit[group, allowed] = _full_league(entered, panel.weights[group])
+            else:
+                merit[group, allowed], settled = _title_race(entered, panel.weights[group], k)
+                sure &= settled
         note = "copeland scored a shortlist of the strongest candidates, each against all the rest."
         return merit, () if sure else (note,)
 
@@ -48,41 +52,62 @@ class Copeland(OneShot):
         return f"It wins {lead} it loses"
 
 
-def _league(standings: Ints, weights: Floats, k: int) -> tuple[Floats, bool]:
+def _full_league(standings: Ints, weights: Floats) -> Ints:
+    """Every item's net wins. Each pair meets once."""
+    net = np.zeros(standings.shape[1], int)
+    for start in range(0, len(net), _LONG_ROUND):
+        rest = start + _LONG_ROUND
+        results = _results(standings[:, start:rest], standings[:, start:], weights)
+        net[start:rest] += _row_sums(results)
+        net[rest:] -= results[:, _LONG_ROUND:].sum(axis=0, dtype=np.int8)
+    return net
+
+
+def _title_race(standings: Ints, weights: Floats, k: int) -> tuple[Floats, bool]:
     """Net wins, -inf for items that need not play; and whether the k best are certain.
 
     The likeliest winners play first. Soon the rest have lost too often to catch up.
     """
     count = standings.shape[1]
-    strength = weights.astype(float) @ standings / (2 * count * len(weights) or 1)  # under 1
-    net, played = np.zeros(count), np.zeros(count, bool)
-    waiting, size = np.arange(count), _ROUND if 4 * k < count else _LONG_ROUND
-    while len(waiting):
-        if k < count and len(waiting) > size:
-            waiting = waiting[np.argpartition(-(net + strength)[waiting], size)]
-        results = _results(standings.take(waiting, axis=1), weights, size)
-        players, waiting = waiting[:size], waiting[size:]
-        net[players] += results.sum(axis=1, dtype=np.min_scalar_type(-count - 1))
-        net[waiting] -= results[:, size:].sum(axis=0, dtype=np.int8)
-        played[players] = True
-        if len(waiting) and (done := count - len(waiting)) >= k:
-            if net[waiting].max() + len(waiting) - 1 < largest(net[played], k)[0]:
+    net, best_case = np.full(count, -np.inf), np.full(count, count - 1, np.float32)
+    strength = weights @ standings / (2 * count * len(weights))  # under 1
+    majority = weights.sum() / 2 + slack(weights.sum())
+    played = np.empty(0, int)
+    while waiting := count - len(played):
+        if len(played) >= k:
+            if best_case.max() < largest(net[played], k)[0]:
                 break
-            if done * count >= _MATCHES:
-                return np.where(played, net, -np.inf), False
-    return np.where(played, net, -np.inf), True
+            if len(played) * count >= _MATCHES:
+                return net, False
+        size = min(_ROUND, waiting)
+        players = np.argpartition(best_case + strength, -size)[-size:]
+        own = standings[:, players]
+        # What a majority puts below all the players loses to them without a match.
+        below = (standings < own.min(axis=1, keepdims=True)).astype(weights.dtype)
+        close = np.flatnonzero(weights @ below <= majority)
+        results = _results(own, standings.take(close, axis=1), weights)
+        net[players] = _row_sums(results) + float(count - len(close))
+        best_case -= 2 * size
+        best_case[close] += size - results.sum(axis=0, dtype=np.int8)
+        best_case[players] = -np.inf
+        played = np.append(played, players)
+    return net, True
+
+
+def _row_sums(results: Ints) -> Ints:
+    sums: Ints = results.sum(axis=1, dtype=np.min_scalar_type(-results.shape[1] - 1))
+    return sums
 
 
 @np.errstate()  # restores the buffer's size
-def _results(standings: Ints, weights: Floats, size: int) -> Ints:
-    """The first `size` items against all of them: 1 for a win, -1 for a loss and 0 for a draw."""
+def _results(players: Ints, rivals: Ints, weights: Floats) -> Ints:
+    """Players x rivals, from their standings: 1 for a win, -1 for a loss and 0 for a draw."""
     np.setbufsize(_BUFFER)
     equal_say = bool((weights == weights[0]).all())
     kind = np.min_scalar_type(-len(weights) - 1) if equal_say else weights.dtype
-    margins = np.zeros((min(size, standings.shape[1]), standings.shape[1]), kind)
-    for weight, voice in zip(weights, standings, strict=True):
-        players = voice[:size, None]
-        votes = (players > voice).view(np.int8) - (players < voice).view(np.int8)
+    margins = np.zeros((players.shape[1], rivals.shape[1]), kind)
+    for weight, own, theirs in zip(weights, players[:, :, None], rivals, strict=True):
+        votes = (own > theirs).view(np.int8) - (own < theirs).view(np.int8)
         margins += votes if equal_say else weight * votes
     if not equal_say:
         margins *= np.abs(margins) > slack(weights.sum())

@@ -180,14 +180,17 @@ class ItemByItem(Rule):
 
     def _choose(self, panel: Panel, k: int, hasty: bool) -> Slate:
         slate = _blank(panel, k)
-        if not (picks := min(k, LONGEST_EVENING, int(panel.allowed.sum(axis=1).max(initial=0)))):
+        if not (k and panel.allowed.any()):
             return slate
+        picks = min(k, LONGEST_EVENING, panel.allowed.shape[1])
         evening = Evening(panel, picks, hasty)
         focus = np.zeros((len(slate.items), picks, panel.voices), bool)
         for place, step in zip(range(picks), self.steps(panel, evening), strict=False):
             slate.scores[:, place] = evening.take(step)
             if not evening.sure:
                 return self._choose(panel, k, hasty=False)
+            if evening.latest.max() < 0:
+                break
             if step.focus is not None:
                 focus[:, place, : step.focus.shape[1]] = step.focus
         slate.items[:, :picks] = evening.items

@@ -29,10 +29,16 @@ def received(values: Floats, columns: Ints) -> Floats:
     return total
 
 
-def own_gains(panel: Panel) -> Floats:
+def own_scores(panel: Panel) -> Floats:
     """Groups x speakers x items, before any influence: whoever gives way quietly is still owed."""
     gains = panel.gains if panel.influence is None else panel.floored(panel.opinions.scores)
     return gains[:, : panel.speakers]
+
+
+def own_ratings(panel: Panel) -> Floats:
+    """The same for the ratings as they are shown, shifted up to 0 if the scale goes below it."""
+    ratings = panel.scale.clip(panel.opinions.member_ratings[:, : panel.speakers])
+    return ratings - min(panel.scale.low, 0)
 
 
 def share_of(got: Floats, most: Floats) -> Floats:
@@ -41,7 +47,7 @@ def share_of(got: Floats, most: Floats) -> Floats:
     return share
 
 
-def shares(panel: Panel) -> Floats:
+def shares(panel: Panel, gains: Floats) -> Floats:
     """Groups x speakers x evenings: what each got, over the most that they could have got.
 
     The most is the sum of as many of their best among the items not shown before that evening
@@ -49,7 +55,6 @@ def shares(panel: Panel) -> Floats:
     """
     assert panel.past is not None
     groups, count, slots = panel.past.shape
-    gains = own_gains(panel)
     first_shown = np.full(panel.allowed.shape, count)
     for evening in reversed(range(count)):
         rows, places = np.nonzero(panel.past[:, evening] >= 0)

@@ -8,21 +8,13 @@ from typing import Literal
 import numpy as np
 
 from settee.strategies.base import STRATEGIES, Case, Slate, Traits, figure, threshold_on
+from settee.strategies.debts import Standing, repaying, say
 from settee.strategies.loops import Evening, ItemByItem, OneShot, Step
-from settee.strategies.memory import Moods, own_gains, received, share_of, shares
+from settee.strategies.memory import Moods
 from settee.strategies.panel import ITEMS, Panel
-from settee.strategies.ranking import (
-    anyone,
-    at_least,
-    barring,
-    contenders,
-    largest,
-    slack,
-    tops,
-    weigh,
-)
+from settee.strategies.ranking import anyone, at_least, barring, contenders, tops, weigh
 from settee.support.arrays import Bools, Floats
-from settee.support.errors import SetteeError, check_choice, check_range, quoted
+from settee.support.errors import SetteeError, check_choice, quoted
 
 _GRUMPIEST = Traits(
     "satisfaction", "Masthoff & Gatt 2006; reconstructed", weighted=True, remembers=True
@@ -79,7 +71,7 @@ class _Supporting(_MoodRule):
         evening.narrow((hopefuls | contenders(merit, evening.k)) & (merit > -np.inf))
         merit, scores = evening.view(merit), evening.view(panel.scores)
         liked = None if liked is None else evening.view(liked)
-        for _, grumpiest in _lags(panel, _moods(panel, evening)):
+        for _, grumpiest in _by_mood(panel, evening):
             offers = tops(evening.still_open(scores))
             if liked is not None:
                 good = evening.still_open(liked) == 0
@@ -111,7 +103,7 @@ class StronglySupportGrumpiest(_Supporting):
     aim = "It is a favourite of whoever was least satisfied so far"
 
     def _remedy(self, case: Case) -> str:
-        return "and nothing left would please them more"
+        return "and nothing left appeals to them more"
 
 
 @STRATEGIES.register("weakly-support-grumpiest")
@@ -131,7 +123,7 @@ class WeaklySupportGrumpiest(_Supporting):
         bar = self._bar(case.panel)
         if at_least(case.ratings, bar)[case.focus].any():
             return f"and it is the group's best of what they rate {figure(bar)} or more"
-        return "and nothing left would please them more"
+        return "and nothing left appeals to them more"
 
     def _bar(self, panel: Panel) -> float:
         return threshold_on(panel.scale, self.threshold, 0.75)
@@ -140,12 +132,11 @@ class WeaklySupportGrumpiest(_Supporting):
 @STRATEGIES.register("satisfaction-weighted")
 @dataclass(frozen=True)
 class SatisfactionWeighted(_MoodRule):
-    """A mean in which the least satisfied member counts `ratio` times as much as the most
-    satisfied, judged `by` their `mood` or by their `share` of the best that they could have had.
-    While all are level, the `base` rule picks."""
+    """A mean in which the least satisfied member counts twice as much as the most satisfied. With
+    `by=share`, say grows with how far a member's share of the best that they could have had trails
+    the others'. While all are level, the `base` rule picks."""
 
     by: Literal["mood", "share"] = "mood"
-    ratio: float = 2
 
     traits = replace(_GRUMPIEST, source="ours", cost="kn")
     aim = "It appeals most when those least satisfied so far count for more"
@@ -153,18 +144,16 @@ class SatisfactionWeighted(_MoodRule):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("measure of satisfaction", self.by, ("mood", "share"))
-        check_range("ratio", self.ratio, 1, 10_000)
 
     def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
         base = self._base().merit(panel)
         evening.closed += barring(base > -np.inf)
-        levels = (_moods if self.by == "mood" else _shares)(panel, evening)
-        for lag, grumpiest in _lags(panel, levels):
-            say = panel.weights * (1 + (self.ratio - 1) * lag)
-            mean = weigh(say / say.sum(axis=1, keepdims=True), panel.scores)
-            uneven = grumpiest.any(axis=1, keepdims=True)
-            merit = mean if uneven.all() else np.where(uneven, mean, base)
-            yield Step(merit, grumpiest, evening.by_mean(not panel.on_scale), mean)
+        for step in (_cheering if self.by == "mood" else repaying)(panel, evening):
+            assert step.focus is not None
+            uneven = step.focus.any(axis=1, keepdims=True)
+            yield step._replace(
+                merit=step.merit if uneven.all() else np.where(uneven, step.merit, base)
+            )
 
     def _plight(self, case: Case) -> str:
         if self.by == "mood":
@@ -172,42 +161,18 @@ class SatisfactionWeighted(_MoodRule):
         return f"{'has' if case.focus.sum() == 1 else 'have'} had least of what they wanted"
 
     def _remedy(self, case: Case) -> str:
-        return "so their view counts most"
+        return "so their view counts for more"
 
 
-def _moods(panel: Panel, evening: Evening) -> Iterator[Floats]:
-    """Before each pick, groups x members, in a unit that does not depend on the scale."""
+def _cheering(panel: Panel, evening: Evening) -> Iterator[Step]:
+    for standing in _by_mood(panel, evening):
+        mean = weigh(say(panel, standing.favour(2)), panel.scores)
+        yield Step(mean, standing.last, evening.by_mean(not panel.on_scale), mean)
+
+
+def _by_mood(panel: Panel, evening: Evening) -> Iterator[Standing]:
+    """Before each pick, in a unit that does not depend on the scale."""
     moods = Moods(panel)
     while True:
-        yield moods.now / panel.scale.span**2
+        yield Standing.of(panel, moods.now / panel.scale.span**2)
         moods.follow(evening.latest)
-
-
-def _shares(panel: Panel, evening: Evening) -> Iterator[Floats]:
-    """The same for the sum of each evening's share times its length, tonight so far included."""
-    gains = own_gains(panel)
-    ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), evening.k)), ITEMS, float)
-    earlier = got = np.zeros(ideal.shape[:2])
-    if panel.past is not None:
-        earlier = np.nansum(shares(panel) * (panel.past >= 0).sum(axis=2)[:, None], axis=2)
-    yield earlier
-    while True:
-        got = got + received(gains, evening.latest)
-        yield earlier + evening.made * share_of(got, ideal[:, :, evening.made - 1])
-
-
-def _lags(panel: Panel, levels: Iterator[Floats]) -> Iterator[tuple[Floats, Bools]]:
-    """Groups x voices: from 0 for the most satisfied to 1 for the least, and who that is.
-
-    Where all are level, nobody lags. The group's history stands at the members' mean.
-    """
-    for level in levels:
-        level = level[:, :1] if panel.merged else level
-        behind = level.max(axis=1, keepdims=True) - level
-        widest = behind.max(axis=1, keepdims=True)
-        error = slack(1 + np.abs(level).max(axis=1, keepdims=True).astype(panel.scores.dtype))
-        lag, grumpiest = np.empty(panel.weights.shape), np.zeros(panel.weights.shape, bool)
-        lag[:, : panel.speakers] = behind / np.where(widest > error, widest, np.inf)
-        lag[:, panel.speakers :] = lag[:, : panel.speakers].mean(axis=1, keepdims=True)
-        grumpiest[:, : panel.speakers] = (behind >= widest - error) & (widest > error)
-        yield lag, grumpiest

@@ -39,14 +39,10 @@ class _Balancing(ItemByItem):
         ideal = sum_of_best(panel.among_allowed(panel.gains), evening.k)
         worth = panel.gains / np.where(ideal > 0, ideal, 1)[:, :, None].astype(panel.gains.dtype)
         say = self.relevance * panel.weights / panel.voices
-        welfare, fairness = weigh(say, worth), self._fairness(worth)
+        merit = self._merit(worth, say)
         utility = np.zeros(panel.weights.shape, worth.dtype)
         while True:
-            merit = fairness(utility)
-            merit *= 1 - self.relevance
-            merit += welfare
-            merit += (say * utility).sum(axis=1, keepdims=True)
-            yield Step(merit, tops(-utility) & ~tops(utility))
+            yield Step(merit(utility), tops(-utility) & ~tops(utility))
             utility += evening.of_last_pick(worth)
 
     def reason(self, case: Case) -> str | None:
@@ -55,8 +51,11 @@ class _Balancing(ItemByItem):
         return f"It best balances the group's gain against making up to {case.who(case.focus)}"
 
     @abstractmethod
-    def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
-        """From the utilities so far, to groups x items: the fairness once that item is added."""
+    def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
+        """From the utilities so far to groups x items: the objective once that item is added.
+
+        What does not depend on the utilities is worked out once.
+        """
 
 
 @STRATEGIES.register("greedy-lm")
@@ -69,16 +68,20 @@ class GreedyLeastMisery(_Balancing):
 
     traits = replace(_XIAO, pareto=True)
 
-    def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
+    def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
+        rest = 1 - self.relevance
+        if_least = worth * rest  # what an item adds, if this voice then has least
+        if_least += weigh(say, worth)[:, None]
         least, own = np.empty_like(worth[:, 0]), np.empty_like(worth[:, 0])
 
-        def fairness(utility: Floats) -> Floats:
-            least.fill(np.inf)
-            for voice in range(worth.shape[VOICES]):  # one at a time, to stay in the cache
-                np.minimum(least, np.add(worth[:, voice], utility[:, [voice]], out=own), out=least)
+        def merit(utility: Floats) -> Floats:
+            start = rest * utility + weigh(say, utility[:, :, None])
+            np.add(if_least[:, 0], start[:, :1], out=least)
+            for voice in range(1, worth.shape[VOICES]):  # one at a time, to stay in the cache
+                np.minimum(least, np.add(if_least[:, voice], start[:, [voice]], out=own), out=least)
             return least
 
-        return fairness
+        return merit
 
 
 @STRATEGIES.register("greedy-var")
@@ -90,18 +93,19 @@ class GreedyVariance(_Balancing):
 
     traits = _XIAO
 
-    def _fairness(self, worth: Floats) -> Callable[[Floats], Floats]:
-        evenness = 1 - worth.var(axis=VOICES)
+    def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
+        rest = 1 - self.relevance
+        alone = weigh(say, worth) + rest * (1 - worth.var(axis=VOICES))
 
-        def fairness(utility: Floats) -> Floats:
+        def merit(utility: Floats) -> Floats:
             # var(utility + worth) = var(utility) + 2 cov(utility, worth) + var(worth)
             lead = utility - utility.mean(axis=1, keepdims=True)
-            even = weigh(lead * (-2 / lead.shape[1]), worth)
-            even += evenness
-            even -= utility.var(axis=1, keepdims=True)
-            return even
+            total = weigh(lead * (-2 * rest / lead.shape[1]), worth)
+            total += alone
+            total += weigh(say, utility[:, :, None]) - rest * utility.var(axis=1, keepdims=True)
+            return total
 
-        return fairness
+        return merit
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from settee.strategies.base import STRATEGIES, Case, Traits
 from settee.strategies.loops import OneShot
-from settee.strategies.memory import evenings, shares
+from settee.strategies.memory import evenings, own_scores, shares
 from settee.strategies.panel import Panel
 from settee.strategies.ranking import above, tops, weigh
 from settee.support.arrays import Floats
@@ -29,7 +29,7 @@ class _MakingUp(OneShot):
             return "Nobody is owed anything from earlier evenings, so the average decides"
         owed = tops(boost)
         share = say[owed].sum() / say.sum()
-        return f"{case.who(owed)} gave way before, and so had {share:.0%} of the say tonight"
+        return f"{case.who(owed)} gave way before, and so has {share:.0%} of the say tonight"
 
     def _say(self, panel: Panel) -> Floats:
         """Groups x voices."""
@@ -37,7 +37,7 @@ class _MakingUp(OneShot):
         if panel.past is None:
             return usual
         had = evenings(panel)[:, None]
-        fared = np.nan_to_num(shares(panel))
+        fared = np.nan_to_num(shares(panel, own_scores(panel)))
         say = self._amended(panel, fared[:, :, -1], fared.sum(axis=2) / np.maximum(had, 1))
         return np.where((had > 0) & above(say, 0).any(axis=1, keepdims=True), say, usual)
 

@@ -27,8 +27,8 @@ class _Approving:
 
     def _tally(self, case: Case) -> str:
         approvers = self._approvers(case)
-        count = "everyone" if approvers.all() else f"{approvers.sum()} of {len(approvers)}"
-        return f"It is above {figure(self._bar(case.panel))} for {count}"
+        count = "everyone" if approvers.all() else f"{approvers.sum()} of the {len(approvers)}"
+        return f"It is rated above {figure(self._bar(case.panel))} by {count}"
 
 
 @STRATEGIES.register("approval")
@@ -69,7 +69,7 @@ class SequentialPav(_Approving, ItemByItem):
         behind = case.who(case.focus & self._approvers(case))
         if case.focus.all() or not behind:
             return self._tally(case)
-        return f"{self._tally(case)}, including {behind}, who had had least so far"
+        return f"{self._tally(case)}, including {behind}, least served so far"
 
 
 @STRATEGIES.register("borda")
@@ -87,7 +87,9 @@ class Borda(OneShot):
 
     def reason(self, case: Case) -> str:
         most = case.panel.voices * (int(case.panel.allowed.sum()) - 1)
-        return f"The members' rankings give it {figure(case.score)} of {most:,} points"
+        return (
+            f"The members' {case.weighted}rankings give it {figure(case.score)} of {most:,} points"
+        )
 
 
 @STRATEGIES.register("plurality")
@@ -107,4 +109,5 @@ class Plurality(ItemByItem):
             yield evening.gaining(weigh(panel.weights, votes))
 
     def reason(self, case: Case) -> str:
-        return f"It wins this round with {figure(case.score)} of {case.panel.voices} votes"
+        votes = f"{figure(case.score)} of {case.panel.voices} {case.weighted}votes"
+        return f"It wins this round with {votes}"

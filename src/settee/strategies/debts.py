@@ -1,0 +1,89 @@
+"""Making up to whoever has had the smallest share of what they wanted. The method is ours."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from settee.strategies.loops import Evening, Step
+from settee.strategies.memory import own_ratings, own_scores, received, share_of, shares
+from settee.strategies.panel import ITEMS, Panel
+from settee.strategies.ranking import largest, slack, weigh
+from settee.support.arrays import Bools, Floats
+
+# docs/satisfaction.md states what these give. They were chosen on other groups than it reports.
+_URGENCY = 10  # a lead of a tenth of one pick divides a member's say by e
+_LEAST_SAY = 0.01  # is kept by even the best-off, so that near ties go their way
+_SCORE_SAY = 10  # of whoever has had least by the scores, against whoever has had most
+_PULL = 45  # what the whole scale of ratings is worth, in the logarithm of a score
+_COUNTED = 0.75  # the part of the group's mean rating that is taken as counted in the scores
+
+
+class Standing(NamedTuple):
+    """How far each voice trails the best-off member. The history stands at the members' mean."""
+
+    behind: Floats  # groups x voices; 0 throughout where all are level
+    last: Bools  # groups x voices: who is furthest behind; nobody where all are level
+
+    @classmethod
+    def of(cls, panel: Panel, levels: Floats) -> "Standing":
+        """From groups x members of how well each has done."""
+        levels = levels[:, : panel.speakers]
+        gaps = levels.max(axis=1, keepdims=True) - levels
+        widest = gaps.max(axis=1, keepdims=True)
+        error = slack(1 + np.abs(levels).max(axis=1, keepdims=True).astype(panel.scores.dtype))
+        gaps *= widest > error
+        behind, last = np.empty(panel.weights.shape), np.zeros(panel.weights.shape, bool)
+        behind[:, : panel.speakers] = gaps
+        behind[:, panel.speakers :] = gaps.mean(axis=1, keepdims=True)
+        last[:, : panel.speakers] = (gaps > 0) & (gaps >= widest - error)
+        return cls(behind, last)
+
+    @property
+    def widest(self) -> Floats:
+        widest: Floats = self.behind.max(axis=1, keepdims=True)
+        return widest
+
+    def favour(self, ratio: float) -> Floats:
+        """Rises evenly from 1 for the best-off to `ratio` for the worst-off."""
+        lag: Floats = self.behind / np.where(self.widest > 0, self.widest, 1)
+        return 1 + (ratio - 1) * lag
+
+
+def say(panel: Panel, favour: Floats | float = 1.0) -> Floats:
+    """Groups x voices, summing to 1: the weights times `favour`."""
+    weights = panel.weights * favour
+    parts: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return parts
+
+
+def repaying(panel: Panel, evening: Evening) -> Iterator[Step]:
+    """Debts are counted in the ratings that members are shown, and weigh those ratings.
+
+    A model that ranks by the chance of being chosen rates many obscure items highly. So its scores
+    stay in charge, with debts of their own, and the ratings tilt them towards whoever is owed.
+    """
+    by_scores = _standings(panel, evening, own_scores(panel))
+    for owed in _standings(panel, evening, own_ratings(panel)):
+        due = say(panel, _LEAST_SAY + np.exp(_URGENCY * (owed.behind - owed.widest)))
+        if panel.on_scale:
+            merit = mean = weigh(due, panel.scores)
+        else:
+            mean = weigh(say(panel, next(by_scores).favour(_SCORE_SAY)), panel.scores)
+            tilt = weigh((due - _COUNTED * say(panel)) * (_PULL / panel.scale.span), panel.ratings)
+            merit = np.log(mean.clip(np.finfo(mean.dtype).tiny, np.inf)) + tilt
+        yield Step(merit, owed.last, evening.by_mean(not panel.on_scale), mean)
+
+
+def _standings(panel: Panel, evening: Evening, gains: Floats) -> Iterator[Standing]:
+    """Before each pick, by the sum of each evening's share times its length, tonight included."""
+    ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), evening.k)), ITEMS, float)
+    earlier = got = np.zeros(ideal.shape[:2])
+    if panel.past is not None:
+        earlier = np.nansum(shares(panel, gains) * (panel.past >= 0).sum(axis=2)[:, None], axis=2)
+    heard, levels = panel.weights[:, : panel.speakers] > 0, earlier
+    while True:
+        top = np.max(levels * heard, axis=1, keepdims=True)  # with no weight, one is owed nothing
+        yield Standing.of(panel, np.where(heard, levels, top))
+        got = got + received(gains, evening.latest)
+        levels = earlier + evening.made * share_of(got, ideal[:, :, evening.made - 1])
