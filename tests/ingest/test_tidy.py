@@ -205,6 +205,18 @@ def test_a_file_given_twice_counts_once(tmp_path):
     assert (len(data.history), data.report.skipped) == (2, {"the same file again": 2})
 
 
+def test_history_that_was_read_before_changes_nothing(tmp_path):
+    rows = "group,item,rating,time\ng,A,3.3,2024-01-05\ng,B,,\ng,B,,\n"
+    earlier = read(write(tmp_path, "h.csv", rows), groups={"g": ["Ada"]})
+    assert_same(read(earlier, tmp_path / "h.csv"), earlier)
+    longer = read(earlier, write(tmp_path, "h.csv", rows + "g,A,3.3,2024-02-05\ng,B,,\n"))
+    assert longer.table("history")["item"].to_list() == ["A", "A", "B", "B", "B"]
+    assert (longer.report.skipped, adds_up(longer.report)) == (
+        {"an occasion listed again": 3},
+        True,
+    )
+
+
 def test_namesakes_are_told_apart_by_year(tmp_path):
     rows = "Name,Film,Year,Score\nAda,Harbour,1961,4\nAda,Harbour,2019,2\nAda,Up,2009,5\n"
     assert list(read(write(tmp_path, "r.csv", rows)).items) == [

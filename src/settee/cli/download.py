@@ -18,7 +18,7 @@ def run(
 
     The download is cached, in the folder that SETTEE_CACHE names or else your user's cache.
 
-    Example:
+    For example:
       settee download ml-latest-small --out films
 
     Parameters

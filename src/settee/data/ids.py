@@ -22,23 +22,9 @@ def is_coded(names: pl.Series) -> bool:
 
 
 def coded(names: pl.Series) -> pl.Series:
-    """Text ids with no nulls as an Enum, several times faster than a cast would do it.
-
-    A table indexed by each id's hash gives nearly all the codes, and a cast gives the rest.
-    """
-    hashes = names.hash()
-    firsts = hashes.arg_unique()
-    distinct = names.gather(firsts)
-    table = np.zeros(min(16 << len(distinct).bit_length(), 2**24), np.uint32)
-    slots = (hashes & (len(table) - 1)).cast(pl.UInt32)
-    table[slots.gather(firsts).to_numpy()] = np.arange(len(distinct))
-    codes, kind = pl.Series(names.name, table).gather(slots), pl.Enum(distinct)
-    clashing = (distinct.gather(codes) != names).arg_true()
-    rest = names.gather(clashing).cast(kind, strict=False)
-    if rest.has_nulls():  # two ids with one hash
-        return names
-    codes.scatter(clashing, rest.to_physical())
-    return codes.cast(rest.to_physical().dtype).cat.to(kind)
+    """Text ids with no nulls as an Enum. Their hashes give the distinct ones quickest."""
+    codes = names.cast(pl.Enum(names.gather(names.hash().arg_unique())), strict=False)
+    return names if codes.has_nulls() else codes  # two ids with one hash
 
 
 def as_id(name: object) -> str:

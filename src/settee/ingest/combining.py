@@ -1,6 +1,6 @@
 """Several sources as one set of tables, with one scale and one id for each item."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -24,7 +24,7 @@ def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
     if foreign:
         foreign, catalogue = linked(_sum(base), foreign, aliases)
         base, foreign = [*base, Part("", catalogue)], _with_firm_ratings_first(foreign)
-    tables = _sum([*base, *foreign])
+    tables = _sum(list(_with_new_occasions([*base, *foreign])))
     kinds = {part.tables.feedback for part in parts if "ratings" in part.tables}
     return replace(
         tables, scale=scale, feedback=tables.feedback if kinds <= {tables.feedback} else None
@@ -48,6 +48,22 @@ def _without_copies(parts: list[Part]) -> list[Part]:
 
 def _same(ours: Mapping[str, pl.DataFrame], theirs: Mapping[str, pl.DataFrame]) -> bool:
     return ours.keys() == theirs.keys() and all(ours[n].equals(theirs[n]) for n in ours)
+
+
+def _with_new_occasions(parts: list[Part]) -> Iterator[Part]:
+    """Without the history that an earlier part gave. Within a part, a repeat is a rewatch."""
+    given = pl.DataFrame()
+    for part in parts:
+        if "history" in part.tables:
+            rows = part.tables["history"]
+            keyed = rows.with_columns(nth=pl.int_range(pl.len()).over(rows.columns))
+            if len(given):
+                keyed = keyed.join(
+                    given, keyed.columns, "anti", nulls_equal=True, maintain_order="left"
+                )
+                part = part.keeping("history", keyed.drop("nth"), "an occasion listed again")
+            given = pl.concat([given, keyed])
+        yield part
 
 
 def _sorted_out(parts: list[Part]) -> tuple[list[Part], list[Part]]:
@@ -106,9 +122,7 @@ def _with_firm_ratings_first(parts: list[Part]) -> list[Part]:
     rated = _sum(firm)["ratings"].drop_nulls("rating")
 
     def giving_way(part: Part) -> Part:
-        rows = part.tables["ratings"]
-        kept = rows.join(rated, ["person", "item"], "anti", maintain_order="left")
-        report = part.tables.report.skip("a diary entry for a rated item", len(rows) - len(kept))
-        return replace(part, tables=Tables({**part.tables.frames, "ratings": kept}, report))
+        rows = part.tables["ratings"].join(rated, ["person", "item"], "anti", maintain_order="left")
+        return part.keeping("ratings", rows, "a diary entry for a rated item")
 
     return [giving_way(part) if part.source and part.source.yields else part for part in parts]

@@ -134,11 +134,11 @@ def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
         return in_file(unread[0], reader)
     found = _joined([part for _, part in parts], name)
     if found and found[0].source is None:
-        first = found[0].tables
         if unread:
             names = quoted(", ".join(file.place.name for file in unread))
-            first = replace(first, report=first.report.note(f"{name}: not read: {names}."))
-        found[0] = replace(found[0], tables=stated(manifest, first) if manifest else first)
+            found[0] = found[0].noted(f"{name}: not read: {names}.")
+        if manifest:
+            found[0] = replace(found[0], tables=stated(manifest, found[0].tables))
     return found
 
 

@@ -145,12 +145,11 @@ def _with_ids(frame: pl.DataFrame, column: str, ids: dict[str, str | None]) -> p
 
 
 def _renumbered(part: Part, ids: dict[str, str | None]) -> Part:
-    frames, report = dict(part.tables.frames), part.tables.report
-    frames.pop("items", None)
+    frames = {name: rows for name, rows in part.tables.frames.items() if name != "items"}
+    part = replace(part, tables=replace(part.tables, frames=frames))
     for name, column in ITEM_COLUMNS.items():
         if column in frames.get(name, ()):
             rows = _with_ids(frames[name], column, ids)
-            frames[name] = rows.filter(rows[column].is_not_null() | frames[name][column].is_null())
-            lost = len(rows) - len(frames[name])
-            report = report.skip("an ambiguous title (see the alias file)", lost)
-    return replace(part, tables=replace(part.tables, frames=frames, report=report))
+            rows = rows.filter(rows[column].is_not_null() | frames[name][column].is_null())
+            part = part.keeping(name, rows, "an ambiguous title (see the alias file)")
+    return part

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from settee.data import Tables
+import polars as pl
+
+from settee.data import ReadReport, Tables
 from settee.ingest import cells, files, grid, tidy
 from settee.ingest.delimited import text_page
 from settee.ingest.exports import read_export
@@ -29,6 +31,20 @@ class Part:
     source: Source | None = None  # an export: its item ids mean nothing outside it
     stands_alone: bool = False  # a grid or one person's list: it has its own scale
     whose: str | None = None  # the stand-in name, where the file does not name its one person
+
+    def changed(self, report: ReadReport | None = None, **frames: pl.DataFrame) -> "Part":
+        """With these frames in place of its own, and perhaps another report."""
+        old = self.tables
+        tables = replace(old, frames={**old.frames, **frames}, report=report or old.report)
+        return replace(self, tables=tables)
+
+    def keeping(self, table: str, rows: pl.DataFrame, reason: str) -> "Part":
+        """With only these rows of a table. The others count as skipped."""
+        lost = len(self.tables.frames[table]) - len(rows)
+        return self.changed(self.tables.report.skip(reason, lost), **{table: rows})
+
+    def noted(self, note: str) -> "Part":
+        return self.changed(self.tables.report.note(note))
 
 
 @dataclass(frozen=True)
@@ -220,5 +236,4 @@ def _stand_in(tables: Tables, person: str) -> str | None:
 def _with_films(part: Part) -> Part:
     if set(part.tables.frames) != {"items"}:
         return part
-    frames = {"items": movielens.as_films(part.tables.frames["items"])}
-    return replace(part, tables=replace(part.tables, frames=frames))
+    return part.changed(items=movielens.as_films(part.tables.frames["items"]))

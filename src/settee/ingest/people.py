@@ -69,17 +69,22 @@ def only(part: Part, person: str) -> Part:
     """Without other people's rows, and without the titles that only they watched."""
     if part.whose is not None:
         return part
-    frames, report = dict(part.tables.frames), part.tables.report
     for table, frame in part.tables.frames.items():
         if "person" in frame.columns:
-            frames[table] = frame.filter(pl.col("person") == person)
-            others = len(frame) - len(frames[table])
-            report = report.skip("another profile's", 0 if table == "people" else others)
-    tables = replace(part.tables, frames=frames, report=report)
-    if part.source:
-        used = [tables["ratings"]["item"], tables["watchlist"]["item"], tables["views"]["series"]]
-        frames["items"] = frames["items"].filter(pl.col("item").is_in(pl.concat(used).implode()))
-    return replace(part, tables=tables)
+            rows = frame.filter(pl.col("person") == person)
+            is_counted = table != "people"  # a grid's names are not among its rows
+            part = (
+                part.keeping(table, rows, "another profile's")
+                if is_counted
+                else part.changed(people=rows)
+            )
+    if part.source is None:
+        return part
+    tables = part.tables
+    used = pl.concat(
+        [tables["ratings"]["item"], tables["watchlist"]["item"], tables["views"]["series"]]
+    )
+    return part.changed(items=tables.frames["items"].filter(pl.col("item").is_in(used.implode())))
 
 
 def _with_stand_in_noted(part: Part, path: str) -> Part:
@@ -87,4 +92,4 @@ def _with_stand_in_noted(part: Part, path: str) -> Part:
         return part
     kind = f" ({part.source.name})" if part.source else ""
     note = f"{path}{kind}: its person is called {quoted(part.whose)}. NAME=FILE gives another name."
-    return replace(part, tables=replace(part.tables, report=part.tables.report.note(note)))
+    return part.noted(note)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from settee.data import Scale, Tables
+from settee.data import Scale
 from settee.ingest.parts import Part
 
 _RATED = ("ratings", "history")
@@ -67,5 +67,5 @@ def converted(part: Part, old: Scale, new: Scale) -> Part:
     tables = part.tables
     rating = (new.low + (pl.col("rating") - old.low) * new.span / old.span).round(6)
     frames = {name: tables[name].with_columns(rating=rating) for name in _RATED if name in tables}
-    report = tables.report.note(f"{part.name}: ratings from {old} were laid on {new}.")
-    return replace(part, tables=Tables({**tables.frames, **frames}, report, new, tables.feedback))
+    laid = replace(part, tables=replace(tables, frames={**tables.frames, **frames}, scale=new))
+    return laid.noted(f"{part.name}: ratings from {old} were laid on {new}.")

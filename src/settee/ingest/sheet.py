@@ -158,9 +158,7 @@ class Sheet:
             times = times.cast(TIME)
         else:
             times = self._in_utc(times, ahead, zone or self.options.zone or "UTC")
-        low, high = times.to_physical().min(), times.to_physical().max()
-        if low is not None and not (_micros(_EARLIEST) <= low and high <= _micros(_LATEST)):  # type: ignore[operator]
-            self.refuse(~times.is_between(_EARLIEST, _LATEST), column, "is not a time.")
+        self.refuse(~times.is_between(_EARLIEST, _LATEST), column, "is not a time.")
         return times
 
     def _in_utc(self, clocks: pl.Series, ahead: pl.Series | None, zone: str) -> pl.Series:
@@ -289,10 +287,6 @@ class Sheet:
             return column
         wanted = cells.key(column)
         return self.keys.index(wanted) if wanted in self.keys else None
-
-
-def _micros(time: datetime) -> int:
-    return int(time.timestamp()) * 10**6
 
 
 def _without_blanks(rows: pl.DataFrame) -> pl.DataFrame:

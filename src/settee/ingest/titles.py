@@ -5,11 +5,11 @@ import unicodedata
 from functools import lru_cache
 
 YEAR = r"\((\d{4})(?:[-–]\d{0,4} ?)?\)\s*$"  # noqa: RUF001
+PLACE_IN_SERIES = r" \([^()]*#\d[^()]*\)"  # as in Dune (Dune, #1)
 LONGEST = 400
 _ARTICLES = "the|a|an|le|la|les|l|el|los|las|il|lo|i|gli|der|die|das|den|det|de|het|un|une|una|ein"
 _MOVED_ARTICLE = re.compile(rf"^(.*?), ({_ARTICLES})'?\s*(:.*)?$")
 _BRACKETS = re.compile(r"(?<=\s)\(([^()]+)\)")
-_PLACE_IN_SERIES = re.compile(r" \([^()]*#\d[^()]*\)")  # as in Dune (Dune, #1)
 _LETTERS = str.maketrans({"&": " and ", "ø": "o", "ł": "l", "æ": "ae", "œ": "oe", "ð": "d"})
 _NUMERALS = {
     word: str(number)
@@ -54,6 +54,6 @@ def spellings(title: str) -> tuple[list[str], list[str]]:
     title = title[:LONGEST]
     if "(" not in title:
         return [fold(title)], []
-    title = _PLACE_IN_SERIES.sub("", title)
+    title = re.sub(PLACE_IN_SERIES, "", title)
     others = [fold(other.removeprefix("a.k.a. ")) for other in _BRACKETS.findall(title)]
     return list(dict.fromkeys([fold(title), fold(_BRACKETS.sub("", title))])), others

@@ -22,14 +22,14 @@ MANIFEST, ALIASES = "settee-data.json", "aliases.csv"
 _FORMAT = 1
 _TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 _NOT_REAL = re.compile(r"This \w+ is (simulated|generated)")  # must stay said
-_HELD_OUT = ("test",)
+_OF_A_LOG = ("ratings", "history", "groups", "views", "guide")
 
 
 def tables_of(data: Dataset | Tables) -> Tables:
     """The tidy tables, without those that a log gives again when it is read."""
     if isinstance(data, Tables):
         return data
-    frames = {name: data.table(name) for name in (*tidy.NEEDS, *_HELD_OUT)}
+    frames = {name: data.table(name) for name in (*tidy.NEEDS, "test")}
     return Tables(frames, data.report, data.scale, data.feedback)
 
 
@@ -51,7 +51,7 @@ def write_tables(
     `beside` holds other files to put there. An alias file that is there already is kept.
     """
     tables, folder = tables_of(data), Path(folder)
-    always = {"ratings", "history", "groups"} if tables.feedback == "viewing" else {"items"}
+    always = _OF_A_LOG if "views" in tables or "guide" in tables else ("items",)
     names = [name for name in tidy.NEEDS if name in tables or name in always]
     with new_folder(folder, partial(_is_ours, _checksums(folder))) as scratch:
         for name in track(names, "Writing", len(names)):

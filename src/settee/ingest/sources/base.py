@@ -79,6 +79,13 @@ def where(rows: pl.Series, then: Value, otherwise: Value) -> pl.Series:
     return pl.select(chosen).to_series()
 
 
+def films_and_episodes(sheet: Sheet, heading: str) -> pl.Series:
+    """Skip a media server's music and clips, and say which of the other rows are films."""
+    is_video = sheet.text(heading).str.contains("(?i)^(movie|episode)$").fill_null(False)
+    sheet.skip(~is_video, "not a film or an episode")
+    return sheet.text(heading).str.to_lowercase() == "movie"
+
+
 def unless_zero(sheet: Sheet, heading: str) -> pl.Series:
     """Ratings, where 0 means unrated."""
     return sheet.ratings(heading, sheet.numbers(heading).replace(0, None))

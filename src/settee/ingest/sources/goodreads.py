@@ -2,6 +2,7 @@
 
 from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, unless_zero
+from settee.ingest.titles import PLACE_IN_SERIES
 
 
 @source("Goodreads", "Title", "My Rating", "Exclusive Shelf", scale=(1, 5))
@@ -14,7 +15,7 @@ def library(sheet: Sheet) -> Columns:
     # People add shelves of their own, such as "wishlist" and "abandoned".
     is_unopened = sheet.numbers("Read Count", strict=False).eq_missing(0) & rating.is_null()
     return {
-        "title": sheet.text("Title").str.replace(r" \([^()]*#\d[^()]*\)$", ""),
+        "title": sheet.text("Title").str.replace(PLACE_IN_SERIES + "$", ""),
         "author": sheet.text("Author").str.replace_all(" +", " "),
         "year": sheet.text("Original Publication Year"),
         "isbn": isbn13.fill_null(isbn),

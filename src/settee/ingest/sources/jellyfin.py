@@ -2,7 +2,7 @@
 
 from settee.ingest.delimited import LAYOUTS, Layout
 from settee.ingest.sheet import Sheet
-from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.sources.base import Columns, films_and_episodes, source, where
 
 _FIELDS = "DateCreated UserId ItemId ItemType ItemName Method Client Device PlayDuration"
 LAYOUTS += [
@@ -18,9 +18,7 @@ LAYOUTS += [
 
 @source("Jellyfin", "DateCreated", "UserId", "ItemType", "ItemName", "PlayDuration")
 def playback(sheet: Sheet) -> Columns:
-    is_video = sheet.text("ItemType").str.contains("(?i)^(movie|episode)$").fill_null(False)
-    sheet.skip(~is_video, "not a film or an episode")
-    is_film, name = sheet.text("ItemType").str.to_lowercase() == "movie", sheet.text("ItemName")
+    is_film, name = films_and_episodes(sheet, "ItemType"), sheet.text("ItemName")
     series = name.str.extract(r"(?i)^(.+?) \p{Pd} s\d+e\d+").fill_null(
         name.str.extract("^(.+?) - ")
     )

@@ -1,7 +1,7 @@
 """Tautulli's `get_history`, as JSON."""
 
 from settee.ingest.sheet import Sheet
-from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.sources.base import Columns, films_and_episodes, source, where
 
 
 @source("Tautulli", "started", "media_type", "grandparent_title", "title")
@@ -12,9 +12,7 @@ def history(sheet: Sheet) -> Columns:
             f"Tautulli returned only {len(sheet):,} of {total:,} rows (recordsFiltered). "
             f"Ask it again with length={total}."
         )
-    is_video = sheet.text("media_type").str.contains("(?i)^(movie|episode)$").fill_null(False)
-    sheet.skip(~is_video, "not a film or an episode")
-    is_film = sheet.text("media_type").str.to_lowercase() == "movie"
+    is_film = films_and_episodes(sheet, "media_type")
     season, number = (sheet.text(f"{of}media_index").fill_null("?") for of in ("parent_", ""))
     episode = "S" + season + "E" + number + " " + sheet.text("title").fill_null("")
     return {
