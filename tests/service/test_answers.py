@@ -21,6 +21,8 @@ def test_recommend_gives_what_the_library_gives(api, rec):
         {"weights": {"1": 3}, "satisfaction": {"decay": 0.5, "averaged": False}},
         {"guests": {"Dee": {"4": 5, "6": None}}, "past": [["7"], ["8", "9"]]},
         {"private": True},
+        {"exclude": 5, "past": ["7", ["8", 9]]},
+        {"strategy": None, "private": None, "among": None},
     ):
         answer = ok(api.post("/v1/recommend", json={"members": [1, "2"], **options}))
         assert answer == rec.recommend(["1", "2"], **options).to_dict()
@@ -36,6 +38,9 @@ def test_decide_gives_what_the_library_gives(api):
     ):
         answer = ok(api.post("/v1/decide", json={"ratings": TABLE, **options}))
         assert answer == settee.decide(TABLE, **options).to_dict()
+    typed = {"Emma": TABLE["Emma"], "Sara": {"A": "8", "B": 9, "C": "-"}}
+    answer = ok(api.post("/v1/decide", json={"ratings": typed, "missing": None, "k": 3.0}))
+    assert answer["picks"] == settee.decide(TABLE).to_dict()["picks"]
 
 
 def test_a_wrong_question_says_what_to_change(api):
@@ -51,7 +56,9 @@ def test_a_wrong_question_says_what_to_change(api):
         ({"members": ["1"], "k": limits.PICKS + 1}, "1000"),
         ({"members": list(map(str, range(limits.GROUP_SIZE + 1)))}, "500"),
         ({"guests": {str(n): {} for n in range(limits.GROUP_SIZE + 1)}}, "500"),
+        ({"members": ["1"], "k": True}, "'k'"),
         ({"members": ["1"], "at": "now"}, "guide"),
+        ({"members": ["1"], "at": 1700000000}, "no guide"),
     ):
         assert hint in refused(api.post("/v1/recommend", json=question))
 

@@ -88,10 +88,12 @@ def test_one_bad_row_refuses_the_whole_batch(api):
         ("ratings", rating, {"person": ""}, "'person'"),
         ("ratings", rating, {"item": "a\0b"}, "'item'"),
         ("ratings", rating, {"time": "0001-01-01T00:00:00+14:00"}, "year 1"),
-        ("ratings", rating, {"ratting": 3}, "Did you mean 'rating'?"),
+        ("ratings", rating, {"ratting": 3}, "Did you mean 'rating'? Nothing"),
+        ("ratings", rating, {"person": " "}, "'person'"),
+        ("ratings", rating, {"userId": 2}, "Unknown field 'userId'"),
         ("views", seen, {"end": "2025-03-01T19:00:00Z"}, "ends after it starts"),
         ("views", seen, {"end": "2025-03-04T19:00:00Z"}, "within a day"),
-        ("views", seen, {"series": None, "channel": "Nine"}, "Unknown channel"),
+        ("views", seen, {"series": None, "channel": "Nine"}, "There is no guide"),
         ("views", seen, {"series": None}, "needs a series"),
         ("items", {"item": "x"}, {"year": "soon"}, "holds numbers"),
         ("items", {"item": "x"}, {"^.*$": 1}, "Name a column"),
@@ -135,6 +137,21 @@ def test_an_item_keeps_the_columns_that_are_not_sent(api):
         ok(api.post("/v1/items", json=[{"item": "x", **row}]))
     question = {"members": ["1"], "where": "year>2029,price>3,kids=true"}
     assert ok(api.post("/v1/recommend", json=question))["picks"][0]["title"] == "X"
+
+
+@ONLY_SQLITE
+def test_rows_are_read_as_the_same_rows_in_a_file_are(api):
+    rated = {"userId": 99, "movieId": 1, "Rating": "4", "timestamp": "1700000000"}
+    ok(api.post("/v1/ratings", json=[rated, {"person": 99, "item": 2, "rating": "", "time": ""}]))
+    assert ratings(api, "99") == {"1": 4, "2": None}
+    film = {"movieId": 900, "title": 1917, "Year": "2019", "genre": "War", "age_limit": "PG-13"}
+    ok(api.post("/v1/items", json=[film, {"item": "x", "title": "X", "name": "Ex"}]))
+    ok(api.post("/v1/items", json=[{"item": "x", "name": "Why"}]))  # now a column of its own
+    items = api.live.current().data.table("items").tail(2)
+    assert items.select("item", "title", "year", "genres", "age_limit", "name").rows() == [
+        ("900", "1917", 2019, "War", 13, None),
+        ("x", "X", None, None, None, "Why"),
+    ]
 
 
 @ONLY_SQLITE

@@ -53,6 +53,8 @@ def test_a_list_is_decided_and_the_next_evening_favours_who_lost(api):
         weeks = words(ada.do("watched", item="Pizza", evening=0))
     assert "Cy has had the least of it" in weeks
     assert "On to evening 2" in weeks
+    marks = re.findall(r'<circle cx="([\d.]+)" cy="([\d.]+)"', ada.see("/weeks"))
+    assert len(set(marks)) == 3  # although Ada and Bo feel alike
     assert "Tonight's pick" not in words(cy.see())
     assert settee.decide(DINNER, "average", past=[["Pizza"]]).items[0] == "Pasta"  # with no memory
     assert "Cy has had least" in words(ada.do("reveal"))

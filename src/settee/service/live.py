@@ -147,8 +147,7 @@ class Live:
                 with models.scratch_folder() as folder:
                     models.get(connection, folder)
                     fitted = load(folder)
-        # A copy, which starts with no caches: they would hold what this worker was asked before.
-        recommender = replace(fitted.with_data(replayed(fitted.data, later))) if later else fitted
+        recommender = fitted.with_data(replayed(fitted.data, later)) if later else fitted
         return Snapshot(found.model, found.revision, found.origin, fitted, recommender)
 
     def _store(self, fitted: Recommender, origin: str, revision: int, first: bool) -> None:

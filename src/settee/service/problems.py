@@ -66,5 +66,5 @@ def _described(problem: Mapping[str, Any]) -> str:
         text += f" (got {quoted(problem['input'])})"
     # A union's branches appear in the place too, under names such as `list[str]`.
     field = ".".join(str(part) for part in place if str(part).replace("_", "").isalnum())
-    text = f"{quoted(field)}: {text}." if field else f"{text}."
+    text = (f"{quoted(field)}: " if field else "") + text + "." * (not text.endswith("?"))
     return text if row is None else in_row(row, text)

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from settee.decision import decide
 from settee.results import Picks
 from settee.service import limits
-from settee.service.api.fields import Body, Id, Items, Members, Number, Text
+from settee.service.api.fields import Body, Count, Id, Items, Members, Number, Text, Time
 from settee.service.api.replies import Result
 from settee.service.context import Service
 
@@ -21,9 +21,7 @@ router = APIRouter(prefix="/v1", tags=["Picks"])
 # Answers mostly hold the GIL: more threads would only take memory, and starve a refit.
 _answering = ThreadPoolExecutor(2, "settee-answers")
 
-Count = Annotated[int, Field(ge=1, le=limits.PICKS, strict=True)]
-Wanted = Text | Number
-Ratings = dict[Id, Number | None]
+Cell = Number | Text
 Evenings = Annotated[list[Items], Field(max_length=limits.EVENINGS)]
 
 
@@ -49,19 +47,19 @@ class Recommend(Question):
     """People's ids."""
     group: Id | None = None
     """A known group's id."""
-    among: Items | Text | None = None
+    among: Items | None = None
     """The only candidates; or any-watchlist or all-watchlists."""
     exclude: Items | None = None
     """Items never to offer."""
-    where: dict[Id, Wanted | list[Wanted]] | list[Text] | Text | None = None
+    where: dict[Id, Cell | list[Cell]] | list[Text] | Text | None = None
     """Conditions on the catalogue, such as year>=1990,genres=Comedy|Drama."""
-    at: Text | None = None
+    at: Text | Time | None = None
     """A time, or now: offer only what is on air then."""
     hide_seen: Literal["any", "all", "none"] | None = None
     """Hide what any member has seen, what all have, or nothing."""
     weights: dict[Id, Number] | Literal["roles", "activity"] | None = None
     """A number for each member who counts more or less than 1."""
-    guests: dict[Id, Ratings | Items] | None = None
+    guests: dict[Id, dict[Id, Number | None] | Items] | None = None
     """New people with a few ratings. They join the group, and are not stored."""
     past: Evenings | Literal["history"] | None = None
     """Earlier evenings, each a list of items; or history, the group's own."""
@@ -81,8 +79,8 @@ class Decide(Question):
         "json_schema_extra": {"examples": [{"ratings": {"Ada": {"A": 3, "B": 8}, "Bo": {"A": 8}}}]}
     }
 
-    ratings: Annotated[dict[Id, Ratings], Field(max_length=limits.GROUP_SIZE)]
-    """Each person's rating of each item."""
+    ratings: Annotated[dict[Id, dict[Id, Cell | None]], Field(max_length=limits.GROUP_SIZE)]
+    """Each person's rating of each item. Null or a dash means unrated."""
     k: Count | None = None
     """How many picks. By default every item, up to the limit."""
     scale: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = None

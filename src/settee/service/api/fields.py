@@ -42,11 +42,13 @@ Id = Annotated[
     BeforeValidator(_integer_as_text),
 ]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=r"^[^\x00]*$")]
+Title = Annotated[Text, BeforeValidator(_integer_as_text)]
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15), BeforeValidator(_no_truth)]
+Count = Annotated[int, Field(ge=1, le=limits.PICKS), BeforeValidator(_no_truth)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Time = Annotated[datetime, AfterValidator(_plausible)]
 Members = Annotated[list[Id], Field(max_length=limits.GROUP_SIZE)]
-Items = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS)]
+Items = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS)] | Id
 
 
 class Body(BaseModel):
@@ -57,7 +59,15 @@ class Body(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _only_known_fields(cls, given: Any) -> Any:
-        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
-            for name in given.keys() - cls.__pydantic_fields__.keys():
+        if not isinstance(given, dict):
+            return given
+        given = cls.tidied(given)
+        if cls.model_config["extra"] == "forbid":
+            for name in sorted(given.keys() - cls.__pydantic_fields__.keys()):
                 check_choice("field", name, cls.__pydantic_fields__)
         return given
+
+    @classmethod
+    def tidied(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Null leaves a field at its default, except that `k: null` asks for every item."""
+        return {name: value for name, value in given.items() if value is not None or name == "k"}

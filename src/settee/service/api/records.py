@@ -38,7 +38,8 @@ def add_views(request: Request, batch: Batch[rows.View]) -> Stored:
     channels = set(data.table("guide")["channel"].unique())
     for index, view in enumerate(batch):
         if view.channel and not (view.episode or view.series or view.channel in channels):
-            raise SetteeError(in_row(index, unknown("channel", view.channel, channels)))
+            lack = unknown("channel", view.channel, channels) if channels else "There is no guide."
+            raise SetteeError(in_row(index, f"{lack} Give the view's series."))
     if checked := _checked(batch, data):
         replayed(data, {"views": checked})  # rows that the log refuses must not reach the journal
     return _append(request, "views", checked)

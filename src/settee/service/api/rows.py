@@ -1,22 +1,27 @@
 """Rows of the tidy tables, as requests send them. A row that passes here can always be replayed."""
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import polars as pl
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from settee.data import Dataset
-from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time
+from settee.ingest import cells, tidy
+from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title
 from settee.service.store import journal
+from settee.social import age_limits
 from settee.support.errors import SetteeError, check_range, quoted
 from settee.viewing import parse_time
 from settee.viewing.rules import LogRules
 
 _COLUMN_NAME = re.compile(r"\w[\w -]{0,59}")
 _NUMERIC = ("year", "runtime")
+_NUMBER = TypeAdapter(Number)
+_OLDEST = 150
 _LONGEST_VIEW = timedelta(days=1)
 
 
@@ -31,6 +36,18 @@ def _joined(value: object) -> object:
 
 
 class Row(Body):
+    table: ClassVar[str]
+
+    @classmethod
+    def tidied(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """As in files, a blank is an empty cell, and userId or timestamp is understood."""
+        row = {n: v for n, v in given.items() if not (isinstance(v, str) and not v.strip())}
+        others = tuple(name for name in row if name not in cls.__pydantic_fields__)
+        for column, name in _spelled(others, cls.table).items():
+            if column in cls.__pydantic_fields__ and column not in row and column != "title":
+                row[column] = row.pop(name)
+        return super().tidied(row)
+
     def stored(self, data: Dataset) -> journal.Row:
         """This row for the journal, or a SetteeError if it does not suit `data`."""
         return {
@@ -58,6 +75,7 @@ class _Rated(Row):
 class Occasion(_Rated):
     """Something that a group did together."""
 
+    table = "history"
     model_config = _example(item="7", time="2025-03-01T20:00:00Z")
 
     group: Id | None = None
@@ -67,12 +85,14 @@ class Occasion(_Rated):
 class Rating(_Rated):
     """A person's latest rating of an item stands."""
 
+    table = "ratings"
     model_config = _example(person="Ada", item="7", rating=4)
 
     person: Id
 
 
 class View(Row):
+    table = "views"
     model_config = _example(
         person="Ada", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
     )
@@ -98,6 +118,7 @@ class View(Row):
 class Item(Row):
     """Any other column is kept too, such as year, genres, runtime and age_limit."""
 
+    table = "items"
     model_config = _example(item="heat", title="Heat", year=1995) | {"extra": "allow"}
     __pydantic_extra__: dict[
         str,
@@ -108,25 +129,30 @@ class Item(Row):
     ]
 
     item: Id
-    title: Text | None = None
+    title: Title | None = None
 
     def stored(self, data: Dataset) -> journal.Row:
         row = super().stored(data)
-        for name in self.model_extra or {}:
+        # Only now is it known whether `name` or `genre` is a column of this catalogue.
+        new = tuple(name for name in row if name not in data.catalogue.columns)
+        for column, name in _spelled(("item", *new), self.table).items():
+            if column not in row:
+                row[column] = row.pop(name)
+        for name in row:
             if not _COLUMN_NAME.fullmatch(name):
                 raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
-            if name in row:
-                row[name] = _cell(name, row[name], data.catalogue)
+            row[name] = _cell(name, row[name], data.catalogue)
         return row
 
 
 class Person(Row):
     """Replaces what was known about this person, but not their ratings."""
 
+    table = "people"
     model_config = _example(person="Ada", age=11)
 
     person: Id
-    age: Annotated[Number, Field(ge=0, le=150)] | None = None
+    age: Annotated[Number, Field(ge=0, le=_OLDEST)] | None = None
     """The youngest member's age is a hard limit on items that have an age_limit."""
     role: Id | None = None
     weight: Annotated[Number, Field(gt=0, le=1e6)] | None = None
@@ -155,7 +181,24 @@ def _cell(name: str, value: object, catalogue: pl.DataFrame) -> object:
     """One text among numbers would turn the whole column into text, and break its filters."""
     dtype = catalogue.schema.get(name)
     if name in _NUMERIC if dtype is None else dtype.is_numeric():
-        if not isinstance(value, int | float) or isinstance(value, bool):
-            raise SetteeError(f"{name} holds numbers, not {quoted(value)}.")
-        return value
+        with suppress(ValidationError):
+            number = _NUMBER.validate_python(value)
+            return int(number) if number.is_integer() else number
+        if isinstance(value, str) and (age := _age(name, value)) is not None:
+            return age
+        raise SetteeError(f"{name} holds numbers, not {quoted(value)}.")
     return str(value).lower() if isinstance(value, bool) else value
+
+
+@lru_cache
+def _age(column: str, label: str) -> int | None:
+    """13 for PG-13, if this is a column of age limits."""
+    ages = age_limits(pl.DataFrame({column: [label]}))
+    return None if ages is None else int(min(ages[0], _OLDEST))
+
+
+@lru_cache
+def _spelled(names: tuple[str, ...], table: str) -> dict[str, str]:
+    """The columns of `table` that a file would find among these names, each with its name."""
+    places = tidy.places(list(map(cells.key, names)), table)
+    return {column: names[place] for column, place in places.items()}

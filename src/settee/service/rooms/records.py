@@ -116,26 +116,21 @@ def add_evening(
 
 
 def _whole(connection: sa.Connection, room: sa.Row[tuple[object, ...]]) -> Room:
-    def rows(table: sa.Table, *order: sa.Column[int]) -> list[sa.Row[tuple[object, ...]]]:
-        query = table.select().order_by(*order)
-        if "room" not in table.c:
-            return list(connection.execute(query.join(guests).where(guests.c.room == room.id)))
-        return list(connection.execute(query.where(table.c.room == room.id)))
-
+    rows, here = connection.execute, guests.c.room == room.id
     cast_by: dict[int, list[Vote]] = defaultdict(list)
-    for vote in rows(votes, votes.c.id):
+    for vote in rows(votes.select().join(guests).where(here).order_by(votes.c.id)):
         cast_by[vote.guest].append(Vote(vote.item, vote.kind, vote.liking))
     felt_on: dict[int, dict[int, float]] = defaultdict(dict)
-    for mood in rows(moods):
+    for mood in rows(moods.select().join(guests).where(here)):
         felt_on[mood.evening][mood.guest] = mood.mood
     return Room(
         **{**room._asdict(), "setup": Setup(**room.setup)},
         guests=[
             Guest(g.id, g.name, g.browser, g.person, g.away, g.quota, cast_by[g.id])
-            for g in rows(guests, guests.c.id)
+            for g in rows(guests.select().where(here).order_by(guests.c.id))
         ],
         evenings=[
             Evening(e.item, e.title, datetime.fromisoformat(e.time), felt_on[e.id])
-            for e in rows(evenings, evenings.c.id)
+            for e in rows(evenings.select().filter_by(room=room.id).order_by(evenings.c.id))
         ],
     )

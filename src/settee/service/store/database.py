@@ -25,6 +25,7 @@ UNAVAILABLE = (
     psycopg.OperationalError,
 )
 VERSION_TABLE = "settee_format"
+_NOT_FILES = (None, "", ":memory:")
 _PATIENCE = 30  # seconds to wait for a lock, or for a free connection
 _MIGRATION_LOCK = int.from_bytes(b"settee")
 # Transactions are begun by hand, below. Errors never quote parameters, which hold room tokens.
@@ -128,11 +129,7 @@ def _parsed(url: str) -> sa.URL:
         address = sa.make_url(url) if "://" in url else sa.URL.create("sqlite", database=url)
         if address.get_backend_name() in ("postgres", "postgresql"):
             return address.set(drivername="postgresql+psycopg")
-        if address.get_backend_name() == "sqlite" and address.database not in (
-            None,
-            "",
-            ":memory:",
-        ):
+        if address.get_backend_name() == "sqlite" and address.database not in _NOT_FILES:
             return address
     raise SetteeError(
         "Give the database as sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE."

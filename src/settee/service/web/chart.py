@@ -7,6 +7,7 @@ from settee.service.rooms.room import Evening, Guest, Room
 
 _LATEST = 12  # evenings
 _LEFT, _RIGHT, _TOP, _BOTTOM = 24, 316, 16, 156  # in the SVG's own units
+_MARK = 19  # the width of a guest's initial
 _NARROWEST = 0.25  # so that a trifle does not fill the chart
 _CLEARLY = 0.03
 
@@ -29,11 +30,14 @@ class Chart:
         def y(mood: float) -> float:
             return round(_BOTTOM - (mood - low) / (high - low) * (_BOTTOM - _TOP), 1)
 
-        lines = [
-            (guest, [(x, y(e.moods[guest.id])) for x, _, e in columns if guest.id in e.moods])
-            for guest in room.guests
-        ]
-        return cls(columns, [line for line in lines if line[1]], y(0), _losing(room))
+        # Side by side within each evening, so that guests who feel alike do not hide each other.
+        drawn = [guest for guest in room.guests if any(guest.id in e.moods for _, e in shown)]
+        apart, lines = min(_MARK, 0.6 * step / max(len(drawn), 1)), []
+        for place, guest in enumerate(drawn):
+            aside = apart * (place - (len(drawn) - 1) / 2)
+            felt = [(x, e.moods[guest.id]) for x, _, e in columns if guest.id in e.moods]
+            lines.append((guest, [(round(x + aside, 1), y(mood)) for x, mood in felt]))
+        return cls(columns, lines, y(0), _losing(room))
 
 
 def _losing(room: Room) -> Guest | None:

@@ -38,8 +38,7 @@ def page(request: Request, name: str, /, status: int = 200, **values: Any) -> HT
     values = {"error": None, "demo": Service.of(request).demo, "status": status, **values}
     text = _templates.get_template(f"{name}.html").render(form_token=browser.form_token, **values)
     response = HTMLResponse(text, status, _HEADERS)
-    if (
-        status < 400
-    ):  # a forged request comes with no cookie, and must not get the real one replaced
+    # A forged request comes with no cookie, and must not get the real one replaced.
+    if status < 400:
         browser.remember(request, response)
     return response

@@ -1,7 +1,5 @@
 """The pages of a room."""
 
-from collections.abc import Callable
-
 from fastapi import APIRouter, Request, Response
 
 from settee.service.context import Service
@@ -20,26 +18,30 @@ def tonight(request: Request, token: str, card: str = "") -> Response:
     """Whatever comes next for this visitor: joining, a card, waiting or the result."""
     visit = Visit.to(request, token)
     rec, room, me = visit.rec, visit.room, visit.me
+    if visit.is_outside:
+        return visit.page("join")
     if me and not visit.is_ready(me):
         # After an undo the same card comes back, whatever others have done meanwhile.
         if not menu.offers(rec, room.setup, card) or card in (vote.item for vote in me.votes):
             card = cards.next_card(rec, room, me)
         return visit.page("card", card=visit.card(card))
     if room.revealed:
-        return _inside(visit, lambda: visit.page("result", verdict=Verdict.of(rec, room, me)))
-    return _inside(visit, lambda: visit.page("lobby"))
+        return visit.page("result", verdict=Verdict.of(rec, room, me))
+    return visit.page("lobby")
 
 
 @pages.get("/people")
 def people(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
-    return _inside(visit, lambda: visit.page("people"))
+    return visit.page("join" if visit.is_outside else "people")
 
 
 @pages.get("/weeks")
 def weeks(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
-    return _inside(visit, lambda: visit.page("weeks", chart=Chart.of(visit.room)))
+    return (
+        visit.page("join") if visit.is_outside else visit.page("weeks", chart=Chart.of(visit.room))
+    )
 
 
 @pages.get("/you")
@@ -68,7 +70,3 @@ def version(request: Request, token: str) -> int:
     if found is None:
         raise no_room()
     return found
-
-
-def _inside(visit: Visit, show: Callable[[], Response]) -> Response:
-    return show() if visit.me or visit.is_host else visit.page("join")

@@ -63,6 +63,10 @@ class Visit:
         return self.room.guest_at(self.browser)
 
     @property
+    def is_outside(self) -> bool:
+        return not (self.me or self.is_host)
+
+    @property
     def link(self) -> str:
         """The room's address for others, who cannot use this computer's name for itself."""
         home = Service.of(self.request).settings.home_address
