@@ -14,7 +14,7 @@ def parts(out):
 
 
 def picks(out):
-    return pl.read_parquet(parts(out)).sort("group", "rank")
+    return pl.read_parquet(out).sort("group", "rank")
 
 
 def wait_for_a_part(out, process):
@@ -51,9 +51,19 @@ def test_parts_hold_what_recommend_many_gives_and_bad_groups_are_listed(model, t
     expected = settee.load(model).recommend_many(rows, k=2).sort("group", "rank")
     assert picks(out).drop("score").equals(expected.drop("score"))
     assert picks(out)["score"].to_numpy() == pytest.approx(expected["score"].to_numpy(), abs=1e-4)
-    listed = (out / batch.BAD_GROUPS).read_text()
-    assert "'=bad" in listed
-    assert "Unknown person 'nobody'" in listed
+    assert run.json["causes"] == {"=bad": "Unknown person 'nobody'."}
+    assert "'=bad': Unknown person 'nobody'" in run.err
+    assert (out / batch.FINISHED).exists()
+
+
+def test_a_job_with_no_good_group_fails_and_can_be_mended(model, tmp_path):
+    groups, out = tmp_path / "groups.csv", tmp_path / "out"
+    groups.write_text("group;person\n007;nobody\n")
+    with pytest.raises(SetteeError, match="Group '007': Unknown person 'nobody'"):
+        batch.run(model, groups, out)
+    groups.write_text("group;person\n007;1\n")
+    assert str(batch.run(model, groups, out, 1)) == f"{out}: picks for 1 group in 1 part."
+    assert picks(out)["group"].to_list() == ["007"]
 
 
 def test_a_killed_run_resumes_without_losing_or_repeating_a_group(model, tmp_path):

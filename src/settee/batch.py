@@ -13,16 +13,17 @@ import polars as pl
 from xxhash import xxh3_64
 
 from settee import bundle
-from settee.ingest import csv_text, stream_groups
+from settee.ingest import stream_groups
 from settee.recommender import Options, Recommender, load
-from settee.support.errors import SetteeError
+from settee.support.errors import SetteeError, counted, quoted
 from settee.support.executor import executor
-from settee.support.files import StrPath, check_folder, new_file
+from settee.support.files import StrPath, as_path, check_folder, new_file
 from settee.support.progress import track
 
-JOB, BAD_GROUPS = "_job.json", "_bad_groups.csv"
+# Beside the parts are only empty files, which readers of a folder of Parquet pass over.
+_JOB, FINISHED = "_job-", "_SUCCESS"
 _ROWS_A_PART = 8_000  # of the groups file: a few seconds' work, which is all that a kill can cost
-_LEFT_BY_A_KILL = re.compile(rf"\.(part-\d+\.parquet|{JOB}|{BAD_GROUPS})\.\w+\.partial")
+_LEFT_BY_A_KILL = re.compile(rf"\.(part-\d+\.parquet|{_JOB}\w+|{FINISHED})\.\w+\.partial")
 _MEMBERS = pl.Schema({"group": pl.String, "person": pl.String})
 
 
@@ -33,17 +34,18 @@ class Summary:
     bad_groups: int
     parts: int
     parts_resumed: int
+    causes: dict[str, str]  # why each bad group was left out
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
-        parts = "part" if self.parts == 1 else "parts"
-        text = f"{self.out}: picks for {self.groups:,} groups in {self.parts:,} {parts}."
+        picks = f"picks for {counted(self.groups, 'group')} in {counted(self.parts, 'part')}"
+        text = f"{self.out}: {picks}."
         if self.parts_resumed:
             text += f" An earlier run had finished {self.parts_resumed:,} of the parts."
         if self.bad_groups:
-            text += f" {self.bad_groups:,} more were left out: {BAD_GROUPS} says why."
+            text += f" Left out {counted(self.bad_groups, 'bad group')}."
         return text
 
 
@@ -60,18 +62,24 @@ def run(
     rec = load(model)
     rec.recommend_many([], k, **options)  # a wrong option is no group's fault: fail on it now
     with TemporaryDirectory(prefix="settee-") as scratch, executor(scheduler) as run_each:
-        shares, digest = _shared_out(Path(groups), Path(scratch))
+        shares, digest = _shared_out(as_path(groups), Path(scratch))
         given = {name: value for name, value in options.items() if value is not None}
         job = {"model": bundle.fingerprint(model), "groups": digest, "k": k, **given}
-        folder = _claim(Path(out), job)
+        folder = _claim(as_path(out), job)
         parts = [folder / f"part-{number:05}.parquet" for number in range(len(shares))]
         todo = {part: share for part, share in zip(parts, shares, strict=True) if not part.exists()}
-        results = run_each(_picks, (load(model), k, options), map(_members, todo.values()))
+        fresh = load(model)  # with nothing cached on it to send to the workers
+        results = run_each(_picks, (fresh, k, options), map(_members, todo.values()))
         for part, content in zip(todo, track(results, "Recommending", len(todo)), strict=True):
             _write(part, content)
-    done, bad = _tally(parts)
-    _write(folder / BAD_GROUPS, csv_text(bad).encode())
-    return Summary(str(out), done, len(bad), len(parts), len(parts) - len(todo))
+    done, causes = _tally(parts)
+    if not done:
+        for entry in [*parts, *folder.glob(f"{_JOB}*")]:
+            entry.unlink()  # so that the folder is free for the mended job
+        group, cause = next(iter(causes.items()))
+        raise SetteeError(f"No group in {groups} has picks. Group {quoted(group)}: {cause}")
+    _write(folder / FINISHED, b"")
+    return Summary(str(out), done, len(causes), len(parts), len(parts) - len(todo), causes)
 
 
 def _shared_out(groups: Path, scratch: Path) -> tuple[list[Path], str]:
@@ -102,11 +110,10 @@ def _members(share: Path) -> pl.DataFrame:
 
 def _claim(out: Path, job: dict[str, Any]) -> Path:
     """The output folder: new, or holding an earlier run of this very job."""
-    text = json.dumps(
-        {"kind": "settee-batch", **job}, indent=1, sort_keys=True, default=str
-    ).encode()
-    begun = (out / JOB).is_file()
-    if begun and (out / JOB).read_bytes() != text:
+    digest = xxh3_64(json.dumps(job, sort_keys=True, default=str).encode()).hexdigest()
+    mark = f"{_JOB}{digest}"
+    begun = (out / mark).is_file()
+    if not begun and any(out.glob(f"{_JOB}*")):
         raise SetteeError(
             f"{out} holds the picks of another model, other groups or other options. "
             "Choose another folder, or delete that one."
@@ -115,7 +122,7 @@ def _claim(out: Path, job: dict[str, Any]) -> Path:
     folder = out if begun else check_folder(out, _is_debris)
     for entry in filter(_is_debris, folder.glob(".*")):
         entry.unlink()
-    _write(folder / JOB, text)
+    _write(folder / mark, b"")
     return folder
 
 
@@ -141,8 +148,8 @@ def _picks(shared: tuple[Recommender, int, Options], members: pl.DataFrame) -> b
     return part.getvalue()
 
 
-def _tally(parts: list[Path]) -> tuple[int, pl.DataFrame]:
+def _tally(parts: list[Path]) -> tuple[int, dict[str, str]]:
+    """How many groups have picks, and why each of the others has none."""
     tallies = [json.loads(pl.read_parquet_metadata(part)["settee"]) for part in parts]
-    bad = [cause for tally in tallies for cause in tally["bad"].items()]
-    schema = {"group": pl.String, "cause": pl.String}
-    return sum(tally["groups"] for tally in tallies), pl.DataFrame(bad, schema, orient="row")
+    causes = {group: cause for tally in tallies for group, cause in tally["bad"].items()}
+    return sum(tally["groups"] for tally in tallies), causes

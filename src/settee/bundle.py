@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from settee import __version__
 from settee.support.errors import SetteeError
-from settee.support.files import StrPath, check_folder, new_folder
+from settee.support.files import StrPath, as_path, check_folder, new_folder
 from settee.support.stored import STORED
 
 FORMAT = 1
@@ -24,7 +24,7 @@ _LARGEST_MANIFEST = 16 * 2**20
 
 def is_bundle(path: StrPath) -> bool:
     """Whether this looks like a saved model, whole or damaged."""
-    path = Path(path)
+    path = as_path(path)
     has_arrays = path.is_dir() and any(path.glob("model.*.npy"))
     return has_arrays or path.suffix == ".settee" or _claims_to_be_ours(path)
 
@@ -46,7 +46,7 @@ def write(thing: object, path: StrPath) -> None:
 
 def read(path: StrPath) -> object:
     """What `write` saved, with its arrays memory-mapped and read-only."""
-    path = Path(path)
+    path = as_path(path)
     if not path.exists():
         raise SetteeError(f"There is no saved model at {path}.")
     if not is_bundle(path):

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_equal
 from settee.data import NOBODY, Dataset, Profiles, Scale, Tables, build
 from settee.data.generated import generate
 from settee.models import MODELS, Model, Scorer, fit_scorer
+from settee.models.choice.audience import empty_rows
 from settee.recommender import fit
 from settee.strategies.contract import check_strategy
 from settee.support.arrays import Floats
@@ -58,9 +59,7 @@ def _check_scorer(model: Model, data: Dataset) -> None:
     scorer = fit_scorer(model, data, seed=0)
     known = data.profiles.take(np.arange(min(len(data.people), 8)))
     guests = replace(known, people=np.full(len(known), NOBODY))
-    nothing = np.empty(0, np.int32)
-    empty = Profiles.of(nothing, nothing, np.empty(0), (1, len(data.items)))
-    profiles = Profiles.stack([known, guests, empty])
+    profiles = Profiles.stack([known, guests, empty_rows(1, len(data.items))])
     for array in (profiles.starts, profiles.items, profiles.ratings, profiles.people):
         array.flags.writeable = False
 

@@ -123,7 +123,7 @@ def test_a_dask_cluster_gives_the_same_result(films):
         ({"strategies": 3}, "A strategy is a name"),
         ({"k": 0}, "k must be"),
         ({"seed": -1}, "seed must be"),
-        ({"report": 3}, "needs a file name"),
+        ({"report": 3}, "name of a file"),
         ({"protocol": "coupled:relevant=8"}, "relevant must be"),
         ({"protocol": "decoupled", "split": "time"}, "no use for split"),
         ({"data": {"a": 1}}, r"use settee\.read"),

@@ -12,7 +12,8 @@ from settee.models.choice.audience import Audience
 from settee.models.choice.lessons import group_lessons
 from settee.models.choice.signals import Recipe
 from settee.models.choice.training import ChoiceModel, train
-from settee.support.arrays import ALL, Columns, Floats
+from settee.support.arrays import ALL, Columns, Floats, column_count
+from settee.support.errors import counted, unknown
 from settee.support.stored import stored
 
 ENOUGH = 100  # choices
@@ -25,8 +26,7 @@ class Ranker:
 
     def score(self, groups: Groups, items: Columns = ALL) -> Floats:
         """Groups x items: the log of how much likelier than an average item each one is."""
-        width = np.empty(groups.members.width, bool)[items].size
-        scores = np.empty((len(groups), width), np.float32)
+        scores = np.empty((len(groups), column_count(items, groups.members.width)), np.float32)
         for rows, audience in Audience.of(groups).pieces():
             utility = self.choice.utility(self.choice.signals.of(audience)[1])
             utility -= utility.max(axis=1, keepdims=True)
@@ -43,6 +43,20 @@ class Ranker:
             )
         sources = " and ".join(f"{count:,} choices {source}" for source, count in counts.items())
         return (f"The ranker learned to weigh {len(self.choice.names)} signals from {sources}.",)
+
+
+def known_choices(data: Dataset) -> tuple[pl.DataFrame | None, tuple[str, ...]]:
+    """The validation rows whose items are known, and a note that counts the others."""
+    if "validation" not in data.frames:
+        return None, ()
+    rows = data.table("validation")
+    strangers = rows["group"].filter(data.groups.encode(rows["group"]) < 0)
+    if len(strangers):
+        raise unknown("group in validation", strangers[0], data.groups.numbers)
+    known = rows.filter(data.items.encode(rows["item"]) >= 0)
+    if skipped := len(rows) - len(known):
+        return known, (f"Skipped {counted(skipped, 'validation row')} with unknown items.",)
+    return known, ()
 
 
 def enough_choices(data: Dataset, validation: pl.DataFrame | None) -> bool:

@@ -10,6 +10,7 @@ from settee.data import Groups, Profiles
 from settee.models import Scorer
 from settee.strategies import Opinions, Strategy, merge
 from settee.support.arrays import ALL, Columns, Floats, Ints
+from settee.support.errors import check_choice
 from settee.support.lazy import lazy
 from settee.support.threads import one_blas_thread
 
@@ -76,6 +77,10 @@ APPROACHES = {
     # The ranker speaks for the group; the members' voices serve named strategies and moods.
     "learned": Approach(members=True, history=False, merge=False),
 }
+
+
+def check_approach(name: object) -> None:
+    check_choice("approach", name, ["auto", *APPROACHES])
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,7 +59,6 @@ class Asking:
 
     def options(self, rec: "Recommender") -> dict[str, Any]:
         """The keywords of `Recommender.recommend`."""
-
         from settee.query.candidates import WATCHLISTS
 
         def items(texts: list[str] | None) -> list[str] | None:
@@ -67,15 +66,18 @@ class Asking:
 
         among = self.among or [""]
         by_rule = self.weights is None or "=" not in self.weights
-        guests = dict(text.partition(":")[::2] for text in self.guest or ())
-        past = self.past and [split(evening, rec.item_names) for evening in self.past]
+        guests: dict[str, dict[str, float]] = {}
+        for guest in self.guest or ():
+            name, _, ratings = guest.partition(":")
+            guests.setdefault(name.strip(), {}).update(numbers(ratings))
+        past = [split(evening, rec.item_names) for evening in self.past or ()] or None
         return {
             "among": among[0] if among[0] in WATCHLISTS else items(self.among),
             "exclude": items(self.exclude),
             "where": self.where,
             "hide_seen": self.hide_seen,
             "weights": self.weights if by_rule else numbers(self.weights or ""),
-            "guests": {name.strip(): numbers(ratings) for name, ratings in guests.items()} or None,
+            "guests": guests or None,
             "past": "history" if self.past == ["history"] else past,
             "satisfaction": self.satisfaction,
         }
@@ -115,5 +117,10 @@ def recommender(
         raise SetteeError("A saved model comes alone. To add files, fit again from all the data.")
     rec = load(sources[0])
     if given.keys() - {"approach"}:
-        return fit(rec.data, **{"model": rec.model, "approach": rec.asked_approach, **given})
+        saved: dict[str, Any] = {
+            "model": rec.model,
+            "approach": rec.asked_approach,
+            "seed": rec.seed,
+        }
+        return fit(rec.data, **saved | given)
     return rec.using(given["approach"]) if given else rec

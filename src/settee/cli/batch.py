@@ -4,7 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from settee.cli.asking import Asking
-from settee.cli.output import Json, show
+from settee.cli.output import Json, say, show
+from settee.support.errors import quoted
 
 
 def run(
@@ -33,7 +34,7 @@ def run(
     groups
         A file with the columns group and person, or with group alone for known groups.
     out
-        The folder for the parts, and for the list of bad groups.
+        The folder for the parts. Bad groups are listed on standard error, and in the JSON.
     k
         How many picks for each group.
     strategy
@@ -51,4 +52,5 @@ def run(
     summary = batch.run(
         model, groups, out, k, scheduler=scheduler, strategy=strategy, at=at, **options
     )
+    say(*(f"Left out {quoted(group)}: {cause}" for group, cause in summary.causes.items()))
     show(summary, as_json)

@@ -1,5 +1,3 @@
-"""`settee evaluate`."""
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,7 +9,7 @@ import polars as pl
 
 from settee.data import NO_TIME, Dataset, Events, Ids
 from settee.evaluation.findings import Findings, Metric
-from settee.evaluation.grid import Heat, Trial, run_grid
+from settee.evaluation.grid import run_grid
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
@@ -23,10 +22,12 @@ from settee.evaluation.metrics import (
 from settee.evaluation.ranking import gathered
 from settee.evaluation.splits import ByTime, about_logs, find, for_each_member, without
 from settee.evaluation.study import PROTOCOLS, Study
+from settee.evaluation.trials import Heat, Trial
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
 from settee.support.arrays import Bools, Ints, offsets, spans
-from settee.support.errors import SetteeError, check_choice, quoted, unknown
+from settee.support.errors import SetteeError, check_choice, counted, quoted, unknown
+from settee.support.lazy import lazy
 
 _TOP = Fraction("top", "Hit@1", "Whether the first item is one that the group chose")
 _EVENNESS = Metric(
@@ -76,11 +77,12 @@ class Choice:
         evenness = ndcg.sum() ** 2 / (ndcg.count() * (ndcg**2).sum())
         even = outcome.per_group.group_by("contender").agg(evenness=evenness.fill_nan(None))
         rivals = "the whole catalogue" if trials[0].negatives is None else "its given negatives"
+        choices = counted(sum(len(trial.held) for trial in trials), "held-out choice")
+        groups = counted(outcome.per_group["group"].n_unique(), "real group")
         return Findings(
             per_group=pl.DataFrame(sizes).join(outcome.per_group, "group", maintain_order="right"),
             metrics=metrics,
-            summary=f"{sum(len(trial.held) for trial in trials):,} held-out choices of "
-            f"{outcome.per_group['group'].n_unique():,} real groups, each ranked against {rivals}.",
+            summary=f"{choices} of {groups}, each ranked against {rivals}.",
             fairness=_EVENNESS.name,
             totals=outcome.totals.join(even, "contender", maintain_order="left"),
             settings=study.specs() | {"hide_seen": trials[0].hide_seen},
@@ -145,7 +147,7 @@ class _Trial(Trial):
     def heats(self, block: Block) -> Iterator[Heat]:
         return self._whole(block) if self.negatives is None else self._sampled(block)
 
-    @cached_property
+    @lazy
     def _chosen(self) -> tuple[Ints, Ints]:
         """The distinct pairs of group and item, and how many each group has."""
         distinct = self.held.latest()
@@ -161,7 +163,7 @@ class _Trial(Trial):
 
         yield Heat.of(block, block.panel, judge)
 
-    @cached_property
+    @lazy
     def _rivals(self) -> tuple[Ints, Ints]:
         assert self.negatives is not None
         items = _numbers(self.train.items, self.negatives.explode().drop_nulls())

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import inf
 
 import numpy as np
@@ -10,7 +9,7 @@ import polars as pl
 
 from settee.data import Dataset, Events, Profiles
 from settee.evaluation.findings import Findings, Metric, Section
-from settee.evaluation.grid import Heat, Trial, run_grid
+from settee.evaluation.grid import run_grid
 from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
 from settee.evaluation.metrics import (
     COVERAGE,
@@ -28,9 +27,11 @@ from settee.evaluation.metrics import (
 from settee.evaluation.splits import about_logs, find
 from settee.evaluation.statistics import Sample, means
 from settee.evaluation.study import PROTOCOLS, Study
+from settee.evaluation.trials import Heat, Trial
 from settee.recommender import Block, Recommender
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range
+from settee.support.lazy import lazy
 
 _DISLIKED = 0.4  # of the way up the scale
 _ABOUT_ERRORS = (
@@ -124,7 +125,7 @@ class _Trial(Trial):
     relevant: float
     disliked: float | None
 
-    @cached_property
+    @lazy
     def _truth(self) -> tuple[Ints, Floats, Profiles]:
         """The held-out pairs; their ratings, then NaN for any other; and the relevant rows."""
         liked = self.held.take(self.held.rating >= np.float32(self.relevant))

@@ -7,7 +7,7 @@ import numpy as np
 
 from settee.data import Dataset
 from settee.evaluation.findings import Findings, Metric
-from settee.evaluation.grid import Heat, Trial, run_grid
+from settee.evaluation.grid import run_grid
 from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
 from settee.evaluation.metrics import (
     COVERAGE,
@@ -24,6 +24,7 @@ from settee.evaluation.metrics import (
 )
 from settee.evaluation.splits import without
 from settee.evaluation.study import PROTOCOLS, Study
+from settee.evaluation.trials import Heat, Trial
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
 from settee.strategies import AsRated

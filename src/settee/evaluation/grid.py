@@ -1,66 +1,26 @@
 """Every model x approach x strategy. A model is fitted once a fold, and its scores are shared."""
 
-from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from settee.approaches import APPROACHES
-from settee.data import Dataset
 from settee.evaluation.findings import Metric
-from settee.evaluation.metrics import Lists, Values, ratio
+from settee.evaluation.metrics import Lists, ratio
 from settee.evaluation.ranking import Ballot
 from settee.evaluation.study import Study
+from settee.evaluation.trials import Heat, Trial
 from settee.models import MODELS
 from settee.recommender import Block, Recommender, fit
-from settee.strategies import STRATEGIES, Panel, Strategy
-from settee.support.arrays import Floats, Ints
+from settee.strategies import STRATEGIES, Strategy
 from settee.support.errors import SetteeError
 from settee.support.executor import executor
 from settee.support.progress import listening, track
-
-
-class Heat(NamedTuple):
-    """Some lists to be made, and how to judge them."""
-
-    panel: Panel
-    items: Ints  # the item in each of the panel's rows and columns
-    groups: Ints  # the block's group behind each row
-    places: Ints  # see Ballot
-    judge: Callable[[Lists], Values]
-
-    @classmethod
-    def of(cls, block: Block, panel: Panel, judge: Callable[[Lists], Values]) -> "Heat":
-        """A list for each of the block's groups, from all its items."""
-        items = np.broadcast_to(block.items, panel.allowed.shape)
-        return cls(panel, items, np.arange(len(items)), block.places, judge)
-
-
-@dataclass(frozen=True, eq=False)
-class Trial(ABC):
-    """One fold of a protocol: what to train on, whom to ask for, and what counts as right."""
-
-    train: Dataset
-    groups: Any
-    hide_seen: str
-
-    @abstractmethod
-    def heats(self, block: Block) -> Iterator[Heat]: ...
-
-    def errors(self, rec: Recommender) -> pl.DataFrame | None:
-        """The `person` and `error` of each predicted rating, where ratings are held out."""
-        return None
-
-    @cached_property
-    def surprise(self) -> Floats:
-        known_to = np.bincount(self.train.ratings.item, minlength=len(self.train.items))
-        return -np.log2((known_to + 1) / (len(self.train.people) + 1))
 
 
 @dataclass

@@ -1,25 +1,27 @@
 """The groups to evaluate on: the data's own, or generated from its people."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import cycle, islice
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from settee.data import Dataset
-from settee.support.arrays import Bools, Floats, Ints, Sparse
+from settee.evaluation.similarity import all_pairs, mean_similarity
+from settee.support.arrays import Bools, Ints
 from settee.support.errors import SetteeError, check_range
 from settee.support.specs import Registry
 
 HISTORY_LABEL = "Training ratings for each member"
 
 _ENOUGH = 30  # real groups
+_LIGHT, _PLENTY = 10, 100  # ratings, below which few are held out; and people with twice that
 _POOL = 1000  # people compared with each other at a time
 _ROUNDS = 20  # of fresh pools, before settling for fewer groups
-_SAMPLED = 8  # members of a large group whose similarity is reported
 _MOST_GROUPS, _LARGEST = 100_000, 500
 
 
@@ -62,9 +64,7 @@ class Random(GroupSource):
         people = np.flatnonzero(data.profiles.lengths >= self.ratings)
         sizes = [self.size] if self.size else range(self.smallest, 7)
         sizes = [size for size in sizes if size <= len(people)]
-        wanted = dict(
-            zip(sizes, np.bincount(np.arange(self.count) % max(len(sizes), 1)), strict=False)
-        )
+        wanted = Counter(islice(cycle(sizes), self.count))
         found: dict[int, dict[frozenset[int], Ints]] = {size: {} for size in wanted}
         for _ in range(_ROUNDS):
             if short := [size for size in wanted if len(found[size]) < wanted[size]]:
@@ -102,7 +102,7 @@ class _ByTaste(Random):
         self, data: Dataset, people: Ints, rng: np.random.Generator
     ) -> Callable[[int, int], Any]:
         pool = rng.permutation(people)[:_POOL]
-        similarity, shared = _pearson(data, pool, pool, lambda a, b: (a @ b.T).toarray())
+        similarity, shared = all_pairs(data, pool)
         comparable = (shared >= self.ratings) & ~np.eye(len(pool), dtype=bool)
         suits = {True: similarity >= self.alike, False: similarity <= self.unlike}
 
@@ -171,9 +171,15 @@ class Formed:
 
 
 def usual_groups(data: Dataset) -> list[str]:
-    """The real groups, and random ones too where those are too few to tell contenders apart."""
+    """The real groups, and random ones too where those are too few to tell contenders apart.
+
+    Where most people have rated little, random members would have nothing held out to judge by.
+    """
+    lengths = data.profiles.lengths
+    choosy = (lengths >= 2 * _LIGHT).sum() >= _PLENTY and np.median(lengths) < _LIGHT
+    random = f"random:ratings={_LIGHT}" if choosy else "random"
     real = int(np.count_nonzero(data.membership.sizes))
-    return ["real"] * (real > 0) + ["random"] * (real < _ENOUGH)
+    return ["real"] * (real > 0) + [random] * (real < _ENOUGH)
 
 
 def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> Formed:
@@ -203,7 +209,7 @@ def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> For
             "kind": kind,
             "size": [len(people) for people in named.values()],
             "history": [round(data.profiles.lengths[people].mean()) for people in named.values()],
-            "similarity": pl.Series(_mean_similarity(data, list(named.values()))).fill_nan(None),
+            "similarity": pl.Series(mean_similarity(data, list(named.values()))).fill_nan(None),
         }
         frames.append(pl.DataFrame(columns))
         notes.append(_described(source, frames[-1]))
@@ -217,53 +223,3 @@ def _described(source: GroupSource, frame: pl.DataFrame) -> str:
     if (similarity := frame["similarity"].mean()) is not None:
         note += f", with a mean Pearson correlation between members of {similarity:.2f}"  # type: ignore[str-bytes-safe]
     return f"{note}."
-
-
-def _mean_similarity(data: Dataset, groups: list[Ints]) -> Floats:
-    """The mean over each group's pairs of members; NaN for a group of one."""
-    pairs = [(n, *pair) for n, g in enumerate(groups) for pair in combinations(g[:_SAMPLED], 2)]
-    total = np.zeros(len(groups))
-    table = np.array(pairs, int).reshape(-1, 3)
-    for group, one, other in (part.T for part in np.array_split(table, len(table) // 10_000 + 1)):
-        similarity, _ = _pearson(data, one, other, lambda a, b: a.multiply(b).sum(axis=1))
-        total += np.bincount(group, similarity, len(groups))
-    with np.errstate(invalid="ignore"):
-        return total / np.bincount(table[:, 0], minlength=len(groups))
-
-
-def _pearson(
-    data: Dataset, ones: Ints, others: Ints, dot: Callable[[Sparse, Sparse], Floats]
-) -> tuple[Floats, Floats]:
-    """Correlations, and how many items each rests on. `dot` says who is paired with whom.
-
-    Ratings are compared on the items that both rated, around each person's overall mean. Rows that
-    only say "consumed" are compared as 0 or 1 over the whole catalogue.
-    """
-
-    def matrices(people: Ints) -> tuple[Sparse, Sparse, Sparse]:
-        rows = data.profiles.take(people).rated()
-        means = np.bincount(rows.rows, rows.ratings, len(rows)) / rows.lengths.clip(min=1)
-        deviations = rows.ratings - means[rows.rows]
-        return rows.matrix(), rows.matrix(deviations), rows.matrix(deviations**2)
-
-    (has, deviation, square), (other_has, other_deviation, other_square) = map(
-        matrices, (ones, others)
-    )
-    shared = dot(has, other_has)
-    top: Floats
-    if data.feedback == "consumed":
-        from scipy.sparse import csr_array
-
-        def column(values: Floats) -> Sparse:
-            return csr_array(values[:, None])
-
-        share, other_share = (
-            rows.sum(axis=1, dtype=float) / len(data.items) for rows in (has, other_has)
-        )
-        top = shared / len(data.items) - dot(column(share), column(other_share))
-        bottom = dot(column(share * (1 - share)), column(other_share * (1 - other_share)))
-        shared = np.full(shared.shape, len(data.items))
-    else:
-        top = dot(deviation, other_deviation)
-        bottom = dot(square, other_has) * dot(has, other_square) * (shared >= 2)
-    return np.divide(top, np.sqrt(bottom), out=np.zeros(top.shape), where=bottom > 1e-18), shared

@@ -4,7 +4,7 @@ Each is its expected value over all the orders that tied items could take.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from settee.data import Scale
 from settee.evaluation.findings import Metric
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import check_range
+from settee.support.lazy import lazy
 
 Values = dict[str, Floats]
 
@@ -27,7 +28,7 @@ class Lists:
     above: Ints  # how many items are strictly ahead of it
     tied: Ints  # how many share its place, itself included
 
-    @cached_property
+    @lazy
     def chance(self) -> Floats:
         """How likely each entry is to be among the first k."""
         return self.exposure(np.ones(self.k))

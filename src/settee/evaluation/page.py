@@ -1,8 +1,7 @@
 """The report as one HTML page that loads nothing from outside."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ import polars as pl
 
 from settee.evaluation import cells, figures
 from settee.evaluation.findings import Section
-from settee.support.errors import SetteeError, quoted, require
+from settee.support.errors import require
 from settee.support.files import StrPath, new_file
 
 if TYPE_CHECKING:
@@ -49,31 +48,20 @@ def render(report: "Report") -> str:
 
 def write(page: str, path: StrPath) -> None:
     body = page.encode(errors="replace")
-    with _new_page(path) as scratch:
+    with new_file(path, _is_ours) as scratch:
         scratch.write_bytes(_seal(body) + body)
 
 
 def check_writable(path: StrPath) -> None:
     """Fail now if `write` would fail after the work."""
     require("matplotlib", "plot")
-    with suppress(_RehearsalError), _new_page(path) as scratch:
+    with suppress(_RehearsalError), new_file(path, _is_ours) as scratch:
         scratch.touch()
         raise _RehearsalError
 
 
 class _RehearsalError(Exception):
     """Leaves `new_file` before it replaces anything."""
-
-
-@contextmanager
-def _new_page(path: StrPath) -> Iterator[Path]:
-    if not isinstance(path, str | os.PathLike):
-        raise SetteeError(f"The report needs a file name, not {quoted(path)}.")
-    try:
-        with new_file(path, _is_ours) as scratch:
-            yield scratch
-    except OSError as error:
-        raise SetteeError(f"Cannot write the report to {path}: {error.strerror}.") from error
 
 
 def _seal(body: bytes) -> bytes:

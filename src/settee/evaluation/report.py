@@ -5,7 +5,6 @@ import platform
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import blake2b
 from importlib.metadata import version
 from itertools import pairwise
@@ -23,6 +22,7 @@ from settee.evaluation.page import render, write
 from settee.strategies.base import listing
 from settee.support.errors import check_choice
 from settee.support.files import StrPath
+from settee.support.lazy import lazy
 
 _LIBRARIES = ("numpy", "scipy", "polars", "numba")
 _MOST_SIZES = 8  # beyond this many group sizes, they are put in bands
@@ -51,7 +51,7 @@ class Report:
         described = f"{about}; fingerprint {digest.hexdigest()}"
         return cls(findings, asked, described, data.report.notes, sources)
 
-    @cached_property
+    @lazy
     def leaderboard(self) -> pl.DataFrame:
         """A row for each contender, best first: each metric, its `_low` and `_high`, and `p`."""
         return statistics.leaderboard(self.findings)
@@ -97,7 +97,7 @@ class Report:
     def notes(self) -> list[str]:
         return list(self.findings.notes)
 
-    @cached_property
+    @lazy
     def advice(self) -> list[str]:
         """Whether the lead is beyond the noise, then the protocol's own advice."""
         leader, *others = self.leaderboard.iter_rows(named=True)
@@ -118,7 +118,7 @@ class Report:
     def settings(self) -> dict[str, Any]:
         return {"data": self.data, **self.asked, **self.findings.settings}
 
-    @cached_property
+    @lazy
     def versions(self) -> dict[str, str]:
         libraries = {name: version(name) for name in _LIBRARIES}
         return {"settee": __version__, "python": platform.python_version(), **libraries}

@@ -10,7 +10,7 @@ import polars as pl
 
 from settee.data import NO_TIME, Dataset, Events, Ids
 from settee.support.arrays import Bools, Ints, spans
-from settee.support.errors import SetteeError, check_range
+from settee.support.errors import SetteeError, check_range, counted
 from settee.support.specs import Registry
 
 Target = Literal["ratings", "history"]
@@ -124,7 +124,7 @@ def _fold(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> F
     events: Events = getattr(data, target)
     if held.all() or not held.any():
         raise SetteeError(
-            f"This split of {len(events):,} rows of {target} leaves nothing to "
+            f"This split of {counted(len(events), 'row')} of {target} leaves nothing to "
             f"{'train' if held.any() else 'test'} on. Change the split, or bring more data."
         )
     test = events.take(held)

@@ -1,18 +1,19 @@
 """What the caller asked for, and the protocols that can answer it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
-from settee.approaches import APPROACHES
+from settee.approaches import APPROACHES, check_approach
 from settee.data import Dataset
 from settee.evaluation.findings import Findings
 from settee.evaluation.groups import GROUPS, GroupSource
 from settee.evaluation.splits import SPLITS, Split
 from settee.models import MODELS, Model
+from settee.query.items import listed
 from settee.strategies import STRATEGIES, Strategy
-from settee.support.errors import SetteeError, check_choice, check_range, quoted
+from settee.support.errors import SetteeError, check_range, check_seed, quoted
 from settee.support.specs import Registry
 
 T = TypeVar("T")
@@ -36,10 +37,10 @@ class Study:
 
     def __post_init__(self) -> None:
         for approach in self.approaches:
-            check_choice("approach", approach, ["auto", *APPROACHES])
+            check_approach(approach)
         if self.k is not None:
             check_range("k", self.k, 1, LONGEST_LIST, whole=True)
-        check_range("seed", self.seed, 0, 2**32 - 1, whole=True)
+        check_seed(self.seed)
         if not isinstance(self.scheduler, str | None):
             raise SetteeError(f"scheduler is an address, not {quoted(self.scheduler)}.")
 
@@ -95,7 +96,8 @@ def parsed(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _each(given: Any, everything: Sequence[str] = ("all",)) -> Iterable[Any]:
-    for entry in given if isinstance(given, list | tuple) else [given]:
+    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    for entry in listed(given, "specs") if several else [given]:
         if not isinstance(entry, str):
             yield entry
             continue

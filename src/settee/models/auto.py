@@ -11,7 +11,7 @@ from settee.models.choice.lessons import people_lessons
 from settee.models.choice.shares import ExpectedShares
 from settee.models.choice.signals import Recipe
 from settee.models.choice.training import ChoiceModel, train
-from settee.support.arrays import ALL, Columns, Floats
+from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.stored import stored
 
 _SHARPNESS = 2.5  # of the curve from a rating's z-score to the chance of liking
@@ -44,7 +44,7 @@ class AutoScorer(Scorer):
     repeats: bool  # whether seen items are chosen again, as series are
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
-        scores = np.empty((len(profiles), np.empty(profiles.width, bool)[items].size), np.float32)
+        scores = np.empty((len(profiles), column_count(items, profiles.width)), np.float32)
         for rows, audience in Audience.alone(profiles).pieces(_CELLS):
             scores[rows] = self._appeal(audience)[:, items]
         return scores

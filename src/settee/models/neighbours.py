@@ -8,6 +8,7 @@ import numpy as np
 from settee.models.layout import aligned_zeros, as_vectors, unsigned
 from settee.models.memory import check_memory
 from settee.support.arrays import ALL, Floats, Ints, Sparse
+from settee.support.lazy import lazy
 from settee.support.progress import track
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
@@ -113,7 +114,7 @@ class Search:
     def _lanes(self) -> int:
         return _BLOCK_BYTES // np.dtype(self.precision).itemsize
 
-    @cached_property
+    @cached_property  # a copy of every row: better to wait for it than to build it twice
     def _strips(self) -> list[tuple[slice, tuple[Ints, Ints], tuple[Floats, ...]]]:
         """The rows, cut down their length if a whole block would be far too large for the cache."""
         height, width = self.rows.shape
@@ -132,12 +133,12 @@ class Search:
         ones = np.ones_like(values)
         return values, ones, values**2, ones
 
-    @cached_property
+    @lazy
     def layout(self) -> tuple[Ints, Ints]:
         """Where the rows' cells lie, as a kernel takes it."""
         return unsigned(self.rows)
 
-    @cached_property
+    @lazy
     def _index(self) -> Cells:
         return *unsigned(self.by_column), self.by_column.data
 

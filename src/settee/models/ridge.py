@@ -6,7 +6,6 @@ With v for the vector of a cell's column, each row's answer x solves
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +14,7 @@ from settee.models.layout import aligned_zeros, as_vectors, unsigned
 from settee.models.memory import check_memory
 from settee.support.arrays import Floats, Ints, Sparse
 from settee.support.errors import check_range
+from settee.support.lazy import lazy
 
 QUICK_STEPS = 3  # enough while the other side is still moving
 FINAL_STEPS = 100  # rows stop by themselves once solved
@@ -67,7 +67,7 @@ class Regressions:
         cells = starts[rows.start : rows.stop + 1], columns, self.weights, self.targets
         refine(*cells, self.ridges[rows], offsets, as_vectors(vectors), as_vectors(answers), steps)
 
-    @cached_property
+    @lazy
     def jobs(self) -> list[slice]:
         """Runs of rows of about equal cost. They do not depend on the number of threads."""
         cost = self.cells.indptr + _CELLS_A_ROW * np.arange(len(self.cells.indptr))
@@ -75,7 +75,7 @@ class Regressions:
         edges = np.unique(np.searchsorted(cost, np.linspace(0, cost[-1], pieces + 1)))
         return [slice(*pair) for pair in pairwise(edges.tolist())]
 
-    @cached_property
+    @lazy
     def _unsigned(self) -> tuple[Ints, Ints]:
         return unsigned(self.cells)
 

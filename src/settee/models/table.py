@@ -89,6 +89,6 @@ def _read(source: Any, data: Dataset) -> Profiles:
     for ids, found in zip((data.people, data.items), numbers, strict=True):
         if (found < 0).any():
             stranger = rows[ids.kind].filter(found < 0).min()
-            raise unknown(f"{ids.kind} in the table of scores:", stranger, ids.numbers)
+            raise unknown(f"{ids.kind} in the table of scores", stranger, ids.numbers)
     shape = len(data.people), len(data.items)
     return Profiles.of(numbers[0], numbers[1], rows["rating"].to_numpy(), shape)

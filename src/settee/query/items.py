@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from settee.data import Dataset, as_id
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted, unknown
+from settee.support.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class ItemNames:
     def __contains__(self, name: object) -> bool:
         return name in self.data.items or str(name).casefold() in self._by_title
 
-    @cached_property
+    @lazy
     def _by_title(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for number, title in enumerate(self.data.catalogue["title"].to_list()):
@@ -46,6 +46,8 @@ class ItemNames:
 
 def listed(names: Any, what: str) -> list[Any]:
     """Several names as a list. One name alone counts as a list of one, not as its letters."""
+    if isinstance(names, np.ndarray):
+        names = names.tolist()
     if isinstance(names, str | int | np.integer):
         return [names]
     if isinstance(names, bytes | Mapping) or not isinstance(names, Iterable):

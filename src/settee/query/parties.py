@@ -91,22 +91,38 @@ class Roster:
 
 def each_group(groups: Any) -> Iterator[tuple[str, Any]]:
     """The id and the members of each of many groups; a known group's id stands for both."""
-    if isinstance(groups, pl.DataFrame):
-        if "group" not in groups.columns:
-            raise SetteeError("A frame of groups needs the column group, and usually person.")
-        if "person" not in groups.columns:
-            groups = groups.with_columns(person=None)
-        people = pl.col("person").cast(pl.String).drop_nulls().unique(maintain_order=True)
-        rows = groups.group_by("group", maintain_order=True).agg(people).iter_rows()
-        yield from ((as_id(name), members or name) for name, members in rows)
+    if isinstance(groups, pl.LazyFrame):
+        groups = groups.collect()
+    if hasattr(groups, "columns"):  # a polars or pandas frame
+        yield from _frame_groups(groups)
     elif isinstance(groups, Mapping):
         yield from ((as_id(name), members) for name, members in groups.items())
-    elif hasattr(groups, "columns"):  # pandas, whose iteration would give its column names
-        yield from each_group(pl.DataFrame({name: list(groups[name]) for name in groups.columns}))
     else:
-        for place, group in enumerate(listed(groups, "groups")):
+        entries = listed(groups, "groups")
+        labels = groups.index if _is_pandas(groups) else range(len(entries))
+        for label, group in zip(labels, entries, strict=True):
             is_list = isinstance(group, Iterable) and not isinstance(group, str)
-            yield as_id(place if is_list else group), group
+            yield as_id(label if is_list else group), group
+
+
+def _frame_groups(frame: Any) -> Iterator[tuple[str, Any]]:
+    columns = set(frame.columns)
+    if columns == {"group"}:
+        yield from each_group(list(dict.fromkeys(frame["group"])))
+        return
+    if _is_pandas(frame) or columns != {"group", "person"}:
+        from settee.ingest import read_tables
+
+        frame = read_tables(groups=frame)["groups"]
+    if frame["person"].dtype.is_nested():
+        frame = frame.explode("person")
+    people = pl.col("person").cast(pl.String).drop_nulls().unique(maintain_order=True)
+    for name, members in frame.group_by("group", maintain_order=True).agg(people).iter_rows():
+        yield as_id(name), members or name
+
+
+def _is_pandas(value: Any) -> bool:
+    return hasattr(value, "iloc")
 
 
 def _guest(items: ItemNames, name: str, ratings: Any) -> Profiles:
@@ -114,6 +130,8 @@ def _guest(items: ItemNames, name: str, ratings: Any) -> Profiles:
     data: Dataset = items.data
     if name in data.people:
         raise SetteeError(f"The guest {quoted(name)} has the name of a known person. Use another.")
+    if _is_pandas(ratings):  # its values may be the ratings, or the items
+        raise SetteeError(f"Give the guest {quoted(name)} {{item: rating}}, or a list of items.")
     if not isinstance(ratings, Mapping):
         ratings = dict.fromkeys(listed(ratings, f"items for the guest {quoted(name)}"))
     cells = {}

@@ -31,6 +31,11 @@ class Past:
         given = self._parsed(self._by_group[group]) if group in self._by_group else self._shared
         return self._from_history(party.known) if given is None else given
 
+    def check_covers(self, group: str) -> None:
+        """One group's request has no use for the evenings of others."""
+        if self._by_group and group not in self._by_group:
+            raise SetteeError('For one group, past is a list of evenings, or "history".')
+
     @staticmethod
     def padded(pasts: Sequence[list[Ints]]) -> Ints | None:
         """Groups x evenings x slots, with the latest evenings aligned and -1 where none is."""

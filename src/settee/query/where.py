@@ -2,13 +2,14 @@
 
 import operator
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from settee.query.items import listed
+from settee.social import age_limits
 from settee.support.arrays import Bools
 from settee.support.errors import SetteeError, quoted, unknown
 
@@ -45,23 +46,26 @@ def matching(catalogue: pl.DataFrame, where: Any) -> Bools:
 def _conditions(where: Any) -> Iterator[Condition]:
     if isinstance(where, Mapping):
         for name, wanted in where.items():
-            if isinstance(wanted, tuple) and len(wanted) == 2:
+            if _is_span(wanted):
                 bounds = zip((">=", "<="), wanted, strict=True)
                 yield from ((name, sign, [bound]) for sign, bound in bounds if bound is not None)
             elif isinstance(wanted, str):
                 signed = re.match(_SIGN, wanted)
                 yield _condition(f"{name}{'' if signed else '='}{wanted}")
             else:
-                yield (
-                    name,
-                    "=",
-                    list(wanted) if isinstance(wanted, list | set | tuple) else [wanted],
-                )
+                several = isinstance(wanted, Iterable)
+                yield name, "=", listed(wanted, "values") if several else [wanted]
         return
     for text in map(str, listed(where, "conditions")):
         if len(text) > _LONGEST:
             raise SetteeError(f"where may be {_LONGEST:,} characters long at most.")
         yield from map(_condition, filter(str.strip, _NEXT_CONDITION.split(text)))
+
+
+def _is_span(wanted: Any) -> bool:
+    """Whether this is (low, high), and not two words to choose from."""
+    is_pair = isinstance(wanted, tuple) and len(wanted) == 2
+    return is_pair and not any(isinstance(end, str) and end[:1].isalpha() for end in wanted)
 
 
 def _condition(text: str) -> Condition:
@@ -85,10 +89,14 @@ def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
     if sign in _ORDERINGS:
         if len(values) != 1:
             raise SetteeError(f"where: {column.name}{sign} takes one number.")
-        numbers = column.cast(pl.Float64, strict=False)
+        numbers, limit = column.cast(pl.Float64, strict=False), values[0]
+        if (ages := age_limits(column.to_frame(), unrated=np.nan)) is not None:  # such as PG-13
+            numbers = pl.Series(ages)
+            labelled = column.cast(pl.String).str.to_lowercase() == str(limit).lower()
+            limit = numbers.filter(labelled)[0] if labelled.any() else limit
         if numbers.is_null().all() and not column.is_null().all():
             raise SetteeError(f"where: {column.name} holds text, so compare it with = or !=.")
-        met: pl.Series = _ORDERINGS[sign](numbers.fill_nan(None), _number(column, values[0]))
+        met: pl.Series = _ORDERINGS[sign](numbers.fill_nan(None), _number(column, limit))
         return met.fill_null(False)
     if column.dtype.is_numeric():
         equal = column.cast(pl.Float64).is_in([_number(column, value) for value in values])

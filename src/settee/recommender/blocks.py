@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -148,6 +149,8 @@ class Request:
         return Block(places, ids, groups, panel, items, self.strategy, circle.youngest)
 
     def _strategy(self, given: Any, has_past: bool) -> Strategy:
+        if given == Learned.name:
+            return Learned()
         if given is not None:
             return STRATEGIES.parse(given)
         if has_past and not self.approach.one_voice:
@@ -166,8 +169,8 @@ def _lots(entries: list[Entry], items: int) -> Iterator[Sequence[Entry]]:
     """Even lots that fit the cache, and as many as give each thread an equal share."""
     size = len(entries[0].party.people)
     most = max(1, _BLOCK_BYTES // (4 * size * max(items, size)))
-    count = -(-len(entries) // most)
+    count = ceil(len(entries) / most)
     if len(entries) >= _FEWEST_TO_SPLIT:
         count += -count % thread_count()
-    step = -(-len(entries) // count)
+    step = ceil(len(entries) / count)
     return (entries[start : start + step] for start in range(0, len(entries), step))

@@ -32,6 +32,7 @@ class Context:
     @classmethod
     def of(cls, request: Request, group: Any) -> "Context":
         entry = request.entry(0, str(group), group)
+        request.past.check_covers(entry.id)
         for name in request.weights if isinstance(request.weights, dict) else ():
             check_choice("member in weights", name, entry.party.names)
         return cls(request, entry, request.block([entry]), request.airings)
@@ -70,7 +71,7 @@ class Context:
         """How many items each member shares with anyone else: the others tell a model little."""
         members = self.block.groups.members
         own = members.people[members.rows] >= 0
-        shared = self.request.rec.audiences.sizes[members.items] > own
+        shared = self.request.rec.likeness.sizes[members.items] > own
         counts = np.bincount(members.rows[shared], minlength=len(members))
         return dict(
             zip(self.entry.party.names, counts[self.block.groups.seats[0]].tolist(), strict=True)
@@ -93,7 +94,7 @@ class Context:
 
     def resembles(self, column: int) -> tuple[str, str] | None:
         """The member, and the title of their favourite, that is most like this pick."""
-        for item in self.request.rec.audiences.most_like(int(self.block.items[column])).tolist():
+        for item in self.request.rec.likeness.most_like(int(self.block.items[column])).tolist():
             if item in self._favourites:
                 return self._favourites[item], self.data.catalogue["title"][item]
         return None

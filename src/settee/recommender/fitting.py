@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from settee import bundle
-from settee.approaches import APPROACHES
+from settee.approaches import check_approach
+from settee.approaches.learned import known_choices
 from settee.data import Dataset
 from settee.models import MODELS, Model, fit_scorer
 from settee.recommender.recommender import Recommender
-from settee.support.errors import SetteeError, check_choice, check_range
+from settee.support.errors import SetteeError, check_seed
 from settee.support.files import StrPath
 
 
@@ -28,16 +29,21 @@ def fit(
         raise SetteeError(f"fit takes a Dataset, not a {type(data).__name__}: use settee.read.")
     if not len(data.items):
         raise SetteeError("This data has no items. It needs ratings, or at least a catalogue.")
-    check_choice("approach", approach, ["auto", *APPROACHES])
-    check_range("seed", seed, 0, 2**32 - 1, whole=True)
+    check_approach(approach)
+    check_seed(seed)
     options = MODELS.parse(model)
     if validation is not None:
         data = _with_validation(data, validation)
+        known_choices(data)  # an unknown group is refused now, not after the fit
     # A benchmark's answers must not reach a model, or leave in a saved one.
     data = replace(data, frames={name: f for name, f in data.frames.items() if name != "test"})
     scorer = fit_scorer(options, data, seed)
     fitted = Recommender(data, MODELS.spec(options), scorer, len(data.items), int(seed))
-    return fitted.using(approach)
+    rec = fitted.using(approach)
+    if validation is not None and rec.ranker is None:
+        unused = 'The validation rows were not used: only the approach "learned" reads them.'
+        return replace(rec, fit_notes=(*rec.fit_notes, unused))
+    return rec
 
 
 def load(path: StrPath) -> Recommender:

@@ -2,34 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
 
 from settee import bundle
-from settee.approaches import APPROACHES, Judges, grown
-from settee.approaches.learned import Ranker, enough_choices, fit_ranker
+from settee.approaches import Judges, check_approach, grown
+from settee.approaches.learned import Ranker, enough_choices, fit_ranker, known_choices
 from settee.data import Dataset
 from settee.models import MODELS, Scorer, fallback_ratings
 from settee.query import ItemNames
 from settee.query.items import listed
 from settee.recommender import many
-from settee.recommender.audiences import Audiences
 from settee.recommender.blocks import Block, Options, Request
 from settee.recommender.context import Context
+from settee.recommender.likeness import Likeness
 from settee.results import Picks
 from settee.social import Society, age_limits
 from settee.strategies import Learned, Strategy
 from settee.support.arrays import Floats
 from settee.support.errors import (
     SetteeError,
-    check_choice,
     check_range,
-    unknown,
 )
 from settee.support.files import StrPath
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 from settee.support.threads import one_blas_thread, over_ranges
 from settee.viewing import Schedule
@@ -161,16 +159,17 @@ class Recommender:
 
     def using(self, approach: str) -> "Recommender":
         """The same fitted model under another approach. Only `learned` has more to fit."""
-        check_choice("approach", approach, ["auto", *APPROACHES])
+        check_approach(approach)
         rec = replace(self, asked_approach=approach)
         is_default = self.model.partition(":")[0] == "auto"
-        if self.ranker is not None or not (
-            approach == "learned" or (approach == "auto" and is_default)
-        ):
+        may_learn = approach == "learned" or (approach == "auto" and is_default)
+        if self.ranker is not None or not may_learn:
             return rec
-        validation, notes = _known_choices(self.data)
+        validation, notes = known_choices(self.data)
         if approach == "auto" and not enough_choices(self.data, validation):
             return replace(rec, fit_notes=notes)
+        if self.fitted_items < len(self.data.items):  # a ranker must know the model's items
+            return rec.refit(self.data)
         ranker = fit_ranker(self.data, self.scorer, validation, self.seed)
         return replace(rec, ranker=ranker, fit_notes=(*notes, *ranker.notes))
 
@@ -198,6 +197,9 @@ class Recommender:
         """
         return many.over_blocks(Request(self, options), work, groups, on_error)
 
+    def __repr__(self) -> str:
+        return f"<Recommender: model {self.model}, approach {self.approach}, on {self.data!r}>"
+
     @property
     def approach(self) -> str:
         """The approach in use: what `auto` chose, if it was left to choose."""
@@ -219,32 +221,32 @@ class Recommender:
         judges = Judges(self.scorer, lambda: self._rater, ranker)
         return grown(judges, self.fitted_items, len(self.data.items))
 
-    @cached_property
+    @lazy
     def popularity(self) -> Scorer:
         """What ranks for a group that has no voice at all."""
         return MODELS.parse("popular").fit(self.data)
 
-    @cached_property
+    @lazy
     def item_names(self) -> ItemNames:
         return ItemNames(self.data)
 
-    @cached_property
-    def audiences(self) -> Audiences:
-        return Audiences(self.data)
+    @lazy
+    def likeness(self) -> Likeness:
+        return Likeness(self.data)
 
-    @cached_property
+    @lazy
     def society(self) -> Society:
         return Society.of(self.data)
 
-    @cached_property
+    @lazy
     def age_limits(self) -> Floats | None:
         return age_limits(self.data.catalogue)
 
-    @cached_property
+    @lazy
     def schedule(self) -> Schedule:
         return Schedule.of(self.data)
 
-    @cached_property
+    @lazy
     def _rater(self) -> Scorer:
         return self.rater or fallback_ratings(self.data, self.scorer)
 
@@ -252,16 +254,3 @@ class Recommender:
 def _check_k(k: int | None) -> None:
     if k is not None:
         check_range("k", k, 1, whole=True)
-
-
-def _known_choices(data: Dataset) -> tuple[pl.DataFrame | None, tuple[str, ...]]:
-    """The validation rows whose items are known, and a note that counts the others."""
-    if "validation" not in data.frames:
-        return None, ()
-    rows = data.table("validation")
-    strangers = rows["group"].filter(data.groups.encode(rows["group"]) < 0)
-    if len(strangers):
-        raise unknown("group in validation", strangers[0], data.groups.numbers)
-    known = rows.filter(data.items.encode(rows["item"]) >= 0)
-    skipped = len(rows) - len(known)
-    return known, (f"Skipped {skipped:,} validation rows with unknown items.",) if skipped else ()

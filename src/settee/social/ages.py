@@ -6,9 +6,9 @@ from settee.support.arrays import Floats
 
 _COLUMNS = ("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification")
 _ADULT = 18
+_UNRATED = ("", "NA", "NAN", "NONE", "NR", "NOTRATED", "UNRATED")
 # Labels that hold no number, or a misleading one. Any other number is the age: 12A, PG-13, FSK 16.
 _LABELS = {
-    **dict.fromkeys(["", "NA", "NAN", "NONE", "NR", "NOTRATED", "UNRATED"], 0),
     **dict.fromkeys(["ALL", "G", "PG", "U", "UC", "TVG", "TVPG", "TVY"], 0),
     "R": 17,
     "TVMA": 17,
@@ -16,25 +16,28 @@ _LABELS = {
 }
 
 
-def age_limits(catalogue: pl.DataFrame) -> Floats | None:
-    """Each item's minimum age, 0 where it has none. A label that is not understood means 18.
+def age_limits(catalogue: pl.DataFrame, unrated: float = 0) -> Floats | None:
+    """Each item's minimum age, or `unrated`. A label that is not understood means 18.
 
     >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults", "U|15"]})).tolist()
     [13.0, 17.0, 0.0, 18.0, 15.0]
     """
     columns = [name for name in catalogue.columns if name.lower().replace(" ", "_") in _COLUMNS]
     return (
-        catalogue.select(pl.max_horizontal(map(_age, columns))).to_numpy()[:, 0]
+        catalogue.select(pl.max_horizontal(_age(name, unrated) for name in columns)).to_numpy()[
+            :, 0
+        ]
         if columns
         else None
     )
 
 
-def _age(column: str) -> pl.Expr:
+def _age(column: str, unrated: float) -> pl.Expr:
     """The strictest of a cell's labels, which `|` separates."""
     label = pl.element().str.to_uppercase().str.replace_all(r"[\s\pP]", "")
+    ages = {name: float(age) for name, age in (_LABELS | dict.fromkeys(_UNRATED, unrated)).items()}
     age = pl.coalesce(
-        label.replace_strict(_LABELS, default=None, return_dtype=pl.Float64),
+        label.replace_strict(ages, default=None, return_dtype=pl.Float64),
         pl.element().str.extract(r"([0-9]+)").cast(pl.Float64),
         _ADULT,
     )

@@ -15,6 +15,10 @@ Columns: TypeAlias = Ints | slice
 ALL = slice(None)
 
 
+def column_count(columns: Columns, width: int) -> int:
+    return len(range(width)[columns]) if isinstance(columns, slice) else len(columns)
+
+
 def offsets(lengths: Ints) -> Ints:
     """Where each of several runs starts when they are laid end to end, and where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)

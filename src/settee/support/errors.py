@@ -16,6 +16,10 @@ class UnknownNameError(SetteeError):
     """A person, item, group, strategy or option that does not exist."""
 
 
+class WriteError(SetteeError, OSError):
+    """Output cannot be written where it was asked for."""
+
+
 class SetteeWarning(UserWarning):
     """Part of the work was left out because of its input, and the rest was done."""
 
@@ -24,6 +28,15 @@ def quoted(value: object) -> str:
     """A user's value, safe to print and short enough to read."""
     text = str(value)
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "part"), counted(1200, "group")
+    ('1 part', '1,200 groups')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def plain(name: str) -> str:
@@ -79,6 +92,10 @@ def check_range(
         kind = "a whole number" if whole else "a number"
         span = f"of {low:,} or more" if high == float("inf") else f"from {low:,} to {high:,}"
         raise SetteeError(f"{name} must be {kind} {span}, not {quoted(value)}.")
+
+
+def check_seed(seed: object) -> None:
+    check_range("seed", seed, 0, 2**32 - 1, whole=True)
 
 
 def require(module: str, extra: str) -> ModuleType:

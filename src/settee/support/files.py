@@ -6,29 +6,32 @@ import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from settee.support.errors import SetteeError
+from settee.support.errors import SetteeError, WriteError, quoted
 
 StrPath = str | os.PathLike[str]
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
+def as_path(path: StrPath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise SetteeError(f"Give the name of a file or folder, not {quoted(path)}.")
+    return Path(path)
+
+
 @contextmanager
 def new_file(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """A scratch file to write, which replaces `path` once the block ends well."""
-    path = Path(path).resolve()
+    path = as_path(path).resolve()
     if path.exists() and not (path.is_file() and is_ours(path)):
         raise _not_ours(path)
-    scratch = _beside(path)
-    try:
+    with _scratch_beside(path) as scratch:
         yield scratch
         _sync(scratch)
         scratch.replace(path)
         _sync(path.parent)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -38,9 +41,8 @@ def new_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]
     `is_ours` is asked about each entry that `path` already holds.
     """
     path = check_folder(path, is_ours)
-    scratch = _beside(path)
-    scratch.mkdir()
-    try:
+    with _scratch_beside(path) as scratch:
+        scratch.mkdir()
         yield scratch
         for entry in [*scratch.rglob("*"), scratch]:
             _sync(entry)
@@ -50,13 +52,11 @@ def new_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]
         else:
             scratch.rename(path)
         _sync(path.parent)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def check_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Path:
     """The full path, if `new_folder` may replace what is there."""
-    path = Path(path).resolve()
+    path = as_path(path).resolve()
     if path.exists():
         if not path.is_dir():
             raise _not_ours(path)
@@ -74,9 +74,21 @@ def _not_ours(path: Path) -> SetteeError:
     )
 
 
-def _beside(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+@contextmanager
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    """An unused name next to `path`. Whatever has that name at the end is removed."""
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+    except OSError as error:
+        failure = WriteError(f"Cannot write {path}: {error.strerror or error}.")
+        failure.strerror = error.strerror
+        raise failure from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def _sync(path: Path) -> None:

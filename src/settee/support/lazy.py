@@ -1,4 +1,7 @@
-"""`cached_property` without the lock that, in Python 3.11, all instances of a class share."""
+"""`cached_property` without the lock that, in Python 3.11, all instances of a class share.
+
+Under that lock, a property that hands work to the thread pool hangs if the pool's threads want it.
+"""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any

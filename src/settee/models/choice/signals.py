@@ -1,7 +1,6 @@
 """Which signals a data set gives, and the weight that each has before anything is learned."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from settee.models.choice.rater import fit_rater
 from settee.models.choice.similar_groups import SimilarGroups
 from settee.models.choice.source import Source
 from settee.models.choice.tags import Tags, tag_shares
-from settee.models.choice.tastes import Factored, Opinions, Regressed
+from settee.models.choice.tastes import Factored, MemberOpinions, Regressed
 from settee.models.choice.walks import Agreement, Successions, Walks
 from settee.support.arrays import Floats, Ints
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 from settee.viewing import Schedule
 
@@ -105,10 +105,10 @@ class Recipe:
         if chosen is not None:
             sources += [GroupCounts.fit(part), SimilarGroups.fit(part, chosen.matrix())]
         if scorer := self.scorer or (self._rate(part) if self.stated else None):
-            sources.append(Opinions(scorer, self.liked, self._spread, together))
+            sources.append(MemberOpinions(scorer, self.liked, self._spread, together))
         return Signals(tuple(sources))
 
-    @cached_property
+    @lazy
     def rater(self) -> Scorer:
         """Predicted ratings from all of the data."""
         return self.known_rater or fit_rater(
@@ -138,7 +138,7 @@ class Recipe:
         """Whether what a chooser has seen may be chosen again."""
         return self.together or len(self.data.occasions) > 0
 
-    @cached_property
+    @lazy
     def liked(self) -> float:
         """The top quarter of the scale, or of the ratings if that starts lower."""
         top = self.data.scale.at(0.75)
@@ -150,20 +150,20 @@ class Recipe:
         rows = len(self.data.ratings) + self.together * len(self.data.history)
         return rows < max(_SPARSE * len(self.data.items), _FEW_ROWS)
 
-    @cached_property
+    @lazy
     def _spread(self) -> float:
         spread = float(self._rated.std()) if len(self._rated) else 0
         return max(spread, 0.1 * self.data.scale.span)
 
-    @cached_property
+    @lazy
     def _rated(self) -> Floats:
         return self.data.profiles.rated().ratings
 
-    @cached_property
+    @lazy
     def _tags(self) -> dict[str, Floats]:
         return tag_shares(self.data)
 
-    @cached_property
+    @lazy
     def _schedule(self) -> Schedule:
         return Schedule.of(self.data)
 

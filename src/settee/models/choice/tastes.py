@@ -96,7 +96,7 @@ class Regressed:
 
 @stored("choice-opinions")
 @dataclass(frozen=True, eq=False)
-class Opinions:
+class MemberOpinions:
     """What a member model makes of each item. A known rating is used as it is."""
 
     scorer: Scorer

@@ -61,11 +61,11 @@ def _asked(
     chosen = lesson.chosen
     chosen = chosen.take(np.isin(chosen.who, rng.permutation(np.unique(chosen.who))[:room]))
     on_air = recipe.on_air(chosen) if chosen.dated else None
-    if on_air is not None and 2 * len(live := np.flatnonzero((on_air >= 0).any(axis=1))) > len(
-        chosen
-    ):
-        rows = np.sort(rng.permutation(live)[:_MOST_LIVE])
-        return chosen.take(rows), on_air[rows]
+    if on_air is not None:
+        live = np.flatnonzero((on_air >= 0).any(axis=1))
+        if 2 * len(live) > len(chosen):
+            rows = np.sort(rng.permutation(live)[:_MOST_LIVE])
+            return chosen.take(rows), on_air[rows]
     return chosen.take(ranks_within(chosen.who, rng) < MOST_EACH), None
 
 
@@ -124,8 +124,8 @@ def _among_sampled(
 ) -> Choices:
     """The chosen items, and a sample of the others that favours the likely ones.
 
-    This is priority sampling: a candidate stands for the inverse of
-    its chance of being drawn, so sums over the sample are unbiased.
+    This is priority sampling: a candidate stands for the inverse of its chance of being drawn, so
+    sums over the sample are unbiased.
     """
     counts = np.zeros(guesses.shape, np.float32)
     np.add.at(counts, (choosers, items), 1)

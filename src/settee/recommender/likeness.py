@@ -1,24 +1,24 @@
 """Which items are alike, for reasons of the form "like a film that you loved"."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from settee.data import Dataset
 from settee.support.arrays import Floats, Ints
+from settee.support.lazy import lazy
 
 _AUDIENCE_SAMPLE, _NEIGHBOURS, _FEWEST_IN_COMMON = 150, 15, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Audiences:
+class Likeness:
     """Items are alike when the same people have met them."""
 
     data: Dataset
     _nearest: dict[int, Ints] = field(default_factory=dict)
 
-    @cached_property
+    @lazy
     def sizes(self) -> Ints:
         return np.bincount(self.data.ratings.item, minlength=len(self.data.items))
 
