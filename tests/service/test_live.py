@@ -34,6 +34,16 @@ def test_workers_agree_whenever_they_started_or_looked(worker):
     assert answer(eager) == answer(idle) == answer(worker()) != before
 
 
+@ONLY_SQLITE
+def test_a_stream_of_ratings_is_replayed_once(api, monkeypatch):
+    replays, real = [], live.replayed
+    monkeypatch.setattr(live, "replayed", lambda *given: replays.append(1) or real(*given))
+    for item in "123":
+        rate(api, ("Zed", item, 5))
+    assert ratings(api, "Zed") == dict.fromkeys("123", 5)
+    assert len(replays) == 1
+
+
 def test_a_refit_is_the_fit_of_all_the_rows(api):
     rate(api, *(("Zed", str(item), 1 + item % 5) for item in range(1, 20)))
     expected = settee.fit(api.live.current().data).recommend(["1", "Zed"], k=None)

@@ -305,10 +305,12 @@ def tiny(**columns):
     ids=["fewer items than cards", "consumed rows", "viewing logs"],
 )
 def test_a_room_works_on_any_kind_of_data(worker, data):
-    phones = gather(worker(data()), ["Ada", "Bo"])
+    phones = gather(api := worker(data()), ["Ada", "Bo"])
     for phone in phones:
         assert phone.rate(lambda _: 4)
     for evening in range(2):
         item = field(phones[0].do("reveal"), "item")
         weeks = phones[0].do("watched", item=item, evening=evening)
     assert "On to evening 3" in weeks
+    if len(api.live.current().data.items) > 3:  # the best of a catalogue is no misery
+        assert len(re.findall(r"(Ada|Bo) \+[1-9]", words(weeks))) == 4

@@ -1,6 +1,7 @@
 """settee serve"""
 
 import errno
+import gc
 import logging
 import socket
 from ipaddress import ip_address
@@ -67,6 +68,8 @@ def run(
             f"The key for /v1 is in {service.key.home}",
         )
         _log_to_stderr()
+        gc.collect()
+        gc.freeze()  # else each full collection stops every answer to walk all that was imported
         # No access log and no WebSocket log: paths hold room tokens and people's ids.
         config = uvicorn.Config(
             app,

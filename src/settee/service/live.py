@@ -1,6 +1,8 @@
 """The Recommender as the database has it now: the stored model, and the journal's later rows."""
 
+import ctypes
 import logging
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -60,6 +62,10 @@ class Live:
     def current(self) -> Recommender:
         """With every write that any worker has acknowledged."""
         return self.snapshot().recommender
+
+    def lately(self) -> Dataset:
+        """As this worker last saw it, with no catching up."""
+        return (self._snapshot or self.snapshot()).recommender.data
 
     def snapshot(self) -> Snapshot:
         seen = self._snapshot
@@ -121,10 +127,13 @@ class Live:
         stop = threading.Event()
 
         def watch() -> None:
+            model = None
             while not stop.wait(_POLL):
                 try:
                     self.refit_if_due()
-                    self.snapshot()
+                    earlier, model = model, self.snapshot().model
+                    if model != earlier:
+                        _return_memory()
                 except UNAVAILABLE:
                     continue  # requests report it, and the next look may find it back
                 except Exception:
@@ -160,6 +169,12 @@ class Live:
                 if (not same) if first else (same and revision >= found.fitted):
                     models.put(connection, folder / "model", origin, revision)
         self.database.scrub()
+
+
+def _return_memory() -> None:
+    """glibc keeps what a fit has freed, often a fifth of the process, until it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _fingerprint(source: Dataset | Recommender, options: dict[str, Any]) -> str:

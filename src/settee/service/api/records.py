@@ -28,7 +28,11 @@ Batch = Annotated[list[R], Field(max_length=limits.BATCH_ROWS, fail_fast=True)]
 @router.post("/ratings")
 def add_ratings(request: Request, batch: Batch[rows.Rating]) -> Stored:
     """Store ratings. A row for a new person or item creates them."""
-    return _append(request, "ratings", _checked(batch, _data(request)))
+    # Only the scale and zone matter here, so a stream of ratings need not rebuild the Dataset for
+    # each one. But a view may since have made consumed data take ratings.
+    data = Service.of(request).live.lately()
+    data = _data(request) if data.feedback == "consumed" else data
+    return _append(request, "ratings", _checked(batch, data))
 
 
 @router.post("/views")

@@ -1,8 +1,9 @@
 """A room's votes and evenings, put to `recommend` or to `decide`."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from settee.decision import decide
 from settee.recommender import Recommender
@@ -10,6 +11,7 @@ from settee.results import Picks
 from settee.service.rooms import menu
 from settee.service.rooms.room import STARS, Guest, Room, Vote
 from settee.support.errors import SetteeError
+from settee.support.lazy import lazy
 
 # The rules that a host may switch to, in a family's words. None is Settee's own choice.
 RULES = {
@@ -27,7 +29,7 @@ class Choice:
     rec: Recommender
     room: Room
 
-    @cached_property
+    @lazy
     def voters(self) -> dict[str, Guest]:
         """The guests who have a say, by the name that the result gives them."""
         if self.room.setup.is_list:
@@ -69,10 +71,31 @@ class Choice:
             raise SetteeError("That is not among this room's choices.")
         if self.room.setup.is_list:
             picks = self._decide(set(), k=1).instead([item])
-        else:
+        elif self.rec.data.feedback == "ratings":
             picks = self._recommend(k=1, among=[item]).instead([item])
+        else:
+            picks = self._by_standing([*self._watched, item])
         most = (picks.scale.span / 2) ** 2
-        return {self.voters[name].id: mood / most for name, (mood,) in picks.satisfaction.items()}
+        return {self.voters[name].id: own[-1] / most for name, own in picks.satisfaction.items()}
+
+    def _by_standing(self, items: list[str]) -> Picks:
+        """These evenings, each rated by the share of the catalogue that a voter wants less.
+
+        Chances of watching are all near 0, so as ratings they would make every evening a misery.
+        """
+        every = self._recommend(k=None, strategy="average", hide_seen="none")
+        table = {}
+        for name, shown in every.instead(items).ratings.items():
+            others = np.sort(every.ratings[name] or shown)
+            places = others.searchsorted(shown) + others.searchsorted(shown, "right")
+            table[name] = dict(enumerate(places / (2 * len(others))))
+        return decide(table, scale=(0, 1), k=1).instead(range(len(items)))
+
+    @property
+    def _watched(self) -> list[str]:
+        return [
+            evening.item for evening in self.room.evenings if evening.item in self.rec.data.items
+        ]
 
     def _recommend(self, **options: Any) -> Picks:
         data = self.rec.data
@@ -81,7 +104,7 @@ class Choice:
             for name, guest in self.voters.items()
             if guest.person not in data.people
         }
-        past = [[evening.item] for evening in self.room.evenings if evening.item in data.items]
+        past = [[item] for item in self._watched]
         return self.rec.recommend(list(self.voters), guests=guests, past=past or None, **options)
 
     def _profile(self, guest: Guest) -> dict[str, float | None]:
