@@ -17,6 +17,7 @@ _LEAST_SAY = 0.01  # is kept by even the best-off, so that near ties go their wa
 _SCORE_SAY = 10  # of whoever has had least by the scores, against whoever has had most
 _PULL = 45  # what the whole scale of ratings is worth, in the logarithm of a score
 _COUNTED = 0.75  # the part of the group's mean rating that is taken as counted in the scores
+_DISLIKE = 3  # its weight in a tilt, which would otherwise welcome dislike by the best-off
 
 
 class Standing(NamedTuple):
@@ -58,21 +59,41 @@ def say(panel: Panel, favour: Floats | float = 1.0) -> Floats:
 
 
 def repaying(panel: Panel, evening: Evening) -> Iterator[Step]:
-    """Debts are counted in the ratings that members are shown, and weigh those ratings.
+    """Debts are counted in the ratings that members are shown, and weigh those ratings."""
+    standings = _standings(panel, evening, own_ratings(panel))
+    if not panel.on_scale:
+        yield from _tilted(panel, evening, standings)
+        return
+    for owed in standings:
+        mean = weigh(_due(panel, owed), panel.ratings)
+        yield Step(mean, owed.last, score=mean)
 
-    A model that ranks by the chance of being chosen rates many obscure items highly. So its scores
-    stay in charge, with debts of their own, and the ratings tilt them towards whoever is owed.
+
+def _tilted(panel: Panel, evening: Evening, standings: Iterator[Standing]) -> Iterator[Step]:
+    """A model that ranks by the chance of being chosen rates many obscure items highly. So its
+    scores stay in charge, with debts of their own, and the ratings tilt them towards who is owed.
     """
+    usual = say(panel)
+    against = _COUNTED * weigh(usual, panel.ratings) + _DISLIKE * weigh(usual, _dislikes(panel))
     by_scores = _standings(panel, evening, own_scores(panel))
-    for owed in _standings(panel, evening, own_ratings(panel)):
-        due = say(panel, _LEAST_SAY + np.exp(_URGENCY * (owed.behind - owed.widest)))
-        if panel.on_scale:
-            merit = mean = weigh(due, panel.scores)
-        else:
-            mean = weigh(say(panel, next(by_scores).favour(_SCORE_SAY)), panel.scores)
-            tilt = weigh((due - _COUNTED * say(panel)) * (_PULL / panel.scale.span), panel.ratings)
-            merit = np.log(mean.clip(np.finfo(mean.dtype).tiny, np.inf)) + tilt
-        yield Step(merit, owed.last, evening.by_mean(not panel.on_scale), mean)
+    for owed, scored in zip(standings, by_scores, strict=True):
+        appeal = weigh(say(panel, scored.favour(_SCORE_SAY)), panel.scores)
+        merit = np.log(appeal.clip(np.finfo(appeal.dtype).tiny, np.inf))
+        merit += (weigh(_due(panel, owed), panel.ratings) - against) * (_PULL / panel.scale.span)
+        yield Step(merit, owed.last, evening.by_mean(), appeal)
+
+
+def _due(panel: Panel, owed: Standing) -> Floats:
+    return say(panel, _LEAST_SAY + np.exp(_URGENCY * (owed.behind - owed.widest)))
+
+
+def _dislikes(panel: Panel) -> Floats:
+    """How far each rating is below both the midpoint and that voice's mean over the candidates."""
+    counts = np.maximum(panel.allowed.sum(axis=1), 1)[:, None, None]
+    sums = np.sum(panel.ratings, ITEMS, float, keepdims=True, where=panel.allowed[:, None])
+    usual = np.minimum(sums / counts, panel.scale.midpoint).astype(panel.ratings.dtype)
+    below: Floats = (usual - panel.ratings).clip(0, np.inf)
+    return below
 
 
 def _standings(panel: Panel, evening: Evening, gains: Floats) -> Iterator[Standing]:
