@@ -60,6 +60,8 @@ def run(
 ) -> Summary:
     """Write `recommend_many` for each group in the file `groups`. Call it again to resume."""
     rec = load(model)
+    if options.get("at") is not None:  # so that "now" is one moment for every part
+        options["at"] = rec.schedule.moment(options["at"])
     rec.recommend_many([], k, **options)  # a wrong option is no group's fault: fail on it now
     with TemporaryDirectory(prefix="settee-") as scratch, executor(scheduler) as run_each:
         shares, digest = _shared_out(as_path(groups), Path(scratch))
