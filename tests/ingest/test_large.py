@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, read
-from settee.data import NO_TIME, Events, Ids
+from settee.data import NO_TIME, TIME, Events, Ids
 from settee.data.ids import coded
 from settee.ingest import delimited
 from tests.ingest.checks import assert_same, write
@@ -74,6 +74,18 @@ def test_lines_within_cells_are_counted(tmp_path, encoding):
     path = write(tmp_path, "a.csv", f"user,item,rating,review\n{rows}1,2,süß,\n", encoding)
     with pytest.raises(SetteeError, match="line 16002, column 'rating'"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    "form", ["%F", "%F %R", "%FT%T", "%FT%TZ", "%FT%T%.fZ", "%F %T+00:00", "%m/%d/%Y", "%s.0"]
+)
+def test_long_columns_of_times(tmp_path, form):
+    unit = 86_400_000 if form in ("%F", "%m/%d/%Y") else 250 if "%.f" in form else 60_000
+    steps = pl.Series([0, None, *range(400)] * 20)
+    times = ((steps * unit + 19_000 * 86_400_000) * 1000).cast(TIME)
+    rows = pl.DataFrame({"user": 1, "item": range(len(times)), "time": times.dt.strftime(form)})
+    data = read(write(tmp_path, "a.csv", rows.write_csv()))
+    assert data.table("ratings")["time"].to_list() == times.to_list()
 
 
 @pytest.mark.parametrize("added", [1, 40, 900])

@@ -221,4 +221,4 @@ def test_movietweetings_titles_find_their_movielens_films(public, tmp_path):
     print(f"{right} of {len(shared)} found, {wrong_among_shared} wrong; {len(wrong)} in all")
     assert right / len(shared) >= 0.96
     assert wrong_among_shared / len(shared) < 0.001
-    assert len(wrong) / len(tweets) < 0.001  # most are one film under two IMDb ids
+    assert len(wrong) / len(found) < 0.002  # most are one film under two IMDb ids

@@ -10,7 +10,7 @@ import pytest
 
 from settee import SetteeError, read
 from settee.data.generated import generate
-from settee.ingest import read_tables, stream_groups
+from settee.ingest import read_tables, stream_groups, write_tables
 from tests.ingest.checks import adds_up, assert_same, rated, utc, workbook, write
 
 COLUMNS = {"user": ["007", "7", "NA"], "movieId": ["nan", "NA", "1917"], "rating": [4.5, 0, 3]}
@@ -122,6 +122,19 @@ def test_each_season_has_its_own_first_episode(tmp_path):
 def test_a_log_of_lengths(library, heading, length):
     log = {"user": ["Ada"], "start": ["2025-01-06 23:30"], heading: [length], "title": ["Up"]}
     assert read(library.DataFrame(log)).table("views")["end"][0] == utc(2025, 1, 7, 0, 12)
+
+
+def test_a_day_may_end_at_24(tmp_path):
+    log = "person,start,end,series\nAda,2025-01-31 23:00,2025-01-31 24:00,Up\n"
+    assert read(write(tmp_path, "v.csv", log)).table("views")["end"][0] == utc(2025, 2, 1)
+
+
+def test_a_log_of_short_views_is_kept_for_later(tmp_path):
+    log = "person,start,end,series\nAda,2025-01-06 20:00,2025-01-06 20:10,Up\n"
+    written = write_tables(read(write(tmp_path, "v.csv", log)), tmp_path / "tidy")
+    assert [written[f"{name}.csv"] for name in ("views", "guide", "ratings")] == [1, 0, 0]
+    later = write(tmp_path, "v.csv", log.replace("20:", "21:"))
+    assert rated(read(tmp_path / "tidy", later)) == {("Ada", "Up"): 1}
 
 
 def test_a_guide_keeps_its_genres_and_age_limits(tmp_path):

@@ -24,7 +24,7 @@ _RESPELLINGS = (
     (r"(\d)(st|nd|rd|th)\b", "$1"),
 )
 _DAY_OR_MONTH = r"^\s*([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?[0-9]{2,4}\b"
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.\d+)?(Z|[+-]\d\d:\d\d)?)?")
 _DAY, _SPREADSHEET_1970 = 86_400, 25_569
 
 
@@ -58,9 +58,15 @@ def from_iso(text: pl.Series) -> pl.Series | None:
     """The quick way, for a column that is ISO 8601 throughout."""
     if not (form := _ISO.fullmatch(text.drop_nulls().first() or "")):  # type: ignore[arg-type]
         return None
-    pattern = f"%Y-%m-%d{form[1]}%H:%M:%S%.f{'%#z' if form[2] else ''}"
-    times = text.str.to_datetime(pattern, time_unit="us", strict=False)
-    return times if times.null_count() == text.null_count() else None
+    mark, seconds, zone = form.groups()
+    clock = "%Y-%m-%d" + (f"{mark}%H:%M" if mark else "") + (":%S" if seconds else "")
+    # Polars is several times faster on a form of fixed width.
+    for rest in ("Z" if zone else "", ("%.f" if seconds else "") + ("%#z" if zone else "")):
+        parse = pl.first().str.to_datetime(clock + rest, time_unit="us", strict=False, cache=False)
+        times = text.to_frame().lazy().select(parse).collect().to_series()
+        if times.null_count() == text.null_count():
+            return times.cast(TIME) if zone else times
+    return None
 
 
 def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
@@ -87,6 +93,8 @@ def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
     half = pl.col("half")
     hour = pl.when(half.is_null()).then(count("hour"))
     hour = hour.otherwise(count("hour") % 12 + 12 * (half == "pm"))  # type: ignore[assignment]
+    is_days_end = (hour == 24) & (count("minute") + count("second") == 0)
+    hour = pl.when(is_days_end).then(0).otherwise(hour)  # type: ignore[assignment]
     fraction = pl.col("fraction").str.head(6).fill_null("0")
     clock = [year, month, day, hour, count("minute"), count("second"), fraction]
     ahead = (count("hours") * 60 + count("minutes")) * (pl.col("sign") + "1").cast(pl.Int32)
@@ -94,7 +102,8 @@ def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
     clocks, offsets = parts.select(
         clock=pl.format("{}-{}-{} {}:{}:{}.{}", *clock).str.to_datetime(
             "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
-        ),
+        )
+        + pl.duration(days=is_days_end.cast(pl.Int8)),
         ahead=pl.coalesce(ahead, pl.when(pl.col("utc").is_not_null()).then(0)),
     )
     return clocks, offsets
@@ -105,7 +114,8 @@ def order_shown(columns: list[pl.Series]) -> str | None:
     dated = [text for text in columns if text.head(20).str.contains(_DAY_OR_MONTH).any()]
     if not dated:
         return None
-    first, mark, second = pl.concat(dated).str.extract_groups(_DAY_OR_MONTH).struct.unnest()
+    days = pl.concat(dated).str.head(14).unique()
+    first, mark, second = days.str.extract_groups(_DAY_OR_MONTH).struct.unnest()
     votes = int((first.cast(pl.Int8) > 12).sum()) - int((second.cast(pl.Int8) > 12).sum())
     if votes:
         return "day-first" if votes > 0 else "month-first"

@@ -130,7 +130,8 @@ class Start:
     def holds(self, row: int, place: int, kind: pl.DataType) -> bool:
         """Whether a column starts with numbers of this type."""
         seen = ("".join(cells[place : place + 1]) for _, cells in self.rows[row + 1 :])
-        return bool(re.fullmatch("[0-9.]+" if kind.is_float() else "[0-9]+", "".join(seen)))
+        number = "[0-9.]*" if kind.is_float() else "[0-9]{0,9}" if kind == ID else "[0-9]*"
+        return all(re.fullmatch(number, cell) for cell in seen)
 
     def has_padded_numbers(self) -> bool:
         """Whether any cell may start like 007 or +7, and so not come back from a number."""

@@ -47,7 +47,7 @@ def read(*sources: Any, **options: Any) -> Dataset:
     <Dataset: 2 people, 2 items, 3 ratings from 1 to 5, 0 groups, 0 history rows>
     """
     data = build(read_tables(*sources, **options))
-    if not len(data.items):
+    if not len(data.items) and "views" not in data.frames:  # short views may be completed later
         raise SetteeError(f"There are no items in this data. {data.report}")
     return data
 

@@ -180,13 +180,16 @@ class Sheet:
         if values.dtype == pl.String:
             if (times := dates.from_iso(values)) is not None:
                 return times, None
-            counts = values.cast(pl.Int64, strict=False)
-            if counts.null_count() == values.null_count():
-                return dates.from_numbers(counts), None
-        text = self.text(column)
-        text = text.set(cells.is_unrated(text), None)
-        if (counts := self.numbers(column, text, strict=False)).count() == text.count():
-            return dates.from_numbers(counts), None
+            for kind in (pl.Int64, pl.Float64):
+                counts = values.cast(kind, strict=False)
+                if counts.is_finite().sum() == values.count() and not self.options.decimal:
+                    return dates.from_numbers(counts), None
+        written = self.text(column)
+        text = written.drop_nulls().unique()  # each spelling is read once
+        text = text.filter(~cells.is_unrated(text))
+        places = written.cast(pl.Enum(text), strict=False).to_physical().cast(pl.UInt32)
+        if (counts := self.numbers(column, text, strict=False)).count() == len(text):
+            return dates.from_numbers(counts).gather(places), None
         dated = text.set(counts.is_not_null(), None)
         columns = [values for values in self._rows if values.dtype == pl.String]
         order = self.options.dates or dates.order_shown(columns)
@@ -194,11 +197,12 @@ class Sheet:
         fault = f"is not a time{f', read {order}' if order else ''}. Write it as 2024-03-09 20:00."
         if (serials := dates.from_numbers(counts)).dtype == dates.NAIVE:
             times = times.fill_null(serials)  # a spreadsheet took only some of them for dates
-        self.refuse(times.is_null() & text.is_not_null(), column, fault)
+        times = times.gather(places)
+        self.refuse(times.is_null() & places.is_not_null(), column, fault)
         if order is None:
-            other = dates.from_text(dated, "day-first")[0].fill_null(times)
+            other = dates.from_text(dated, "day-first")[0].gather(places).fill_null(times)
             times = self._either(column, {"month-first": times, "day-first": other}, per)
-        return times, ahead
+        return times, ahead.gather(places)
 
     def _either(
         self, column: Column, readings: dict[str, pl.Series], per: Sequence[pl.Series] | None
