@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +10,7 @@ import polars as pl
 
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted, unknown
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 _MANY = 1000
@@ -46,7 +46,7 @@ class Ids:
     def of(cls, kind: str, names: Iterable[str] = ()) -> "Ids":
         return cls(kind, pl.Series(kind, list(names), pl.String))
 
-    @cached_property
+    @lazy
     def numbers(self) -> dict[str, int]:
         return dict(zip(self.names.to_list(), range(len(self)), strict=True))
 

@@ -53,15 +53,15 @@ class Schedule:
 
     def at(self, time: When) -> pl.DataFrame:
         """The airings that are on at `time`, one for each item: the one that began last."""
-        moment = self._moment(time)
+        moment = self.moment(time)
         airings = self._touching(moment, moment + timedelta(microseconds=1))
         latest = airings.sort("start", descending=True, maintain_order=True)
         return latest.unique("number", keep="first").sort("number")
 
     def between(self, start: When, end: When) -> pl.DataFrame:
         """The airings that lie wholly within a span, in order. `end` may be a bare clock time."""
-        first = self._moment(start)
-        last = self._moment(end, first)
+        first = self.moment(start)
+        last = self.moment(end, first)
         if not 0 < last.timestamp() - first.timestamp() <= _LONGEST_SPAN:
             raise SetteeError(
                 f"The end, {last:%F %R}, must come after the start, {first:%F %R}, "
@@ -70,7 +70,7 @@ class Schedule:
         within = (pl.col("start") >= first) & (pl.col("end") <= last)
         return self._touching(first, last).filter(within).sort("start", "end", "number", "channel")
 
-    def _moment(self, time: When, after: datetime | None = None) -> datetime:
+    def moment(self, time: When, after: datetime | None = None) -> datetime:
         """`time` in this schedule's zone."""
         return parse_time(time, self.zone, after).astimezone(time_zone(self.zone))
 
