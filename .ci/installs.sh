@@ -43,3 +43,9 @@ wheel="file://$(echo "$work"/dist/*.whl)"
 git="git+file://localhost$repo"
 check 3.11 "$wheel" "$git"
 check 3.14 "$git" "$wheel"
+
+# The examples that plug in other libraries, which are too heavy for the tests' environment.
+venv3.11/bin/pip install -q -c "$repo/benchmarks/requirements.txt" implicit lenskit
+for library in implicit lenskit; do
+    venv3.11/bin/python "$repo/examples/with_$library.py" | grep -c "The "
+done

@@ -147,12 +147,7 @@ def test_a_bad_score_table_says_what_to_change(club, model, message):
         settee.fit(club, model=model)
 
 
-@pytest.mark.parametrize(
-    ("example", "needs"),
-    [("own_model", "numpy"), ("with_implicit", "implicit"), ("with_lenskit", "lenskit")],
-)
-def test_the_examples_run(example, needs, monkeypatch, capsys):
-    pytest.importorskip(needs)
-    monkeypatch.setattr("sys.argv", [example])
-    runpy.run_path(str(EXAMPLES / f"{example}.py"), run_name="__main__")
+def test_the_example_of_a_model_of_ones_own_runs(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["own_model"])
+    runpy.run_path(str(EXAMPLES / "own_model.py"), run_name="__main__")
     assert "The " in capsys.readouterr().out
