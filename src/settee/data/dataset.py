@@ -1,7 +1,6 @@
 """Everything known about people, groups and items, with ids as integers."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ from settee.data.report import ReadReport
 from settee.data.scale import Scale
 from settee.data.tables import TIME, Feedback, Tables
 from settee.support.arrays import Floats, Ints, offsets, spans
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 
@@ -38,7 +38,7 @@ class Dataset:
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
     report: ReadReport = field(default_factory=ReadReport)
 
-    @cached_property
+    @lazy
     def profiles(self) -> Profiles:
         """Row p is person p."""
         people = np.arange(len(self.people) + 1, dtype=np.int32)

@@ -1,13 +1,13 @@
 """Who belongs to which known group, and a block of groups that wants picks."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from settee.data.profiles import Profiles
 from settee.support.arrays import Floats, Ints, Sparse
 from settee.support.errors import SetteeError
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 
@@ -28,7 +28,7 @@ class Membership:
         """The group of each entry in `people`."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    @cached_property
+    @lazy
     def by_people(self) -> dict[frozenset[int], list[int]]:
         """The groups that have exactly these people; there can be several."""
         found: dict[frozenset[int], list[int]] = {}

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -17,6 +16,7 @@ from settee.strategies.given import Given
 from settee.strategies.memory import Moods
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range, quoted
+from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,19 +64,19 @@ class Picks(Sequence["Pick"]):
         picks.notes += picks._remarks(k, candidates)
         return picks
 
-    @cached_property
+    @lazy
     def strategy(self) -> str:
         return STRATEGIES.spec(self._strategy)
 
-    @cached_property
+    @lazy
     def items(self) -> list[str]:
         return self._setting.items[self._columns].to_list()
 
-    @cached_property
+    @lazy
     def titles(self) -> list[str]:
         return self._setting.titles[self._columns].to_list()
 
-    @cached_property
+    @lazy
     def scores(self) -> list[Any]:
         """What the strategy gave each pick. None in private: a score can be someone's rating."""
         if self.private:
@@ -88,24 +88,24 @@ class Picks(Sequence["Pick"]):
         """False where a model ranks by more than the ratings that it predicts."""
         return self._setting.panel.on_scale and not isinstance(self._strategy, Learned)
 
-    @cached_property
+    @lazy
     def ratings(self) -> dict[str, list[float]]:
         """Each member's rating of each pick, known or predicted. Empty in private."""
         return {} if self.private else self._by_member(self._setting.ratings(self._columns))
 
-    @cached_property
+    @lazy
     def satisfaction(self) -> dict[str, list[float]]:
         """Each member's mood after each pick, where 0 is indifference. Empty in private."""
         if self.private:
             return {}
         return self._by_member(Moods(self._setting.panel).follow(self._columns[None])[0])
 
-    @cached_property
+    @lazy
     def similarity(self) -> dict[tuple[str, str], float]:
         """For each pair of members, the correlation of their ratings. Empty in private."""
         return {} if self.private else tastes.by_pair(self._setting)
 
-    @cached_property
+    @lazy
     def tastes(self) -> str:
         """How alike the members' tastes are, in words."""
         return tastes.in_words(self._setting)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -13,6 +12,7 @@ from settee.strategies.base import called, figure
 from settee.strategies.ranking import above, barring, tops
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import UnknownNameError
+from settee.support.lazy import lazy
 
 _CLOSE = 10  # an item this near the top of a member's own list is no sacrifice
 _SEARCHED = 200  # places in which to look for an item that missed the list
@@ -176,11 +176,11 @@ class Reasons:
         """Whether the strategy saw each member's scores."""
         return not (self.setting.panel.merged or isinstance(self.strategy, Learned))
 
-    @cached_property
+    @lazy
     def _views(self) -> Floats:
         return self.setting.panel.opinions.scores[0, : self.setting.panel.members]
 
-    @cached_property
+    @lazy
     def _candidates(self) -> Floats:
         return self._views + barring(self.setting.panel.allowed)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import polars as pl
 from settee.data import Ids, as_id
 from settee.strategies import Panel
 from settee.support.arrays import Bools, Floats
+from settee.support.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Setting:
     rated: Callable[[], Floats] | None = None  # members x any items: their own ratings, or NaN
     estimated: Bools | None = None  # members x columns: the cells that a table left empty
 
-    @cached_property
+    @lazy
     def members(self) -> list[str]:
         return list(self.panel.names[0])
 
@@ -46,6 +46,6 @@ class Setting:
             return int(titled[0])
         return self._ids.number(name)
 
-    @cached_property
+    @lazy
     def _ids(self) -> Ids:
         return Ids("item", self.items)
