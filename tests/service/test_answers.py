@@ -56,6 +56,7 @@ def test_a_wrong_question_says_what_to_change(api):
         ({"members": ["1"], "k": limits.PICKS + 1}, "1000"),
         ({"members": list(map(str, range(limits.GROUP_SIZE + 1)))}, "500"),
         ({"guests": {str(n): {} for n in range(limits.GROUP_SIZE + 1)}}, "500"),
+        ({"members": ["1"], "where": {"year": [1990, None]}}, "year>=1990"),
         ({"members": ["1"], "k": True}, "'k'"),
         ({"members": ["1"], "at": "now"}, "guide"),
         ({"members": ["1"], "at": 1700000000}, "no guide"),

@@ -314,3 +314,5 @@ def test_a_room_works_on_any_kind_of_data(worker, data):
     assert "On to evening 3" in weeks
     if len(api.live.current().data.items) > 3:  # the best of a catalogue is no misery
         assert len(re.findall(r"(Ada|Bo) \+[1-9]", words(weeks))) == 4
+        phones[0].do("reveal")
+        assert "On to evening 4" in phones[0].do("watched", item=item, evening=2)  # the same series

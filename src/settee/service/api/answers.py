@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import to_json
 
 from settee.decision import decide
@@ -63,6 +63,14 @@ class Recommend(Question):
     """New people with a few ratings. They join the group, and are not stored."""
     past: Evenings | Literal["history"] | None = None
     """Earlier evenings, each a list of items; or history, the group's own."""
+
+    @field_validator("where", mode="wrap")
+    @classmethod
+    def _conditions(cls, given: object, checked: Callable[[object], object]) -> object:
+        try:
+            return checked(given)
+        except ValidationError:
+            raise ValueError('Write it as "year>=1990,year<=1999" or {"genres": "War"}.') from None
 
     @model_validator(mode="after")
     def _one_group(self) -> Self:
