@@ -55,7 +55,7 @@ def test_json_and_frame():
     [
         ("fairness", {}, 2, "It is Mary's turn"),
         ("fairness", {"past": [["G"]]}, 0, "It is Jane's turn"),
-        ("strongly-support-grumpiest", {}, 0, "All are equally satisfied, so multiplicative"),
+        ("strongly-support-grumpiest", {}, 0, "Nobody is behind so far. It does best of what"),
         ("strongly-support-grumpiest", {}, 2, "Jane is least satisfied"),
         ("weakly-support-grumpiest:threshold=8", {}, 1, "they rate 8 or more"),
         ("sdaa", {"past": [["A"]]}, 0, "Jane gave way before, and so has 93% of the say"),
@@ -186,3 +186,12 @@ def test_every_rule_explains_itself_on_a_model_and_batches(rec, spec):
     assert all(len(moods) == 4 for moods in picks.satisfaction.values())
     assert all(pick.reason.endswith(".") for pick in picks)
     assert "not a candidate: " in picks.why_not("7")
+
+
+@pytest.mark.parametrize(("rating", "says_so"), [(1, False), (4, True)])
+def test_a_rating_that_all_share_is_told_unless_it_is_the_lowest(rating, says_so):
+    table = {"Ada": {"A": rating}, "Bo": {"A": rating}, "Cy": {"A": rating, "B": rating}}
+    rec = settee.fit(settee.read(table, scale=(1, 5)), model="user-knn", approach="merged")
+    reason = rec.recommend(["Ada", "Bo"])[0].reason
+    assert reason.startswith("Taken as one viewer")
+    assert (f"Everyone should rate it about {rating}." in reason) == says_so

@@ -85,7 +85,8 @@ class Reasons:
             ratings = ratings.round(1 if case.panel.scale.span > 1 else 2)  # as the table has them
             most, least = figure(ratings.max()), figure(ratings.min())
             if most == least:
-                return f"Everyone should rate it about {most}"
+                is_news = ratings.max() > case.panel.scale.low  # most shares of a series round to 0
+                return f"Everyone should rate it about {most}" if is_news else None
             keenest = f"{case.who(gaining)} should like it most ({most})"
             return f"{keenest}, and {case.who(giving)} least ({least})"
         if gaining.all():

@@ -30,7 +30,7 @@ class _MoodRule(ItemByItem):
 
     def reason(self, case: Case) -> str:
         if not case.focus.any():
-            return f"All are equally satisfied, so {self.base} chooses"
+            return f"Nobody is behind so far. {self._base().aim}"
         return f"{case.who(case.focus)} {self._plight(case)} so far, {self._remedy(case)}"
 
     def objection(self, case: Case) -> str | None:
