@@ -70,7 +70,7 @@ def ease_weights(chosen: Sparse, regularization: float) -> Floats:
     height, width = chosen.shape
     by_people = 2 * height < width
     check_memory(
-        4 * width * (width + (3 * height if by_people else 2 * _ROWS_A_JOB)),
+        4 * width * (width + (3 * height if by_people else 4 * _ROWS_A_JOB)),
         f"ease on {width:,} items",
         "Keep only the most popular ones, as in ease:items=10000, or use als or item-knn.",
     )
