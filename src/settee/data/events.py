@@ -105,8 +105,8 @@ class Events:
         if int(self.who.max()).bit_length() + item_bits + row_bits > 63:
             return self.take(np.argsort(self.pairs, kind="stable"))
         keys = np.empty(count, np.int64)
-        result = Events(*map(np.empty_like, self._columns))
-
+        # Fresh memory costs more than the sort, so the times take the keys' place.
+        result = Events(*map(np.empty_like, self._columns[:3]), time=keys)
         is_dated = self.time.max() != NO_TIME  # else spare the scattered reads
 
         def pack(start: int, stop: int) -> None:

@@ -143,10 +143,12 @@ class Start:
             piece = np.asarray(content[start : stop + 2])
             before, first = piece[:-2], piece[1:-1]
             is_digit = piece - ord("0") < 10
-            padded = ((first == ord("0")) | (first == ord("+"))) & is_digit[2:] & ~is_digit[:-2]
+            padded = first == ord("0")
+            padded |= first == ord("+")
+            padded &= is_digit[2:] > is_digit[:-2]
             return bool(padded.any() and np.isin(before[padded], marks).any())
 
-        return any(over_ranges(found, len(content), _HEAD))
+        return any(over_ranges(found, len(content), 2**19))
 
     def scan(self, row: int, hopes: Hopes) -> pl.LazyFrame:
         source, separator = self.file.path or self.file.read(), self.dialect.separator
