@@ -23,16 +23,9 @@ def times(rows: Sparse, matrix: Floats, columns: Columns = ALL) -> Floats:
 
 
 def _by_blocks(rows: Sparse, matrix: Floats) -> Floats:
-    from settee.models.products_kernel import multiply
+    from settee.models.products_kernel import multiply_wide
 
     product = np.empty((rows.shape[0], matrix.shape[1]), np.float32)
-    block, sums = (aligned_zeros((len(whole), _LANES)) for whole in (matrix, product))
-    cells = *unsigned(rows), rows.data.astype(np.float32, copy=False)
-    vectors = as_vectors(block), as_vectors(sums)
-    for start in range(0, matrix.shape[1], _LANES):
-        strip = matrix[:, start : start + _LANES]
-        block[:, : strip.shape[1]] = strip
-        sums.fill(0)
-        multiply(*cells, *vectors)
-        product[:, start : start + _LANES] = sums[:, : strip.shape[1]]
+    room = (as_vectors(aligned_zeros((len(whole), _LANES))) for whole in (matrix, product))
+    multiply_wide(*unsigned(rows), rows.data.astype(np.float32, copy=False), matrix, *room, product)
     return product
