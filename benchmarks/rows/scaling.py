@@ -14,12 +14,12 @@ from benchmarks.harness import Row, Shape, Side, Work, within
 _STACK = "import numpy, scipy.sparse, polars"
 
 
-def _process(*arguments: object) -> Work:
+def process(*arguments: object) -> Work:
     command = [sys.executable, *map(str, arguments)]
     return Work(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
-def _saved(shape: Shape, model: str = "auto") -> str:
+def saved(shape: Shape, model: str = "auto") -> str:
     """Fitted by another process, so that the fit's memory is not counted against a batch."""
     path = shape.folder / f"{model}.settee"
     if not path.exists():
@@ -28,12 +28,12 @@ def _saved(shape: Shape, model: str = "auto") -> str:
             "data = h.Shape('', pathlib.Path(sys.argv[1])).dataset()\n"
             "settee.fit(data, model=sys.argv[2]).save(sys.argv[3])"
         )
-        _process("-c", script, shape.folder, model, path).run()
+        process("-c", script, shape.folder, model, path).run()
     return str(path)
 
 
 def recommend(shape: Shape) -> Work:
-    return _process("-m", "settee", "recommend", _saved(shape), "--members", "1,2,3")
+    return process("-m", "settee", "recommend", saved(shape), "--members", "1,2,3")
 
 
 def _batch(shape: Shape, groups: int, model: str, scheduler: str | None = None) -> Work:
@@ -41,8 +41,8 @@ def _batch(shape: Shape, groups: int, model: str, scheduler: str | None = None) 
 
     from settee import batch
 
-    saved, file = _saved(shape, model), shape.folder / f"groups-{groups}.csv"
-    people, rng = _people(saved), np.random.default_rng(0)
+    path, file = saved(shape, model), shape.folder / f"groups-{groups}.csv"
+    people, rng = _people(path), np.random.default_rng(0)
     with file.open("wb") as out:  # in pieces, for the same reason
         for start in range(0, groups, 10_000):
             members = (
@@ -59,13 +59,13 @@ def _batch(shape: Shape, groups: int, model: str, scheduler: str | None = None) 
     def first_part(summary):
         return pl.read_parquet(f"{summary.out}/part-00000.parquet")["score"].to_numpy()
 
-    return Work(lambda: batch.run(saved, file, next(outs), scheduler=scheduler), first_part)
+    return Work(lambda: batch.run(path, file, next(outs), scheduler=scheduler), first_part)
 
 
-def _people(saved: str) -> int:
+def _people(path: str) -> int:
     import settee
 
-    return len(settee.load(saved).data.people)
+    return len(settee.load(path).data.people)
 
 
 def _on_dask(shape: Shape, workers: int) -> Work:
@@ -78,10 +78,10 @@ def _on_dask(shape: Shape, workers: int) -> Work:
     return _batch(shape, 40_000, "auto", address)
 
 
-_IMPORTS = (Side("importing the stack", lambda shape: _process("-c", _STACK), peer=False),)
+_IMPORTS = (Side("importing the stack", lambda shape: process("-c", _STACK), peer=False),)
 ROWS = [
     Row("start-recommend", recommend, _IMPORTS, {"ml-latest-small": 0.5, "1m": 0.5}),
-    Row("start-help", lambda shape: _process("-m", "settee", "--help"), _IMPORTS, {"5x20": 1}),
+    Row("start-help", lambda shape: process("-m", "settee", "--help"), _IMPORTS, {"5x20": 1}),
     Row(
         "batch-million",
         lambda shape: _batch(shape, 1_000_000, "ease"),

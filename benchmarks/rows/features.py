@@ -1,0 +1,77 @@
+"""Everyday work on the default model, through Python and the command line. It has no peer."""
+
+import os
+import subprocess
+import sys
+from itertools import count
+
+from benchmarks.harness import Row, Shape, Work
+from benchmarks.rows.scaling import process, saved
+
+_SHAPES = dict.fromkeys(("5x20", "ml-latest-small", "1m", "10m"))
+_GROUPS = 50
+
+
+def _each_group(shape: Shape, read) -> Work:
+    """A fresh model each time, so that no run gains from what the last one worked out."""
+    import settee
+
+    path, groups = saved(shape), shape.groups(_GROUPS).astype(str).tolist()
+
+    def run():
+        rec = settee.load(path)
+        return [read(rec.recommend(members)) for members in groups]
+
+    return Work(run)
+
+
+def saving(shape: Shape) -> Work:
+    import settee
+
+    rec = settee.load(saved(shape))
+    return Work(lambda: rec.save(shape.folder / "again.settee"))
+
+
+def loading(shape: Shape) -> Work:
+    import settee
+
+    path = saved(shape)
+    return Work(lambda: settee.load(path))
+
+
+def evaluating(shape: Shape) -> Work:
+    import settee
+
+    data = shape.dataset()
+    return Work(lambda: settee.evaluate(data))
+
+
+def _from_a_file(shape: Shape) -> tuple[object, ...]:
+    import polars as pl
+
+    file = shape.folder / "ratings.csv"
+    pl.DataFrame(shape.ratings).write_csv(file)
+    return "-m", "settee", "recommend", file, "--members", "1,2,3"
+
+
+def first_run(shape: Shape) -> Work:
+    """With nothing compiled, as after installing, or wherever no cache can be written."""
+    command = [sys.executable, *_from_a_file(shape)]
+    caches = (str(shape.folder / f"kernels-{os.getpid()}-{n}") for n in count())
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": next(caches)}
+        subprocess.run(command, check=True, capture_output=True, env=environment)
+
+    return Work(run)
+
+
+ROWS = [
+    Row("use-50-groups", lambda shape: _each_group(shape, lambda picks: picks.items), (), _SHAPES),
+    Row("use-50-reasons", lambda shape: _each_group(shape, str), (), _SHAPES),
+    Row("use-save", saving, (), _SHAPES),
+    Row("use-load", loading, (), _SHAPES),
+    Row("use-evaluate", evaluating, (), dict.fromkeys(("ml-latest-small", "1m", "10m"))),
+    Row("use-command", lambda shape: process(*_from_a_file(shape)), (), _SHAPES),
+    Row("use-first-run", first_run, (), dict.fromkeys(("5x20", "ml-latest-small", "1m"))),
+]
