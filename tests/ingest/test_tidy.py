@@ -281,6 +281,23 @@ def test_options_settle_what_is_ambiguous(tmp_path):
     assert data.table("ratings").rows() == [("Юля", "A", 1.25, utc(2024, 4, 3, 18))]
 
 
+@pytest.mark.parametrize(
+    "days", [["24. 3. 9."], ["24/03/09", "24/03/10", "24/03/11"], ["24-3-9", "24-3-10"]]
+)
+def test_a_short_year_that_comes_first_is_not_taken_for_the_day(tmp_path, days):
+    log = "".join(f"Ada,{day} 20:00,{day} 21:00,A\n" for day in days)
+    path = write(tmp_path, "views.csv", f"person,start,end,series\n{log}")
+    with pytest.raises(SetteeError, match=r"the day or the year first.*--dates year-first"):
+        read(path)
+    assert read(path, dates="year-first").table("views")["start"][0] == utc(2024, 3, 9, 20)
+
+
+def test_short_years_that_come_first_need_no_option_where_order_is_all(tmp_path):
+    rows = "Ada,A,1,24/03/09\nAda,B,2,24/03/10\nAda,A,5,24/03/11\n"
+    data = read(write(tmp_path, "r.csv", f"person,item,rating,time\n{rows}"))
+    assert data.table("ratings").row(0) == ("Ada", "A", 5, utc(2024, 3, 11))
+
+
 def test_bad_sources_and_options(tmp_path):
     path = write(tmp_path, "ratings.csv", "person,item,rating\n09488,A,4\n09488,B,7\n")
     for sources, options, message in [

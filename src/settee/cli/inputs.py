@@ -40,7 +40,7 @@ class Reading:
     """The rating scale as low,high. By default, the narrowest usual one that fits."""
     rows: Literal["people", "items"] | None = None
     """What runs down a grid whose corner cell does not say."""
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: Literal["day-first", "month-first", "year-first"] | None = None
     """How to read 3/4/24, where the file does not show it."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, where the file does not show it."""

@@ -23,7 +23,7 @@ _RESPELLINGS = (
     (r"^\w{3} (\w{3} +\d+) ([\d:]+) (\d{4})$", "$1 $3 $2"),
     (r"(\d)(st|nd|rd|th)\b", "$1"),
 )
-_DAY_OR_MONTH = r"^\s*([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?[0-9]{2,4}\b"
+_DAY_OR_MONTH = r"^\s*([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?([0-9]{1,4})\b"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.\d+)?(Z|[+-]\d\d:\d\d)?)?")
 _DAY, _SPREADSHEET_1970 = 86_400, 25_569
 
@@ -80,7 +80,8 @@ def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
         text = text.str.replace(spelling, usual)
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     is_named = {part: pl.col(part).str.contains("^[a-z]") for part in "ab"}
-    year_first = ~is_named["a"] & (a.str.len_chars() == 4)
+    is_year = (a.str.len_chars() == 4) | ((c.str.len_chars() < 4) & (order == "year-first"))
+    year_first = ~is_named["a"] & is_year
     month_first = ~year_first & (is_named["a"] | (~is_named["b"] & (order == "month-first")))
     year = pl.when(year_first).then(a).otherwise(c).cast(pl.Int32)
     year = pl.when(year >= 100).then(year).otherwise((year - 69) % 100 + 1969)
@@ -109,14 +110,26 @@ def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
     return clocks, offsets
 
 
-def order_shown(columns: list[pl.Series]) -> str | None:
-    """Whether these columns put the day or the month first, or None if both would fit."""
+def orders_that_fit(columns: list[pl.Series]) -> list[str]:
+    """The orders of day, month and year that these columns leave open, the likeliest first.
+
+    >>> orders_that_fit([pl.Series(["13/3/24", "1/4/24"])])
+    ['day-first']
+    >>> orders_that_fit([pl.Series(["24/03/09", "24/03/10", "24/03/11"])])
+    ['day-first', 'year-first']
+    """
     dated = [text for text in columns if text.head(20).str.contains(_DAY_OR_MONTH).any()]
     if not dated:
-        return None
+        return ["month-first", "day-first"]
     days = pl.concat(dated).str.head(14).unique()
-    first, mark, second = days.str.extract_groups(_DAY_OR_MONTH).struct.unnest()
-    votes = int((first.cast(pl.Int8) > 12).sum()) - int((second.cast(pl.Int8) > 12).sum())
-    if votes:
-        return "day-first" if votes > 0 else "month-first"
-    return "day-first" if (mark == ".").any() else None
+    first, mark, second, last = days.str.extract_groups(_DAY_OR_MONTH).struct.unnest().drop_nulls()
+    is_short = (last.str.len_chars() == 1).any()
+    first, second, last = (part.cast(pl.Int16) for part in (first, second, last))
+    if votes := int((first > 12).sum()) - int((second > 12).sum()):
+        orders = ["day-first" if votes > 0 else "month-first"]
+    else:
+        orders = ["day-first"] if (mark == ".").any() else ["month-first", "day-first"]
+    # Years that have one digit, or vary more than the days do, may be the days.
+    could_be_days = last.is_between(1, 31).all() and (second <= 12).all() and (first >= 10).all()
+    seem_days = is_short or last.n_unique() > max(first.n_unique(), 2)
+    return [*orders, "year-first"] if could_be_days and seem_days else orders

@@ -1,6 +1,7 @@
 """The options that settle what a file leaves ambiguous."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from settee.data import Scale
@@ -9,7 +10,7 @@ from settee.viewing.times import time_zone
 
 _CHOICES = {
     "rows": ("people", "items"),
-    "dates": ("day-first", "month-first"),
+    "dates": ("day-first", "month-first", "year-first"),
     "decimal": ("point", "comma"),
 }
 
@@ -36,7 +37,8 @@ class Options:
             raise SetteeError(f"Unknown encoding {quoted(self.encoding)}.") from None
 
 
-def settle(option: str) -> str:
-    """The advice that ends a message about an ambiguous file."""
-    first, second = _CHOICES[option]
-    return f'Pass --{option} {first} or --{option} {second} (in Python, {option}="{first}").'
+def settle(option: str, values: Sequence[str] = ()) -> str:
+    """The advice that ends a message about an ambiguous file. By default it offers every value."""
+    values = values or _CHOICES[option]
+    flags = " or ".join(f"--{option} {value}" for value in values)
+    return f'Pass {flags} (in Python, {option}="{values[0]}").'

@@ -36,7 +36,7 @@ def read(*sources: Any, **options: Any) -> Dataset:
     scale: (low, high). By default, the narrowest usual scale that fits.
     rows: "people" or "items", for a grid whose corner does not say.
     names: people known from elsewhere, which can also tell which way a grid runs.
-    dates: "day-first" or "month-first". decimal: "point" or "comma".
+    dates: "day-first", "month-first" or "year-first". decimal: "point" or "comma".
     encoding: for text that is not UTF-8, UTF-16 or Windows-1252. sheet: of a workbook.
     zone: of times that name none; UTC by default.
     min_minutes: how long a view must last to count; 15 by default.

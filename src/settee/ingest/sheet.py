@@ -192,32 +192,35 @@ class Sheet:
             return dates.from_numbers(counts).gather(places), None
         dated = text.set(counts.is_not_null(), None)
         columns = [values for values in self._rows if values.dtype == pl.String]
-        order = self.options.dates or dates.order_shown(columns)
-        times, ahead = dates.from_text(dated, order or "month-first")
-        fault = f"is not a time{f', read {order}' if order else ''}. Write it as 2024-03-09 20:00."
+        given = self.options.dates
+        order, *others = [given] if given else dates.orders_that_fit(columns)
+        times, ahead = dates.from_text(dated, order)
+        how = "" if others else f", read {order}"
         if (serials := dates.from_numbers(counts)).dtype == dates.NAIVE:
             times = times.fill_null(serials)  # a spreadsheet took only some of them for dates
         times = times.gather(places)
+        fault = f"is not a time{how}. Write it as 2024-03-09 20:00."
         self.refuse(times.is_null() & places.is_not_null(), column, fault)
-        if order is None:
-            other = dates.from_text(dated, "day-first")[0].gather(places).fill_null(times)
-            times = self._either(column, {"month-first": times, "day-first": other}, per)
+        if others:
+            readings = {o: dates.from_text(dated, o)[0].gather(places) for o in (order, *others)}
+            times = self._either(column, pl.DataFrame(readings).fill_null(pl.lit(times)), per)
         return times, ahead.gather(places)
 
     def _either(
-        self, column: Column, readings: dict[str, pl.Series], per: Sequence[pl.Series] | None
+        self, column: Column, readings: pl.DataFrame, per: Sequence[pl.Series] | None
     ) -> pl.Series:
-        """The reading that spans less time, if the choice does not matter."""
-        both = pl.DataFrame(readings)
-        matters = both["month-first"] != both["day-first"]
-        spans = both.select(pl.all().max() - pl.all().min()).row(0, named=True)
-        order = min(spans, key=spans.__getitem__)
+        """The reading that spans least time, if the choice does not matter."""
+        matters = readings.min_horizontal() != readings.max_horizontal()
+        spans = readings.select(pl.all().max() - pl.all().min()).row(0, named=True)
+        order, orders = min(spans, key=spans.__getitem__), sorted(spans)
+        advice = settle("dates", orders)
         if per is not None and matters.any():
-            self.note(f"its dates fit both ways, and were read {order}. {settle('dates')}")
+            self.note(f"its dates fit both ways, and were read {order}. {advice}")
             keys = [values.alias(str(place)) for place, values in enumerate(per)]
-            ranks = both.select(pl.all().rank("min").over(keys)) if keys else None
-            matters &= ranks is not None and ranks["month-first"] != ranks["day-first"]
-        self.refuse(matters, column, f"may have the day or the month first. {settle('dates')}")
+            ranks = readings.select(pl.all().rank("min").over(keys)) if keys else None
+            matters &= ranks is not None and ranks.min_horizontal() != ranks.max_horizontal()
+        parts = " or ".join(f"the {name.removesuffix('-first')}" for name in orders)
+        self.refuse(matters, column, f"may have {parts} first. {advice}")
         return readings[order]
 
     def seconds(self, column: Column, unit: float | None = None) -> pl.Series:
