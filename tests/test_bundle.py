@@ -100,6 +100,12 @@ def test_saving_over_a_loaded_model_replaces_it(films, saved):
     assert list(saved.parent.iterdir()) == [saved]
 
 
+def test_a_file_managers_cache_does_not_stop_a_save(rec, saved):
+    (saved / ".DS_Store").write_bytes(b"Bud1")
+    rec.save(saved)
+    assert settee.load(saved).recommend(TRIO).items == rec.recommend(TRIO).items
+
+
 def test_other_peoples_files_are_never_replaced(rec, saved):
     (saved / "notes.txt").write_text("mine")
     for target in (saved, saved / "notes.txt", saved.parent):

@@ -13,6 +13,7 @@ from settee.support.errors import SetteeError, WriteError, quoted
 
 StrPath = str | os.PathLike[str]
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_LITTER = (".DS_Store", "Thumbs.db")  # caches that a file manager leaves in any folder it shows
 
 
 def as_path(path: StrPath) -> Path:
@@ -60,7 +61,8 @@ def check_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Path:
     if path.exists():
         if not path.is_dir():
             raise _not_ours(path)
-        if foreign := [entry for entry in sorted(path.iterdir()) if not is_ours(entry)]:
+        entries = (entry for entry in sorted(path.iterdir()) if entry.name not in _LITTER)
+        if foreign := [entry for entry in entries if not is_ours(entry)]:
             raise _not_ours(foreign[0])
         if path == Path.cwd():
             raise SetteeError("Name a folder for the output other than the current one.")
