@@ -106,7 +106,8 @@ class Events:
             return self.take(np.argsort(self.pairs, kind="stable"))
         keys = np.empty(count, np.int64)
         # Fresh memory costs more than the sort, so the times take the keys' place.
-        result = Events(*map(np.empty_like, self._columns[:3]), time=keys)
+        who, item, rating = map(np.empty_like, self._columns[:3])
+        result = Events(who, item, rating, time=keys)
         is_dated = self.time.max() != NO_TIME  # else spare the scattered reads
 
         def pack(start: int, stop: int) -> None:

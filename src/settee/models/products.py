@@ -26,6 +26,7 @@ def _by_blocks(rows: Sparse, matrix: Floats) -> Floats:
     from settee.models.products_kernel import multiply_wide
 
     product = np.empty((rows.shape[0], matrix.shape[1]), np.float32)
-    room = (as_vectors(aligned_zeros((len(whole), _LANES))) for whole in (matrix, product))
-    multiply_wide(*unsigned(rows), rows.data.astype(np.float32, copy=False), matrix, *room, product)
+    block, sums = (as_vectors(aligned_zeros((len(whole), _LANES))) for whole in (matrix, product))
+    values = rows.data.astype(np.float32, copy=False)
+    multiply_wide(*unsigned(rows), values, matrix, block, sums, product)
     return product
