@@ -42,9 +42,9 @@ class Events:
         events = self._by_pair()
         rows = events._repeated()
         if len(rows):
-            repeats = events.take(rows)
-            by_time = np.lexsort((repeats.time, repeats.pairs))
-            events.rating[rows], events.time[rows] = repeats.rating[by_time], repeats.time[by_time]
+            repeats = pl.DataFrame(vars(events.take(rows)))
+            repeats = repeats.sort("who", "item", "time", maintain_order=True)
+            events.rating[rows], events.time[rows] = repeats["rating"], repeats["time"]
         return events
 
     def including(self, later: "Events") -> "Events":
@@ -105,28 +105,33 @@ class Events:
         if int(self.who.max()).bit_length() + item_bits + row_bits > 63:
             return self.take(np.argsort(self.pairs, kind="stable"))
         keys = np.empty(count, np.int64)
-        # Fresh memory costs more than the sort, so the times take the keys' place.
+        # Fresh memory costs more than the sort: work in place, and leave the times in the keys.
         who, item, rating = map(np.empty_like, self._columns[:3])
-        result = Events(who, item, rating, time=keys)
         is_dated = self.time.max() != NO_TIME  # else spare the scattered reads
 
         def pack(start: int, stop: int) -> None:
-            pairs = self.who[start:stop].astype(np.int64) << item_bits | self.item[start:stop]
-            keys[start:stop] = pairs << row_bits | np.arange(start, stop)
+            block = keys[start:stop]
+            block[:] = self.who[start:stop]
+            block <<= item_bits
+            block |= self.item[start:stop]
+            block <<= row_bits
+            block |= np.arange(start, stop)
 
         def unpack(start: int, stop: int) -> None:
-            pairs, rows = keys[start:stop] >> row_bits, keys[start:stop] & (1 << row_bits) - 1
-            result.who[start:stop] = pairs >> item_bits
-            result.item[start:stop] = pairs & (1 << item_bits) - 1
-            self.rating.take(rows, out=result.rating[start:stop], mode="clip")
-            self.time.take(rows if is_dated else rows & 0, out=result.time[start:stop], mode="clip")
+            block = keys[start:stop]
+            rows = block & (1 << row_bits) - 1
+            block >>= row_bits
+            np.bitwise_and(block, (1 << item_bits) - 1, out=item[start:stop], casting="unsafe")
+            np.right_shift(block, item_bits, out=who[start:stop], casting="unsafe")
+            self.rating.take(rows, out=rating[start:stop], mode="clip")
+            self.time.take(rows if is_dated else rows & 0, out=block, mode="clip")
 
         over_ranges(pack, count, _BLOCK)
         half = (count + 1) // 2
         keys.partition(half)
         over_ranges(lambda start, stop: keys[start:stop].sort(), count, half)
         over_ranges(unpack, count, _BLOCK)
-        return result
+        return Events(who, item, rating, time=keys)
 
     def __add__(self, later: "Events") -> "Events":
         if not (len(self) and len(later)):
