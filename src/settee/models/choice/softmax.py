@@ -15,6 +15,7 @@ _RIDGE = np.array([0.001, 0.003])
 _CAUTION = np.array([5.0, 30.0])
 _LEAST_SPREAD = 0.5  # so that a signal that hardly varies is not blown up
 _CELLS = 8192  # candidates that are worked on at once, to stay in the cache
+_VALUES = 2**18  # signals x candidates that are scored at once; with fewer, threads queue up
 _STEPS, _HALVINGS, _SETTLED = 20, 12, 1e-3
 
 
@@ -47,8 +48,9 @@ class Utility:
         """One score for each cell of `signals[0]`."""
         flat = signals.reshape(len(signals), -1)
         scores = np.empty(flat.shape[1], np.float32)
-        for first in range(0, len(scores), _CELLS):
-            cells = slice(first, first + _CELLS)
+        step = _VALUES // len(signals)
+        for first in range(0, len(scores), step):
+            cells = slice(first, first + step)
             bounded = flat[:, cells].clip(*self.bounds[:, :, None])
             slopes = self.quadratic @ bounded
             slopes += self.linear[:, None]
