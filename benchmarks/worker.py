@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.harness import Shape
 
 _TOO_LONG_TO_REPEAT = 5.0  # seconds; a warm-up is lost in a run this long
-_ENOUGH_SECONDS, _ENOUGH_RUNS = 1.0, 20
+_ENOUGH_SECONDS, _ENOUGH_RUNS = 3.0, 20
 
 
 def peak_megabytes() -> float:
