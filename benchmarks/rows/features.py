@@ -6,6 +6,7 @@ import sys
 from itertools import count
 
 from benchmarks.harness import Row, Shape, Work
+from benchmarks.rows.recommending import default
 from benchmarks.rows.scaling import process, saved
 
 _SHAPES = dict.fromkeys(("5x20", "ml-latest-small", "1m", "10m"))
@@ -23,6 +24,24 @@ def _each_group(shape: Shape, read) -> Work:
         return [read(rec.recommend(members)) for members in groups]
 
     return Work(run)
+
+
+def newcomers(shape: Shape) -> Work:
+    """1,000 groups of people who came after the fit: the others' ratings under new names."""
+    import polars as pl
+
+    import settee
+    from settee.data import Tables, extend
+
+    rec, rows = settee.load(saved(shape)), pl.DataFrame(shape.ratings)
+    groups = shape.groups(1000)
+    rows = rows.filter(pl.col("person").is_in(groups.ravel().tolist()))
+    # A profile that the fit has met, under any name, would be looked up and not worked out.
+    rows = rows.remove(pl.int_range(pl.len()).over("person") == 0)
+    rows = rows.with_columns(person=pl.format("new {}", "person"))
+    rec = rec.with_data(extend(rec.data, Tables({"ratings": rows})))
+    named = [[f"new {person}" for person in members] for members in groups.tolist()]
+    return Work(lambda: rec.recommend_many(named))
 
 
 def saving(shape: Shape) -> Work:
@@ -69,6 +88,8 @@ def first_run(shape: Shape) -> Work:
 ROWS = [
     Row("use-50-groups", lambda shape: _each_group(shape, lambda picks: picks.items), (), _SHAPES),
     Row("use-50-reasons", lambda shape: _each_group(shape, str), (), _SHAPES),
+    Row("use-1000-groups", default, (), _SHAPES | {"sparse": None}),
+    Row("use-1000-newcomers", newcomers, (), dict.fromkeys(("1m", "10m"))),
     Row("use-save", saving, (), _SHAPES),
     Row("use-load", loading, (), _SHAPES),
     Row("use-evaluate", evaluating, (), dict.fromkeys(("ml-latest-small", "1m", "10m"))),
