@@ -193,3 +193,21 @@ def test_what_was_on_air_and_not_chosen_is_evidence():
         return np.mean(best == items)
 
     assert precision(data) > precision(replace(data, frames={})) > 1.3 / on_air.shape[1]
+
+
+def test_a_choice_that_the_group_disliked_is_not_followed():
+    rng = np.random.default_rng(0)
+
+    def opinions(who, camp, count):
+        items = rng.choice(60, count, replace=False)
+        return [(who, f"{item % 2}-{item}", 5 if item % 2 == camp else 1) for item in items]
+
+    data = dataset(
+        ratings=[row for p in range(200) for row in opinions(f"p{p}", p // 2 % 2, 15)],
+        groups=[(f"g{p // 2}", f"p{p}") for p in range(200)],
+        history=[row for g in range(100) for row in opinions(f"g{g}", g % 2, 6)],
+    )
+    rec = settee.fit(data)
+    picks = rec.recommend_many([f"g{g}" for g in range(100)], k=3)
+    assert rec.approach == "learned"
+    assert np.mean([int(item[0]) == int(g[1:]) % 2 for g, _, item, _ in picks.rows()]) > 0.95

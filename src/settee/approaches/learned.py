@@ -1,6 +1,6 @@
 """A ranker trained on what groups really chose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from settee.data import NO_TIME, Dataset, Events, Groups
 from settee.models import Scorer
 from settee.models.auto import AutoScorer
 from settee.models.choice.audience import Audience
-from settee.models.choice.lessons import group_lessons
+from settee.models.choice.lessons import Lesson, group_lessons
 from settee.models.choice.signals import Recipe
 from settee.models.choice.training import ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats, column_count
@@ -73,7 +73,14 @@ def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, s
         recipe = Recipe(data, seed, together=True, known_rater=scorer.rater)
     else:
         recipe = Recipe(data, seed, together=True, scorer=scorer)
-    return Ranker(train(recipe, group_lessons(data, _events(data, validation), rng), rng))
+    lessons = group_lessons(data, _events(data, validation), rng)
+    return Ranker(train(recipe, map(_unregretted, lessons) if recipe.stated else lessons, rng))
+
+
+def _unregretted(lesson: Lesson) -> Lesson:
+    """A choice that the group went on to dislike is no example to follow."""
+    chosen = lesson.chosen
+    return replace(lesson, chosen=chosen.take(~(chosen.rating < lesson.past.scale.midpoint)))
 
 
 def _events(data: Dataset, validation: pl.DataFrame | None) -> Events:
