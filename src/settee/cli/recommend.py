@@ -27,7 +27,7 @@ def run(
 
     For example:
       settee recommend films --members 1,2,3 --strategy least-misery
-      settee recommend films.settee --members 1,2 --where 'genres=Comedy,runtime<100'
+      settee recommend films.settee --members 1,2 --where 'genres=Comedy,year>=2000'
       settee recommend films me=letterboxd.zip partner=imdb.csv --members me,partner
       settee recommend logs --group smiths --at now
 

@@ -12,7 +12,7 @@ from settee.data.profiles import NOBODY, Profiles
 from settee.data.report import ReadReport
 from settee.data.scale import Scale
 from settee.data.tables import TIME, Feedback, Tables
-from settee.support.arrays import Floats, Ints, offsets, spans
+from settee.support.arrays import Floats, Ints, matches, offsets
 from settee.support.lazy import lazy
 from settee.support.stored import stored
 
@@ -52,11 +52,8 @@ class Dataset:
 
         NOBODY has an empty row.
         """
-        wanted = groups.astype(np.int32)
-        first = np.searchsorted(self.history.who, wanted)
-        lengths = np.searchsorted(self.history.who, wanted, "right") - first
-        events = self.history.take(spans(first, lengths))
-        events = replace(events, who=np.repeat(np.arange(len(groups)), lengths))
+        places, rows = matches(self.history.who, groups)
+        events = replace(self.history.take(rows), who=places)
         cells = np.flatnonzero(np.diff(events.pairs, prepend=-1))
         with np.errstate(invalid="ignore"):  # never rated stays NaN
             means = np.add.reduceat(np.nan_to_num(events.rating), cells) / np.add.reduceat(
@@ -66,6 +63,13 @@ class Dataset:
         nobody = np.full(len(groups), NOBODY)
         profiles = Profiles(starts, events.item[cells], means, nobody, len(self.items))
         return profiles, np.diff(cells, append=len(events)).astype(np.float32)
+
+    def seen_in_company(self, people: Ints) -> tuple[Ints, Ints]:
+        """What these people saw in any of their groups, as places in `people` and items."""
+        members, groups = self.membership.by_person
+        places, seats = matches(members, people)
+        seat, rows = matches(self.history.who, groups[seats])
+        return places[seat], self.history.item[rows]
 
     def block(self, people: Ints, known: Ints, guests: Profiles | None = None) -> Groups:
         """Groups of one size with equal weights. Guests are numbered on from the last person."""

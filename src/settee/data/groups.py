@@ -37,6 +37,12 @@ class Membership:
             found.setdefault(frozenset(people[starts[group] : starts[group + 1]]), []).append(group)
         return found
 
+    @lazy
+    def by_person(self) -> tuple[Ints, Ints]:
+        """Every person and group that go together, in order of person."""
+        order = np.argsort(self.people, kind="stable")
+        return self.people[order], self.groups[order]
+
     def __getitem__(self, group: int) -> Ints:
         return self.people[self.starts[group] : self.starts[group + 1]]
 

@@ -107,7 +107,7 @@ class Choice:
         if (
             self.hide_seen
             or isinstance(study.split, ByTime)
-            or any(t.known().any() for t in trials)
+            or any(trial.known().any() or trial.repeats() for trial in trials)
         ):
             return trials
         # The split took every trace of each choice away, so nothing that was seen can be an answer.
@@ -139,6 +139,13 @@ class _Trial(Trial):
         seated, row = for_each_member(self.train, self.held)
         found = find(self.train.ratings.pairs, seated.who, seated.item) >= 0
         return np.bincount(row[found], minlength=len(self.held)) > 0
+
+    def repeats(self) -> bool:
+        """Whether some member has met one of the choices in another group."""
+        seated, _ = for_each_member(self.train, self.held)
+        people = np.unique(seated.who)
+        places, items = self.train.seen_in_company(people)
+        return bool(np.isin(seated.pairs, people[places].astype(np.int64) << 32 | items).any())
 
     def only(self, kept: Bools) -> "_Trial":
         negatives = None if self.negatives is None else self.negatives.filter(kept)

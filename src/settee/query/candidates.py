@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from settee.data import Dataset, Groups, Profiles
+from settee.data import Dataset, Groups
 from settee.query.items import ItemNames
-from settee.query.where import matching
+from settee.query.where import gaps, matching
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError, check_choice
 
@@ -25,6 +25,7 @@ class Candidates:
     hide_seen: str
     watchlists: str | None
     age_limits: Floats | None
+    notes: tuple[str, ...]
 
     @classmethod
     def of(
@@ -61,7 +62,8 @@ class Candidates:
         if on_air is not None:
             filters["it is not on air"] = marked(on_air)
         listed = np.logical_and.reduce([np.ones(len(data.items), bool), *filters.values()])
-        return cls(data, filters, listed, hide_seen, watchlists, age_limits)
+        notes = tuple(gaps(data.catalogue, where))
+        return cls(data, filters, listed, hide_seen, watchlists, age_limits, notes)
 
     def allowed(self, groups: Groups, youngest: Floats | None, past: Ints | None) -> Bools:
         """Groups x every item in the catalogue."""
@@ -79,16 +81,24 @@ class Candidates:
         if self.watchlists:
             everyone = self.watchlists == "all-watchlists"
             reason = "not on everyone's watchlist" if everyone else "on nobody's watchlist"
-            yield f"it is {reason}", ~_held(self._watchlists(groups), groups.seats, everyone)
+            yield f"it is {reason}", ~_held(self._wished(groups), groups.seats, everyone)
         if self.hide_seen != "none":
             everyone = self.hide_seen == "all"
-            seen = _held(groups.members, groups.seats, everyone)
+            seen = _held(self._seen(groups), groups.seats, everyone)
             seen[groups.history.rows, groups.history.items] = True
             if past is not None:
                 seen[np.nonzero(past >= 0)[0], past[past >= 0]] = True
             yield f"{'everyone' if everyone else 'someone'} has seen it", seen
 
-    def _watchlists(self, groups: Groups) -> Profiles:
+    def _seen(self, groups: Groups) -> Bools:
+        members = groups.members
+        seen = np.zeros((len(members), members.width), bool)
+        seen[members.rows, members.items] = True
+        if len(self.data.history):
+            seen[self.data.seen_in_company(members.people)] = True
+        return seen
+
+    def _wished(self, groups: Groups) -> Bools:
         data, people = self.data, groups.members.people
         lists = data.table("watchlist")
         wishes = pl.DataFrame(
@@ -99,11 +109,11 @@ class Candidates:
         )
         members = pl.DataFrame({"person": people.astype(np.int32)}).with_row_index("row")
         rows, items = wishes.join(members, "person")["row", "item"].to_numpy().T
-        return Profiles.of(rows, items, np.ones(len(rows)), (len(people), len(data.items)))
+        wished = np.zeros((len(people), len(data.items)), bool)
+        wished[rows, items] = True
+        return wished
 
 
-def _held(profiles: Profiles, seats: Ints, by_everyone: bool) -> Bools:
-    """Groups x items: whether any member's profile holds the item, or everyone's."""
-    held = np.zeros((len(profiles), profiles.width), bool)
-    held[profiles.rows, profiles.items] = True
-    return np.asarray(held[seats].all(axis=1) if by_everyone else held[seats].any(axis=1))
+def _held(marks: Bools, seats: Ints, by_everyone: bool) -> Bools:
+    """From members x items to groups x items: whether any member has the mark, or everyone."""
+    return np.asarray(marks[seats].all(axis=1) if by_everyone else marks[seats].any(axis=1))

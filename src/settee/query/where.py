@@ -43,6 +43,15 @@ def matching(catalogue: pl.DataFrame, where: Any) -> Bools:
     return kept
 
 
+def gaps(catalogue: pl.DataFrame, where: Any) -> Iterator[str]:
+    """A note on each condition that leaves out most items only because their cell is empty."""
+    conditions = () if where is None or isinstance(where, pl.Expr) else _conditions(where)
+    for name in dict.fromkeys(name for name, sign, _ in conditions if sign != "!="):
+        column = _column(catalogue, name)
+        if 2 * (empty := column.null_count()) > len(column):
+            yield f"Left out {empty:,} of the {len(column):,} items, as they have no {column.name}."
+
+
 def _conditions(where: Any) -> Iterator[Condition]:
     if isinstance(where, Mapping):
         for name, wanted in where.items():

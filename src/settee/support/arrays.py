@@ -26,6 +26,18 @@ def offsets(lengths: Ints) -> Ints:
     return starts
 
 
+def matches(ascending: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """Every pair of a place in `keys` and a place in `ascending` that hold the same value.
+
+    >>> matches(np.array([2, 5, 5]), np.array([5, 3, 2]))
+    (array([0, 0, 2]), array([1, 2, 0]))
+    """
+    keys = keys.astype(ascending.dtype)  # else numpy converts the long one
+    first = np.searchsorted(ascending, keys)
+    lengths = np.searchsorted(ascending, keys, "right") - first
+    return np.repeat(np.arange(len(keys)), lengths), spans(first, lengths)
+
+
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """Several ranges, end to end.
 
