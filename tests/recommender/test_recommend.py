@@ -230,3 +230,55 @@ def test_validation_rows_with_unknown_items_are_skipped_and_counted(films):
 def test_data_with_nothing_in_it_is_refused():
     with pytest.raises(SetteeError, match="no items"):
         settee.fit(build(Tables()))
+
+
+@pytest.mark.parametrize(
+    ("members", "hide", "left"),
+    [("abd", "any", "z"), ("a", "any", "z"), ("d", "any", "yz"), ("ad", "all", "yz")],
+)
+def test_what_a_member_saw_in_another_group_is_seen(members, hide, left):
+    data = build(
+        tables(
+            ratings={"person": list("abdcc"), "item": list("xxxyz"), "rating": [3, 3, 3, 5, 4]},
+            groups={"group": ["g", "g"], "person": ["a", "b"]},
+            history={"group": ["g"], "item": ["y"]},
+        )
+    )
+    assert settee.fit(data).recommend(list(members), hide_seen=hide).items == list(left)
+
+
+@pytest.mark.parametrize("age_first", [True, False])
+def test_a_bare_name_from_another_source_does_not_erase_an_age(age_first):
+    people = [pl.DataFrame({"person": ["Emma"], "age": [5], "role": ["child"]})]
+    people.insert(age_first, pl.DataFrame({"person": ["Emma"], "weight": [2]}))
+    grid = pl.DataFrame({"Film": ["Up", "Saw"], "Emma": [None, None], "Sara": [4, 4]})
+    items = pl.DataFrame({"item": ["Saw"], "age_limit": [18]})
+    data = settee.read(*people, ratings=grid, items=items)
+    assert data.table("people").filter(person="Emma")["age", "weight"].rows() == [(5, 2)]
+    assert settee.fit(data).recommend(["Emma"]).items == ["Up"]
+
+
+@pytest.mark.parametrize(("rating", "alike"), [(1, False), (5, True)])
+def test_items_resemble_each_other_only_if_the_same_people_like_them(rating, alike):
+    table = {name: {"Up": 5, "Saw": rating} for name in ("Ada", "Bo")} | {"Di": {"Up": 5}}
+    reason = settee.fit(settee.read(table)).recommend(["Di"])[0].reason
+    assert ("It resembles Up" in reason) == alike
+
+
+def test_an_excluded_item_is_called_by_its_title(films):
+    title = films.catalogue["title"][6]
+    picks = settee.fit(films, model="popular").recommend(TRIO, exclude=["7"], hide_seen="none")
+    assert picks.why_not("7") == f"{title} is not a candidate: it is excluded."
+
+
+def test_one_voice_says_that_it_repays_nobody(films):
+    picks = settee.fit(films, model="ease", approach="merged").recommend(TRIO, past=[["7"]])
+    assert "nobody is repaid" in picks.notes[0]
+
+
+def test_a_filter_on_a_mostly_empty_column_says_so():
+    items = pl.DataFrame({"item": list("xyz"), "runtime": [90, None, None]})
+    rec = settee.fit(settee.read({"a": {"y": 3}, "b": {"x": 4, "z": 2}}, items=items))
+    note = "Left out 2 of the 3 items, as they have no runtime."
+    assert note in rec.recommend(["a"], where="runtime<120").notes
+    assert note not in rec.recommend(["a"], where="runtime!=120").notes

@@ -88,9 +88,11 @@ def decide(
     if shown is not None:
         bars["it was shown on an earlier evening"] = np.isin(np.arange(len(ids)), shown)
 
-    def why_barred(item: str) -> str:
+    titles = ids if catalogue is None else catalogue["title"].fill_null(ids)
+
+    def why_barred(item: str) -> tuple[str, str]:
         column = Ids("item", ids).number(item)
-        return " and ".join(reason for reason, barred in bars.items() if barred[column])
+        return titles[column], " and ".join(why for why, barred in bars.items() if barred[column])
 
     panel = Panel(
         Known(ratings[None]),
@@ -103,7 +105,6 @@ def decide(
         circle.contagion,
         Satisfaction.parse(satisfaction),
     )
-    titles = ids if catalogue is None else catalogue["title"].fill_null(ids)
     return Picks.of(
         panel,
         rule,

@@ -99,12 +99,12 @@ class Context:
                 return self._favourites[item], self.data.catalogue["title"][item]
         return None
 
-    def why_barred(self, name: str) -> str:
+    def why_barred(self, name: str) -> tuple[str, str]:
         item = self.request.rec.item_names.number(name)
         filters = self.request.candidates.filters
         reasons = [reason for reason, passes in filters.items() if not passes[item]]
         reasons += [reason for reason, barred in self._bars() if barred[item]]
-        return " and ".join(reasons)
+        return self.data.catalogue["title"][item], " and ".join(reasons)
 
     def _about_approach(self) -> Iterator[str]:
         rec, has_history = self.request.rec, len(self.block.groups.history.items) > 0
@@ -116,14 +116,17 @@ class Context:
         elif self.request.approach.history and not has_history:
             alone = "its members decide" if self.request.approach.members else "popularity decides"
             yield f"This group has no history, so {alone}."
+        if self.entry.evenings and self.request.approach.one_voice:
+            yield f"With {rec.approach}, the group has one voice, so nobody is repaid for the past."
 
     def _about_members(self) -> Iterator[str]:
         if little := [f"{name} ({count})" for name, count in self.known.items() if count < _LITTLE]:
             more = f" and {len(little) - _NAMED} more" if len(little) > _NAMED else ""
             names = ", ".join(little[:_NAMED]) + more
-            yield f"Few ratings to go on for {names}, so their predictions are rough."
+            yield f"Few items in common with anyone else for {names}, so predictions are rough."
 
     def _about_candidates(self, k: int | None) -> Iterator[str]:
+        yield from self.request.candidates.notes
         if self.block.panel.allowed.sum() >= (k or 1):
             return
         for reason, barred in self._bars():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from settee.data import Dataset
-from settee.support.arrays import Floats, Ints
+from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
 _AUDIENCE_SAMPLE, _NEIGHBOURS, _FEWEST_IN_COMMON = 150, 15, 2
@@ -13,7 +13,7 @@ _AUDIENCE_SAMPLE, _NEIGHBOURS, _FEWEST_IN_COMMON = 150, 15, 2
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
-    """Items are alike when the same people have met them."""
+    """Items are alike when the same people have met them, and not disliked them."""
 
     data: Dataset
     _nearest: dict[int, Ints] = field(default_factory=dict)
@@ -25,11 +25,17 @@ class Likeness:
     def most_like(self, item: int) -> Ints:
         """A few items, by falling cosine with this one."""
         if item not in self._nearest:
-            audience = self.data.ratings.who[np.flatnonzero(self.data.ratings.item == item)]
+            rows = self.data.ratings.take(np.flatnonzero(self.data.ratings.item == item))
+            audience = rows.who[self._is_content(rows.rating)]
             sample = audience[:: max(1, len(audience) // _AUDIENCE_SAMPLE)]
-            common = np.bincount(self.data.profiles.take(sample).items, minlength=item + 1)
+            met = self.data.profiles.take(sample)
+            common = np.bincount(met.items[self._is_content(met.ratings)], minlength=item + 1)
             common[item] = 0
             others = np.flatnonzero(common >= _FEWEST_IN_COMMON)
             cosine: Floats = common[others] / np.sqrt(self.sizes[others])
             self._nearest[item] = others[np.argsort(-cosine, kind="stable")[:_NEIGHBOURS]]
         return self._nearest[item]
+
+    def _is_content(self, ratings: Floats) -> Bools:
+        is_stated = self.data.feedback == "ratings"
+        return ~(ratings < (self.data.scale.midpoint if is_stated else -np.inf))

@@ -119,7 +119,7 @@ def _caption(picks: "Picks") -> str:
 def _legend(picks: "Picks") -> list[str]:
     if picks.private or picks.scores_are_from_ratings:
         return []
-    return ["Score goes by the chance of being chosen. Members' columns are predicted ratings."]
+    return ["The rule ranks by the chance of being chosen. Members' columns are predicted ratings."]
 
 
 def _columns(picks: "Picks") -> list[Column]:

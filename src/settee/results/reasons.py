@@ -43,12 +43,12 @@ class Reasons:
         except UnknownNameError:
             if setting.why_barred is None:
                 raise
-            return self._barred(str(item), str(item))
+            return self._barred(str(item))
         title = setting.titles[column]
         if column in self.columns:
             return f"{title} is on the list, at number {self.columns.tolist().index(column) + 1}."
         if not setting.panel.allowed[0, column]:
-            return self._barred(setting.items[column], title)
+            return self._barred(setting.items[column])
         if setting.private:
             return f"{title} is a candidate, but {STRATEGIES.name(self.strategy)} passes it over."
         case = Case(setting.panel, column, np.nan, np.zeros(setting.panel.voices, bool))
@@ -139,8 +139,8 @@ class Reasons:
         found = self.setting.resembles(column) if self.setting.resembles else None
         return found and f"It resembles {found[1]}, a favourite of {called(found[0])}"
 
-    def _barred(self, item: str, title: str) -> str:
-        why = self.setting.why_barred(item) if self.setting.why_barred else ""
+    def _barred(self, item: str) -> str:
+        title, why = self.setting.why_barred(item) if self.setting.why_barred else (item, "")
         return f"{title} is not a candidate{why and ': '}{why}."
 
     def _standing(self, column: int) -> str:

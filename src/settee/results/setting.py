@@ -23,7 +23,7 @@ class Setting:
     private: bool = False  # keeps every member's ratings, and all that betrays them, out of sight
     details: Callable[[int], Mapping[str, Any]] | None = None  # such as a channel and a start
     resembles: Callable[[int], tuple[str, str] | None] | None = None  # a member and their favourite
-    why_barred: Callable[[str], str] | None = None  # a clause, given an item's id
+    why_barred: Callable[[str], tuple[str, str]] | None = None  # an item's title, and a clause
     known: Mapping[str, int] | None = None  # how many usable ratings each member has
     rated: Callable[[], Floats] | None = None  # members x any items: their own ratings, or NaN
     estimated: Bools | None = None  # members x columns: the cells that a table left empty

@@ -40,7 +40,7 @@ class LeastMisery(OneShot):
     def reason(self, case: Case) -> str:
         if case.on_scale:
             return f"Nobody rates it below {case.shown(case.score)}"
-        return f"It does best by whoever is least keen, here {case.who(tops(-case.scores))}"
+        return self.aim  # the lowest score need not go with the lowest rating that is shown
 
 
 @STRATEGIES.register("most-pleasure")
