@@ -147,6 +147,10 @@ def test_the_papers_findings_are_recognised_where_they_hold():
     assert Results(frame).advice()[-1] == "On this data, use CF-Avg/G."
     upside_down = frame.with_columns(precision=1 - pl.col("precision"))
     assert Results(upside_down).sections()[1].table["here"].to_list().count("appears") == 1
+    chance = frame.filter(contender="GP").with_columns(contender=pl.lit("random"))
+    tied = Results(pl.concat([frame, chance]).with_columns(precision=0.25))
+    assert tied.sections()[1].table["here"][-1] == "does not appear"
+    assert tied.advice()[-1] == "This data does not show which to use."
 
 
 def test_without_a_guide_every_series_is_a_candidate():

@@ -90,6 +90,8 @@ class Results:
         leader = max(
             (name for name in self._overall if name != RANDOM), key=self._overall.__getitem__
         )
+        if self._overall[leader] < _NEAR_CHANCE * self._overall.get(RANDOM, 0):
+            return [*lines, "This data does not show which to use."]
         if leader in PIPELINES:
             return [*lines, f"On this data, use {leader}."]
         lead = self._overall[leader] / max(self._overall[best], 1e-9) - 1
@@ -135,7 +137,8 @@ class Results:
                 else None
             ),
             "CF-Avg/G is best at every size": all(
-                band["CF-Avg/G"] >= band[_best(band)] for band in self._by_band.values()
+                band["CF-Avg/G"] >= band[_best(band)] > min(band[name] for name in PIPELINES)
+                for band in self._by_band.values()
             ),
         }
 
