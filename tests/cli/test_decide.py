@@ -63,3 +63,12 @@ def test_the_list_of_strategies(cli):
     assert "fairness:turns=snake,ties=others" in cli("strategies").out
     assert "remembers" in cli("strategies", "sdaa").out
     assert cli("strategies", "sdaaa").status == 2
+
+
+def test_a_scale_may_start_below_zero(cli, club):
+    assert cli("decide", club, "--scale", "-10,10", "--json").json["scale"] == [-10, 10]
+
+
+def test_a_strategy_like_no_other_gets_the_whole_list(cli, club):
+    error = cli("decide", club, "--strategy", "veto").err
+    assert all(name in error for name in STRATEGIES)

@@ -36,7 +36,7 @@ class Reading:
     """A viewing log: person, start, end, and a channel or a series."""
     guide: str | None = None
     """A TV guide, as a table or XMLTV."""
-    scale: str | None = None
+    scale: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """The rating scale as low,high. By default, the narrowest usual one that fits."""
     rows: Literal["people", "items"] | None = None
     """What runs down a grid whose corner cell does not say."""

@@ -61,15 +61,15 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     return None
 
 
-def unknown(kind: str, name: object, known: Collection[str]) -> UnknownNameError:
-    """The error for a name that is not among `known`.
+def unknown(kind: str, name: object, known: Collection[str], most: int = _FEW) -> UnknownNameError:
+    """The error for a name that is not among `known`, of which it may list up to `most`.
 
     >>> print(unknown("strategy", "boarda", ["borda", "copeland"]))
     Unknown strategy 'boarda'. Did you mean 'borda'?
     """
     if (match := nearest(str(name), known)) is not None:
         hint = f" Did you mean {quoted(match)}?"
-    elif 0 < len(known) <= _FEW:
+    elif 0 < len(known) <= most:
         hint = f" Choose from {', '.join(map(quoted, known))}."
     else:
         hint = ""

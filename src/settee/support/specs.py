@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, Generic, TypeVar
 
-from settee.support.errors import SetteeError, check_choice, quoted
+from settee.support.errors import SetteeError, check_choice, quoted, unknown
 
 T = TypeVar("T")
 C = TypeVar("C", bound=type)
@@ -37,7 +37,8 @@ class Registry(Mapping[str, type[T]], Generic[T]):
             return spec
         name, _, options = spec.partition(":")
         name = name.strip().lower()
-        check_choice(self.kind, name, self)
+        if name not in self:
+            raise unknown(self.kind, name, self, most=len(self))
         return configure(self[name], split_options(options), name)
 
     def name(self, thing: T) -> str:
