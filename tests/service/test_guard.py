@@ -30,6 +30,22 @@ def test_the_key_is_needed_under_a_prefix_too(api):
 
 
 @ONLY_SQLITE
+@pytest.mark.parametrize(
+    "kind", ["application/x-www-form-urlencoded", "text/plain", "multipart/form-data", ""]
+)
+def test_a_body_is_json_whatever_its_content_type(api, rec, kind):
+    def send(method, route, body):
+        return api.request(method, f"/v1/{route}", content=body, headers={"Content-Type": kind})
+
+    answer = ok(send("POST", "recommend", '{"members": ["1", "2"]}'))
+    assert [pick["item"] for pick in answer["picks"]] == rec.recommend(["1", "2"]).items
+    ok(send("POST", "ratings", '[{"person": "a+b&c=%41", "item": "1", "rating": 4}]'))
+    ok(send("PUT", "groups/home", '{"members": ["a+b&c=%41"]}'))
+    assert ok(api.get("/v1/groups/home"))["members"] == ["a+b&c=%41"]
+    assert "not JSON" in refused(send("POST", "recommend", "members=1"))
+
+
+@ONLY_SQLITE
 def test_large_bodies_are_refused_whether_or_not_they_declare_their_size(api):
     too_much = [b" " * 2**20] * ((limits.BODY_BYTES >> 20) + 1)
     assert "32 MB" in refused(api.post("/v1/ratings", content=b"".join(too_much)), 413)

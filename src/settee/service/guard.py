@@ -43,6 +43,9 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         began, status = time.monotonic(), 500
+        if is_api(Request(scope)):
+            # A body with no type is read as JSON, whereas `curl -d` calls its JSON a form.
+            scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"content-type"]
 
         async def sending(message: Message) -> None:
             nonlocal status
