@@ -12,9 +12,10 @@ from typing import Any
 import polars as pl
 
 from settee.data import SCHEMAS, Dataset, ReadReport, Tables
-from settee.ingest import files, grid
+from settee.ingest import files
 from settee.ingest.files import File
 from settee.ingest.layouts import read_layout
+from settee.ingest.mapping import read_mapping
 from settee.ingest.pages import frame_page, records_page
 from settee.ingest.parts import Part, Reader, is_xml, recognised, table_in
 from settee.ingest.people import named
@@ -76,7 +77,7 @@ def _mapping(source: Mapping[Any, Any], reader: Reader, table: str | None) -> Pa
         return reader.page(page, "me", table) if rows else Part(name, Tables())
     if table not in (None, "ratings"):
         raise SetteeError(f"Give {table} as a path or a frame.")
-    return Part(name, reader.known.learn(grid.read_mapping(source, name)))
+    return Part(name, reader.known.learn(read_mapping(source, name)))
 
 
 def _named_path(text: str, reader: Reader, table: str | None) -> list[Part]:

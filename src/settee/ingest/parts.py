@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest import cells, files, grid, tidy
+from settee.ingest import cells, corners, files, grid, tidy
 from settee.ingest.delimited import text_page
 from settee.ingest.exports import read_export
 from settee.ingest.files import File
@@ -50,7 +50,7 @@ class Part:
 @dataclass(frozen=True)
 class Reader:
     options: Options
-    known: grid.Known
+    known: corners.Known
     limit: int = files.MOST_UNPACKED
 
     def unpacked(self, file: File) -> File:
@@ -95,7 +95,7 @@ class Reader:
     def _part(self, page: Page, person: str, table: str | None) -> Part:
         if not any(cell.strip() for row in page.top for cell in row):
             raise SetteeError(f"{page.name} is empty.")
-        header, found = recognised(page, table) or (grid.header_of(page), None)
+        header, found = recognised(page, table) or (corners.header_of(page), None)
         if found is None and table not in (None, "ratings"):
             raise tidy.lacking(page.name, page.top[header], str(table))
         keys = [cells.key(heading) for heading in page.top[header]]
@@ -162,7 +162,7 @@ def recognised(page: Page, table: str | None = None) -> tuple[int, Source | str]
         if table in (None, "ratings", "watchlist") and _is_personal(page, row, keys, table):
             return row, f"own {table or 'ratings'}"
         found = (table if tidy.fits(keys, table) else None) if table else tidy.table_of(keys)
-        is_cornered = table in (None, "ratings") and grid.corner(page.top[row]) is not None
+        is_cornered = table in (None, "ratings") and corners.corner(page.top[row]) is not None
         if found and not (is_cornered and _is_rather_a_grid(page, row, keys, found)):
             return row, found
         if is_cornered:
@@ -191,7 +191,7 @@ def _has_raters(page: Page, row: int, keys: list[str]) -> bool:
     """Whether a header has a column that a loosely declared export would drop."""
     found = tidy.places(keys, "ratings")
     named = {*found, *tidy.places(keys, "history")} & {"person", "rating", "group"}
-    return bool(named or grid.rated_columns(page, row, found.values()))
+    return bool(named or corners.rated_columns(page, row, found.values()))
 
 
 def _is_personal(page: Page, row: int, keys: list[str], table: str | None) -> bool:
@@ -200,7 +200,7 @@ def _is_personal(page: Page, row: int, keys: list[str], table: str | None) -> bo
     if "group" in tidy.places(keys, "history") or "person" in found or "item" not in found:
         return False
     return table == "watchlist" or (
-        "rating" in found and not grid.rated_columns(page, row, found.values())
+        "rating" in found and not corners.rated_columns(page, row, found.values())
     )
 
 
@@ -212,7 +212,7 @@ def _is_rather_a_grid(page: Page, row: int, keys: list[str], table: str) -> bool
         or "rating" in found
         or any(keys[p].endswith("id") or keys[p] == "item" for p in found.values())
     )
-    return not is_certain and grid.rated_columns(page, row, found.values()) > 1
+    return not is_certain and corners.rated_columns(page, row, found.values()) > 1
 
 
 def _is_caption(page: Page, row: int) -> bool:
@@ -224,8 +224,8 @@ def _is_caption(page: Page, row: int) -> bool:
 def _looks_like_data(page: Page, table: str | None) -> bool:
     if recognised(page, table):
         return True
-    header = page.top[grid.header_of(page)]
-    return grid.corner(header) is not None and len([cell for cell in header if cell]) > 2
+    header = page.top[corners.header_of(page)]
+    return corners.corner(header) is not None and len([cell for cell in header if cell]) > 2
 
 
 def _stand_in(tables: Tables, person: str) -> str | None:

@@ -10,10 +10,10 @@ from settee.data import Dataset, Scale, Tables
 from settee.ingest import cells, files, tidy
 from settee.ingest.aliases import Aliases
 from settee.ingest.combining import combine
+from settee.ingest.corners import Known
 from settee.ingest.delimited import plain_start
 from settee.ingest.files import File
 from settee.ingest.gathering import in_file
-from settee.ingest.grid import Known
 from settee.ingest.options import Options
 from settee.ingest.pages import Page, frame_page, numbered
 from settee.ingest.parts import Part, Reader

@@ -1,0 +1,49 @@
+"""Ratings as {person: {item: rating}}."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import polars as pl
+
+from settee.data import ReadReport, Tables, as_id
+from settee.ingest import cells
+from settee.ingest.options import Options
+from settee.ingest.pages import as_text, frame_page
+from settee.ingest.sheet import Sheet
+from settee.support.errors import SetteeError, quoted
+
+
+def read_mapping(ratings: Mapping[Any, Any], name: str) -> Tables:
+    """{person: {item: rating}}, where None or NaN is an empty cell."""
+    for person, row in ratings.items():
+        if not isinstance(row, Mapping):
+            raise SetteeError(
+                f"Give ratings as {{person: {{item: rating}}}}; {quoted(person)} has {quoted(row)}."
+            )
+    rows = [
+        (as_id(person), as_id(item), as_text(rating))
+        for person, row in ratings.items()
+        for item, rating in row.items()
+    ]
+    frame = pl.DataFrame(rows, dict.fromkeys(("person", "item", "rating"), pl.String), orient="row")
+    text = frame["rating"]
+    values = Sheet(frame_page(frame, name), 0, Options()).numbers("rating", strict=False)
+    for person, item, rating in frame.filter(
+        values.is_null() & text.is_not_null() & (text != "") & ~cells.is_unrated(text)
+    ).rows()[:1]:
+        raise SetteeError(
+            f"{quoted(person)} rates {quoted(item)} {quoted(rating)}, which is not a finite number."
+        )
+    rated = frame.with_columns(rating=values).drop_nulls("rating")
+    frames = {
+        "ratings": rated,
+        "people": _distinct("person", [as_id(person) for person in ratings]),
+        "items": _distinct("item", frame["item"]),
+    }
+    return Tables(
+        frames, ReadReport.of(name, len(frame)).skip("not rated", len(frame) - len(rated))
+    )
+
+
+def _distinct(column: str, names: Collection[str] | pl.Series) -> pl.DataFrame:
+    return pl.Series(column, names, pl.String).unique(maintain_order=True).to_frame()

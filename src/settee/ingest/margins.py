@@ -1,0 +1,81 @@
+"""The rows and columns of a grid that hold no ratings."""
+
+import re
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from settee.ingest import cells
+from settee.ingest.sheet import Sheet
+from settee.ingest.tidy import SPELLINGS
+from settee.support.errors import SetteeError, quoted
+
+# Headings beside the raters' own. Those with a catalogue name are kept.
+ABOUT_ITEMS = {key: name for name in ("year", "genres", "runtime") for key in SPELLINGS[name]}
+ABOUT_ITEMS |= {"agelimit": "age_limit", "director": "director", "author": "author"}
+_ASIDES = re.compile(
+    r"(notes?|comments?|remarks?|timestamp|date|datewatched|watchedon|rank|ranking|link|url|email"
+    r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
+    r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer)"
+)
+_TOP_MARK = 10
+
+
+def is_margin(key: str) -> bool:
+    return key in ("", "no", "nr", "index", "unnamed0", "week", "month") or is_aside(key)
+
+
+def is_aside(key: str) -> bool:
+    return key in ABOUT_ITEMS or _ASIDES.fullmatch(key) is not None
+
+
+def rated_places(sheet: Sheet, places: list[int], side: int, headings: pl.Series) -> list[int]:
+    """The columns that hold somebody's ratings, or some item's."""
+    is_summary, raters, asides = cells.is_summary(headings).to_list(), [], []
+    for place in places:
+        key = sheet.keys[place]
+        if is_summary[place] or _ASIDES.fullmatch(key) or (place < side and is_margin(key)):
+            asides.append(sheet.headings[place].strip())
+        elif sheet.headings[place].strip():
+            raters.append(place)
+        elif _has_numbers(sheet, place):
+            raise sheet.error(0, place, "the column has no name in the header.")
+    _note_unread(sheet, asides)
+    if (names := headings.gather(raters)).is_duplicated().any():
+        twice = quoted(names.filter(names.is_duplicated())[0])
+        raise SetteeError(f"{sheet.page.name} has two columns named {twice}. Rename one.")
+    return raters
+
+
+def without_measures(sheet: Sheet, places: list[int]) -> list[int]:
+    """Beside marks out of five or ten, a column of larger numbers is a length, a year or an age."""
+    if not len(sheet) or (sheet.scale and sheet.scale.high > _TOP_MARK):
+        return places
+    values = sheet.numbers(places, strict=False).to_numpy().reshape(len(places), len(sheet))
+    large, small = (values > _TOP_MARK).sum(axis=1), (values <= _TOP_MARK).sum(axis=1)
+    is_measure = large > np.maximum(small, 1)
+    if large[~is_measure].any() or np.count_nonzero(small[~is_measure]) < max(is_measure.sum(), 2):
+        return places
+    _note_unread(sheet, [sheet.headings[place].strip() for place in compress(places, is_measure)])
+    return list(compress(places, ~is_measure))
+
+
+def skip_other_rows(sheet: Sheet, side: int, raters: list[int]) -> None:
+    is_summary = cells.is_summary(sheet.text(side))
+    _note_unread(sheet, sheet.text(side).filter(is_summary).to_list())
+    sheet.skip(is_summary, "a total or an average")
+    if (unnamed := sheet.text(side).is_null()).any():
+        rated = sheet.numbers(raters, strict=False).is_not_null().arg_true() % len(sheet)
+        is_rated = pl.int_range(len(sheet), eager=True).is_in(rated.cast(pl.Int64).implode())
+        sheet.refuse(unnamed & is_rated, side, "is empty. Name the row, or delete it.")
+        sheet.skip(unnamed, "no name")
+
+
+def _note_unread(sheet: Sheet, names: list[str]) -> None:
+    if any(names):
+        sheet.note(f"not read as ratings: {quoted(', '.join(filter(None, names)))}.")
+
+
+def _has_numbers(sheet: Sheet, place: int) -> bool:
+    return sheet.numbers(place, strict=False).count() > 0
