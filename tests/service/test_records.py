@@ -66,6 +66,40 @@ def test_sending_a_batch_again_changes_nothing(api):
     assert ratings(api, "Zed") == {"1": 4}
 
 
+def test_a_whole_title_means_its_item(api):
+    first, second, third, fourth, *_ = picks(api, members=["1", "2"])
+    titles = {first: "Up (2009)", second: "Heat (1995)", third: "Jaws", fourth: "Big"}
+    ok(api.put("/v1/groups/home", json={"members": ["1", "2"]}))
+    ok(api.post("/v1/items", json=[{"item": i, "title": title} for i, title in titles.items()]))
+    batches = {
+        "ratings": [{"person": "1", "item": "heat (1995)", "rating": 2}],  # before any catching up
+        "groups/home/history": [{"item": "Up (2009)"}],
+        "views": [view("2", "Jaws", 1), view("2", None, 2, episode="Big")],
+        "items": [{"item": "Jaws", "year": 1875}],
+    }
+    for is_new in (True, False):
+        for route, batch in batches.items():
+            assert ok(api.post(f"/v1/{route}", json=batch))["changed"] == len(batch) * is_new
+    assert len(api.live.current().data.items) == 80
+    assert ratings(api, "1")[second] == 2
+    assert [row["item"] for row in ok(api.get("/v1/groups/home"))["history"]] == [first]
+    assert not titles.keys() & picks(api, group="home", k=None)
+    assert picks(api, members=["1"], where="year=1875") == [third]
+
+
+def test_other_names_are_new_items_unless_several_have_the_title(api):
+    titles = {"1": "Up (2009)", "2": "Emma", "3": "Emma", "Up (2009)": "A remake", "4": "Big"}
+    for item, title in titles.items():
+        ok(api.post("/v1/items", json=[{"item": item, "title": title}]))
+    detail = refused(api.post("/v1/ratings", json=[{"person": "Zed", "item": "Emma"}]))
+    assert detail.startswith("Row 1 (index 0): Several items")
+    assert "'2' for 'Emma', '3' for 'Emma'" in detail
+    names = ["Up (2009)", "Up", "Big (1988)", "xY", "Xy"]
+    for name in names:
+        rate(api, ("Zed", name, 4))
+    assert ratings(api, "Zed") == dict.fromkeys(names, 4)
+
+
 def test_the_latest_rating_wins(api):
     item, old = next(iter(ratings(api, "1").items()))
     rate(api, ("1", item, 2.5, "1999-01-01"))

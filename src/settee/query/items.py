@@ -31,6 +31,15 @@ class ItemNames:
     def numbers(self, names: Any) -> Ints:
         return np.array([self.number(name) for name in listed(names, "items")], np.intp)
 
+    def id_to_store(self, name: str) -> str:
+        """For a write, where a name may be new: only a whole title stands for a known item."""
+        ids = self.data.items
+        if name in ids:
+            return name
+        # An untitled item has its id for a title, and ids that differ in case are different.
+        numbers = [number for number in self._titled(name) if self._titles[number] != ids[number]]
+        return ids[self._only(name, numbers)] if numbers else name
+
     def __contains__(self, name: object) -> bool:
         """Whether this is one item's name. Text with commas may instead be a list of names."""
         name, ids = str(name), self.data.items

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import Field
 
 from settee.data import Dataset, Ids
+from settee.query import ItemNames
 from settee.service import limits
 from settee.service.api import rows
 from settee.service.api.fields import Id
@@ -28,10 +29,11 @@ Batch = Annotated[list[R], Field(max_length=limits.BATCH_ROWS, fail_fast=True)]
 @router.post("/ratings")
 def add_ratings(request: Request, batch: Batch[rows.Rating]) -> Stored:
     """Store ratings. A row for a new person or item creates them."""
-    # Only the scale and zone matter here, so a stream of ratings need not rebuild the Dataset for
-    # each one. But a view may since have made consumed data take ratings.
+    # For known items only the scale and zone matter, so a stream of ratings need not rebuild the
+    # Dataset for each one. But a later row may have brought a title, or made the data take ratings.
     data = Service.of(request).live.lately()
-    data = _data(request) if data.feedback == "consumed" else data
+    if data.feedback == "consumed" or any(row.item not in data.items for row in batch):
+        data = _data(request)
     return _append(request, "ratings", _checked(batch, data))
 
 
@@ -131,9 +133,10 @@ def _found(ids: Ids, name: str) -> int:
 
 def _checked(batch: Sequence[rows.Row], data: Dataset) -> list[journal.Row]:
     checked: list[journal.Row] = []
+    items = ItemNames(data)
     for index, row in enumerate(batch):
         try:
-            checked.append(row.stored(data))
+            checked.append(row.resolved(items))
         except SetteeError as error:
             raise SetteeError(in_row(index, error)) from None
     return checked

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from settee.data import Dataset
 from settee.ingest import cells, tidy
+from settee.query import ItemNames
 from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title
 from settee.service.store import journal
 from settee.social import age_limits
@@ -55,6 +56,17 @@ class Row(Body):
             for name, value in self
             if value is not None
         }
+
+    def resolved(self, items: ItemNames) -> journal.Row:
+        """As `stored`, with the id of an item that it calls by its title."""
+        row = self.stored(items.data)
+        if column := self._item_column(row, items.data):
+            row[column] = items.id_to_store(row[column])
+        return row
+
+    def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
+        """The column, if any, that refers to an item."""
+        return "item" if "item" in row else None
 
 
 class _Rated(Row):
@@ -114,6 +126,12 @@ class View(Row):
             raise SetteeError("A view needs a series, an episode or a channel.")
         return super().stored(data)
 
+    def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
+        if self.series:
+            return "series"
+        # An episode that the guide lacks is a film: its own series.
+        return "episode" if self.episode and self.episode not in _episodes(data) else None
+
 
 class Item(Row):
     """Any other column is kept too, such as year, genres, runtime and age_limit."""
@@ -143,6 +161,10 @@ class Item(Row):
                 raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
             row[name] = _cell(name, row[name], data.catalogue)
         return row
+
+    def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
+        """Beside another title, `item` is plainly an id: it must not rename a namesake."""
+        return "item" if row.get("title", self.item) == self.item else None
 
 
 class Person(Row):
@@ -175,6 +197,11 @@ def _utc(time: datetime, data: Dataset) -> datetime:
 @lru_cache(maxsize=1)
 def _zone(data: Dataset) -> str:
     return LogRules.of(data.table("log_rules")).zone
+
+
+@lru_cache(maxsize=1)
+def _episodes(data: Dataset) -> set[str]:
+    return set(data.table("guide")["episode"].unique())
 
 
 def _cell(name: str, value: object, catalogue: pl.DataFrame) -> object:
