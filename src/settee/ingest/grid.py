@@ -1,11 +1,9 @@
 """A grid of ratings, with people across or down."""
 
-from collections.abc import Collection
-
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest import cells
+from settee.ingest import cells, roster
 from settee.ingest.corners import Known, side_of
 from settee.ingest.margins import ABOUT_ITEMS, rated_places, skip_other_rows, without_measures
 from settee.ingest.sheet import Sheet
@@ -55,12 +53,8 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
         "ratings": ratings.with_columns(
             person=people.gather(ratings["person"]), item=items["item"].gather(ratings["item"])
         ),
-        "people": _distinct("person", people),
+        "people": roster.unrated(people, people.gather(person.unique())),
         "items": items.unique(maintain_order=True),
     }
     report = ReadReport.of(sheet.page.name, filled).skip("not rated", filled - len(rated))
     return Tables(frames, report.note(*sheet.report.notes))
-
-
-def _distinct(column: str, names: Collection[str] | pl.Series) -> pl.DataFrame:
-    return pl.Series(column, names, pl.String).unique(maintain_order=True).to_frame()

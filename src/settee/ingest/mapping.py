@@ -1,12 +1,12 @@
 """Ratings as {person: {item: rating}}."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from settee.data import ReadReport, Tables, as_id
-from settee.ingest import cells
+from settee.ingest import cells, roster
 from settee.ingest.options import Options
 from settee.ingest.pages import as_text, frame_page
 from settee.ingest.sheet import Sheet
@@ -37,13 +37,9 @@ def read_mapping(ratings: Mapping[Any, Any], name: str) -> Tables:
     rated = frame.with_columns(rating=values).drop_nulls("rating")
     frames = {
         "ratings": rated,
-        "people": _distinct("person", [as_id(person) for person in ratings]),
-        "items": _distinct("item", frame["item"]),
+        "people": roster.unrated(pl.Series(map(as_id, ratings), dtype=pl.String), rated["person"]),
+        "items": frame.select("item").unique(maintain_order=True),
     }
     return Tables(
         frames, ReadReport.of(name, len(frame)).skip("not rated", len(frame) - len(rated))
     )
-
-
-def _distinct(column: str, names: Collection[str] | pl.Series) -> pl.DataFrame:
-    return pl.Series(column, names, pl.String).unique(maintain_order=True).to_frame()

@@ -15,6 +15,7 @@ from settee.ingest.gathering import gather
 from settee.ingest.notes import acquaintance, lookalikes
 from settee.ingest.options import Options
 from settee.ingest.parts import Part, Reader
+from settee.ingest.roster import with_lookalikes
 from settee.support.errors import SetteeError, check_choice, quoted
 from settee.support.files import StrPath
 from settee.support.progress import track
@@ -82,6 +83,8 @@ def read_tables(
     answers = aliases if isinstance(aliases, Aliases) else Aliases.at(aliases)
     combined = combine(parts, scale, answers)
     tables = digest(combined, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler)
+    if "views" in combined:
+        tables = _with_lookalike_viewers(tables, combined)
     unsaved = [] if answers is aliases else answers.save()
     if any(part.source and "views" in part.tables for part in parts):
         tables = _without_glimpses(tables, combined["views"]["series"], parts)
@@ -102,6 +105,15 @@ def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[Par
         for (source, table), parts in zip(wanted, found, strict=True)
         for part in (gather(source, reader, table) if parts is None else parts)
     ]
+
+
+def _with_lookalike_viewers(tables: Tables, given: Tables) -> Tables:
+    """Digesting a log lists those who watched too little for a rating."""
+    listed = tables["people"]["person"]
+    added = listed.filter(~listed.is_in(given["people"]["person"].implode()))
+    twins = with_lookalikes(added, given["views"]["person"])
+    twins = twins.remove(pl.col("person").is_in(listed.implode()))
+    return tables + Tables({"people": twins}) if len(twins) else tables
 
 
 def _without_glimpses(tables: Tables, logged: pl.Series, parts: list[Part]) -> Tables:

@@ -1,0 +1,41 @@
+"""Grids as families and clubs type them."""
+
+import pytest
+
+from settee import SetteeError, read
+from settee.ingest import write_tables
+from tests.ingest.checks import assert_same, rated, write
+
+
+@pytest.fixture
+def typed(tmp_path):
+    return lambda rows, name="a.csv": write(tmp_path, name, rows.replace(" / ", "\n"))
+
+
+def ages(data):
+    return dict(data.table("people").select("person", "age").rows())
+
+
+def test_a_grid_does_not_hide_how_the_people_file_spells_a_name(typed):
+    grid = typed("Film,Emma,09488 / Up,4,3")
+    for table in (grid, {"Emma": {"Up": 4}, "09488": {"Up": 3}}):
+        assert ages(read(table, people=typed("person,age / Emma,8", "p.csv"))) == {"Emma": 8}
+        for name in ("emma", "9488"):
+            with pytest.raises(SetteeError, match=f"people says '{name}' where ratings says"):
+                read(table, people=typed(f"person,age / {name},8", "p.csv"))
+
+
+def test_lookalikes_in_one_source_are_two_though_one_has_no_rating(typed, tmp_path):
+    netflix = (
+        "Profile Name,Start Time,Duration,Title / ADA,2024-03-09 20:05:11,01:34:02,Up"
+        " / Ada,2024-03-08 20:05:11,00:04:02,Up"
+    )
+    for source in (
+        typed("Film,Ada,ADA / Up,,4"),
+        {"Ada": {}, "ADA": {"Up": 4}},
+        typed(netflix, "n.csv"),
+    ):
+        data = read(source)
+        assert (list(data.people), list(rated(data))) == (["ADA", "Ada"], [("ADA", "Up")])
+        write_tables(data, tmp_path / "out")
+        assert_same(read(tmp_path / "out"), data)
