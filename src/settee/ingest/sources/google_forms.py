@@ -5,12 +5,12 @@ import re
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest import cells
+from settee.ingest import cells, roster
 from settee.ingest.sheet import Sheet
+from settee.ingest.sources.respondents import respondents
 from settee.support.errors import SetteeError, quoted
 
 _GRID = re.compile(r"(?s)([^\[]*?)\[(.+)\]\s*")
-_ASKS_NAME = re.compile(r"name|^who|nom|naam|namn|navn|person")
 _LABELLED = r"^(-?\d+(?:[.,]\d+)?)(?:\s*[^\d\s.,].*|[.,]?\s+\D.*)$"  # as in "5 - Love it"
 
 
@@ -36,8 +36,7 @@ def read_form(sheet: Sheet) -> Tables:
             f"{sheet.page.name} has several grids about the same items, such as "
             f"{quoted(min(scored, default=''))}. Delete the columns of all but one."
         )
-    people = _people(sheet, grid)
-    people = people.fill_null("Answer " + pl.Series(range(1, len(sheet) + 1)).cast(pl.String))
+    people = respondents(sheet, [place for place in range(len(headings)) if place not in grid])
     stamp = sheet.first("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal", "Tijdstempel")
     who = pl.DataFrame(
         {"person": people, "time": sheet.times(stamp, per=[people.str.to_lowercase()])}
@@ -60,11 +59,9 @@ def read_form(sheet: Sheet) -> Tables:
         .skip("not rated", len(latest) - len(ratings))
         .note(*sheet.report.notes)
     )
-    frames = {"ratings": ratings, "people": order, "items": pl.DataFrame({"item": items.values()})}
+    frames = {
+        "ratings": ratings,
+        "people": roster.unrated(order["person"], ratings["person"]),
+        "items": pl.DataFrame({"item": items.values()}),
+    }
     return Tables(frames, report)
-
-
-def _people(sheet: Sheet, grid: dict[int, re.Match[str]]) -> pl.Series:
-    """The answers to the question that asks for a name. Forms' own Username is an address."""
-    asking = (p for p, key in enumerate(sheet.keys) if _ASKS_NAME.search(key) and key != "username")
-    return sheet.text(next((place for place in asking if place not in grid), "name"))

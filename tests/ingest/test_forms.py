@@ -1,0 +1,51 @@
+"""Who answered a Google form, and what the answers mean."""
+
+import pytest
+
+from settee import SetteeError, read
+from tests.ingest.checks import adds_up, rated, write
+
+
+@pytest.fixture
+def form(tmp_path):
+    def answered(questions, *answers, grid="Rate these", items=("Up", "Heat")):
+        header = ",".join(["Timestamp", questions, *(f"{grid} [{item}]" for item in items)])
+        rows = [f"3/{13 + n}/2024 19:05:09,{answer}" for n, answer in enumerate(answers)]
+        return read(write(tmp_path, "form.csv", "\n".join([header, *rows])))
+
+    return answered
+
+
+@pytest.mark.parametrize("name", ["Your name", "Who are you?", "Prénom", "Member name (optional)"])
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Are you coming in person?",
+        "Which film would you nominate?",
+        "Name a film for next time",
+        "Name a snack",
+        "Film name",
+        "Who should host?",
+    ],
+)
+def test_only_the_question_about_a_name_says_who_answered(form, other, name):
+    data = form(f"{other},{name}", "Yes,Ada,5,2", "Yes,Bo,3,")
+    assert rated(data) == {("Ada", "Up"): 5, ("Ada", "Heat"): 2, ("Bo", "Up"): 3}
+    assert list(form(other, "Yes,5,2", "Yes,3,").people) == ["Answer 1", "Answer 2"]
+
+
+def test_several_questions_about_a_name(form):
+    with pytest.raises(SetteeError, match=r"'Parent name' and 'Child name'.*'Name'"):
+        form("Parent name,Child name", "Ada,Bo,5,2")
+    assert list(form("Parent name,Name", "Ada,Bo,5,2").people) == ["Bo"]
+    data = form("First name,Last name", "Sam,Lee,5,2", "Sam,,1,1")
+    assert list(data.people) == ["Sam Lee", "Sam"]
+
+
+@pytest.mark.parametrize("heading", ["Email Address", "Username"])
+def test_an_address_tells_who_answered_twice_and_is_not_kept(form, heading):
+    data = form(heading, "a@x.org,5,2", "b@x.org,3,", "A@x.org,1,", ",4,", ",2,")
+    assert rated(data, "Answer 1") == {"Up": 1, "Heat": 2}
+    assert list(data.people) == ["Answer 1", "Answer 2", "Answer 4", "Answer 5"]
+    assert adds_up(data.report)
+    assert "@" not in str(data.report)
