@@ -51,7 +51,7 @@ def test_a_list_is_decided_and_the_next_evening_favours_who_lost(api):
 
     for _ in ("sent", "sent again"):
         weeks = words(ada.do("watched", item="Pizza", evening=0))
-    assert "Cy has had the least of it" in weeks
+    assert "Cy has had the least of what" in weeks
     assert "On to evening 2" in weeks
     marks = re.findall(r'<circle cx="([\d.]+)" cy="([\d.]+)"', ada.see("/weeks"))
     assert len(set(marks)) == 3  # although Ada and Bo feel alike
@@ -65,6 +65,59 @@ def test_a_list_is_decided_and_the_next_evening_favours_who_lost(api):
     files = exported(api)
     assert "Cy,Sushi,4" in files["rooms/1/ratings.csv"]
     assert "Tonight,Pizza," in files["rooms/1/history.csv"]
+
+
+@ONLY_SQLITE
+def test_the_weeks_chart_what_decides_who_is_favoured(api):
+    dishes = ["Pizza", "Noodles", "Tacos", "Curry"]
+    mum, dad = gather(api, ["Mum", "Dad"], source="list", entries="\n".join(dishes))
+    for phone, stars in ((mum, [5, 1, 3, 2]), (dad, [1, 5, 2, 3])):
+        phone.rate(dict(zip(dishes, stars, strict=True)).get)
+    for evening, dish in enumerate(dishes[:2]):
+        assert field(mum.do("reveal"), "item") == dish
+        weeks = mum.do("watched", item=dish, evening=evening)
+    # Mum had 5 of 5, and then 1 where 3 was left. Dad had 1 of 5, and then 5 of 5.
+    assert re.search("Evening 2 .* Mum 67% Dad 60% .* Evening 1 .* Mum 100% Dad 20%", words(weeks))
+    assert "Dad has had the least" in words(weeks)
+    mums, dads = map(float, re.findall(r'cy="([\d.]+)" r="9"', weeks))
+    assert dads > mums  # lower on the page
+    assert "Dad has had least" in words(mum.do("reveal"))
+
+    dad.do("vote", item="Pizza", answer=4)
+    assert re.search("Mum has had the least .* Mum 67% Dad 90%", words(dad.see("/weeks")))
+    assert "Mum has had least" in words(dad.see())
+    for dish in dishes[2:]:
+        dad.do("vote", item=dish, answer="veto")
+    assert "Mum 100% Dad 90%" in words(dad.see("/weeks"))  # with nothing left to pick
+    for guest in guest_ids(mum):
+        mum.do("seat", guest=guest, action="away")
+    assert "Nobody is clearly behind" in words(mum.see("/weeks"))
+
+
+@ONLY_SQLITE
+def test_on_a_catalogue_the_lowest_on_the_chart_is_favoured(api):
+    ada, *_ = phones = gather(api, ["Ada", "Bo", "Cy"])
+    for shift, phone in enumerate(phones, 1):
+        phone.rate(lambda item, shift=shift: 1 + (int(item) * shift + shift) % 5)
+    result = ada.do("reveal")
+    for evening in range(4):
+        weeks = words(ada.do("watched", item=field(result, "item"), evening=evening))
+        figures = {
+            name: int(n) for name, n in re.findall(r"(\w+) (\d+)%", weeks.split("What you")[1])[:3]
+        }
+        result = ada.do("reveal")
+        favoured = re.search(r"(\w+) has had least", words(result))[1]
+        assert figures[favoured] == min(figures.values())
+        assert favoured in weeks.partition("had the least")[0].partition("Over the weeks")[2]
+
+
+@ONLY_SQLITE
+def test_no_favour_is_promised_where_the_group_is_one_voice(worker, small):
+    ada, bo = gather(worker(settee.fit(small, approach="history")), ["Ada", "Bo"])
+    ada.rate(lambda _: 5), bo.rate(lambda _: 2)
+    weeks = words(ada.do("watched", item=field(ada.do("reveal"), "item"), evening=0))
+    assert re.search(r"Ada \d+% Bo \d+%", weeks)
+    assert not re.search("more say|favours", weeks)
 
 
 def test_a_catalogue_room_asks_the_model_with_its_votes_and_filters(api, rec):
@@ -312,7 +365,9 @@ def test_a_room_works_on_any_kind_of_data(worker, data):
         item = field(phones[0].do("reveal"), "item")
         weeks = phones[0].do("watched", item=item, evening=evening)
     assert "On to evening 3" in weeks
+    figures = re.findall(r"(?:Ada|Bo) (\d+)%", words(weeks))
+    assert len(figures) == 6
     if len(api.live.current().data.items) > 3:  # the best of a catalogue is no misery
-        assert len(re.findall(r"(Ada|Bo) \+[1-9]", words(weeks))) == 4
+        assert all(50 < int(figure) <= 100 for figure in figures)
         phones[0].do("reveal")
         assert "On to evening 4" in phones[0].do("watched", item=item, evening=2)  # the same series

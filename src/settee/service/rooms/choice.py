@@ -1,16 +1,14 @@
 """A room's votes and evenings, put to `recommend` or to `decide`."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from settee.decision import decide
 from settee.recommender import Recommender
 from settee.results import Picks
 from settee.service.rooms import menu
 from settee.service.rooms.room import STARS, Guest, Room, Vote
-from settee.support.errors import SetteeError
 from settee.support.lazy import lazy
 
 # The rules that a host may switch to, in a family's words. None is Settee's own choice.
@@ -65,37 +63,23 @@ class Choice:
             **{"hide_seen": "none" if setup.repeats else None, **options},
         )
 
-    def moods_after(self, item: str) -> dict[int, float]:
-        """Each voter's satisfaction, from -1 to 1, once this item follows the earlier evenings."""
-        if not (self.voters and menu.offers(self.rec, self.room.setup, item)):
-            raise SetteeError("That is not among this room's choices.")
-        if self.room.setup.is_list:
-            picks = self._decide(set(), k=1).instead([item])
-        elif self.rec.data.feedback == "ratings":
-            picks = self._recommend(k=1, among=[item]).instead([item])
-        else:
-            picks = self._by_standing([*self._watched, item])
-        most = (picks.scale.span / 2) ** 2
-        return {self.voters[name].id: own[-1] / most for name, own in picks.satisfaction.items()}
+    def tonight(self, k: int, strategy: str | None) -> tuple[Picks, dict[str, str]]:
+        """The picks and their options: what has been seen comes back if nothing else is left."""
+        picks = self.picks(k, strategy)
+        if picks or self.room.setup.is_list:
+            return picks, {}
+        options = {"hide_seen": "none"}
+        return self.picks(k, strategy, **options), options
 
-    def _by_standing(self, items: list[str]) -> Picks:
-        """These evenings, each rated by the share of the catalogue that a voter wants less.
+    @lazy
+    def past(self) -> dict[int, str]:
+        """The item of each evening that the voters have a view of, by the evening's number."""
+        known: Container[str] = self._rated if self.room.setup.is_list else self.rec.data.items
+        return {n: e.item for n, e in enumerate(self.room.evenings, 1) if e.item in known}
 
-        Chances of watching are all near 0, so as ratings they would make every evening a misery.
-        """
-        every = self._recommend(k=None, strategy="average", hide_seen="none")
-        table = {}
-        for name, shown in every.instead(items).ratings.items():
-            others = np.sort(every.ratings[name] or shown)
-            places = others.searchsorted(shown) + others.searchsorted(shown, "right")
-            table[name] = dict(enumerate(places / (2 * len(others))))
-        return decide(table, scale=(0, 1), k=1).instead(range(len(items)))
-
-    @property
-    def _watched(self) -> list[str]:
-        return [
-            evening.item for evening in self.room.evenings if evening.item in self.rec.data.items
-        ]
+    @lazy
+    def _rated(self) -> set[str]:
+        return {item for guest in self.voters.values() for item in self._stars(guest)}
 
     def _recommend(self, **options: Any) -> Picks:
         data = self.rec.data
@@ -104,7 +88,7 @@ class Choice:
             for name, guest in self.voters.items()
             if guest.person not in data.people
         }
-        past = [[item] for item in self._watched]
+        past = [[item] for item in self.past.values()]
         return self.rec.recommend(list(self.voters), guests=guests, past=past or None, **options)
 
     def _profile(self, guest: Guest) -> dict[str, float | None]:
@@ -130,11 +114,10 @@ class Choice:
         """Each earlier evening has a column of its own, so that its item can be chosen again."""
         room = self.room
         stars = {name: self._stars(guest) for name, guest in self.voters.items()}
-        rated = set().union(*stars.values())
         if not room.setup.repeats:
             barred = barred | {evening.item for evening in room.evenings}
-        offered = {e: e for e in room.setup.entries or () if e in rated and e not in barred}
-        past = {f"{n}\n": e.item for n, e in enumerate(room.evenings) if e.item in rated}
+        offered = {e: e for e in room.setup.entries or () if e in self._rated and e not in barred}
+        past = {f"{n}\n": item for n, item in self.past.items()}
         table = {
             name: {column: own.get(item) for column, item in (offered | past).items()}
             for name, own in stars.items()

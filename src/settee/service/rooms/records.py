@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from settee.service import limits
 from settee.service.rooms.room import Evening, Guest, Room, Setup, Vote
-from settee.service.store.schema import evenings, guests, moods, rooms, votes
+from settee.service.store.schema import evenings, guests, rooms, votes
 from settee.support.errors import SetteeError
 
 
@@ -85,7 +85,7 @@ def change_guest(connection: sa.Connection, guest: Guest, **values: object) -> N
 
 
 def remove(connection: sa.Connection, guest: Guest) -> None:
-    """With their votes and moods."""
+    """With their votes."""
     connection.execute(guests.delete().where(guests.c.id == guest.id))
 
 
@@ -103,15 +103,10 @@ def withdraw(connection: sa.Connection, guest: Guest, items: Sequence[str]) -> N
     connection.execute(votes.delete().where(votes.c.guest == guest.id, votes.c.item.in_(items)))
 
 
-def add_evening(
-    connection: sa.Connection, room: Room, item: str, title: str, felt: Mapping[int, float]
-) -> str:
+def add_evening(connection: sa.Connection, room: Room, item: str, title: str) -> str:
     """Gives the time at which it was recorded."""
     time = datetime.now(UTC).isoformat()
-    insert = evenings.insert().values(room=room.id, item=item, title=title, time=time)
-    number = connection.scalar(insert.returning(evenings.c.id))
-    for guest, mood in felt.items():
-        connection.execute(moods.insert().values(evening=number, guest=guest, mood=mood))
+    connection.execute(evenings.insert().values(room=room.id, item=item, title=title, time=time))
     return time
 
 
@@ -120,9 +115,6 @@ def _whole(connection: sa.Connection, room: sa.Row[tuple[object, ...]]) -> Room:
     cast_by: dict[int, list[Vote]] = defaultdict(list)
     for vote in rows(votes.select().join(guests).where(here).order_by(votes.c.id)):
         cast_by[vote.guest].append(Vote(vote.item, vote.kind, vote.liking))
-    felt_on: dict[int, dict[int, float]] = defaultdict(dict)
-    for mood in rows(moods.select().join(guests).where(here)):
-        felt_on[mood.evening][mood.guest] = mood.mood
     return Room(
         **{**room._asdict(), "setup": Setup(**room.setup)},
         guests=[
@@ -130,7 +122,7 @@ def _whole(connection: sa.Connection, room: sa.Row[tuple[object, ...]]) -> Room:
             for g in rows(guests.select().where(here).order_by(guests.c.id))
         ],
         evenings=[
-            Evening(e.item, e.title, datetime.fromisoformat(e.time), felt_on[e.id])
+            Evening(e.item, e.title, datetime.fromisoformat(e.time))
             for e in rows(evenings.select().filter_by(room=room.id).order_by(evenings.c.id))
         ],
     )

@@ -88,7 +88,6 @@ class Evening:
     item: str
     title: str
     time: datetime
-    moods: dict[int, float]  # by guest, for those who were there
 
 
 @dataclass(frozen=True)

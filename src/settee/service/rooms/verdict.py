@@ -41,13 +41,11 @@ class Verdict:
 
     @classmethod
     def of(cls, rec: Recommender, room: Room, reader: Guest | None) -> "Verdict":
-        choice, options, notes = Choice(rec, room), {}, []
+        choice, notes = Choice(rec, room), []
         if not choice.voters:
             return cls(_ballots(room))
-        picks = choice.picks(_PICKS, room.setup.strategy)
-        if not picks and not room.setup.is_list:
-            options = {"hide_seen": "none"}
-            picks = choice.picks(_PICKS, room.setup.strategy, **options)
+        picks, options = choice.tonight(_PICKS, room.setup.strategy)
+        if options:
             notes.append("Nothing is new to all of you, so this is the best of what you know.")
         if not picks:
             return cls(_ballots(room))

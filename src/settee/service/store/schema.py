@@ -92,6 +92,7 @@ evenings = Table(
     Column("title", Text, nullable=False),
     Column("time", Text, nullable=False),  # ISO 8601
 )
+# Part of format 1, but neither read nor written: see rooms/fortunes.py.
 moods = Table(
     "moods",
     metadata,

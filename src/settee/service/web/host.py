@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from settee.service.context import Service
-from settee.service.rooms import records
+from settee.service.rooms import menu, records
 from settee.service.rooms.choice import RULES, Choice
 from settee.service.web.fields import Item, RoomForm
 from settee.service.web.home import filters, gave_key
@@ -48,8 +48,9 @@ def watched(
     with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
         if room.revealed and evening == len(room.evenings):  # else the form was sent twice
-            moods = Choice(visit.rec, room).moods_after(item)
-            time = records.add_evening(connection, room, item, visit.card(item).title, moods)
+            if not (Choice(visit.rec, room).voters and menu.offers(visit.rec, room.setup, item)):
+                raise SetteeError("That is not among this room's choices.")
+            time = records.add_evening(connection, room, item, visit.card(item).title)
             _tell_the_model(visit, connection, item, time)
             # A rule taken for one evening gives way to the one that remembers.
             setup = replace(room.setup, strategy=None)

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from settee.service.context import Service
 from settee.service.rooms import cards, menu, records
+from settee.service.rooms.fortunes import Fortunes
 from settee.service.rooms.verdict import Verdict
 from settee.service.web.chart import Chart
 from settee.service.web.fields import RoomForm
@@ -39,9 +40,10 @@ def people(request: Request, token: str) -> Response:
 @pages.get("/weeks")
 def weeks(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
-    return (
-        visit.page("join") if visit.is_outside else visit.page("weeks", chart=Chart.of(visit.room))
-    )
+    if visit.is_outside:
+        return visit.page("join")
+    fortunes = Fortunes.of(visit.rec, visit.room)
+    return visit.page("weeks", fortunes=fortunes, chart=Chart.of(fortunes))
 
 
 @pages.get("/you")
