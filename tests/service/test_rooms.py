@@ -112,8 +112,9 @@ def test_on_a_catalogue_the_lowest_on_the_chart_is_favoured(api):
 
 
 @ONLY_SQLITE
-def test_no_favour_is_promised_where_the_group_is_one_voice(worker, small):
-    ada, bo = gather(worker(settee.fit(small, approach="history")), ["Ada", "Bo"])
+@pytest.mark.parametrize("approach", ["history", "merged"])
+def test_no_favour_is_promised_where_the_group_is_one_voice(worker, small, approach):
+    ada, bo = gather(worker(settee.fit(small, approach=approach)), ["Ada", "Bo"])
     ada.rate(lambda _: 5), bo.rate(lambda _: 2)
     weeks = words(ada.do("watched", item=field(ada.do("reveal"), "item"), evening=0))
     assert re.search(r"Ada \d+% Bo \d+%", weeks)

@@ -4,11 +4,13 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
+from settee.approaches import APPROACHES
 from settee.decision import decide
 from settee.recommender import Recommender
 from settee.results import Picks
 from settee.service.rooms import menu
 from settee.service.rooms.room import STARS, Guest, Room, Vote
+from settee.strategies import STRATEGIES, can_merge
 from settee.support.lazy import lazy
 
 # The rules that a host may switch to, in a family's words. None is Settee's own choice.
@@ -37,6 +39,16 @@ class Choice:
         return {
             guest.name + _UNSEEN * (guest.name in people and not guest.person): guest
             for guest in self.room.present
+        }
+
+    @property
+    def rules(self) -> dict[str | None, str]:
+        """Those of `RULES` that work here: a model that merges profiles takes only some."""
+        merges = not self.room.setup.is_list and APPROACHES[self.rec.approach].merge
+        return {
+            name: label
+            for name, label in RULES.items()
+            if not (merges and name) or can_merge(STRATEGIES.parse(name))
         }
 
     @staticmethod

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from settee.recommender import Recommender
 from settee.results import Pick, Picks
 from settee.service.rooms import menu
-from settee.service.rooms.choice import RULES, Choice
+from settee.service.rooms.choice import Choice
 from settee.service.rooms.room import STARS, Guest, Room, Vote
 
 _PICKS = 5
@@ -65,7 +65,7 @@ class Verdict:
         ]
         rules = [
             Rule(name, label, _card(choice, first).title)
-            for name, label in RULES.items()
+            for name, label in choice.rules.items()
             if name != "average" or room.evenings or picks.strategy != name or room.setup.strategy
             for first in choice.picks(1, name, **options)
         ]

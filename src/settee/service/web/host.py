@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from settee.service.context import Service
 from settee.service.rooms import menu, records
-from settee.service.rooms.choice import RULES, Choice
+from settee.service.rooms.choice import Choice
 from settee.service.web.fields import Item, RoomForm
 from settee.service.web.home import filters, gave_key
 from settee.service.web.visit import Visit
@@ -36,7 +36,7 @@ def use_rule(request: Request, token: str, rule: Annotated[Item, Form()] = "") -
     with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
         if rule:
-            check_choice("rule", rule, list(filter(None, RULES)))
+            check_choice("rule", rule, list(filter(None, Choice(visit.rec, room).rules)))
         records.change(connection, room, setup=replace(room.setup, strategy=rule or None))
     return visit.redirect()
 
