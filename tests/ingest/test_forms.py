@@ -49,3 +49,37 @@ def test_an_address_tells_who_answered_twice_and_is_not_kept(form, heading):
     assert list(data.people) == ["Answer 1", "Answer 2", "Answer 4", "Answer 5"]
     assert adds_up(data.report)
     assert "@" not in str(data.report)
+
+
+@pytest.mark.parametrize(
+    ("question", "places"),
+    [
+        ("Films", "1st choice,2nd choice,3rd choice"),
+        ("Films", "1st,2nd,3rd"),
+        ("Films", "First choice,Second choice,Last choice"),
+        ("Films", "1. Wahl,2. Wahl,3. Wahl"),
+        ("Films", "1 - Best,2,3 - Worst"),
+        ("Rank these", "1,2,3"),
+        ("Order them (1 = favourite)", "1,2,3"),
+    ],
+)
+def test_first_place_is_the_highest_rating(form, question, places):
+    first = places.split(",")[0]
+    answers = f"Ada,{places}", f"Bo,,Haven't seen it,{first}"
+    data = form("Name", *answers, grid=question, items=("Up", "Heat", "Elf"))
+    assert (rated(data, "Ada"), rated(data, "Bo")) == ({"Up": 3, "Heat": 2, "Elf": 1}, {"Elf": 3})
+    assert str(data.scale) == "1 to 3"
+
+
+@pytest.mark.parametrize(
+    ("question", "marks", "up"),
+    [
+        ("Rate these", "1,2", 1),
+        ("Rate these", "1 - Least favourite,2 - Best", 1),
+        ("Rank these", "5,2", 5),
+        ("Rank these", "2,2", 2),
+        ("Rank these from 1 (worst)", "1,2", 1),
+    ],
+)
+def test_marks_are_not_taken_for_places(form, question, marks, up):
+    assert rated(form("Name", f"Ada,{marks}", grid=question), "Ada") == {"Up": up, "Heat": 2}

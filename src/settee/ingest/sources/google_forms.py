@@ -4,9 +4,10 @@ import re
 
 import polars as pl
 
-from settee.data import ReadReport, Tables
+from settee.data import ReadReport, Scale, Tables
 from settee.ingest import cells, roster
 from settee.ingest.sheet import Sheet
+from settee.ingest.sources import rankings
 from settee.ingest.sources.respondents import respondents
 from settee.support.errors import SetteeError, quoted
 
@@ -26,7 +27,7 @@ def read_form(sheet: Sheet) -> Tables:
     headings = cells.tidied(pl.Series(sheet.headings)).fill_null("")
     grid = {place: row for place, text in enumerate(headings) if (row := _GRID.fullmatch(text))}
     sheet.skip_summaries()
-    answers = {place: sheet.text(place).str.replace(_LABELLED, "$1") for place in grid}
+    answers, tops = _answers(sheet, grid)
     scored = {
         row[1] for p, row in grid.items() if sheet.numbers(p, answers[p], strict=False).count()
     }
@@ -64,4 +65,25 @@ def read_form(sheet: Sheet) -> Tables:
         "people": roster.unrated(order["person"], ratings["person"]),
         "items": pl.DataFrame({"item": items.values()}),
     }
-    return Tables(frames, report)
+    top = max(tops.get(place, 0) for place in items)
+    return Tables(frames, report, Scale(1, top) if top > 1 else None)
+
+
+def _answers(
+    sheet: Sheet, grid: dict[int, re.Match[str]]
+) -> tuple[dict[int, pl.Series], dict[int, float]]:
+    """Each column without its labels; and for those of a ranking, what first place is worth."""
+    answers, tops = {}, {}
+    for question in dict.fromkeys(row[1] for row in grid.values()):
+        columns = [place for place, row in grid.items() if row[1] == question]
+        written = [sheet.text(place) for place in columns]
+        places = rankings.places(question, written)
+        for column, text in zip(columns, places or written, strict=True):
+            answers[column] = text.str.replace(_LABELLED, "$1")
+        if places:
+            numbers = {c: sheet.numbers(c, answers[c], strict=False) for c in columns}
+            top = max([len(columns), *pl.concat(numbers.values()).drop_nulls().unique()])
+            for column, place in numbers.items():
+                marks = (top + 1 - place).cast(pl.String).str.strip_suffix(".0")
+                answers[column], tops[column] = marks.fill_null(answers[column]), top
+    return answers, tops
