@@ -39,3 +39,34 @@ def test_lookalikes_in_one_source_are_two_though_one_has_no_rating(typed, tmp_pa
         assert (list(data.people), list(rated(data))) == (["ADA", "Ada"], [("ADA", "Up")])
         write_tables(data, tmp_path / "out")
         assert_same(read(tmp_path / "out"), data)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cell"),
+    [
+        ("Film,Ada,Bo,Cy / Up,4,3,5 / Heat,2,45,2 / Jaws,1,3,4", "line 3, column 'Bo': '45'"),
+        ("Film,Length,Ada,Bo / Up,96,9,3 / Heat,170,2,77 / Elf,97,10,4", "column 'Bo': '77'"),
+        ("Name,Up,Heat / Ada,4,11 / Bo,2,5", "line 2, column 'Heat': '11'"),
+        ("person,item,rating / A,X,4 / A,Y,35 / B,X,2 / B,Y,1", "line 3, column 'rating': '35'"),
+    ],
+)
+def test_one_mistyped_rating_does_not_set_the_scale(typed, tmp_path, rows, cell):
+    with pytest.raises(SetteeError, match=f"{cell} is far above.*--scale 0,100"):
+        read(typed(rows))
+    meant = read(typed(rows), scale=(0, 200))
+    write_tables(meant, tmp_path / "out")
+    assert_same(read(tmp_path / "out"), meant)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Film,Ada,Bo / Up,90,5",
+        "Film,Ada,Bo / Up,90,0 / Heat,0,0",
+        "Film,Ada,Bo / Up,90,5 / Heat,3,70 / Elf,8,1",
+        "person,item,rating / A,X,1 / A,Y,90 / B,X,2 / B,Y,1 / C,X,31",
+    ],
+)
+def test_large_ratings_that_may_be_meant(typed, rows):
+    data = read(typed(rows))
+    assert (str(data.scale), max(rated(data).values())) == ("0 to 100", 90)

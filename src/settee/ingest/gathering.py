@@ -117,6 +117,8 @@ def _shallowest(levels: Iterable[list[File]], reader: Reader, name: str) -> list
 
 def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
     manifest = next((file for file in level if file.place.name == MANIFEST), None)
+    if manifest:
+        reader = replace(reader, options=replace(reader.options, imported=True))
     data = [reader.unpacked(file) for file in level if _is_data(file)]
     # A grid comes last, since the other files may say which way it runs.
     tables = sorted(filter(table_in, data), key=lambda file: table_in(file) == "ratings")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest import cells, roster
+from settee.ingest import cells, roster, slips
 from settee.ingest.corners import Known, side_of
 from settee.ingest.margins import ABOUT_ITEMS, rated_places, skip_other_rows, without_measures
 from settee.ingest.sheet import Sheet
@@ -35,6 +35,7 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
             "each rating, head its columns person, item, rating."
         )
     values, filled = sheet.ratings(raters), sheet.text(raters).count()
+    slips.check_marks(sheet, raters, values)
     rated = values.is_not_null().arg_true()
     column, row = rated // max(len(sheet), 1), rated % max(len(sheet), 1)
     if down == "items":

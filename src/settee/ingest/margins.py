@@ -8,6 +8,7 @@ import polars as pl
 
 from settee.ingest import cells
 from settee.ingest.sheet import Sheet
+from settee.ingest.slips import TOP_MARK
 from settee.ingest.tidy import SPELLINGS
 from settee.support.errors import SetteeError, quoted
 
@@ -19,7 +20,6 @@ _ASIDES = re.compile(
     r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
     r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer)"
 )
-_TOP_MARK = 10
 
 
 def is_margin(key: str) -> bool:
@@ -50,12 +50,16 @@ def rated_places(sheet: Sheet, places: list[int], side: int, headings: pl.Series
 
 def without_measures(sheet: Sheet, places: list[int]) -> list[int]:
     """Beside marks out of five or ten, a column of larger numbers is a length, a year or an age."""
-    if not len(sheet) or (sheet.scale and sheet.scale.high > _TOP_MARK):
+    if not len(sheet) or (sheet.scale and sheet.scale.high > TOP_MARK):
         return places
     values = sheet.numbers(places, strict=False).to_numpy().reshape(len(places), len(sheet))
-    large, small = (values > _TOP_MARK).sum(axis=1), (values <= _TOP_MARK).sum(axis=1)
+    large, small = (values > TOP_MARK).sum(axis=1), (values <= TOP_MARK).sum(axis=1)
     is_measure = large > np.maximum(small, 1)
-    if large[~is_measure].any() or np.count_nonzero(small[~is_measure]) < max(is_measure.sum(), 2):
+    # Among many marks, one large number is a slip, which is refused later.
+    slips = int(small[~is_measure].sum() >= 5)
+    if large[~is_measure].sum() > slips or np.count_nonzero(small[~is_measure]) < max(
+        is_measure.sum(), 2
+    ):
         return places
     _note_unread(sheet, [sheet.headings[place].strip() for place in compress(places, is_measure)])
     return list(compress(places, ~is_measure))

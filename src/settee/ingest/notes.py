@@ -5,15 +5,15 @@ import polars as pl
 from settee.data import Tables
 from settee.ingest.parts import Part
 from settee.ingest.people import people_in
+from settee.ingest.slips import TYPED_BY_HAND
 from settee.support.errors import quoted
 
 _MOST_PEOPLE_NOTED = 20
-_TYPED_BY_HAND = 20_000  # rows, at most
 
 
 def lookalikes(tables: Tables) -> list[str]:
     """Ids such as Ada and ADA. They are two, but may have been meant as one."""
-    if not 0 < len(tables.frames.get("ratings", ())) <= _TYPED_BY_HAND:
+    if not 0 < len(tables.frames.get("ratings", ())) <= TYPED_BY_HAND:
         return []
     ratings, notes = tables["ratings"], []
     for column, kind in (("person", "people"), ("item", "items")):

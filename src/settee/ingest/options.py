@@ -24,6 +24,7 @@ class Options:
     sheet: str | None = None
     zone: str | None = None
     scale: Scale | None = None
+    imported: bool = False  # Settee wrote the file, so its doubts were settled then
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():

@@ -8,7 +8,7 @@ from operator import or_
 import polars as pl
 
 from settee.data import SCHEMAS, TIME, Tables
-from settee.ingest import cells
+from settee.ingest import cells, slips
 from settee.ingest.dates import after
 from settee.ingest.pages import ID, Hopes
 from settee.ingest.sheet import Sheet
@@ -167,6 +167,7 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
             columns[column] = sheet.times(found[column], per=per and list(per))  # type: ignore[arg-type]
         elif column == "rating":
             columns[column] = sheet.ratings(found[column])
+            slips.check_marks(sheet, found[column], columns[column])
         else:
             columns[column] = (sheet.text if kind == pl.String else sheet.numbers)(found[column])
     frames = {table: pl.DataFrame(columns)}
