@@ -4,7 +4,7 @@ import pytest
 
 from settee import SetteeError, read
 from settee.ingest import write_tables
-from tests.ingest.checks import assert_same, rated, write
+from tests.ingest.checks import adds_up, assert_same, rated, write
 
 
 @pytest.fixture
@@ -70,3 +70,17 @@ def test_one_mistyped_rating_does_not_set_the_scale(typed, tmp_path, rows, cell)
 def test_large_ratings_that_may_be_meant(typed, rows):
     data = read(typed(rows))
     assert (str(data.scale), max(rated(data).values())) == ("0 to 100", 90)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Name,Age,Up,Heat / Mum,41,4,3 / Tim,8,2,4 / Amy,6,5,1 / Bo,,1,1",
+        "Film,Mum,Tim,Amy,Bo / Age,41,8,6, / Up,4,2,5,1 / Heat,3,4,1,1",
+    ],
+)
+def test_age_describes_the_people(typed, rows):
+    data = read(typed(rows))
+    assert (list(data.items), ages(data)) == (["Up", "Heat"], {"Mum": 41, "Tim": 8, "Amy": 6})
+    assert (rated(data, "Tim"), str(data.scale)) == ({"Up": 2, "Heat": 4}, "1 to 5")
+    assert adds_up(data.report)

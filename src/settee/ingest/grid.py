@@ -5,7 +5,13 @@ import polars as pl
 from settee.data import ReadReport, Tables
 from settee.ingest import cells, roster, slips
 from settee.ingest.corners import Known, side_of
-from settee.ingest.margins import ABOUT_ITEMS, rated_places, skip_other_rows, without_measures
+from settee.ingest.margins import (
+    ABOUT_ITEMS,
+    ABOUT_PEOPLE,
+    rated_places,
+    skip_other_rows,
+    without_measures,
+)
 from settee.ingest.sheet import Sheet
 from settee.ingest.tidy import described, with_namesakes_apart
 from settee.support.errors import SetteeError
@@ -18,17 +24,20 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
     used = [place for place, name in enumerate(headings) if name or sheet.text(place).count()]
     side, down = side_of(sheet, used, headings, known)
     keys = {place: sheet.keys[place] for place in used if place != side}
-    about = {
-        ABOUT_ITEMS[key]: p for p, key in keys.items() if key in ABOUT_ITEMS and down == "items"
-    }
+    facts = ABOUT_ITEMS if down == "items" else ABOUT_PEOPLE
+    about = {facts[key]: place for place, key in keys.items() if key in facts}
     raters = rated_places(sheet, [p for p in keys if p not in about.values()], side, headings)
+    ages = _row_of_ages(sheet, side, raters) if down == "items" else {}
     skip_other_rows(sheet, side, raters)
     raters = without_measures(sheet, raters)
 
     labels = pl.DataFrame({"item": sheet.ids(side).cast(pl.String)})
-    labels = with_namesakes_apart(
-        labels.with_columns(**{name: described(sheet, p, name) for name, p in about.items()})
-    )
+    if down == "items":
+        columns = {name: described(sheet, place, name) for name, place in about.items()}
+        labels = with_namesakes_apart(labels.with_columns(**columns))
+        traits = {"age": pl.Series([ages[p] for p in raters], dtype=pl.Float64)} if ages else {}
+    else:
+        traits = {n: (sheet.text if n == "role" else sheet.numbers)(p) for n, p in about.items()}
     if len(labels) > 3 and 3 * labels["item"].n_unique() <= 2 * len(labels):
         raise SetteeError(
             f"{sheet.page.name} repeats its names too often to be a grid. If it has a row for "
@@ -54,8 +63,29 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
         "ratings": ratings.with_columns(
             person=people.gather(ratings["person"]), item=items["item"].gather(ratings["item"])
         ),
-        "people": roster.unrated(people, people.gather(person.unique())),
+        "people": _people(people, people.gather(person.unique()), traits),
         "items": items.unique(maintain_order=True),
     }
     report = ReadReport.of(sheet.page.name, filled).skip("not rated", filled - len(rated))
     return Tables(frames, report.note(*sheet.report.notes))
+
+
+def _row_of_ages(sheet: Sheet, side: int, raters: list[int]) -> dict[int, float | None]:
+    """Each column's age, from a row headed Age, which is then taken out."""
+    is_age = (sheet.text(side).str.to_lowercase() == "age").fill_null(False)
+    if not is_age.any():
+        return {}
+    row = is_age.arg_true()[0]
+    ages = {place: sheet.numbers(place, strict=False)[row] for place in raters}
+    sheet.skip(is_age, "the people's ages")
+    return ages
+
+
+def _people(names: pl.Series, rated: pl.Series, traits: dict[str, pl.Series]) -> pl.DataFrame:
+    """Those whom the grid describes, and those with no rating."""
+    unrated = roster.unrated(names, rated)
+    if not traits:
+        return unrated
+    rows = pl.DataFrame({"person": names, **traits})
+    is_described = pl.any_horizontal(pl.exclude("person").is_not_null())
+    return rows.filter(is_described | pl.col("person").is_in(unrated["person"].implode()))

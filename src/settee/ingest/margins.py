@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from settee.data import SCHEMAS
 from settee.ingest import cells
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK
@@ -15,6 +16,7 @@ from settee.support.errors import SetteeError, quoted
 # Headings beside the raters' own. Those with a catalogue name are kept.
 ABOUT_ITEMS = {key: name for name in ("year", "genres", "runtime") for key in SPELLINGS[name]}
 ABOUT_ITEMS |= {"agelimit": "age_limit", "director": "director", "author": "author"}
+ABOUT_PEOPLE = {name: name for name in SCHEMAS["people"] if name != "person"}
 _ASIDES = re.compile(
     r"(notes?|comments?|remarks?|timestamp|date|datewatched|watchedon|rank|ranking|link|url|email"
     r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
