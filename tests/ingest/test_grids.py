@@ -84,3 +84,56 @@ def test_age_describes_the_people(typed, rows):
     assert (list(data.items), ages(data)) == (["Up", "Heat"], {"Mum": 41, "Tim": 8, "Amy": 6})
     assert (rated(data, "Tim"), str(data.scale)) == ({"Up": 2, "Heat": 4}, "1 to 5")
     assert adds_up(data.report)
+
+
+MARKS = [["Up", 4, 3], ["Heat", 2, 4], ["Jaws", 1, 3], ["Elf", 5, 4]]
+RATED = {(who, row[0]): row[n] for n, who in ((1, "Ada"), (2, "Bo")) for row in MARKS}
+
+
+def lines(rows):
+    return " / ".join(",".join(map(str, row)) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("Total points", [7, 6, "", ""]),
+        ("Family average", [4, 3, 2, 5]),
+        ("Smith family average", [4, 3, 2, 5]),
+        ("Average/5", [4, 3, 2, 5]),
+        ("Schnitt", [4, 3, 2, 5]),
+        ("Together", [7, 6, 4, 9]),
+        ("Keskiarvo", [3.5, 3, 2, 4.5]),
+    ],
+)
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_summary_is_not_a_member(typed, heading, values, turned):
+    rows = [["Name" if turned else "Film", "Ada", "Bo", heading]]
+    rows += [[*row, value] for row, value in zip(MARKS, values, strict=True)]
+    data = read(typed(lines(zip(*rows, strict=True) if turned else rows)))
+    assert (rated(data), list(data.people)) == (RATED, ["Ada", "Bo"])
+    assert f"not read as ratings: '{heading}'" in str(data.report)
+    assert adds_up(data.report)
+
+
+def test_a_summary_is_not_a_film_nor_players_a_person(typed):
+    rows = [["Game", "Ada", "Bo", "Players"], *([*row, 4] for row in MARKS)]
+    data = read(typed(lines([*rows, ["Average per person", 3, 3.5, ""]])))
+    assert (rated(data), list(data.people)) == (RATED, ["Ada", "Bo"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Film,Ada,Bo,Price / Up,4,3,3.5 / Heat,2,4,3",
+        "Film,Ada,Bo,Cy / Up,5,3,4 / Heat,2,4,3 / Elf,1,3,2",
+        "Film,Ada,Bo,Cy / Up,1,2,3 / Heat,2,2,4 / Elf,1,4,5",
+        "Film,Average Joe,Max / Total Recall,4,2 / The Count,2,4 / Mean Girls,3,3",
+        "Name,Players,Below Average / Ada,4,2 / Bo,2,4",
+        "Name,A,B,C / "
+        + " / ".join(f"P{n},{1 + n % 2 * 9},{10 - n % 2 * 9},5.5" for n in range(12)),
+    ],
+)
+def test_what_only_resembles_a_summary_is_kept(typed, rows):
+    header, *body = rows.split(" / ")
+    assert len(rated(read(typed(rows)))) == header.count(",") * len(body)

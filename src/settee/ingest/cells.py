@@ -12,11 +12,13 @@ _UNRATED = (
     r"|(i )?(have ?n.?t|have not|has ?n.?t|did ?n.?t|did not|not|never)( yet)? "
     r"(seen?|watch(ed)?|read|play(ed)?|rated?|tried|been)( it| this)?( yet)?)[.!]?$"
 )
+# Only these words may stand around a summary's own, since Total Recall and Mean Girls are films.
 _SUMMARY = (
-    r"^((grand|group|club|overall) )?(total|sum|average|avg|mean|median|count|std? ?dev|votes"
-    r"|minimum|maximum|lowest|highest|[ø⌀]|durchschnitt|summe|moyenne|promedio|gemiddelde)"
-    r"s?\.?( (rating|score)s?)?"
-    r"( ?\(.*\))?:?$|^(overall|score)$"
+    r"^((grand|group|club|overall|family|team|our|final|weighted|running|row|column) )*"
+    r"(total|sum|average|avg|av\.|mean|median|count|std? ?dev|votes|minimum|maximum|lowest|highest"
+    r"|[ø⌀]|(durch)?schnitt|mittelwert|summe|gesamt|moyenne|promedio|gemiddelde|totaal|totale)"
+    r"s?\.?( (rating|score|point|mark|vote|star)s?)?( (per|by) \w+)?( ?(/ ?|out of )\d+)?"
+    r"( ?\(.*\))?:?$|^(overall( (rating|score))?|score)$"
 )
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
 

@@ -11,6 +11,7 @@ from settee.ingest.margins import (
     rated_places,
     skip_other_rows,
     without_measures,
+    without_sums,
 )
 from settee.ingest.sheet import Sheet
 from settee.ingest.tidy import described, with_namesakes_apart
@@ -26,10 +27,10 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
     keys = {place: sheet.keys[place] for place in used if place != side}
     facts = ABOUT_ITEMS if down == "items" else ABOUT_PEOPLE
     about = {facts[key]: place for place, key in keys.items() if key in facts}
-    raters = rated_places(sheet, [p for p in keys if p not in about.values()], side, headings)
+    raters = rated_places(sheet, [p for p in keys if p not in about.values()], side, headings, down)
     ages = _row_of_ages(sheet, side, raters) if down == "items" else {}
-    skip_other_rows(sheet, side, raters)
-    raters = without_measures(sheet, raters)
+    skip_other_rows(sheet, side, raters, down)
+    raters = without_sums(sheet, without_measures(sheet, raters))
 
     labels = pl.DataFrame({"item": sheet.ids(side).cast(pl.String)})
     if down == "items":

@@ -10,7 +10,9 @@ from settee.data import SCHEMAS
 from settee.ingest import cells
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK
+from settee.ingest.sums import worked_out
 from settee.ingest.tidy import SPELLINGS
+from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 
 # Headings beside the raters' own. Those with a catalogue name are kept.
@@ -22,6 +24,11 @@ _ASIDES = re.compile(
     r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
     r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer)"
 )
+# These could be titles, but not people's names.
+_NOT_A_NAME = re.compile(
+    r"(min|max|numberof|noof)?players|playercount|play(ing)?time|age(rating)?|certificate|finalscore"
+)
+_SUMS_UP_PEOPLE = r"(?i)\b(total|average|avg|median)s?( (of|for|per|by) .*| \(.*\))?$"
 
 
 def is_margin(key: str) -> bool:
@@ -32,12 +39,15 @@ def is_aside(key: str) -> bool:
     return key in ABOUT_ITEMS or _ASIDES.fullmatch(key) is not None
 
 
-def rated_places(sheet: Sheet, places: list[int], side: int, headings: pl.Series) -> list[int]:
+def rated_places(
+    sheet: Sheet, places: list[int], side: int, headings: pl.Series, down: str
+) -> list[int]:
     """The columns that hold somebody's ratings, or some item's."""
-    is_summary, raters, asides = cells.is_summary(headings).to_list(), [], []
+    is_summary, raters, asides = _is_summary(headings, down == "items").to_list(), [], []
     for place in places:
         key = sheet.keys[place]
-        if is_summary[place] or _ASIDES.fullmatch(key) or (place < side and is_margin(key)):
+        is_fact = _ASIDES.fullmatch(key) or (down == "items" and _NOT_A_NAME.fullmatch(key))
+        if is_summary[place] or is_fact or (place < side and is_margin(key)):
             asides.append(sheet.headings[place].strip())
         elif sheet.headings[place].strip():
             raters.append(place)
@@ -54,7 +64,7 @@ def without_measures(sheet: Sheet, places: list[int]) -> list[int]:
     """Beside marks out of five or ten, a column of larger numbers is a length, a year or an age."""
     if not len(sheet) or (sheet.scale and sheet.scale.high > TOP_MARK):
         return places
-    values = sheet.numbers(places, strict=False).to_numpy().reshape(len(places), len(sheet))
+    values = _columns(sheet, places)
     large, small = (values > TOP_MARK).sum(axis=1), (values <= TOP_MARK).sum(axis=1)
     is_measure = large > np.maximum(small, 1)
     # Among many marks, one large number is a slip, which is refused later.
@@ -67,15 +77,35 @@ def without_measures(sheet: Sheet, places: list[int]) -> list[int]:
     return list(compress(places, ~is_measure))
 
 
-def skip_other_rows(sheet: Sheet, side: int, raters: list[int]) -> None:
-    is_summary = cells.is_summary(sheet.text(side))
-    _note_unread(sheet, sheet.text(side).filter(is_summary).to_list())
-    sheet.skip(is_summary, "a total or an average")
+def without_sums(sheet: Sheet, places: list[int]) -> list[int]:
+    sums = [places[column] for column in worked_out(_columns(sheet, places))]
+    _note_unread(sheet, [sheet.headings[place].strip() for place in sums])
+    return [place for place in places if place not in sums]
+
+
+def skip_other_rows(sheet: Sheet, side: int, raters: list[int], down: str) -> None:
+    def skip(rows: pl.Series) -> None:
+        _note_unread(sheet, sheet.text(side).filter(rows).to_list())
+        sheet.skip(rows, "a total or an average")
+
+    skip(_is_summary(sheet.text(side), down == "people"))
+    skip(pl.int_range(len(sheet), eager=True).is_in(worked_out(_columns(sheet, raters).T)))
     if (unnamed := sheet.text(side).is_null()).any():
         rated = sheet.numbers(raters, strict=False).is_not_null().arg_true() % len(sheet)
         is_rated = pl.int_range(len(sheet), eager=True).is_in(rated.cast(pl.Int64).implode())
         sheet.refuse(unnamed & is_rated, side, "is empty. Name the row, or delete it.")
         sheet.skip(unnamed, "no name")
+
+
+def _is_summary(labels: pl.Series, of_people: bool) -> pl.Series:
+    is_summary = cells.is_summary(labels)
+    if of_people:
+        is_summary |= labels.str.contains(_SUMS_UP_PEOPLE).fill_null(False)
+    return is_summary
+
+
+def _columns(sheet: Sheet, places: list[int]) -> Floats:
+    return sheet.numbers(places, strict=False).to_numpy().reshape(len(places), len(sheet))
 
 
 def _note_unread(sheet: Sheet, names: list[str]) -> None:
