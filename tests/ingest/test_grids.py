@@ -137,3 +137,17 @@ def test_a_summary_is_not_a_film_nor_players_a_person(typed):
 def test_what_only_resembles_a_summary_is_kept(typed, rows):
     header, *body = rows.split(" / ")
     assert len(rated(read(typed(rows)))) == header.count(",") * len(body)
+
+
+@pytest.mark.parametrize(("heading", "fact"), [("Year", 2009), ("Genre", "Drama"), ("Runtime", 96)])
+def test_names_beside_a_year_or_a_genre_are_items(typed, heading, fact):
+    rows = [["Name", heading, "Ada", "Bo"], *([film, fact, *marks] for film, *marks in MARKS)]
+    data = read(typed(lines(rows)))
+    assert (rated(data), data.catalogue.row(0)) == (RATED, ("Up", "Up", fact))
+
+
+def test_people_may_have_a_year_too(typed):
+    path = typed("Name,Year,Up,Heat / Ada,2009,4,3 / Bo,1995,2,5")
+    for options in ({"rows": "people"}, {"names": ["Ada"]}):
+        assert rated(read(path, **options), "Ada") == {"Up": 4, "Heat": 3}
+    assert list(read(typed("Name,Director,Up / Ada,4,3 / Bo,2,5")).people) == ["Ada", "Bo"]

@@ -9,10 +9,11 @@ import polars as pl
 
 from settee.data import Tables
 from settee.ingest import cells
-from settee.ingest.margins import is_margin
+from settee.ingest.margins import ABOUT_ITEMS, is_margin
 from settee.ingest.options import settle
 from settee.ingest.pages import Page
 from settee.ingest.sheet import Sheet
+from settee.ingest.slips import TOP_MARK
 from settee.ingest.tidy import SPELLINGS
 from settee.support.errors import SetteeError, quoted
 
@@ -106,7 +107,26 @@ def side_of(sheet: Sheet, used: list[int], headings: pl.Series, known: Known) ->
             f"{sheet.page.name} is not a table of person, item, rating. As a grid, it needs a "
             "column of names headed Person or Item, or a pandas index."
         )
+    if down == "people" and _names_items(sheet, side, headings, known):
+        down = "items"
     return side, sheet.options.rows or down or _rows_by_names(sheet, side, headings, known)
+
+
+def _names_items(sheet: Sheet, side: int, headings: pl.Series, known: Known) -> bool:
+    """Films have names too, and a Year or a Genre beside them says that these are theirs."""
+    if sheet.keys[side] not in ("name", "names") or "age" in sheet:
+        return False
+
+    def describes(place: int) -> bool:
+        """Not as a pupil's class or year does, nor the marks of a film called Director."""
+        key, numbers = sheet.keys[place], sheet.numbers(place, strict=False)
+        is_large = (numbers > (1000 if key == "year" else TOP_MARK)).any()
+        return key != "class" and (is_large or not numbers.count() or key == "agelimit")
+
+    if not any(describes(place) for place, key in enumerate(sheet.keys) if key in ABOUT_ITEMS):
+        return False
+    down, across = sheet.text(side), headings[side + 1 :]
+    return known.fit(down, across) <= known.fit(across, down)
 
 
 def _rows_by_names(sheet: Sheet, side: int, headings: pl.Series, known: Known) -> str:
