@@ -151,3 +151,26 @@ def test_people_may_have_a_year_too(typed):
     for options in ({"rows": "people"}, {"names": ["Ada"]}):
         assert rated(read(path, **options), "Ada") == {"Up": 4, "Heat": 3}
     assert list(read(typed("Name,Director,Up / Ada,4,3 / Bo,2,5")).people) == ["Ada", "Bo"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Film,Rating,Ada,Bo / Up,PG,4,3 / Heat,15,2,4",
+        "Film,Ada,Bo,Rating / Up,4,3,3.5 / Heat,2,4,3",
+        "Name,Year,Rating,Ada,Bo / Up,2009,U,4,3 / Heat,1995,15,2,4",
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"rows": "items"}])
+def test_a_rating_column_beside_the_members(typed, rows, options):
+    data = read(typed(rows), **options)
+    assert rated(data) == {key: mark for key, mark in RATED.items() if key[1] in ("Up", "Heat")}
+    assert "not read as ratings: 'Rating'" in str(data.report)
+
+
+def test_one_column_beside_a_rating_may_be_a_member_or_not(typed):
+    path = typed("Film,Rating,Ada,Length / Up,5,4,96 / Heat,3,2,170")
+    with pytest.raises(SetteeError, match=r"no column for person.*--rows items"):
+        read(path)
+    path = typed("Film,Rating,Ada / Up,PG,4 / Heat,15,2")
+    assert rated(read(path, rows="items")) == {("Ada", "Up"): 4, ("Ada", "Heat"): 2}

@@ -112,6 +112,20 @@ def side_of(sheet: Sheet, used: list[int], headings: pl.Series, known: Known) ->
     return side, sheet.options.rows or down or _rows_by_names(sheet, side, headings, known)
 
 
+def is_grid_beside_a_rating(sheet: Sheet, known: Known) -> bool:
+    """Whether a table with a Rating column is a grid, not a list whose person is missing."""
+    if sheet.options.rows:
+        return True
+    if (found := corner(sheet.headings)) is None:
+        return False
+    side, down = found
+    top = sheet.scale.high if sheet.scale else TOP_MARK
+    free = (p for p, key in enumerate(sheet.keys) if p != side and not is_margin(key))
+    marks = sum((sheet.numbers(place, strict=False) <= top).any() for place in free)
+    is_items = down == "items" or _names_items(sheet, side, pl.Series(sheet.headings), known)
+    return is_items and marks > 1
+
+
 def _names_items(sheet: Sheet, side: int, headings: pl.Series, known: Known) -> bool:
     """Films have names too, and a Year or a Genre beside them says that these are theirs."""
     if sheet.keys[side] not in ("name", "names") or "age" in sheet:

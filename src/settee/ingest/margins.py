@@ -22,7 +22,7 @@ ABOUT_PEOPLE = {name: name for name in SCHEMAS["people"] if name != "person"}
 _ASIDES = re.compile(
     r"(notes?|comments?|remarks?|timestamp|date|datewatched|watchedon|rank|ranking|link|url|email"
     r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
-    r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer)"
+    r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer|rating)"
 )
 # These could be titles, but not people's names.
 _NOT_A_NAME = re.compile(

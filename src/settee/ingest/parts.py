@@ -11,7 +11,7 @@ from settee.ingest import cells, corners, files, grid, tidy
 from settee.ingest.delimited import text_page
 from settee.ingest.exports import read_export
 from settee.ingest.files import File
-from settee.ingest.options import Options
+from settee.ingest.options import Options, settle
 from settee.ingest.pages import Page, parquet_page, workbook_pages
 from settee.ingest.sheet import Sheet
 from settee.ingest.sources import Source, google_forms, movielens, source_of
@@ -114,8 +114,9 @@ class Reader:
             return Part(page.name, tables, stands_alone=True, whose=person)
         if found is not None:
             return Part(page.name, tidy.read_tidy(sheet, found))
-        if "rating" in sheet:
-            raise tidy.lacking(page.name, sheet.headings, "ratings")
+        if "rating" in sheet and not corners.is_grid_beside_a_rating(sheet, self.known):
+            lacking = tidy.lacking(page.name, sheet.headings, "ratings")
+            raise SetteeError(f"{lacking} If it is a grid: {settle('rows')}")
         return Part(page.name, grid.read_grid(sheet, self.known), stands_alone=True)
 
     def _chosen(
