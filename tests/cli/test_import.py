@@ -86,6 +86,27 @@ def test_files_that_import_did_not_write_are_safe(cli, tmp_path, name):
     assert (run.status, name in run.err, contents(out)) == (2, True, before)
 
 
+def test_a_second_import_drops_nobody(cli, tmp_path):
+    out = tmp_path / "out"
+    cli("import", ME, "--out", out)
+    before, mine = contents(out), len(rated(read(out), "me"))
+    run = cli("import", PARTNER, "--out", out)
+    assert (run.status, contents(out)) == (2, before)
+    assert all(words in " ".join(run.err.split()) for words in ("'me'", "source too", "delete"))
+    for sources in ([ME], [out, PARTNER], [PARTNER, ME]):
+        assert cli("import", *sources, "--out", out).status == 0
+        assert len(rated(read(out), "me")) == mine
+
+
+def test_newer_files_and_new_accounts_may_be_imported_again(cli, tmp_path):
+    for rows in ("Up,4,3\nElf,1,1", "Up,5,"):
+        club = write(tmp_path, "club.csv", f"Film,@ada,007\n{rows}")
+        assert cli("import", club, "--out", tmp_path / "a").status == 0
+    assert rated(read(tmp_path / "a")) == {("@ada", "Up"): 5}
+    for options in ([], ["--account", "Ada & Bo=Ada,Bo"]):
+        assert cli("import", NETFLIX, *options, "--out", tmp_path / "b").status == 0
+
+
 def test_a_failed_import_leaves_the_earlier_one(cli, tmp_path, monkeypatch):
     cli("import", FILMS, "--out", tmp_path / "out")
     before = contents(tmp_path / "out")
@@ -94,7 +115,8 @@ def test_a_failed_import_leaves_the_earlier_one(cli, tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(pl.DataFrame, "write_csv", full)
-    assert cli("import", ME, "--out", tmp_path / "out").status == 2
+    run = cli("import", FILMS, ME, "--out", tmp_path / "out")
+    assert (run.status, "No space" in run.err) == (2, True)
     assert (contents(tmp_path / "out"), len(list(tmp_path.iterdir()))) == (before, 1)
 
 

@@ -25,7 +25,7 @@ def run(
     sources
         Folders and files. NAME=FILE says whose export it is; FILE#PROFILE picks one profile.
     out
-        A new folder, or one that an earlier import wrote.
+        A new folder, or one that an earlier import wrote. To add to it, name it as a source too.
     scheduler
         The address of a Dask scheduler, to share out a long log by household.
     """
@@ -33,12 +33,13 @@ def run(
 
     from settee.ingest import check_output, csv_text, read, write_tables
     from settee.ingest.aliases import Aliases
-    from settee.ingest.writing import ALIASES
+    from settee.ingest.writing import ALIASES, check_nobody_lost
 
     check_output(out)
     options = (reading or Reading()).given()
     aliases = Aliases.at(options.pop("aliases", out / ALIASES))
     data = read(*sources, **options, aliases=aliases, scheduler=scheduler)
+    check_nobody_lost(data, out)
     beside = {}
     if aliases.path != out / ALIASES:
         say(*aliases.save())
