@@ -124,6 +124,33 @@ def test_a_log_of_lengths(library, heading, length):
     assert read(library.DataFrame(log)).table("views")["end"][0] == utc(2025, 1, 7, 0, 12)
 
 
+def homes_log(tmp_path, views):
+    rows = (
+        f"{who},{home},2025-01-06 {hour}:00,2025-01-06 {hour + 1}:00,Up\n"
+        for who, home, hour in views
+    )
+    return write(tmp_path, "v.csv", "person,household,start,end,series\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("homes", [2, 30_000])
+def test_persons_numbered_within_each_home_are_not_merged(tmp_path, homes):
+    views = [(person, f"H{home}", 20) for home in range(homes) for person in (1, 2)]
+    with pytest.raises(SetteeError, match="within each household: '1' is in 'H0' and 'H1' at once"):
+        read(homes_log(tmp_path, views))
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        [(1, "H", 20), (1, "X", 20)],
+        [(1, "H", 20), (2, "H", 20), (1, "X", 21), (2, "X", 21)],
+        [(1, "H", 20), (2, "H", 20), *((person, "X", 20) for person in (1, 2, 3, 4))],
+    ],
+)
+def test_people_may_visit_another_home(tmp_path, views):
+    assert set(read(homes_log(tmp_path, views)).people) == {str(view[0]) for view in views}
+
+
 def test_a_day_may_end_at_24(tmp_path):
     log = "person,start,end,series\nAda,2025-01-31 23:00,2025-01-31 24:00,Up\n"
     assert read(write(tmp_path, "v.csv", log)).table("views")["end"][0] == utc(2025, 2, 1)

@@ -4,11 +4,13 @@ import numpy as np
 import polars as pl
 
 from settee.ingest.sheet import Column, Sheet
+from settee.support.errors import SetteeError, quoted
 
 TOP_MARK = 10
 TYPED_BY_HAND = 20_000  # rows or cells, at most
 _FAR = 1.5  # times the next highest
 _FEWEST_MARKS = 3
+_SAMPLE = 50_000
 
 
 def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
@@ -28,3 +30,37 @@ def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
             f"is far above the other ratings, which go up to {marks[-1]:g}. Correct it, or if it "
             f"is meant, give the scale, as in --scale 0,{top:g} (in Python, scale=(0, {top:g})).",
         )
+
+
+def check_households(sheet: Sheet, views: pl.DataFrame) -> None:
+    """Refuse a log that numbers its persons within each home, which would merge them."""
+    if sheet.options.imported or "household" not in views:
+        return
+    views = views.select("person", "household", "start", "end")
+    if len(views) > _SAMPLE:  # in nearly every log, a sample shows that most people stay at home
+        rows = np.sort(np.random.default_rng(0).integers(len(views), size=_SAMPLE))
+        homes = views[rows].drop_nulls().group_by("person").agg(pl.col("household").n_unique())
+        if 4 * (homes["household"] > 1).sum() < len(homes):
+            return
+    clashes = _in_two_homes(views.drop_nulls())
+    if len(clashes) >= 2 and 2 * len(clashes) > views["person"].drop_nulls().n_unique():
+        person, home, other = map(quoted, clashes.row(0))
+        raise SetteeError(
+            f"{sheet.page.name} seems to number its persons within each household: {person} is in "
+            f"{other} and {home} at once, and most are in two places. Give each person an id of "
+            "their own, such as the household and the number together."
+        )
+
+
+def _in_two_homes(views: pl.DataFrame) -> pl.DataFrame:
+    """For each such person, the households of a view and of an earlier one that is still on."""
+    start, end, household = pl.col("start"), pl.col("end"), pl.col("household")
+    longest = pl.when(end == end.cum_max()).then(household).forward_fill()
+    views = views.filter(start < end).sort("start", maintain_order=True)
+    views = views.with_columns(
+        until=end.cum_max().shift().over("person"), other=longest.shift().over("person")
+    )
+    clashes = views.filter(start < pl.col("until"), household != pl.col("other"))
+    return clashes.select("person", "household", "other").unique(
+        "person", keep="first", maintain_order=True
+    )
