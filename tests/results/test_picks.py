@@ -195,3 +195,10 @@ def test_a_rating_that_all_share_is_told_unless_it_is_the_lowest(rating, says_so
     reason = rec.recommend(["Ada", "Bo"])[0].reason
     assert reason.startswith("Taken as one viewer")
     assert (f"Everyone should rate it about {rating}." in reason) == says_so
+
+
+def test_shares_say_how_each_member_fared_on_earlier_evenings():
+    table = {"Ada": {"A": 5, "B": 1, "C": 4}, "Bo": {"A": 1, "B": 5, "C": 2}}
+    shares = decide(table, past=[["A"], ["B"]]).shares
+    assert shares == {"Ada": [1, 1 / 4], "Bo": [1 / 5, 1]}
+    assert decide(table).shares == decide(table, past=[["A"]], private=True).shares == {}

@@ -114,7 +114,7 @@ def test_three_phones_through_two_evenings(phone):
     expect(host.get_by_role("status")).to_contain_text("Tonight's pick is")
 
     press(host, "We watched this")
-    expect(host.get_by_role("img", name="what they wanted")).to_be_visible()
+    expect(host.get_by_role("img", name="satisfaction")).to_be_visible()
     expect(guest.get_by_text("Evening 2")).to_be_visible()
     host.goto("/")
     with host.expect_navigation():

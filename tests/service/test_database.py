@@ -145,7 +145,7 @@ def test_a_database_of_format_1_opens_whole(worker, tmp_path):
     assert "Dinner" in words(phone.see("/settings"))
     assert "Tacos Vetoed" in words(phone.see("/you"))
     assert "Pizza Love to" in words(phone.see("/you"))
-    assert re.search(r"Pizza Evening 1 .* Ada 100% Bo 100%", words(phone.see("/weeks")))
+    assert re.search(r"Pizza Evening 1 .* Ada 100% Bo 80%", words(phone.see("/weeks")))
 
 
 FORMAT_1_DATA = {"person": ["Ada", "Bo", "Cy"], "item": ["A", "B", "C"], "rating": [5, 3, 1]}

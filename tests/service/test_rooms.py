@@ -83,12 +83,10 @@ def test_the_weeks_chart_what_decides_who_is_favoured(api):
     assert dads > mums  # lower on the page
     assert "Dad has had least" in words(mum.do("reveal"))
 
+    before = words(mum.see("/weeks"))
     dad.do("vote", item="Pizza", answer=4)
-    assert re.search("Mum has had the least .* Mum 67% Dad 90%", words(dad.see("/weeks")))
+    assert words(mum.see("/weeks")) == before  # else it would give his vote away
     assert "Mum has had least" in words(dad.see())
-    for dish in dishes[2:]:
-        dad.do("vote", item=dish, answer="veto")
-    assert "Mum 100% Dad 90%" in words(dad.see("/weeks"))  # with nothing left to pick
     for guest in guest_ids(mum):
         mum.do("seat", guest=guest, action="away")
     assert "Nobody is clearly behind" in words(mum.see("/weeks"))

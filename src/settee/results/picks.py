@@ -1,7 +1,7 @@
 """The result of `recommend` and `decide`. Whatever is costly is worked out when first read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, overload
 
@@ -13,7 +13,7 @@ from settee.results.reasons import Reasons
 from settee.results.setting import Setting
 from settee.strategies import STRATEGIES, Learned, Panel, Rule, Slate, Strategy
 from settee.strategies.given import Given
-from settee.strategies.memory import Moods
+from settee.strategies.memory import Moods, own_ratings, shares
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range, quoted
 from settee.support.lazy import lazy
@@ -99,6 +99,15 @@ class Picks(Sequence["Pick"]):
         if self.private:
             return {}
         return self._by_member(Moods(self._setting.panel).follow(self._columns[None])[0])
+
+    @lazy
+    def shares(self) -> dict[str, list[float]]:
+        """For each evening of `past`, a member's ratings of it over the best that they could have
+        had. The long-term rule evens out their means. Empty in private, and with no past."""
+        panel = replace(self._setting.panel, merged=False)
+        if self.private or panel.past is None:
+            return {}
+        return self._by_member(shares(panel, own_ratings(panel))[0])
 
     @lazy
     def similarity(self) -> dict[tuple[str, str], float]:

@@ -51,6 +51,11 @@ class Choice:
             if not (merges and name) or can_merge(STRATEGIES.parse(name))
         }
 
+    @property
+    def hears_each(self) -> bool:
+        """Whether guests have voices of their own, so that whoever is losing can be repaid."""
+        return self.room.setup.is_list or not APPROACHES[self.rec.approach].one_voice
+
     @staticmethod
     def plain(text: str) -> str:
         """Without the marks on `voters`, which would tell who has a stored namesake."""

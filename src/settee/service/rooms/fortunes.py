@@ -1,47 +1,29 @@
 """How much of what they wanted each guest has had: the measure by which Settee favours them."""
 
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from dataclasses import replace
+from statistics import fmean
 
 from settee.recommender import Recommender
 from settee.service.rooms.choice import Choice
-from settee.service.rooms.room import Guest, Room
-from settee.strategies.memory import own_ratings, shares
+from settee.service.rooms.room import Evening, Guest, Room
 
 
-@dataclass(frozen=True)
-class Fortunes:
-    """Worked out afresh from the votes, as the next pick is, so that the two cannot disagree."""
+def settled(rec: Recommender, room: Room, evening: Evening) -> Evening:
+    """This evening with its shares. They are kept, so that no later vote shows before a reveal."""
+    choice = Choice(rec, replace(room, evenings=[*room.evenings, evening]))
+    picks, _ = choice.tonight(1, None)
+    shares = {choice.voters[name].id: fmean(own) for name, own in picks.shares.items()}
+    return replace(evening, shares=shares)
 
-    guests: list[Guest] = field(default_factory=list)
-    # By an evening's number, each guest's mean share up to then, in per cent.
-    so_far: dict[int, list[int]] = field(default_factory=dict)
-    is_heeded: bool = True  # not where the model takes the group for one person
 
-    @classmethod
-    def of(cls, rec: Recommender, room: Room) -> "Fortunes":
-        choice = Choice(rec, room)
-        if not (choice.voters and choice.past):
-            return cls()
-        picks, _ = choice.tonight(1, None)
-        panel = picks._setting.panel  # the very table that the rule weighs
-        apart = replace(panel, merged=False)
-        each = shares(apart, own_ratings(apart))[0]
-        means = each.cumsum(axis=1) / np.arange(1, len(choice.past) + 1)
-        percents = np.rint(100 * means).astype(int).T.tolist()
-        guests = [choice.voters[name] for name in picks.members]
-        return cls(guests, dict(zip(choice.past, percents, strict=True)), not panel.merged)
+def figures(room: Room, evening: Evening) -> dict[int, int]:
+    """By guest, in per cent and in the order of their seats."""
+    return {g.id: round(100 * evening.shares[g.id]) for g in room.guests if g.id in evening.shares}
 
-    def after(self, evening: int) -> list[tuple[Guest, int]]:
-        return list(zip(self.guests, self.so_far.get(evening, ()), strict=False))
 
-    @property
-    def latest(self) -> list[tuple[Guest, int]]:
-        return self.after(max(self.so_far, default=0))
-
-    @property
-    def losing(self) -> list[Guest]:
-        """Whoever is lowest; nobody if all are level."""
-        figures = {figure for _, figure in self.latest}
-        return [guest for guest, figure in self.latest if figure == min(figures) < max(figures)]
+def losing(room: Room) -> list[Guest]:
+    """Whoever of those present is lowest after the last evening; nobody if all are level."""
+    latest = figures(room, room.evenings[-1]) if room.evenings else {}
+    here = [(guest, latest[guest.id]) for guest in room.present if guest.id in latest]
+    levels = {figure for _, figure in here}
+    return [guest for guest, figure in here if figure == min(levels) < max(levels)]

@@ -4,13 +4,13 @@ import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from settee.service import limits
 from settee.service.rooms.room import Evening, Guest, Room, Setup, Vote
-from settee.service.store.schema import evenings, guests, rooms, votes
+from settee.service.store.schema import evenings, guests, rooms, shares, votes
 from settee.support.errors import SetteeError
 
 
@@ -85,7 +85,7 @@ def change_guest(connection: sa.Connection, guest: Guest, **values: object) -> N
 
 
 def remove(connection: sa.Connection, guest: Guest) -> None:
-    """With their votes."""
+    """With their votes and shares."""
     connection.execute(guests.delete().where(guests.c.id == guest.id))
 
 
@@ -103,11 +103,14 @@ def withdraw(connection: sa.Connection, guest: Guest, items: Sequence[str]) -> N
     connection.execute(votes.delete().where(votes.c.guest == guest.id, votes.c.item.in_(items)))
 
 
-def add_evening(connection: sa.Connection, room: Room, item: str, title: str) -> str:
-    """Gives the time at which it was recorded."""
-    time = datetime.now(UTC).isoformat()
-    connection.execute(evenings.insert().values(room=room.id, item=item, title=title, time=time))
-    return time
+def add_evening(connection: sa.Connection, room: Room, evening: Evening) -> None:
+    time = evening.time.isoformat()
+    insert = evenings.insert().values(
+        room=room.id, item=evening.item, title=evening.title, time=time
+    )
+    number = connection.scalar(insert.returning(evenings.c.id))
+    for guest, share in evening.shares.items():
+        connection.execute(shares.insert().values(evening=number, guest=guest, share=share))
 
 
 def _whole(connection: sa.Connection, room: sa.Row[tuple[object, ...]]) -> Room:
@@ -115,6 +118,9 @@ def _whole(connection: sa.Connection, room: sa.Row[tuple[object, ...]]) -> Room:
     cast_by: dict[int, list[Vote]] = defaultdict(list)
     for vote in rows(votes.select().join(guests).where(here).order_by(votes.c.id)):
         cast_by[vote.guest].append(Vote(vote.item, vote.kind, vote.liking))
+    shares_on: dict[int, dict[int, float]] = defaultdict(dict)
+    for share in rows(shares.select().join(guests).where(here)):
+        shares_on[share.evening][share.guest] = share.share
     return Room(
         **{**room._asdict(), "setup": Setup(**room.setup)},
         guests=[
@@ -122,7 +128,7 @@ def _whole(connection: sa.Connection, room: sa.Row[tuple[object, ...]]) -> Room:
             for g in rows(guests.select().where(here).order_by(guests.c.id))
         ],
         evenings=[
-            Evening(e.item, e.title, datetime.fromisoformat(e.time))
+            Evening(e.item, e.title, datetime.fromisoformat(e.time), shares_on[e.id])
             for e in rows(evenings.select().filter_by(room=room.id).order_by(evenings.c.id))
         ],
     )

@@ -88,6 +88,7 @@ class Evening:
     item: str
     title: str
     time: datetime
+    shares: dict[int, float]  # for each guest who was there, their mean share so far
 
 
 @dataclass(frozen=True)

@@ -92,11 +92,10 @@ evenings = Table(
     Column("title", Text, nullable=False),
     Column("time", Text, nullable=False),  # ISO 8601
 )
-# Part of format 1, but neither read nor written: see rooms/fortunes.py.
-moods = Table(
-    "moods",
+shares = Table(
+    "shares",
     metadata,
     Column("evening", ForeignKey("evenings.id", ondelete="CASCADE"), primary_key=True),
     Column("guest", ForeignKey("guests.id", ondelete="CASCADE"), primary_key=True),
-    Column("mood", Double, nullable=False),  # satisfaction after that evening, from -1 to 1
+    Column("share", Double, nullable=False),  # the mean up to that evening, from 0 to 1
 )

@@ -1,6 +1,7 @@
 """What only the host can do."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import sqlalchemy as sa
@@ -8,8 +9,9 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from settee.service.context import Service
-from settee.service.rooms import menu, records
+from settee.service.rooms import fortunes, menu, records
 from settee.service.rooms.choice import Choice
+from settee.service.rooms.room import Evening
 from settee.service.web.fields import Item, RoomForm
 from settee.service.web.home import filters, gave_key
 from settee.service.web.visit import Visit
@@ -50,8 +52,9 @@ def watched(
         if room.revealed and evening == len(room.evenings):  # else the form was sent twice
             if not (Choice(visit.rec, room).voters and menu.offers(visit.rec, room.setup, item)):
                 raise SetteeError("That is not among this room's choices.")
-            time = records.add_evening(connection, room, item, visit.card(item).title)
-            _tell_the_model(visit, connection, item, time)
+            tonight = Evening(item, visit.card(item).title, datetime.now(UTC), {})
+            records.add_evening(connection, room, fortunes.settled(visit.rec, room, tonight))
+            _tell_the_model(visit, connection, item, tonight.time.isoformat())
             # A rule taken for one evening gives way to the one that remembers.
             setup = replace(room.setup, strategy=None)
             records.change(connection, room, revealed=False, setup=setup)

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Request, Response
 
 from settee.service.context import Service
 from settee.service.rooms import cards, menu, records
-from settee.service.rooms.fortunes import Fortunes
+from settee.service.rooms.choice import Choice
+from settee.service.rooms.fortunes import losing
 from settee.service.rooms.verdict import Verdict
 from settee.service.web.chart import Chart
 from settee.service.web.fields import RoomForm
@@ -42,8 +43,9 @@ def weeks(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
     if visit.is_outside:
         return visit.page("join")
-    fortunes = Fortunes.of(visit.rec, visit.room)
-    return visit.page("weeks", fortunes=fortunes, chart=Chart.of(fortunes))
+    room = visit.room
+    is_heeded = Choice(visit.rec, room).hears_each
+    return visit.page("weeks", chart=Chart.of(room), losing=losing(room), is_heeded=is_heeded)
 
 
 @pages.get("/you")

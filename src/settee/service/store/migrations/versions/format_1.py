@@ -56,9 +56,9 @@ def upgrade() -> None:
     )
     _table("evenings", _owner("room", index=True), *_texts("item", "title", "time"))
     op.create_table(
-        "moods",
+        "shares",
         *(_owner(name, primary_key=True) for name in ("evening", "guest")),
-        sa.Column("mood", sa.Double, nullable=False),
+        sa.Column("share", sa.Double, nullable=False),
     )
 
 
