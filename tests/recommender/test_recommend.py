@@ -271,6 +271,13 @@ def test_an_excluded_item_is_called_by_its_title(films):
     assert picks.why_not("7") == f"{title} is not a candidate: it is excluded."
 
 
+def test_a_result_knows_a_title_without_its_year():
+    items = pl.DataFrame({"item": ["1", "2"], "title": ["Heat (1995)", "Up (2009)"]})
+    picks = settee.fit(settee.read({"a": {"1": 4}, "b": {"2": 5}}, items=items)).recommend(["a"])
+    assert picks.why_not("up") == "Up (2009) is on the list, at number 1."
+    assert picks.instead(["Heat"]).items == ["1"]
+
+
 def test_one_voice_says_that_it_repays_nobody(films):
     picks = settee.fit(films, model="ease", approach="merged").recommend(TRIO, past=[["7"]])
     assert "nobody is repaid" in picks.notes[0]

@@ -53,4 +53,4 @@ def run(
     asking = asking or Asking()
     rec, who = audience(members, group, asking, data, reading, fitting)
     picks = rec.recommend(who, k, strategy=strategy, at=at, private=private, **asking.options(rec))
-    show_picks(picks, as_json, why_not and rec.data.items[rec.item_names.number(why_not)])
+    show_picks(picks, as_json, why_not)

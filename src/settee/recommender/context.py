@@ -61,6 +61,7 @@ class Context:
             details=self.details,
             resembles=self.resembles,
             why_barred=self.why_barred,
+            id_of=lambda name: self.data.items[self.request.rec.item_names.number(name)],
             known=self.known,
             rated=self.rated,
             private=private,

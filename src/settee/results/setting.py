@@ -24,6 +24,7 @@ class Setting:
     details: Callable[[int], Mapping[str, Any]] | None = None  # such as a channel and a start
     resembles: Callable[[int], tuple[str, str] | None] | None = None  # a member and their favourite
     why_barred: Callable[[str], tuple[str, str]] | None = None  # an item's title, and a clause
+    id_of: Callable[[object], str] = as_id  # given whatever a caller calls an item
     known: Mapping[str, int] | None = None  # how many usable ratings each member has
     rated: Callable[[], Floats] | None = None  # members x any items: their own ratings, or NaN
     estimated: Bools | None = None  # members x columns: the cells that a table left empty
@@ -41,7 +42,7 @@ class Setting:
 
     def column(self, item: object) -> int:
         """By id, or by a title that only one item has."""
-        name = as_id(item)
+        name = self.id_of(item)
         if name not in self._ids and len(titled := (self.titles == name).arg_true()) == 1:
             return int(titled[0])
         return self._ids.number(name)
