@@ -68,7 +68,7 @@ def read_tables(
         keywords = (*TABLES, *_SETTLING, "scale", "names", "min_minutes", "accounts", "aliases")
         check_choice("option", keyword, keywords)
     scale = None if scale is None else Scale.parse(scale)
-    options = Options(**{name: others.get(name) for name in _SETTLING}, scale=scale)
+    options = Options(**{name: others[name] for name in _SETTLING if name in others}, scale=scale)
     wanted: list[tuple[Any, str | None]] = [(source, None) for source in sources]
     wanted += [(others[name], name) for name in TABLES if others.get(name) is not None]
     if not wanted:
