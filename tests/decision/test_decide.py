@@ -157,3 +157,15 @@ def test_real_groups_choices_of_destination(public, strategy, share):
         first = [pick.item for pick in picks if pick.score == pytest.approx(picks.scores[0])]
         hits.append(np.isin(first, chosen).mean())
     assert np.mean(hits) == pytest.approx(share, abs=0.0005)
+
+
+def test_an_age_under_another_spelling_is_not_lost():
+    people = pl.DataFrame({"person": ["ada"], "age": [5]})
+    with pytest.raises(SetteeError, match="'ada' where ratings says 'Ada'"):
+        decide({"Ada": {"A": 3}, "Bo": {"A": 4}}, people=people)
+
+
+def test_members_keep_the_grids_order_whoever_is_described(tmp_path):
+    path = tmp_path / "club.csv"
+    path.write_text("Name,Age,Up,Heat\nMum,,4,3\nTim,8,2,4\nAmy,,5,1\nGran,,,\n")
+    assert decide(path).members == ["Mum", "Tim", "Amy", "Gran"]

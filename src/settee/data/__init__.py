@@ -1,6 +1,6 @@
 """The Dataset and its parts. Ids are text in `Tables`, and integers from `Dataset` on."""
 
-from settee.data.build import build, extend
+from settee.data.build import build, check_spellings, extend
 from settee.data.dataset import Dataset
 from settee.data.events import NO_TIME, Events
 from settee.data.groups import Groups, Membership
@@ -27,5 +27,6 @@ __all__ = [
     "Tables",
     "as_id",
     "build",
+    "check_spellings",
     "extend",
 ]

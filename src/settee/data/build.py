@@ -52,7 +52,7 @@ _FRAME_KEYS = {
 
 def build(tables: Tables) -> Dataset:
     """A Dataset of these tables."""
-    _check_spellings(tables)
+    check_spellings(tables)
     ratings = pl.concat([_column(tables, "ratings.rating"), _column(tables, "history.rating")])
     feedback = tables.feedback or ("ratings" if ratings.count() else "consumed")
     scale = Scale(0, 1) if feedback == "consumed" else Scale.of(_extremes(ratings), tables.scale)
@@ -129,7 +129,7 @@ def _extremes(ratings: pl.Series) -> Floats:
     return np.array([ratings.min(), ratings.max()], float)
 
 
-def _check_spellings(tables: Tables) -> None:
+def check_spellings(tables: Tables) -> None:
     """Refuse an id such as 9488 that one table lacks, where it has 09488 and the other does not."""
 
     @cache

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from settee.data import Ids, Scale, Tables, as_id
+from settee.data import Ids, Scale, Tables, as_id, check_spellings
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 
@@ -41,7 +42,16 @@ class Sheet:
             names = described and described["people"]["person"].to_list()
             is_folder = isinstance(table, str | os.PathLike) and Path(table).is_dir()
             sheet = cls._long(_read(table, **{"names": names, **given}), only_rated=is_folder)
-        return replace(sheet, tables=sheet.tables + described) if described else sheet
+        sheet = replace(sheet, tables=sheet.tables + described) if described else sheet
+        if sheet.tables.frames:
+            check_spellings(Tables({**sheet.tables.frames, "ratings": sheet._names}))
+        return sheet
+
+    @property
+    def _names(self) -> pl.DataFrame:
+        columns = {"person": self.members, "item": self.items}
+        frames = [pl.Series(kind, names, pl.String).to_frame() for kind, names in columns.items()]
+        return pl.concat(frames, how="diagonal")
 
     @classmethod
     def _nested(cls, table: Mapping[Any, Any]) -> "Sheet":
@@ -73,10 +83,11 @@ class Sheet:
             )
 
         def ids(kind: str, table: str) -> Ids:
-            """A grid lists its people and items apart, in order, even those with no rating."""
+            """A grid lists all its items apart, in order, and the people who have no rating."""
             listed = tables[table][kind]
             listed = listed.filter(listed.is_in(rows[kind].implode())) if only_rated else listed
-            return Ids.of(kind).including(listed, rows[kind])
+            order = (listed, rows[kind]) if kind == "item" else (rows[kind], listed)
+            return Ids.of(kind).including(*order)
 
         members, items = ids("person", "people"), ids("item", "items")
         rated = rows.drop_nulls("rating").sort("time", maintain_order=True)
