@@ -83,3 +83,8 @@ def test_first_place_is_the_highest_rating(form, question, places):
 )
 def test_marks_are_not_taken_for_places(form, question, marks, up):
     assert rated(form("Name", f"Ada,{marks}", grid=question), "Ada") == {"Up": up, "Heat": 2}
+
+
+def test_an_exponent_is_no_french_ordinal(form):
+    data = form("Name", "Ada,5E+00,2E+00,1E+00", grid="Films", items=("Up", "Heat", "Elf"))
+    assert rated(data, "Ada") == {"Up": 5, "Heat": 2, "Elf": 1}

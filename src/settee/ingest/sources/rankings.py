@@ -8,7 +8,7 @@ _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _PLACES = {word: str(place) for place, word in enumerate(_WORDS.split(), 1)}
 _CHOICE = r"(?:choice|place|pick|preference|rank|wahl|platz)"
 _ORDINAL = (
-    r"^\d+(?:st|nd|rd|th|er|[eè]?re|e|ème|ste|de|\.?[ºª])\b"
+    r"^\d+(?:st|nd|rd|th|er|[eè]?re|e|ème|ste|de|\.?[ºª])(?:[\s.:)]|$)"
     rf"|^\d+\.? {_CHOICE}$|^(?:{_CHOICE} ?|#)\d+$"
 )
 _ONE_IS_BEST = r"\b1\W+(?:(?:is|being|for) )?(?:the |your |my )?(?:best|top|first|favou?rite)\b"
