@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -68,14 +69,14 @@ def _people(path: str) -> int:
     return len(settee.load(path).data.people)
 
 
-def _on_dask(shape: Shape, workers: int) -> Work:
+def _on_dask(groups: int, workers: int, shape: Shape) -> Work:
     from tests.cluster import cluster
 
     running = ExitStack()
     atexit.register(running.close)
     address, _ = running.enter_context(cluster(workers))
     _batch(shape, 10_000, "auto", address).run()  # the workers' imports and kernels
-    return _batch(shape, 40_000, "auto", address)
+    return _batch(shape, groups, "auto", address)
 
 
 _IMPORTS = (Side("importing the stack", lambda shape: process("-c", _STACK), peer=False),)
@@ -88,11 +89,14 @@ ROWS = [
         (Side("100,000 groups", lambda shape: _batch(shape, 100_000, "ease"), peer=False),),
         {"1m": 1 / 11},
     ),
-    Row(
-        "batch-dask",
-        lambda shape: _on_dask(shape, 2),
-        (Side("one worker", lambda shape: _on_dask(shape, 1), peer=False),),
-        {"1m": 1.7},
-        within(0),
+    *(
+        Row(
+            f"batch-dask-{groups}",
+            partial(_on_dask, groups, 2),
+            (Side("one worker", partial(_on_dask, groups, 1), peer=False),),
+            {"1m": 1.7},
+            within(0),
+        )
+        for groups in (40_000, 100_000)
     ),
 ]
