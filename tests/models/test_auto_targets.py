@@ -13,14 +13,15 @@ pytestmark = pytest.mark.slow
 
 @pytest.mark.parametrize(
     ("name", "ndcg", "disliked", "rmse"),
-    [("ml-latest-small", 1.04, 0.65, 0.855), ("movietweetings", 1.10, 0.70, 1.5)],
+    [("ml-latest-small", 1.04, 0.65, 0.855), ("movietweetings", 1.10, 0.70, None)],
 )
 def test_beats_ease_with_fewer_disliked_picks(public, name, ndcg, disliked, rmse):
     boards = pl.concat(accuracy.on_ratings(public(name), seed, ()) for seed in accuracy.SEEDS)
     ours = boards.filter(model="auto")
     assert ours["ndcg_ratio"].mean() >= ndcg
     assert ours["disliked_ratio"].mean() <= disliked
-    assert ours["rmse"].max() <= rmse
+    assert (ours["rmse"] < boards.filter(model="ease")["rmse"]).all()  # biased-mf rates for EASE
+    assert rmse is None or ours["rmse"].max() <= rmse
 
 
 @pytest.mark.parametrize(
