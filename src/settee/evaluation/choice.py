@@ -25,7 +25,7 @@ from settee.evaluation.study import PROTOCOLS, Study
 from settee.evaluation.trials import Heat, Trial
 from settee.query.candidates import HIDE_SEEN
 from settee.recommender import Block
-from settee.support.arrays import Bools, Ints, offsets, spans
+from settee.support.arrays import Bools, Ints, matches, offsets
 from settee.support.errors import SetteeError, check_choice, counted, quoted, unknown
 from settee.support.lazy import lazy
 
@@ -145,7 +145,7 @@ class _Trial(Trial):
         seated, _ = for_each_member(self.train, self.held)
         people = np.unique(seated.who)
         places, items = self.train.seen_in_company(people)
-        return bool(np.isin(seated.pairs, people[places].astype(np.int64) << 32 | items).any())
+        return bool((find(np.sort(seated.pairs), people[places], items) >= 0).any())
 
     def only(self, kept: Bools) -> "_Trial":
         negatives = None if self.negatives is None else self.negatives.filter(kept)
@@ -179,10 +179,7 @@ class _Trial(Trial):
     def _sampled(self, block: Block) -> Iterator[Heat]:
         """One list for each choice. Each negative gets a column, so one that repeats ties."""
         rivals, starts = self._rivals
-        groups = block.groups.known.astype(np.int32)
-        first = np.searchsorted(self.held.who, groups)
-        counts = np.searchsorted(self.held.who, groups, "right") - first
-        rows, owners = spans(first, counts), np.repeat(np.arange(len(groups)), counts)
+        owners, rows = matches(self.held.who, block.groups.known)
         lengths = starts[rows + 1] - starts[rows]
         for length in np.unique(lengths):
             row, owner = rows[lengths == length], owners[lengths == length]

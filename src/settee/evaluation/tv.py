@@ -19,7 +19,7 @@ from settee.models import MODELS, Model
 from settee.recommender import Block, Recommender, fit
 from settee.strategies import STRATEGIES, OneShot
 from settee.strategies.ranking import barring, tops
-from settee.support.arrays import Bools, Floats, Ints, spans
+from settee.support.arrays import Bools, Floats, Ints, matches
 from settee.support.errors import SetteeError
 from settee.support.executor import executor
 from settee.support.progress import track
@@ -101,9 +101,8 @@ def _judge(
     views = np.bincount(rec.data.group_occasions.who, minlength=len(rec.data.groups) + 1)
 
     def work(block: Block) -> list[pl.DataFrame]:
-        first = np.searchsorted(offers.group, block.places)
-        counts = np.searchsorted(offers.group, block.places, "right") - first
-        rows, owner = spans(first, counts), np.repeat(np.arange(len(counts)), counts)
+        owner, rows = matches(offers.group, block.places)
+        counts = np.bincount(owner, minlength=len(block.places))
         about = {
             "place": block.places,
             "group": block.ids,
