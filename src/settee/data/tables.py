@@ -89,3 +89,10 @@ class Tables:
             self.scale or later.scale,
             self.feedback or later.feedback,
         )
+
+
+def merged(rows: pl.DataFrame, key: str) -> pl.DataFrame:
+    """One row for each key. A source that says less does not erase what another has said."""
+    if not rows[key].is_duplicated().any():
+        return rows
+    return rows.group_by(key, maintain_order=True).agg(pl.exclude(key).drop_nulls().last())

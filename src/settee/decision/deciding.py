@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from settee.data import Ids, Scale
+from settee.data import Ids, Scale, merged
 from settee.data.groups import with_mean_one
 from settee.decision.sheet import Sheet
 from settee.query.items import listed
@@ -144,8 +144,7 @@ def _catalogue(sheet: Sheet, ids: pl.Series) -> pl.DataFrame | None:
         return None
     # A table may call an item by its title, where the catalogue has an id.
     named = pl.when(pl.col("item").is_in(ids.implode())).then("item").otherwise("title")
-    described = sheet.tables["items"].with_columns(item=named)
-    described = described.group_by("item").agg(pl.all().drop_nulls().last())
+    described = merged(sheet.tables["items"].with_columns(item=named), "item")
     return ids.to_frame().join(described, on="item", how="left", maintain_order="left")
 
 

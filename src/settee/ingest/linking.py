@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from settee.data import Tables
+from settee.data import Tables, merged
 from settee.ingest.aliases import NEW, SKIP, Aliases
 from settee.ingest.matching import Catalogue, Item, described
 from settee.ingest.parts import Part
@@ -77,7 +77,7 @@ def linked(base: Tables, parts: list[Part], aliases: Aliases) -> tuple[list[Part
 
 
 def _one_row_each(tables: Tables) -> pl.DataFrame:
-    items = tables["items"].group_by("item").agg(pl.exclude("item").drop_nulls().last())
+    items = merged(tables["items"], "item")
     return item_ids(tables).to_frame().join(items, "item", "left", maintain_order="left")
 
 
