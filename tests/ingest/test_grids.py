@@ -1,5 +1,6 @@
 """Grids as families and clubs type them."""
 
+import polars as pl
 import pytest
 
 from settee import SetteeError, read
@@ -174,3 +175,9 @@ def test_one_column_beside_a_rating_may_be_a_member_or_not(typed):
         read(path)
     path = typed("Film,Rating,Ada / Up,PG,4 / Heat,15,2")
     assert rated(read(path, rows="items")) == {("Ada", "Up"): 4, ("Ada", "Heat"): 2}
+
+
+def test_a_frame_with_ages_is_a_grid_as_its_file_is():
+    data = read(pl.DataFrame({"Name": ["Tim", "Mum"], "Age": [8, 41], "Up": [3, 4], "Saw": [5, 1]}))
+    assert rated(data, "Mum") == {"Up": 4, "Saw": 1}
+    assert data.table("people")["person", "age"].rows() == [("Tim", 8), ("Mum", 41)]

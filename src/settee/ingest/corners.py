@@ -11,7 +11,7 @@ from settee.data import Tables
 from settee.ingest import cells
 from settee.ingest.margins import ABOUT_ITEMS, is_margin
 from settee.ingest.options import settle
-from settee.ingest.pages import Page
+from settee.ingest.pages import LINE, TOP_ROWS, Page
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK
 from settee.ingest.tidy import SPELLINGS
@@ -77,6 +77,9 @@ def corner(row: list[str]) -> tuple[int, str] | None:
 def rated_columns(page: Page, header: int, taken: Collection[int]) -> int:
     """How many columns, other than those `taken`, look like somebody's ratings."""
     names, rows = page.top[header], page.top[header + 1 :]
+    if page.exact:  # a frame's top is only its header
+        first = page.below(header).drop(LINE).head(TOP_ROWS)
+        rows = [[str(cell) for cell in row] for row in first.rows()]
     free = [p for p, name in enumerate(names) if p not in taken and not is_margin(cells.key(name))]
     return sum(any(_NUMBER.fullmatch("".join(row[p : p + 1])) for row in rows) for p in free)
 
