@@ -169,3 +169,10 @@ def test_members_keep_the_grids_order_whoever_is_described(tmp_path):
     path = tmp_path / "club.csv"
     path.write_text("Name,Age,Up,Heat\nMum,,4,3\nTim,8,2,4\nAmy,,5,1\nGran,,,\n")
     assert decide(path).members == ["Mum", "Tim", "Amy", "Gran"]
+
+
+def test_an_age_in_the_grid_outlasts_a_people_table_that_gives_none():
+    grid = pl.DataFrame({"Name": ["Tim", "Mum"], "Age": [8, 41], "Up": [3, 3], "Saw": [5, 5]})
+    people = pl.DataFrame({"person": ["Tim"], "weight": [2]})
+    items = pl.DataFrame({"item": ["Saw"], "age_limit": [18]})
+    assert decide(grid, people=people, items=items).items == ["Up"]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from settee.data import NOBODY, Dataset, Ids, as_id
+from settee.data import NOBODY, Dataset, Ids, as_id, merged
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_choice, check_range, quoted, unknown
 
@@ -68,7 +68,7 @@ class Society:
         _check_ranges(people)
         _check_ranges(relations)
         self._ids = ids
-        self._people = people.unique("person", keep="last", maintain_order=True)
+        self._people = merged(people, "person")
         self._numbers = ids.encode(self._people["person"])
         self._activity = np.append(activity, np.nan)
         self._weights = self._trait(self._people["weight"], 1)
