@@ -69,10 +69,10 @@ def run(
         job = {"model": bundle.fingerprint(model), "groups": digest, "k": k, **given}
         folder = _claim(as_path(out), job)
         parts = [folder / f"part-{number:05}.parquet" for number in range(len(shares))]
-        todo = {part: share for part, share in zip(parts, shares, strict=True) if not part.exists()}
+        due = {part: share for part, share in zip(parts, shares, strict=True) if not part.exists()}
         fresh = load(model)  # with nothing cached on it to send to the workers
-        results = run_each(_picks, (fresh, k, options), map(_members, todo.values()))
-        for part, content in zip(todo, track(results, "Recommending", len(todo)), strict=True):
+        results = run_each(_picks, (fresh, k, options), map(_members, due.values()))
+        for part, content in zip(due, track(results, "Recommending", len(due)), strict=True):
             _write(part, content)
     done, causes = _tally(parts)
     if not done:
@@ -81,7 +81,7 @@ def run(
         group, cause = next(iter(causes.items()))
         raise SetteeError(f"No group in {groups} has picks. Group {quoted(group)}: {cause}")
     _write(folder / FINISHED, b"")
-    return Summary(str(out), done, len(causes), len(parts), len(parts) - len(todo), causes)
+    return Summary(str(out), done, len(causes), len(parts), len(parts) - len(due), causes)
 
 
 def _shared_out(groups: Path, scratch: Path) -> tuple[list[Path], str]:

@@ -89,10 +89,10 @@ class Choice:
         return self.picks(k, strategy, **options), options
 
     @lazy
-    def past(self) -> dict[int, str]:
-        """The item of each evening that the voters have a view of, by the evening's number."""
+    def _past(self) -> list[str]:
+        """The item of each evening that the voters have a view of."""
         known: Container[str] = self._rated if self.room.setup.is_list else self.rec.data.items
-        return {n: e.item for n, e in enumerate(self.room.evenings, 1) if e.item in known}
+        return [evening.item for evening in self.room.evenings if evening.item in known]
 
     @lazy
     def _rated(self) -> set[str]:
@@ -105,7 +105,7 @@ class Choice:
             for name, guest in self.voters.items()
             if guest.person not in data.people
         }
-        past = [[item] for item in self.past.values()]
+        past = [[item] for item in self._past]
         return self.rec.recommend(list(self.voters), guests=guests, past=past or None, **options)
 
     def _profile(self, guest: Guest) -> dict[str, float | None]:
@@ -134,7 +134,7 @@ class Choice:
         if not room.setup.repeats:
             barred = barred | {evening.item for evening in room.evenings}
         offered = {e: e for e in room.setup.entries or () if e in self._rated and e not in barred}
-        past = {f"{n}\n": item for n, item in self.past.items()}
+        past = {f"{n}\n": item for n, item in enumerate(self._past)}
         table = {
             name: {column: own.get(item) for column, item in (offered | past).items()}
             for name, own in stars.items()
