@@ -88,6 +88,24 @@ def test_two_films_of_one_source_never_become_one(tmp_path):
     assert ids(either, "me") == []
 
 
+NAMESAKES = {
+    "letterboxd": "Name,Year,Letterboxd URI,Rating\nSplit,2016,a,5\nSplit,2016,b,1\n",
+    "imdb": "Const,Your Rating,Title,Title Type,Year\n"
+    "tt0000001,10,Split,Movie,2016\ntt0000002,1,Split,Movie,2016\n",
+}
+
+
+@pytest.mark.parametrize("text", NAMESAKES.values(), ids=NAMESAKES)
+def test_two_films_with_one_title_and_year_stay_two(tmp_path, text):
+    source = f"me={write(tmp_path, 'me.csv', text)}"
+    alone = read(source)
+    assert (len(alone.items), alone.table("ratings")["rating"].n_unique()) == (2, 2)
+    for title in ("Split (2016)", "Split (2017)"):
+        data = read(source, items=catalogue(title))
+        assert ids(data, "me") == []
+        assert f"'Split (2016)' could be i0 = {title}" in str(data.report)
+
+
 def test_ids_and_kinds_outrank_titles(tmp_path):
     rows = "tt0133093,8,La Matrice,Movie,1999\ntt5,7,Café Noël,Movie,2013\n"
     imdb = write(tmp_path, "i.csv", "Const,Your Rating,Title,Title Type,Year\n" + rows)

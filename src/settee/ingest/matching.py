@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -141,16 +141,28 @@ class Catalogue:
         fitting = [item for item in found if item.may_be(row)]
         return [item for item in fitting if not set(item.own).isdisjoint(row.own)] or fitting
 
-    def match(self, rows: Iterable[Item]) -> Iterator[tuple[Item, list[Item], bool]]:
+    def match(self, rows: Sequence[Item]) -> Iterator[tuple[Item, list[Item], bool]]:
         """One source's rows, each with its candidates and whether the first is certain.
 
         The caller adds or merges each row before asking for the next.
         """
+        namesakes: dict[tuple[str, int | None], list[Item]] = defaultdict(list)
+        for row in rows:
+            namesakes[row.own[0], row.year].append(row)
+
+        def is_certain(row: Item, found: list[Item]) -> bool:
+            """Two items of one source with one title and year cannot both be the one found."""
+            others = namesakes[row.own[0], row.year][:MOST_CANDIDATES]
+            rivals = (other for other in others if other is not row and _differ(row, other))
+            return len(found) == 1 and all(
+                (self.exact(rival) or self.near(rival)) != found for rival in rivals
+            )
+
         claimed, loose = set(), []
         for row in rows:
             if found := self.exact(row):
                 claimed.update(found)
-                yield row, found, len(found) == 1
+                yield row, found, is_certain(row, found)
             else:
                 loose.append(row)
         # A source that lists Heat (1995) and Heat (1996) means two films.
@@ -165,10 +177,14 @@ class Catalogue:
                 suitors[item].add(row.year)
         for row in loose:
             if found := self.exact(row) or (self.near(row) if row.year is None else []):
-                yield row, found, len(found) == 1
+                yield row, found, is_certain(row, found)
             else:
                 found = near.get(row, [])
-                yield row, found, len(found) == 1 and len(suitors[found[0]]) == 1
+                yield row, found, is_certain(row, found) and len(suitors[found[0]]) == 1
+
+
+def _differ(row: Item, other: Item) -> bool:
+    return not row.may_be(other) and set(row.ids).isdisjoint(other.ids)
 
 
 def _same_imdb(item: Item, row: Item) -> bool:
