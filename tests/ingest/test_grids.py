@@ -49,9 +49,11 @@ def test_lookalikes_in_one_source_are_two_though_one_has_no_rating(typed, tmp_pa
         ("Film,Length,Ada,Bo / Up,96,9,3 / Heat,170,2,77 / Elf,97,10,4", "column 'Bo': '77'"),
         ("Name,Up,Heat / Ada,4,11 / Bo,2,5", "line 2, column 'Heat': '11'"),
         ("person,item,rating / A,X,4 / A,Y,35 / B,X,2 / B,Y,1", "line 3, column 'rating': '35'"),
+        ("Film,A,B,C,D / Up,4,3,5,1 / Heat,2,45,2,3 / Jaws,1,3,44,4", "line 3, column 'B': '45'"),
+        ("Film,Length,A,B,C,D / U,96,4,3,5,1 / H,170,2,45,2,3 / J,97,1,3,44,4", "'B': '45'"),
     ],
 )
-def test_one_mistyped_rating_does_not_set_the_scale(typed, tmp_path, rows, cell):
+def test_mistyped_ratings_do_not_set_the_scale(typed, tmp_path, rows, cell):
     with pytest.raises(SetteeError, match=f"{cell} is far above.*--scale 0,100"):
         read(typed(rows))
     meant = read(typed(rows), scale=(0, 200))

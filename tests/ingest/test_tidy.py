@@ -124,12 +124,12 @@ def test_a_log_of_lengths(library, heading, length):
     assert read(library.DataFrame(log)).table("views")["end"][0] == utc(2025, 1, 7, 0, 12)
 
 
-def homes_log(tmp_path, views):
+def homes_log(tmp_path, views, name="v.csv"):
     rows = (
         f"{who},{home},2025-01-06 {hour}:00,2025-01-06 {hour + 1}:00,Up\n"
         for who, home, hour in views
     )
-    return write(tmp_path, "v.csv", "person,household,start,end,series\n" + "".join(rows))
+    return write(tmp_path, name, "person,household,start,end,series\n" + "".join(rows))
 
 
 @pytest.mark.parametrize("homes", [2, 30_000])
@@ -137,6 +137,12 @@ def test_persons_numbered_within_each_home_are_not_merged(tmp_path, homes):
     views = [(person, f"H{home}", 20) for home in range(homes) for person in (1, 2)]
     with pytest.raises(SetteeError, match="within each household: '1' is in 'H0' and 'H1' at once"):
         read(homes_log(tmp_path, views))
+
+
+def test_nor_are_they_when_each_home_has_its_own_file(tmp_path):
+    logs = [homes_log(tmp_path, [(1, h, 20), (2, h, 20)], f"{h}.csv") for h in ("H0", "H1")]
+    with pytest.raises(SetteeError, match="within each household: '1' is in 'H0' and 'H1' at once"):
+        read(*logs)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from settee.ingest.linking import ITEM_COLUMNS, item_ids, linked
 from settee.ingest.parts import Part
 from settee.ingest.people import people_in
 from settee.ingest.scales import on_one_scale
+from settee.ingest.slips import check_households
 from settee.support.errors import SetteeError, quoted
 
 _NUMBER = r"^[0-9]+$"
@@ -25,6 +26,8 @@ def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
         foreign, catalogue = linked(_sum(base), foreign, aliases)
         base, foreign = [*base, Part("", catalogue)], _with_firm_ratings_first(foreign)
     tables = _sum(list(_with_new_occasions([*base, *foreign])))
+    if len(logs := [part.name for part in parts if "views" in part.tables]) > 1:
+        check_households(f"The log in {logs[0]} and the other files", tables["views"])
     kinds = {part.tables.feedback for part in parts if "ratings" in part.tables}
     return replace(
         tables, scale=scale, feedback=tables.feedback if kinds <= {tables.feedback} else None

@@ -9,7 +9,7 @@ import polars as pl
 from settee.data import SCHEMAS
 from settee.ingest import cells
 from settee.ingest.sheet import Sheet
-from settee.ingest.slips import TOP_MARK
+from settee.ingest.slips import TOP_MARK, most_slips
 from settee.ingest.sums import worked_out
 from settee.ingest.tidy import SPELLINGS
 from settee.support.arrays import Floats
@@ -67,8 +67,8 @@ def without_measures(sheet: Sheet, places: list[int]) -> list[int]:
     values = _columns(sheet, places)
     large, small = (values > TOP_MARK).sum(axis=1), (values <= TOP_MARK).sum(axis=1)
     is_measure = large > np.maximum(small, 1)
-    # Among many marks, one large number is a slip, which is refused later.
-    slips = int(small[~is_measure].sum() >= 5)
+    # Among many marks, a few large numbers are slips, which are refused later.
+    slips = most_slips(small[~is_measure].sum())
     if large[~is_measure].sum() > slips or np.count_nonzero(small[~is_measure]) < max(
         is_measure.sum(), 2
     ):

@@ -13,28 +13,33 @@ _FEWEST_MARKS = 3
 _SAMPLE = 50_000
 
 
+def most_slips(marks: int) -> int:
+    """How many large numbers may be typing mistakes, beside this many marks."""
+    return min(marks // 5, 10)
+
+
 def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
-    """Refuse a lone 45 among marks out of five or ten, which would make the scale 0 to 100."""
+    """Refuse a stray 45 among marks out of five or ten, which would make the scale 0 to 100."""
     if sheet.scale or sheet.page.exact or sheet.options.imported or len(ratings) > TYPED_BY_HAND:
         return
     values = np.sort(ratings.drop_nulls().to_numpy())
-    if np.count_nonzero(values[:-1]) < _FEWEST_MARKS:
+    marks, large = values[values <= TOP_MARK], values[values > TOP_MARK]
+    count = int(np.count_nonzero(marks))
+    if count < _FEWEST_MARKS or not 0 < len(large) <= max(most_slips(count), 1):
         return
-    marks, lone = values[:-1], values[-1]
-    are_marks = marks[0] >= 0 and marks[-1] <= TOP_MARK and np.allclose(marks, marks.round(2))
-    if are_marks and lone > max(TOP_MARK, _FAR * marks[-1]):
-        top = max(100, lone)
+    if marks[0] >= 0 and np.allclose(marks, marks.round(2)) and large[0] > _FAR * marks[-1]:
+        top = max(100, large[-1])
         sheet.refuse(
-            ratings == lone,
+            ratings > TOP_MARK,
             column,
             f"is far above the other ratings, which go up to {marks[-1]:g}. Correct it, or if it "
             f"is meant, give the scale, as in --scale 0,{top:g} (in Python, scale=(0, {top:g})).",
         )
 
 
-def check_households(sheet: Sheet, views: pl.DataFrame) -> None:
+def check_households(name: str, views: pl.DataFrame) -> None:
     """Refuse a log that numbers its persons within each home, which would merge them."""
-    if sheet.options.imported or "household" not in views:
+    if "household" not in views:
         return
     views = views.select("person", "household", "start", "end")
     if len(views) > _SAMPLE:  # in nearly every log, a sample shows that most people stay at home
@@ -46,7 +51,7 @@ def check_households(sheet: Sheet, views: pl.DataFrame) -> None:
     if len(clashes) >= 2 and 2 * len(clashes) > views["person"].drop_nulls().n_unique():
         person, home, other = map(quoted, clashes.row(0))
         raise SetteeError(
-            f"{sheet.page.name} seems to number its persons within each household: {person} is in "
+            f"{name} seems to number its persons within each household: {person} is in "
             f"{other} and {home} at once, and most are in two places. Give each person an id of "
             "their own, such as the household and the number together."
         )

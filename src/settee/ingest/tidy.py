@@ -173,7 +173,8 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
     frames = {table: pl.DataFrame(columns)}
     if table in _LOGS:
         frames = _log(sheet, found, table, frames[table])
-        slips.check_households(sheet, frames[table])
+        if not sheet.options.imported:
+            slips.check_households(sheet.page.name, frames[table])
     elif "members" in found and "person" not in found:
         frames["groups"] = _listed(frames["groups"], sheet.text(found["members"]))
     elif table == "items":
