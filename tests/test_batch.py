@@ -66,6 +66,16 @@ def test_a_job_with_no_good_group_fails_and_can_be_mended(model, tmp_path):
     assert picks(out)["group"].to_list() == ["007"]
 
 
+def test_a_group_with_nothing_to_pick_is_listed(model, films, tmp_path):
+    rows = films.table("ratings")
+    seen = rows.filter(person="1")["item"][0]
+    other = next(name for name in films.people if rows.filter(person=name, item=seen).is_empty())
+    (tmp_path / "groups.csv").write_text(f"group,person\nsated,1\nkeen,{other}\n")
+    summary = batch.run(model, tmp_path / "groups.csv", tmp_path / "out", among=[seen])
+    assert (summary.groups, picks(tmp_path / "out")["group"].to_list()) == (1, ["keen"])
+    assert summary.causes["sated"].startswith("Nothing is left to pick")
+
+
 def test_a_killed_run_resumes_without_losing_or_repeating_a_group(model, tmp_path):
     groups, out = tmp_path / "groups.csv", tmp_path / "out"
     write_groups(groups, 40_000)

@@ -24,6 +24,7 @@ from settee.support.progress import track
 _JOB, FINISHED = "_job-", "_SUCCESS"
 _ROWS_A_PART = 8_000  # of the groups file: a few seconds' work, which is all that a kill can cost
 _LEFT_BY_A_KILL = re.compile(rf"\.(part-\d+\.parquet|{_JOB}\w+|{FINISHED})\.\w+\.partial")
+_NO_CANDIDATE = "Nothing is left to pick: every item is seen, ruled out or not on air."
 _MEMBERS = pl.Schema({"group": pl.String, "person": pl.String})
 
 
@@ -144,7 +145,10 @@ def _picks(shared: tuple[Recommender, int, Options], members: pl.DataFrame) -> b
     picks = rec.recommend_many(
         members, k, on_error=lambda group, error: bad.update({group: str(error)}), **options
     )
-    tally = {"groups": members["group"].n_unique() - len(bad), "bad": bad}
+    served = picks["group"].unique()
+    others = members["group"].filter(~members["group"].is_in(served.implode()))
+    bad = {group: bad.get(group, _NO_CANDIDATE) for group in others.unique(maintain_order=True)}
+    tally = {"groups": len(served), "bad": bad}
     part = io.BytesIO()
     picks.write_parquet(part, metadata={"settee": json.dumps(tally)})
     return part.getvalue()
