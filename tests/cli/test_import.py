@@ -98,6 +98,55 @@ def test_a_second_import_drops_nobody(cli, tmp_path):
         assert len(rated(read(out), "me")) == mine
 
 
+def log(folder, name, *rows):
+    return write(folder, name, "\n".join(["person,start,end,household,series", *rows]))
+
+
+def test_a_second_import_drops_no_week_of_a_log(cli, tmp_path):
+    out = tmp_path / "out"
+    first, second = (
+        log(tmp_path, f"{day}.csv", f"Ada,2025-01-{day} 20:00,2025-01-{day} 21:00,h,Up")
+        for day in (13, 20)
+    )
+    assert cli("import", first, "--out", out).status == 0
+    before, run = contents(out), cli("import", second, "--out", out)
+    assert (run.status, contents(out)) == (2, before)
+    assert "views from 2025-01-13 to 2025-01-13" in " ".join(run.err.split())
+    for more in ([first, "--zone", "Asia/Tokyo"], [out, second]):
+        assert cli("import", *more, "--out", out).status == 0
+    assert len(read(out).table("views")) == 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_later_logs_are_read_in_the_zone_of_the_folder(cli, tmp_path, order):
+    first, second = (
+        log(tmp_path, f"{who}.csv", f"{who},2025-01-06 21:00,2025-01-06 22:00,h,Up")
+        for who in ("Ada", "Bo")
+    )
+    cli("import", first, "--zone", "Europe/Berlin", "--out", tmp_path / "out")
+    data = read(*[tmp_path / "out", second][::order])
+    assert data.table("views")["start"].dt.hour().to_list() == [20, 20]
+    assert list(data.groups) == ["Ada+Bo"]
+
+
+def test_a_corrected_guide_replaces_the_cancelled_programme(tmp_path):
+    slot = '<programme start="20250106210000" stop="20250106220000" channel="1">'
+    files = [
+        write(tmp_path, f"g/{n}.xml", f"<tv>{slot}<title>{title}</title></programme></tv>")
+        for n, title in enumerate(["News", "Election"])
+    ]
+    for data in (read(*files), read(tmp_path / "g")):
+        assert data.table("guide")["series"].to_list() == ["Election"]
+        assert (data.report.read, data.report.kept) == (2, 1)
+    rows = "Ada,2025-01-06 20:50,2025-01-06 22:00,h,1\nBo,2025-01-06 21:10,2025-01-06 22:00,h,1"
+    views = write(tmp_path, "v.csv", f"person,start,end,household,channel\n{rows}")
+    write_tables(read(views, files[0]), tmp_path / "out")
+    corrected, right = read(tmp_path / "out", files[1]), read(views, files[1])
+    assert set(rated(right)) == {("Ada", "Election"), ("Bo", "Election")}
+    for name in ("ratings", "history"):
+        assert corrected.table(name).equals(right.table(name))
+
+
 def test_newer_files_and_new_accounts_may_be_imported_again(cli, tmp_path):
     for rows in ("Up,4,3\nElf,1,1", "Up,5,"):
         club = write(tmp_path, "club.csv", f"Film,@ada,007\n{rows}")

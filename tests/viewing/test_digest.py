@@ -195,6 +195,28 @@ def test_a_person_is_not_mistaken_for_the_group_with_their_number():
     assert set(shares(digest(tables(views=views, groups=groups)))) == {(p, "Ferry") for p in "123"}
 
 
+@pytest.mark.parametrize(("home", "viewers"), [("flat", "23"), ("house", "34")])
+def test_a_number_is_an_account_only_in_the_home_of_its_members(home, viewers):
+    views = [("2", 0, 40, home, None, "1", "Ferry"), ("3", 50, 90, "house", None, "2", "Ferry")]
+    digested = digest(tables(views=views, groups=[("2", "3"), ("2", "4")]))
+    assert set(shares(digested)) == {(person, "Ferry") for person in viewers}
+    assert ("Shared accounts" in str(digested.report)) == (home == "house")
+
+
+def test_a_name_given_later_takes_the_history():
+    views = [(person, 0, 40, "home", None, "1", "Ferry") for person in ("Ada", "Bo")]
+    first, named = digest(tables(views=views)), tables(groups=[("us", "Bo"), ("us", "Ada")])
+    for data in (build(digest(first + named)), add_views(build(first), named)):
+        assert shares(data, "history") == {("us", "Ferry"): 1}
+
+
+def test_a_later_guide_replaces_the_programmes_whose_time_it_fills():
+    guide = [("1", 0, 60, "a", "News"), ("1", 60, 90, "b", "Quiz"), ("1", 90, 120, "c", "Golf")]
+    first = digest(tables(views=[("Ada", 0, 120, None, "1")], guide=guide))
+    data = add_views(build(first), tables(guide=[("1", 0, 90, "d", "Election")]))
+    assert set(shares(data)) == {("Ada", "Election"), ("Ada", "Golf")}
+
+
 def test_a_declared_group_keeps_its_id_and_new_ids_never_clash():
     groups = [("pair", "Ed"), ("pair", "Di"), ("Ada+Bo+Cy", "Di"), ("Ada+Bo+Cy", "Flo")]
     digested = digest(tables(views=VIEWS, guide=GUIDE, groups=groups))

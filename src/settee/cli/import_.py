@@ -33,13 +33,14 @@ def run(
 
     from settee.ingest import check_output, csv_text, read, write_tables
     from settee.ingest.aliases import Aliases
-    from settee.ingest.writing import ALIASES, check_nobody_lost
+    from settee.ingest.losses import check_nothing_lost
+    from settee.ingest.writing import ALIASES
 
     check_output(out)
     options = (reading or Reading()).given()
     aliases = Aliases.at(options.pop("aliases", out / ALIASES))
     data = read(*sources, **options, aliases=aliases, scheduler=scheduler)
-    check_nobody_lost(data, out)
+    check_nothing_lost(data, out)
     beside = {}
     if aliases.path != out / ALIASES:
         say(*aliases.save())

@@ -81,13 +81,14 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
 
     people, items, groups = _each(grown, [data.people, data.items, data.groups], tables)
 
-    def events(name: str, who: Ids) -> Events:
+    def events(name: str, who: Ids, log: Events | None = None) -> Events:
         earlier: Events = getattr(data, name)
         if name not in tables:
             return earlier
-        return earlier.including(_encoded(tables, name, who, items, data))
+        later = _encoded(tables, name, who, items, data)
+        return (earlier.giving_way(later, log) if log else earlier).including(later)
 
-    every_rating = events("ratings", people)
+    every_rating = events("ratings", people, data.occasions)
     ratings = every_rating.latest()
     repeats = len(every_rating) - len(ratings)
     report = data.report + tables.report
@@ -99,7 +100,7 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
         items=items,
         groups=groups,
         ratings=ratings,
-        history=events("history", groups),
+        history=events("history", groups, data.group_occasions),
         occasions=events("occasions", people),
         group_occasions=events("group_occasions", groups),
         membership=_membership(data.membership, tables["groups"], groups, people),

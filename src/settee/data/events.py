@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from settee.support.arrays import Bools, Floats, Ints, spans
+from settee.support.arrays import Bools, Floats, Ints, matches, spans
 from settee.support.stored import stored
 from settee.support.threads import over_ranges
 
@@ -76,6 +76,21 @@ class Events:
         keep[np.delete(rows, winners % len(rows))] = False
         kept = pl.DataFrame(vars(self)).filter(keep)  # many times faster than numpy at this
         return Events(*(column.to_numpy() for column in kept))
+
+    def made_from(self, occasions: "Events") -> Ints:
+        """How many of a log's occasions each rating was worked out from; 0 for a stated one."""
+        if not len(occasions):
+            return np.zeros(len(self), np.intp)
+        pairs = occasions.pairs
+        first, end = (np.searchsorted(pairs, self.pairs, side) for side in ("left", "right"))
+        counts: Ints = (end - first) * (self.time == occasions.time[end - 1])
+        return np.where(np.isnan(self.rating), 0, counts)
+
+    def giving_way(self, stated: "Events", occasions: "Events") -> "Events":
+        """Without the ratings that a log gave, where there is now a stated one of any date."""
+        _, rows = matches(self.pairs, stated.pairs[~np.isnan(stated.rating)])
+        outdated = rows[self.take(rows).made_from(occasions) > 0]
+        return Events(*(np.delete(column, outdated) for column in self._columns))
 
     def take(self, rows: Ints | Bools | slice) -> "Events":
         return Events(*(column[rows] for column in self._columns))

@@ -9,6 +9,7 @@ import polars as pl
 
 from settee.data import Scale, Tables
 from settee.ingest.aliases import Aliases
+from settee.ingest.guides import with_latest_guide
 from settee.ingest.linking import ITEM_COLUMNS, item_ids, linked
 from settee.ingest.parts import Part
 from settee.ingest.people import people_in
@@ -20,7 +21,7 @@ _NUMBER = r"^[0-9]+$"
 
 
 def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
-    parts, scale = on_one_scale(_without_copies(parts), scale)
+    parts, scale = on_one_scale(with_latest_guide(_without_copies(parts)), scale)
     base, foreign = _sorted_out(parts)
     if foreign:
         foreign, catalogue = linked(_sum(base), foreign, aliases)

@@ -14,6 +14,7 @@ import polars as pl
 from settee.data import SCHEMAS, Dataset, ReadReport, Tables
 from settee.ingest import files
 from settee.ingest.files import File
+from settee.ingest.guides import with_latest_guide
 from settee.ingest.layouts import read_layout
 from settee.ingest.mapping import read_mapping
 from settee.ingest.pages import frame_page, records_page
@@ -181,7 +182,9 @@ def _joined(parts: list[Part], name: str) -> list[Part]:
     tidy = [part for part in parts if part.source is None]
     if len(tidy) < 2:
         return tidy + [part for part in parts if part.source]
-    catalogue_first = sorted(tidy, key=lambda part: set(part.tables.frames) != {"items"})
+    catalogue_first = sorted(
+        with_latest_guide(tidy), key=lambda part: set(part.tables.frames) != {"items"}
+    )
     tables = reduce(add, (part.tables for part in catalogue_first))
     return [Part(name, tables), *(part for part in parts if part.source)]
 

@@ -93,13 +93,19 @@ def read_tables(
 
 
 def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[Part]:
-    """In the order given. A grid that cannot tell its way yet is read again after the rest."""
+    """In the order given. A source is read again if a later one tells its way or its time zone."""
     found: list[list[Part] | None] = []
     for source, table in track(wanted, "Reading", len(wanted)):
         try:
-            found.append(gather(source, reader, table))
+            parts = gather(source, reader, table)
         except UnorientedError:
             found.append(None)
+            continue
+        zones = [zone for part in parts for zone in part.tables["log_rules"]["zone"].drop_nulls()]
+        if reader.options.zone is None and zones:
+            reader = replace(reader, options=replace(reader.options, zone=zones[-1]))
+            found = [None] * len(found)
+        found.append(parts)
     return [
         part
         for (source, table), parts in zip(wanted, found, strict=True)

@@ -14,7 +14,7 @@ import polars as pl
 from settee.data import Dataset, Feedback, Scale, Tables
 from settee.ingest import cells, tidy
 from settee.ingest.files import File
-from settee.support.errors import SetteeError, quoted
+from settee.support.errors import SetteeError
 from settee.support.files import StrPath, check_folder, new_folder
 from settee.support.progress import track
 
@@ -41,26 +41,6 @@ def csv_text(frame: pl.DataFrame) -> str:
 def check_output(folder: StrPath) -> None:
     """Fail now if `write_tables` would refuse this folder."""
     check_folder(folder, partial(_is_ours, _checksums(Path(folder))))
-
-
-def check_nobody_lost(data: Dataset, folder: StrPath) -> None:
-    """Fail if writing `data` would drop people whom an earlier import put in this folder."""
-    files = [Path(folder) / f"{name}.csv" for name in tidy.NEEDS if "person" in tidy.NEEDS[name]]
-    scans = [pl.scan_csv(file, infer_schema=False, glob=False) for file in files if file.is_file()]
-    if not scans:
-        return
-    earlier = pl.concat(rows.select("person").unique() for rows in scans).collect().to_series()
-    # A profile that is now declared a shared account is still in the log.
-    staying = pl.concat([data.people.names, data.table("views")["person"].unique()])
-    written = pl.select(cells.guarded(pl.lit(staying))).to_series()
-    if lost := sorted(set(earlier.filter(~earlier.is_in(written.implode())))):
-        names = ", ".join(map(quoted, lost[:3])) + (
-            f" and {len(lost) - 3:,} more" if lost[3:] else ""
-        )
-        raise SetteeError(
-            f"{folder} holds {names}, whom this import would drop. To add to the folder, name it "
-            "as a source too. To start afresh, delete it."
-        )
 
 
 def write_tables(

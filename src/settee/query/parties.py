@@ -60,6 +60,8 @@ class Roster:
             raise SetteeError(f"{quoted(name)} is a person, not a group. Give people as a list.")
         known = data.groups.number(name)
         if people := data.membership[known].tolist():
+            if len(data.group_occasions) and not data.histories(np.array([known]))[0].lengths[0]:
+                known = self._with_most_history(frozenset(people))  # a log credits only one name
             return Party(people, [data.people[person] for person in people], known)
         # An account whose people are not known speaks through its history, as one member.
         self._profiles.append(data.histories(np.array([known]))[0])

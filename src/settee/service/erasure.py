@@ -8,8 +8,7 @@ import polars as pl
 
 from settee.data import Dataset, Events, Ids, Membership
 from settee.support.arrays import Bools, Ints, offsets
-
-_VACANT = "\0"  # no id from a request starts with this
+from settee.support.errors import VACANT
 
 
 def ended_groups(data: Dataset, people: Collection[str]) -> Bools:
@@ -24,13 +23,24 @@ def ended_groups(data: Dataset, people: Collection[str]) -> Bools:
     return ended
 
 
+def accounts_among(data: Dataset, groups: Bools) -> list[str]:
+    """Those of these groups that the log names where it would name a person."""
+    names = data.groups.names.filter(groups)
+    in_log = names.is_in(data.table("views")["person"].implode())
+    return names.filter(in_log & ~names.is_in(data.people.names.implode())).to_list()
+
+
 def without(data: Dataset, people: Collection[str]) -> Dataset:
     """Their numbers are left vacant, so that a model of `data` still applies."""
     gone, ended = data.people.names.is_in(people).to_numpy(), ended_groups(data, people)
     members = data.membership
     stays = ~gone[members.people] & ~ended[members.groups]
     sizes = np.bincount(members.groups[stays], minlength=len(members))
-    barred = {"person": people, "other": people, "group": data.groups.names.filter(ended).to_list()}
+    barred = {
+        "person": [*people, *accounts_among(data, ended)],
+        "other": people,
+        "group": data.groups.names.filter(ended).to_list(),
+    }
 
     def others(events: Events, dropped: Bools) -> Events:
         return events.take(~dropped[events.who])
@@ -77,11 +87,11 @@ def compacted(data: Dataset) -> Dataset:
 
 
 def _vacated(ids: Ids, gone: Bools) -> Ids:
-    names = [f"{_VACANT}{n}" if gone[n] else name for n, name in enumerate(ids)]
+    names = [f"{VACANT}{n}" if gone[n] else name for n, name in enumerate(ids)]
     return Ids.of(ids.kind, names)
 
 
 def _occupied(ids: Ids) -> tuple[Ids, Ints, Bools]:
     """The ids in use, the new number of each old one, and which of the old ones they are."""
-    stays = ~ids.names.str.starts_with(_VACANT).to_numpy()
+    stays = ~ids.names.str.starts_with(VACANT).to_numpy()
     return Ids(ids.kind, ids.names.filter(stays)), (np.cumsum(stays) - 1).astype(np.int32), stays

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from settee import __version__, bundle
 from settee.data import Dataset, ReadReport
 from settee.recommender import Recommender, fit, load
-from settee.service.erasure import compacted, ended_groups
+from settee.service.erasure import accounts_among, compacted, ended_groups
 from settee.service.replay import replayed
 from settee.service.store import UNAVAILABLE, Database, journal, models
 from settee.service.store.schema import rooms, state
@@ -89,9 +89,11 @@ class Live:
 
     def erase(self, person: str) -> None:
         data = self.current().data
-        groups = data.groups.names.filter(ended_groups(data, [person])).to_list()
+        ended = ended_groups(data, [person])
         with self.database.writing() as connection:
-            journal.erase(connection, person, groups)
+            journal.erase(connection, person, data.groups.names.filter(ended).to_list())
+            for account in accounts_among(data, ended):
+                journal.erase(connection, account, [])
             models.ask_for_refit(connection, 0)
 
     def ask_for_refit(self) -> None:

@@ -16,15 +16,14 @@ def replayed(data: Dataset, rows: Mapping[str, list[Row]]) -> Dataset:
     if erased := {row["digest"] for row in rows.get(ERASURE, ())}:
         data = without(data, [person for person in data.people if digest(person) in erased])
     frames = {kind: _frame(kind, rows[kind]) for kind in rows if kind != ERASURE}
-    views = frames.pop("views", None)
     if "history" in frames:  # DATA may be an export of this very journal
         occasion = ["group", "item", "time"]
         frames["history"] = frames["history"].join(
             data.table("history"), occasion, "anti", maintain_order="left"
         )
-    if frames:
-        data = extend(data, Tables(frames))
-    return data if views is None else add_views(data, Tables({"views": views}))
+    if "views" in frames or ("groups" in frames and "views" in data.frames):
+        return add_views(data, Tables(frames))
+    return extend(data, Tables(frames)) if frames else data
 
 
 def _frame(kind: str, rows: list[Row]) -> pl.DataFrame:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from importlib import import_module
+from itertools import islice
 from types import ModuleType
 
+VACANT = "\0"  # starts the id that holds an erased one's place. No id from a request does.
 _FEW = 8
 _LONGEST_QUOTE = 80
 
@@ -28,6 +30,16 @@ def quoted(value: object) -> str:
     """A user's value, safe to print and short enough to read."""
     text = str(value)
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def some_of(names: Collection[str], most: int = 3) -> str:
+    """The first few names, and how many more there are.
+
+    >>> some_of("abcde")
+    "'a', 'b', 'c' and 2 more"
+    """
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, islice(names, most))) + more
 
 
 def counted(count: int, noun: str) -> str:
@@ -67,6 +79,7 @@ def unknown(kind: str, name: object, known: Collection[str], most: int = _FEW) -
     >>> print(unknown("strategy", "boarda", ["borda", "copeland"]))
     Unknown strategy 'boarda'. Did you mean 'borda'?
     """
+    known = [choice for choice in known if not choice.startswith(VACANT)]
     if (match := nearest(str(name), known)) is not None:
         hint = f" Did you mean {quoted(match)}?"
     elif 0 < len(known) <= most:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from settee.data import TIME, ReadReport, Scale, Tables
+from settee.support.errors import some_of
 from settee.support.executor import executor
 from settee.support.progress import track
 from settee.viewing.log import PART_ROWS, Log, shared_accounts
@@ -101,7 +102,9 @@ def _with_group_ids(
         .group_by("group", maintain_order=True)
         .agg("person", in_log=pl.col("person").is_in(log.people.names.implode()).all())
     )
-    ids = {frozenset(people): group for group, people, _ in listed.filter("in_log").rows()[::-1]}
+    # The first name that was given to these people wins, also over one that a digest made up.
+    ranked = sorted(listed.filter("in_log").rows(), key=lambda row: _is_made_up(*row[:2]))
+    ids = {frozenset(people): group for group, people, _ in reversed(ranked)}
     names = log.people.names.to_list()
     taken = {*listed["group"].to_list(), *names}
     new, named = [], []
@@ -123,6 +126,10 @@ def _with_group_ids(
     )
     groups = pl.concat([declared, pl.DataFrame(new, declared.schema, orient="row")])
     return groups, occasions.select("group", "item", "time")
+
+
+def _is_made_up(group: str, people: list[str]) -> bool:
+    return group.rstrip("+") == "+".join(sorted(people))
 
 
 def _stated(tables: Tables, log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -173,6 +180,10 @@ def _with_counts(report: ReadReport, parts: list[Watched], log: Log, rules: LogR
         f"{sum(part.too_short for part in parts):,} more were left "
         f"within {rules.min_minutes:g} minutes and do not count."
     )
+    if len(accounts := log.accounts["group"].unique(maintain_order=True)):
+        report = report.note(
+            f"Shared accounts, whose views count for each member: {some_of(accounts)}."
+        )
     if log.seats["home"].count() == 0 and len(log.people) > 1:
         return report.note(
             "The log does not say who watched together. Add a `household` column, "

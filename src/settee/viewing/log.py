@@ -113,6 +113,17 @@ def shared_accounts(views: pl.DataFrame, groups: pl.DataFrame, people: pl.Series
     group = pl.col("group")
     is_person = group.is_in(pl.concat([groups["person"], people]).implode())
     # Where groups and people are both numbered from 1, a number in the log is a person.
-    numbered_alike = is_person.any() & group.str.contains(r"^\d+$")
+    is_number = group.str.contains(r"^\d+$")
     in_log = group.is_in(views["person"].unique().implode())
-    return groups.filter(in_log & ~is_person & ~numbered_alike).unique(maintain_order=True)
+    accounts = groups.filter(in_log & ~is_person & ~(is_person.any() & is_number))
+    if len(numbered := accounts.filter(is_number)):
+        accounts = accounts.remove(group.is_in(_living_apart(numbered, views).implode()))
+    return accounts.unique(maintain_order=True)
+
+
+def _living_apart(groups: pl.DataFrame, views: pl.DataFrame) -> pl.Series:
+    """The groups whose namesake in the log watches only in other homes than their members do."""
+    homes = views.select("person", "household").drop_nulls().unique()
+    both = groups.join(homes, "person").join(homes, left_on="group", right_on="person")
+    is_shared = (pl.col("household") == pl.col("household_right")).any().over("group")
+    return both.remove(is_shared)["group"]

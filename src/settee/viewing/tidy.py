@@ -3,7 +3,7 @@
 import polars as pl
 
 from settee.data import TIME, ReadReport
-from settee.support.errors import nearest, quoted
+from settee.support.errors import nearest, quoted, some_of
 from settee.viewing.times import YEARS
 
 LONGEST = pl.duration(hours=24)  # of one view or one programme
@@ -74,6 +74,20 @@ def tidy_guide(
     return ledger.rows.with_columns(_EPISODE.fill_null(airing)), ledger.report
 
 
+def starting_during(rows: pl.DataFrame, guide: pl.DataFrame) -> pl.DataFrame:
+    """The channel and start of each of `rows` that starts during a programme, and its series."""
+    slots = guide.select(*_SLOT, "series", "end").drop_nulls().sort("start")
+    starts = rows.select(_SLOT).drop_nulls().sort("start")
+    met = starts.join_asof(slots, on="start", by="channel", check_sortedness=False)
+    return met.filter(_END > _START).drop("end")
+
+
+def outlasting(guide: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
+    """The programmes of `guide` that do not start while one of a `later` guide is on."""
+    replaced = starting_during(guide, tidy_guide(later, "UTC", ReadReport())[0])
+    return guide.join(replaced, _SLOT, "anti", maintain_order="left")
+
+
 def tidy_views(
     views: pl.DataFrame, guide: pl.DataFrame, zone: str, report: ReadReport
 ) -> tuple[pl.DataFrame, ReadReport]:
@@ -128,6 +142,5 @@ def _about_unknown(strange: pl.Series, channels: pl.Series) -> str:
     if channels.is_empty():
         return "Views that name only a channel need a guide, and there is none."
     match = nearest(strange[0], channels)
-    names = ", ".join(map(quoted, strange.head(5))) + (", ..." if len(strange) > 5 else "")
     hint = f" Is {quoted(strange[0])} the guide's {quoted(match)}?" if match else ""
-    return f"Channels that are not in the guide: {names}.{hint}"
+    return f"Channels that are not in the guide: {some_of(strange, 5)}.{hint}"

@@ -10,11 +10,11 @@ from settee.support.arrays import Bools, Floats
 from settee.viewing.digest import rated
 from settee.viewing.log import Log, shared_accounts
 from settee.viewing.rules import LogRules
-from settee.viewing.tidy import tidy_guide, tidy_views
+from settee.viewing.tidy import outlasting, tidy_guide, tidy_views
 
 
 def add_views(data: Dataset, tables: Tables) -> Dataset:
-    """Like `extend`, for tables with views or a guide. The ratings are those of a whole digest."""
+    """Like `extend`, for data with a log, or new views. The ratings are those of a whole digest."""
     others = {name: rows for name, rows in tables.frames.items() if name not in ("views", "guide")}
     if others:
         data = extend(data, Tables(others))
@@ -27,7 +27,8 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     guide, old = data.table("guide"), data.table("views")
     zone = LogRules.of(data.table("log_rules")).zone
     if "guide" in tables:
-        guide, report = tidy_guide(pl.concat([guide, tables["guide"]]), zone, report)
+        airings = pl.concat([outlasting(guide, tables["guide"]), tables["guide"]])
+        guide, report = tidy_guide(airings, zone, report)
     new, report = tidy_views(tables["views"], guide, zone, report)
     recent = old.filter(pl.col("start") >= new["start"].min()) if len(new) else new
     fresh = new.join(recent, new.columns, "anti", nulls_equal=True, maintain_order="left")
@@ -38,6 +39,7 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     accounts = shared_accounts(views, known["groups"], known["people"]["person"])
     whole = Log(views, guide, accounts)
     changed = pl.col("row") >= (0 if "guide" in tables else len(old))
+    changed |= pl.col("person").is_in(whole.people.encode(tables["groups"]["person"]))
     touched = whole.seats.filter(pl.col("circle").is_in(pl.col("circle").filter(changed).implode()))
     part = Log(views[touched["row"].unique().sort()], guide, accounts)
 
@@ -48,6 +50,11 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     groups = data.membership.groups[is_touched[data.membership.people]]
     group_is_touched = np.bincount(groups, minlength=len(data.groups)) > 0
     theirs = _only(data, is_touched, group_is_touched)
+    theirs = replace(
+        theirs,
+        ratings=theirs.ratings.take(theirs.ratings.made_from(theirs.occasions) == 0),
+        history=theirs.history.take(theirs.history.made_from(theirs.group_occasions) == 0),
+    )
     given = {**known, **{name: theirs.table(name) for name in ("ratings", "history")}}
     redone = rated(Tables(given, scale=data.scale), part, whole.available)
 
@@ -82,12 +89,9 @@ def _only(data: Dataset, people: Bools, groups: Bools) -> Dataset:
 
 def _reshared(rows: Events, occasions: Events, available: Floats, data: Dataset) -> Events:
     """A longer period brings more episodes, which changes the shares of everyone else too."""
-    if not len(occasions):
-        return rows
-    pairs = occasions.pairs
-    first, end = (np.searchsorted(pairs, rows.pairs, side) for side in ("left", "right"))
-    from_log = (first < end) & (rows.time == occasions.time[end - 1]) & ~np.isnan(rows.rating)
-    share = (end - first)[from_log] / available[rows.item[from_log]]
+    episodes = rows.made_from(occasions)
+    from_log = episodes > 0
+    share = episodes[from_log] / available[rows.item[from_log]]
     rating = rows.rating.copy()
     rating[from_log] = data.scale.low + share * data.scale.span
     return replace(rows, rating=rating)

@@ -104,7 +104,7 @@ def add_history(request: Request, id: Id, batch: Batch[rows.Occasion]) -> Stored
 
 @router.put("/groups/{id:path}")
 def put_group(request: Request, id: Id, group: rows.Membership) -> Stored:
-    """Create a group, or change its members. Its history stays."""
+    """Create a group, or change its members. Its history stays, but for a log's part."""
     people = _data(request).people
     members = [people[people.number(member)] for member in dict.fromkeys(group.members)]
     return _append(request, "groups", [{"group": id, "members": members}])

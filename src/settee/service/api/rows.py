@@ -120,11 +120,14 @@ class View(Row):
     series: Id | None = None
 
     def stored(self, data: Dataset) -> journal.Row:
-        if not timedelta() < _utc(self.end, data) - _utc(self.start, data) <= _LONGEST_VIEW:
+        start, end = _utc(self.start, data), _utc(self.end, data)
+        if end <= start:  # perhaps in the hour that came twice, as the clocks went back
+            end = _utc(self.end.replace(fold=1), data)
+        if not timedelta() < end - start <= _LONGEST_VIEW:
             raise SetteeError("A view ends after it starts, and within a day.")
         if not (self.channel or self.episode or self.series):
             raise SetteeError("A view needs a series, an episode or a channel.")
-        return super().stored(data)
+        return super().stored(data) | {"end": end.isoformat()}
 
     def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
         if self.series:

@@ -1,0 +1,56 @@
+"""Writes to a service whose ratings and groups come from a viewing log."""
+
+import polars as pl
+import pytest
+
+import settee
+from tests.service.test_records import rate, ratings, view
+from tests.service.tools import exported, ok, refit, refused
+
+
+@pytest.fixture
+def log():
+    rows = [view(who, "Ferry", 9, household="h") for who in ("Ada", "Bo")]
+    rows += [view("Cy", series, 8, household="x") for series in ("Quiz", "Golf")]
+    return pl.DataFrame(rows)
+
+
+def test_a_stated_rating_wins_over_a_later_view(worker, log):
+    api = worker(settee.read(log))
+    rate(api, ("Ada", "Ferry", 0, "2025-03-01T00:00:00Z"))
+    assert ratings(api, "Ada") == {"Ferry": 0}
+    refit(api)
+    ok(api.post("/v1/views", json=[view("Ada", "Ferry", 10)]))
+    assert (ratings(api, "Ada"), ratings(api, "Bo")) == ({"Ferry": 0}, {"Ferry": 1})
+
+
+def test_a_group_named_later_has_the_history_of_its_members(worker, log):
+    api = worker(settee.read(log))
+    ok(api.put("/v1/groups/us", json={"members": ["Ada", "Bo"]}))
+    assert [row["item"] for row in ok(api.get("/v1/groups/us"))["history"]] == ["Ferry"]
+    questions = [{"group": "us"}, {"group": "Ada+Bo"}, {"members": ["Ada", "Bo"]}]
+    first, *others = (ok(api.post("/v1/recommend", json=asked)) for asked in questions)
+    assert "own history" in " ".join(first["notes"])
+    assert others == [first, first]
+
+
+def test_a_view_may_end_after_the_clocks_go_back(worker, log):
+    api = worker(settee.read(log, zone="Europe/Berlin"))
+    row = {"person": "Di", "series": "Quiz", "start": "2025-10-26 02:40", "end": "2025-10-26 02:10"}
+    ok(api.post("/v1/views", json=[row]))
+    assert "2025-10-26T00:40:00Z,2025-10-26T01:10:00Z" in exported(api)["views.csv"]
+
+
+def test_a_shared_account_goes_with_its_last_member(worker, log):
+    rows = pl.concat([log, pl.DataFrame([view("Sofa", "Secret", 7, household="h")])])
+    data = settee.read(rows, accounts={"Sofa": ["Ada", "Bo"]})
+    api = worker(data)
+    ok(api.post("/v1/views", json=[view("Sofa", "Secret", 12, household="h")]))
+    for person in ("Ada", "Bo"):
+        ok(api.delete(f"/v1/people/{person}"))
+    assert "x00" not in refused(api.get("/v1/groups/nope"), 404)
+    refit(api)
+    for client in (api, worker(settee.read(rows))):
+        ok(client.post("/v1/views", json=[view("Di", "Quiz", 11, household="h")]))
+        refused(client.get("/v1/people/Sofa"), 404)
+        assert not [name for name, text in exported(client).items() if "Sofa" in text]
