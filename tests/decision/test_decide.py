@@ -176,3 +176,33 @@ def test_an_age_in_the_grid_outlasts_a_people_table_that_gives_none():
     people = pl.DataFrame({"person": ["Tim"], "weight": [2]})
     items = pl.DataFrame({"item": ["Saw"], "age_limit": [18]})
     assert decide(grid, people=people, items=items).items == ["Up"]
+
+
+FAMILY = pl.DataFrame({"person": ["Mum", "Kid"], "age": [40, 8]})
+FILMS = pl.DataFrame({"Film": ["Alien", "Up"], "Mum": [5, 3], "Kid": [5, 3]})
+
+
+@pytest.mark.parametrize("heading", ["Age rating", "Certificate", "Min age", "BBFC", "Age"])
+def test_a_grid_gives_age_limits_under_any_usual_heading(heading):
+    grid = FILMS.with_columns(pl.Series(heading, ["18", "U"]))
+    assert decide(grid, people=FAMILY).items == ["Up"]
+
+
+@pytest.mark.parametrize("title", ["Alien (1979)", "alien"])
+def test_an_age_limit_finds_its_item_however_the_title_is_spelled(title):
+    items = pl.DataFrame({"Title": [title], "Age limit": [18]})
+    assert decide(FILMS, people=FAMILY, items=items).items == ["Up"]
+
+
+def test_an_age_limit_is_not_guessed_between_namesakes():
+    items = pl.DataFrame({"Title": ["Alien (1979)", "Alien (2030)"], "Age limit": [18, 0]})
+    with pytest.raises(SetteeError, match=r"'Alien' could be .* Give its year"):
+        decide(FILMS, people=FAMILY, items=items)
+    dated = FILMS.with_columns(Year=pl.Series([2030, 2009]))
+    assert decide(dated, people=FAMILY, items=items).items == ["Alien", "Up"]
+
+
+def test_options_take_titles_as_recommend_does():
+    picks = decide(FILMS.with_columns(Year=pl.Series([1979, 2009])), past=[["alien (1979)"]])
+    assert picks.items == ["Up"]
+    assert "earlier evening" in picks.why_not("ALIEN")

@@ -88,3 +88,9 @@ def test_marks_are_not_taken_for_places(form, question, marks, up):
 def test_an_exponent_is_no_french_ordinal(form):
     data = form("Name", "Ada,5E+00,2E+00,1E+00", grid="Films", items=("Up", "Heat", "Elf"))
     assert rated(data, "Ada") == {"Up": 5, "Heat": 2, "Elf": 1}
+
+
+def test_a_numbered_label_for_unseen_is_no_rating(tmp_path):
+    text = "Name,Rate [Heat],Rate [Up]\nAda,5 - Love it,0 - Haven't seen it\nBo,1 - None,4"
+    data = read(write(tmp_path, "form.csv", text))
+    assert rated(data) == {("Ada", "Heat"): 5, ("Bo", "Heat"): 1, ("Bo", "Up"): 4}

@@ -5,7 +5,7 @@ import pytest
 
 from settee import SetteeError, read
 from settee.ingest import write_tables
-from tests.ingest.checks import adds_up, assert_same, rated, write
+from tests.ingest.checks import adds_up, assert_same, rated, workbook, write
 
 
 @pytest.fixture
@@ -183,3 +183,55 @@ def test_a_frame_with_ages_is_a_grid_as_its_file_is():
     data = read(pl.DataFrame({"Name": ["Tim", "Mum"], "Age": [8, 41], "Up": [3, 4], "Saw": [5, 1]}))
     assert rated(data, "Mum") == {"Up": 4, "Saw": 1}
     assert data.table("people")["person", "age"].rows() == [("Tim", 8), ("Mum", 41)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("Week", [1, 2, 3, 4]),
+        ("Meeting no.", [1, 2, 3, 4]),
+        ("Seen?", ["TRUE", "FALSE", "", "TRUE"]),
+        ("Length", ["1:36", "2:50", "2:04", "1:37"]),
+        ("RT", ["98%", "83 %", "97%", "85%"]),
+    ],
+)
+def test_counters_ticks_times_and_percentages_are_nobody(typed, heading, values):
+    rows = [[*row, value] for row, value in zip(MARKS, values, strict=True)]
+    data = read(typed(lines([["Film", "Ada", "Bo", heading], *rows])))
+    assert (rated(data), f"not read as ratings: '{heading}'" in str(data.report)) == (RATED, True)
+
+
+@pytest.mark.parametrize(("label", "films"), [("Films seen", 3), ("So far", 8)])
+def test_a_row_of_counts_is_no_film(typed, label, films):
+    rows = [[f"F{n}", 1 + n % 5, 1 + n % 3] for n in range(films)]
+    data = read(typed(lines([["Film", "Ada", "Bo"], *rows, [label, films, films]])))
+    assert (len(data.items), str(data.scale)) == (films, "1 to 5")
+    assert len(read(typed(lines([["Film", "Ada", "Bo"], *rows[:3], ["Up", 3, 3]]))).items) == 4
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Date,Film,Ada,Bo / 2024-01-05,Heat,5,3 / 2023-01-05,Heat,1,1",
+        "Person,Film,Rating,Watched on / Ada,Heat,5,2024-06-01 / Ada,Heat,1,2023-01-05",
+    ],
+)
+def test_the_date_says_which_rating_is_the_latest(typed, rows):
+    assert rated(read(typed(rows)), "Ada") == {"Heat": 5}
+
+
+@pytest.mark.parametrize("name", ["movies", "Watchlist"])
+def test_a_grid_may_have_the_name_of_another_table(typed, tmp_path, name):
+    grid = [["Film", "Ada", "Bo"], *MARKS]
+    for path in (typed(lines(grid), f"{name}.csv"), workbook(tmp_path / "a.xlsx", **{name: grid})):
+        assert rated(read(path)) == RATED
+    wishes = typed("Title,Priority,Length / Up,1,96 / Elf,2,97", "watchlist.csv")
+    assert len(read(wishes).table("watchlist")) == 2
+
+
+def test_no_sheet_of_ratings_is_passed_over_in_silence(tmp_path):
+    grid = [["Film", "Ada", "Bo"], *MARKS]
+    data = read(workbook(tmp_path / "a.xlsx", Ratings=grid, Summary=grid))
+    assert (rated(data), "sheets not read: 'Summary'" in str(data.report)) == (RATED, True)
+    with pytest.raises(SetteeError, match=r"several sheets.*--sheet"):
+        read(workbook(tmp_path / "b.xlsx", **{"Ratings": grid, "Ratings 2024": grid}))

@@ -240,3 +240,26 @@ def test_movietweetings_titles_find_their_movielens_films(public, tmp_path):
     assert right / len(shared) >= 0.96
     assert wrong_among_shared / len(shared) < 0.001
     assert len(wrong) / len(found) < 0.002  # most are one film under two IMDb ids
+
+
+def test_a_matched_row_adds_what_the_catalogue_lacks(tmp_path):
+    items = catalogue("Alien (1979)", "Up (2009)").with_columns(age_limit=pl.Series([12, None]))
+    grid = write(tmp_path, "a.csv", "Film,Year,Runtime,BBFC,Ada,Bo\nAlien,1980,117,18,5,4")
+    rows = read(grid, items=items).catalogue.select("title", "year", "runtime", "age_limit")
+    assert rows.rows() == [("Alien (1979)", 1979, 117, 18), ("Up (2009)", 2009, None, None)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_long_table_of_new_people_has_its_own_scale(tmp_path, order):
+    club = write(tmp_path, "a.csv", "Person,Film,Rating\nAda,The Matrix,10\nAda,Jaws,1")
+    data = read(*[FILMS, club][::order])
+    assert (data.scale.high, sorted(rated(data, "Ada").values())) == (5, [1, 5])
+
+
+@pytest.mark.parametrize(
+    "text", ["Title,Year,Rating\n1917,2019,5\n300,2006,4", "Film,Rating\n1917,5\n300,4\nUp,1"]
+)
+def test_a_number_among_titles_is_no_id(tmp_path, text):
+    items = {"item": ["300", "1917", "7"], "title": ["Quiz (1994)", "Rock (1998)", "300 (2006)"]}
+    data = read(f"me={write(tmp_path, 'a.csv', text)}", items=pl.DataFrame(items))
+    assert rated(data, "me").items() >= {("1917", 5), ("300 (2006)", 4)}

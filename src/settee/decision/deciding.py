@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from settee.data import Ids, Scale, merged
+from settee.data import Ids, Scale
 from settee.data.groups import with_mean_one
 from settee.decision.sheet import Sheet
 from settee.query.items import listed
@@ -60,10 +59,9 @@ def decide(
     if not sheet.members:
         raise SetteeError("The table has nobody in it.")
     rated_on = Scale.of(sheet.ratings, sheet.scale if scale is None else scale)
-    ids, empty = pl.Series("item", sheet.items, pl.String), np.isnan(sheet.ratings)
-    catalogue = _catalogue(sheet, ids)
+    ids, catalogue, empty = sheet.ids, sheet.catalogue, np.isnan(sheet.ratings)
     circle = _circle(sheet, parse_weights(weights), ~empty)
-    shown = _past(past, ids)
+    shown = _past(past, sheet)
 
     notes, ratings = [], sheet.ratings
     bars: dict[str, Any] = {}  # by reason, which items it keeps out
@@ -88,10 +86,10 @@ def decide(
     if shown is not None:
         bars["it was shown on an earlier evening"] = np.isin(np.arange(len(ids)), shown)
 
-    titles = ids if catalogue is None else catalogue["title"].fill_null(ids)
+    titles = ids if catalogue is None else catalogue["title"]
 
     def why_barred(item: str) -> tuple[str, str]:
-        column = Ids("item", ids).number(item)
+        column = sheet.column(item)
         return titles[column], " and ".join(why for why, barred in bars.items() if barred[column])
 
     panel = Panel(
@@ -113,6 +111,7 @@ def decide(
         titles,
         notes=notes,
         why_barred=why_barred,
+        id_of=lambda name: sheet.items[sheet.column(name)],
         rated=lambda: sheet.ratings,
         estimated=empty if empty.any() else None,
         private=private,
@@ -137,15 +136,6 @@ def _estimated(sheet: Sheet, empty: Bools, refuse: bool) -> Floats:
     means = np.where(counts > 0, sums / np.maximum(counts, 1), sums.sum() / counts.sum())
     moves = np.nansum(sheet.ratings - means, axis=0) / ((~empty).sum(axis=0) + 1)
     return np.where(empty, means + moves, sheet.ratings)
-
-
-def _catalogue(sheet: Sheet, ids: pl.Series) -> pl.DataFrame | None:
-    if "items" not in sheet.tables:
-        return None
-    # A table may call an item by its title, where the catalogue has an id.
-    named = pl.when(pl.col("item").is_in(ids.implode())).then("item").otherwise("title")
-    described = merged(sheet.tables["items"].with_columns(item=named), "item")
-    return ids.to_frame().join(described, on="item", how="left", maintain_order="left")
 
 
 def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) -> Circle:
@@ -173,11 +163,10 @@ def _check_spelling(sheet: Sheet) -> None:
             )
 
 
-def _past(past: Any, ids: pl.Series) -> Ints | None:
+def _past(past: Any, sheet: Sheet) -> Ints | None:
     if past is None:
         return None
     if isinstance(past, str):
         raise SetteeError("A table has no history. Give past as evenings, each a list of items.")
-    items = Ids("item", ids)
     evenings = [listed(evening, "items") for evening in listed(past, "evenings")]
-    return Past.padded([[np.array([*map(items.number, shown)]) for shown in evenings if shown]])
+    return Past.padded([[np.array([*map(sheet.column, shown)]) for shown in evenings if shown]])

@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from settee.data import Ids, Scale, Tables, as_id, check_spellings
+from settee.data import Ids, Scale, Tables, as_id, build, check_spellings
+from settee.decision.catalogue import catalogue_of
+from settee.query import ItemNames
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
+from settee.support.lazy import lazy
 
 _DESCRIPTIONS = "people", "relations", "items"
 _NUMBERS = {int, float, np.int64, np.float64, np.float32, type(None)}
@@ -46,6 +49,28 @@ class Sheet:
         if sheet.tables.frames:
             check_spellings(Tables({**sheet.tables.frames, "ratings": sheet._names}))
         return sheet
+
+    @lazy
+    def ids(self) -> pl.Series:
+        return pl.Series("item", self.items, pl.String)
+
+    @lazy
+    def catalogue(self) -> pl.DataFrame | None:
+        return catalogue_of(self.ids, self.tables) if "items" in self.tables else None
+
+    def column(self, name: object) -> int:
+        """Of an item, called as in `recommend`: by its id or by its title."""
+        column = self._columns.get(as_id(name))
+        return self._by_title.number(name) if column is None else column
+
+    @lazy
+    def _columns(self) -> dict[str, int]:
+        return Ids("item", self.ids).numbers
+
+    @lazy
+    def _by_title(self) -> ItemNames:
+        items = self.ids.to_frame() if self.catalogue is None else self.catalogue
+        return ItemNames(build(Tables({"items": items})))
 
     @property
     def _names(self) -> pl.DataFrame:

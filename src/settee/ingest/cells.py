@@ -19,6 +19,7 @@ _SUMMARY = (
     r"|[ø⌀]|(durch)?schnitt|mittelwert|summe|gesamt|moyenne|promedio|gemiddelde|totaal|totale)"
     r"s?\.?( (rating|score|point|mark|vote|star)s?)?( (per|by) \w+)?( ?(/ ?|out of )\d+)?"
     r"( ?\(.*\))?:?$|^(overall( (rating|score))?|score)$"
+    r"|^(#|no\.?|number|films|movies|books|games)( of)? ?(seen|rated|watched|read|ratings|votes):?$"
 )
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
 

@@ -21,7 +21,7 @@ _NUMBER = r"^[0-9]+$"
 
 
 def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
-    parts, scale = on_one_scale(with_latest_guide(_without_copies(parts)), scale)
+    parts, scale = on_one_scale(_marked(with_latest_guide(_without_copies(parts))), scale)
     base, foreign = _sorted_out(parts)
     if foreign:
         foreign, catalogue = linked(_sum(base), foreign, aliases)
@@ -70,14 +70,23 @@ def _with_new_occasions(parts: list[Part]) -> Iterator[Part]:
         yield part
 
 
+def _marked(parts: list[Part]) -> list[Part]:
+    """With `by_title` set on the tidy parts whose item ids cannot stand as they are."""
+    tidy = [part for part in parts if part.source is None]
+    if len(tidy) < 2:
+        return parts
+    catalogue = next((part for part in tidy if len(_titles(part))), None)
+    return [
+        replace(part, by_title=part in tidy and not _keeps_its_ids(part, catalogue))
+        for part in parts
+    ]
+
+
 def _sorted_out(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     """The parts whose item ids stand as they are, and those whose items must be matched."""
     tidy = [part for part in parts if part.source is None]
     exports = [part for part in parts if part.source]
-    if len(tidy) < 2:
-        return tidy, exports
-    catalogue = next((part for part in tidy if len(_titles(part))), None)
-    base = [part for part in tidy if _keeps_its_ids(part, catalogue)]
+    base = [part for part in tidy if not part.by_title]
     # A club's grid and its history spell titles alike, so they are matched as one.
     together = [part for part in tidy if not (part in base or part.whose or len(_titles(part)))]
     apart = [part for part in tidy if part not in base + together]
@@ -95,6 +104,9 @@ def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
     is_id = ids.str.contains(_NUMBER)
     if catalogue:
         is_id |= ids.is_in(catalogue.tables["items"]["item"].implode())
+    has_years = "year" in part.tables["items"].columns
+    if part.stands_alone and (has_years or not is_id.all()):  # 300 and 1917 are films
+        is_id &= ~ids.str.contains(_NUMBER)
     return 2 * is_id.sum() > len(ids) or ids.is_empty()
 
 

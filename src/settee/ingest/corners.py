@@ -1,5 +1,6 @@
 """Where a grid's header is, and which way the grid runs."""
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from settee.ingest.pages import LINE, TOP_ROWS, Page
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK
 from settee.ingest.tidy import SPELLINGS
+from settee.social.ages import AGE_COLUMNS
 from settee.support.errors import SetteeError, quoted
 
 _CORNERS = {
@@ -74,14 +76,15 @@ def corner(row: list[str]) -> tuple[int, str] | None:
     return next(found, None) if len(filled) > 1 else None
 
 
-def rated_columns(page: Page, header: int, taken: Collection[int]) -> int:
-    """How many columns, other than those `taken`, look like somebody's ratings."""
+def rated_columns(page: Page, header: int, taken: Collection[int], top: float = math.inf) -> int:
+    """How many columns, other than those `taken`, look like somebody's ratings up to `top`."""
     names, rows = page.top[header], page.top[header + 1 :]
     if page.exact:  # a frame's top is only its header
         first = page.below(header).drop(LINE).head(TOP_ROWS)
         rows = [[str(cell) for cell in row] for row in first.rows()]
     free = [p for p, name in enumerate(names) if p not in taken and not is_margin(cells.key(name))]
-    return sum(any(_NUMBER.fullmatch("".join(row[p : p + 1])) for row in rows) for p in free)
+    columns = (filter(_NUMBER.fullmatch, ("".join(row[p : p + 1]) for row in rows)) for p in free)
+    return sum(any(float(cell.replace(",", ".")) <= top for cell in some) for some in columns)
 
 
 def header_of(page: Page) -> int:
@@ -138,7 +141,9 @@ def _names_items(sheet: Sheet, side: int, headings: pl.Series, known: Known) -> 
         """Not as a pupil's class or year does, nor the marks of a film called Director."""
         key, numbers = sheet.keys[place], sheet.numbers(place, strict=False)
         is_large = (numbers > (1000 if key == "year" else TOP_MARK)).any()
-        return key != "class" and (is_large or not numbers.count() or key == "agelimit")
+        return key != "class" and (
+            is_large or not numbers.count() or ABOUT_ITEMS[key] in AGE_COLUMNS
+        )
 
     if not any(describes(place) for place, key in enumerate(sheet.keys) if key in ABOUT_ITEMS):
         return False

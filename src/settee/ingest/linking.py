@@ -11,6 +11,7 @@ from settee.data import Tables, merged
 from settee.ingest.aliases import NEW, SKIP, Aliases
 from settee.ingest.matching import Catalogue, Item, described
 from settee.ingest.parts import Part
+from settee.social.ages import AGE_COLUMNS
 from settee.support.progress import track
 
 ITEM_COLUMNS = {
@@ -23,6 +24,7 @@ ITEM_COLUMNS = {
     "guide": "series",
 }
 _FOR_MATCHING_ONLY = ("own", "also")
+_NOTHING_NEW = pl.exclude("item").is_null()
 
 
 def item_ids(tables: Tables) -> pl.Series:
@@ -64,6 +66,8 @@ def linked(base: Tables, parts: list[Part], aliases: Aliases) -> tuple[list[Part
 
     described_here = []
     for frame, found, part in zip(items, ids, parts, strict=True):
+        numeral = pl.col("item").str.extract("^([0-9]+)$")  # as a title, it may be another's id
+        frame = frame.with_columns(pl.col("title").fill_null(numeral))
         frame = _with_ids(frame, "item", found).drop_nulls("item")
         if part.source:
             frame = frame.drop(_FOR_MATCHING_ONLY, strict=False)
@@ -123,12 +127,15 @@ def _added(row: Item, part: Part, catalogue: Catalogue) -> str:
 
 
 def _additions(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """What the sources say about items that are new, or that the catalogue only names."""
+    """What the sources say that the catalogue does not. An age limit always counts."""
     rows = rows.group_by("item", maintain_order=True).agg(pl.exclude("item").drop_nulls().first())
     titled = known.filter(pl.col("title") != pl.col("item"))
-    rows = rows.join(titled, "item", "anti", maintain_order="left")
-    is_known = pl.col("item").is_in(known["item"].implode())
-    rows = rows.with_columns(title=pl.when(~is_known).then("title"))
+    said = {name: titled.drop_nulls(name) for name in known.columns if name not in AGE_COLUMNS}
+    rows = rows.with_columns(
+        pl.when(~pl.col("item").is_in(stated["item"].implode())).then(name).alias(name)
+        for name, stated in (said | {"title": known}).items()
+        if name in rows.columns and name != "item"
+    ).remove(pl.col("item").is_in(titled["item"].implode()) & pl.all_horizontal(_NOTHING_NEW))
     return rows.select(
         _narrowed(values) for values in rows if values.count() or values.name == "item"
     )

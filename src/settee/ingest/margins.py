@@ -12,22 +12,30 @@ from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK, most_slips
 from settee.ingest.sums import worked_out
 from settee.ingest.tidy import SPELLINGS
+from settee.social.ages import AGE_COLUMNS
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 
 # Headings beside the raters' own. Those with a catalogue name are kept.
-ABOUT_ITEMS = {key: name for name in ("year", "genres", "runtime") for key in SPELLINGS[name]}
-ABOUT_ITEMS |= {"agelimit": "age_limit", "director": "director", "author": "author"}
+ABOUT_ITEMS = {
+    key: name for name in ("year", "genres", "runtime", "age_limit") for key in SPELLINGS[name]
+}
+ABOUT_ITEMS |= {cells.key(name): name for name in (*AGE_COLUMNS, "director", "author")}
 ABOUT_PEOPLE = {name: name for name in SCHEMAS["people"] if name != "person"}
+DATES = [key for key in SPELLINGS["time"] if key not in ("time", "when")]  # those could be titles
 _ASIDES = re.compile(
-    r"(notes?|comments?|remarks?|timestamp|date|datewatched|watchedon|rank|ranking|link|url|email"
+    rf"({'|'.join(DATES)}|notes?|comments?|remarks?"
+    r"|rank|ranking|link|url|email"
     r"|emailaddress|imdb|imdbrating|(picked|chosen|suggested|hosted)by|wheretowatch|streaming(on)?"
     r"|availableon|country|language|cast|starring|synopsis|description|poster|trailer|rating)"
 )
 # These could be titles, but not people's names.
 _NOT_A_NAME = re.compile(
-    r"(min|max|numberof|noof)?players|playercount|play(ing)?time|age(rating)?|certificate|finalscore"
+    r"(min|max|numberof|noof)?players|playercount|play(ing)?time|finalscore|position|order|key"
+    r"|legend|(week|month|meeting|session|round|evening)(no|nr|number)?"
 )
+# Ticks, times and percentages.
+_NO_MARK = r"(?i)^(true|false|([\d/.-]{8,10} )?\d+:\d\d(:\d\d)?|\d+([.,]\d+)? ?%)$"
 _SUMS_UP_PEOPLE = r"(?i)\b(total|average|avg|median)s?( (of|for|per|by) .*| \(.*\))?$"
 
 
@@ -58,6 +66,17 @@ def rated_places(
         twice = quoted(names.filter(names.is_duplicated())[0])
         raise SetteeError(f"{sheet.page.name} has two columns named {twice}. Rename one.")
     return raters
+
+
+def without_ticks_and_times(sheet: Sheet, places: list[int]) -> list[int]:
+    """Beside marks, a column of nothing but tick boxes, times or percentages is nobody's."""
+    unmarked = np.flatnonzero(np.isnan(_columns(sheet, places)).all(axis=1))
+    if len(unmarked) == len(places):
+        return places
+    texts = {places[column]: sheet.text(places[column]).drop_nulls() for column in unmarked}
+    others = [p for p, text in texts.items() if len(text) and text.str.contains(_NO_MARK).all()]
+    _note_unread(sheet, [sheet.headings[place].strip() for place in others])
+    return [place for place in places if place not in others]
 
 
 def without_measures(sheet: Sheet, places: list[int]) -> list[int]:

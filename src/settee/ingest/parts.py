@@ -14,6 +14,7 @@ from settee.ingest.files import File
 from settee.ingest.options import Options, settle
 from settee.ingest.pages import Page, parquet_page, workbook_pages
 from settee.ingest.sheet import Sheet
+from settee.ingest.slips import TOP_MARK
 from settee.ingest.sources import Source, google_forms, movielens, source_of
 from settee.support.errors import SetteeError, check_choice, quoted
 from settee.viewing import read_xmltv
@@ -30,6 +31,7 @@ class Part:
     tables: Tables
     source: Source | None = None  # an export: its item ids mean nothing outside it
     stands_alone: bool = False  # a grid or one person's list: it has its own scale
+    by_title: bool = False  # its items are not the catalogue's ids, and have to be matched
     whose: str | None = None  # the stand-in name, where the file does not name its one person
 
     def changed(self, report: ReadReport | None = None, **frames: pl.DataFrame) -> "Part":
@@ -71,8 +73,10 @@ class Reader:
         if is_xml(file):
             with file.open() as stream:
                 return [Part(file.name, self.known.learn(read_xmltv(stream, file.name)))]
-        table = table or table_in(file)
-        parts = [self.page(page, person, name) for page, name in self.pages(file, table)]
+        parts = [
+            self.page(page, person, name if table or not _is_misnamed(page, name) else None)
+            for page, name in self.pages(file, table or table_in(file))
+        ]
         if file.stem in ("movies", "links") or file.place.name == "u.item":
             parts = [_with_films(part) for part in parts]
         return parts
@@ -131,10 +135,16 @@ class Reader:
             for page, named in tables
             if named and table in (None, named) and (named == "ratings" or recognised(page, named))
         ]
-        if named and (table or any(found != "items" for _, found in named)):
-            return named
         filled = {sheet: page for sheet, page in sheets.items() if page.top}
         telling = [sheet for sheet, page in filled.items() if _looks_like_data(page, table)]
+        others = [sheet for sheet in telling if not tidy.table_named(sheet)]
+        has_more_ratings = any("ratings" in cells.key(sheet) for sheet in others)
+        if (
+            named
+            and (table or any(found != "items" for _, found in named))
+            and not has_more_ratings
+        ):
+            return _with_unread_noted(named, name, others)
         if len(choices := telling or list(filled)) > 1:
             raise SetteeError(
                 f"{name} has several sheets that could hold the data: {quoted(', '.join(choices))}."
@@ -143,6 +153,14 @@ class Reader:
         if not choices:
             raise SetteeError(f"{name} is empty.")
         return [(sheets[choices[0]], table)]
+
+
+def _with_unread_noted(
+    pages: Sequence[tuple[Page, str]], name: str, unread: list[str]
+) -> Sequence[tuple[Page, str]]:
+    (first, table), *rest = pages
+    notes = [f"{name}: sheets not read: {quoted(', '.join(unread))}."] if unread else []
+    return [(replace(first, report=first.report.note(*notes)), table), *rest]
 
 
 def recognised(page: Page, table: str | None = None) -> tuple[int, Source | str] | None:
@@ -214,6 +232,22 @@ def _is_rather_a_grid(page: Page, row: int, keys: list[str], table: str) -> bool
         or any(keys[p].endswith("id") or keys[p] == "item" for p in found.values())
     )
     return not is_certain and corners.rated_columns(page, row, found.values()) > 1
+
+
+def _is_misnamed(page: Page, table: str | None) -> bool:
+    """A club may well call its grid "movies" or "watchlist"."""
+    if table not in ("items", "watchlist") or not any(cell for row in page.top for cell in row):
+        return False
+    header = corners.header_of(page)
+    keys = [cells.key(cell) for cell in page.top[header]]
+    found = tidy.places(keys, "ratings")
+    is_grid = "title" not in found and "item" in found and not keys[found["item"]].endswith("id")
+    return (
+        is_grid
+        and (table == "watchlist" or keys[found["item"]] != "item")
+        and recognised(page) is None
+        and corners.rated_columns(page, header, found.values(), TOP_MARK) > 1
+    )
 
 
 def _is_caption(page: Page, row: int) -> bool:

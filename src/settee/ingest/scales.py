@@ -6,6 +6,7 @@ import polars as pl
 
 from settee.data import Scale
 from settee.ingest.parts import Part
+from settee.ingest.people import people_in
 
 _RATED = ("ratings", "history")
 
@@ -31,12 +32,14 @@ def _precedence(part: Part) -> tuple[bool, ...]:
         part.tables.feedback == "viewing",
         part.source is not None,
         part.source is None and part.stands_alone,
+        part.by_title,
     )
 
 
 def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
     """Tidy files that state no scale are taken to be pieces of one data set, on one scale."""
-    pieces = [part for part in parts if not (part.stands_alone or part.tables.scale)]
+    newcomers = _newcomers(parts)
+    pieces = [p for p in parts if not (p.stands_alone or p.tables.scale or p in newcomers)]
     pooled = Scale.of(_ratings(pieces).to_numpy())
     if not any(part.tables["items"]["title"].count() for part in pieces):
         # Bare rows beside an imported folder or a Dataset are more of the same, if they fit.
@@ -48,11 +51,21 @@ def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
         stated = part.tables.scale
         if stated and (part.source or part.tables.feedback == "viewing"):
             return stated
+        alike = newcomers if part in newcomers else [part]
         return (
-            given or stated or (pooled if part in pieces else Scale.of(_ratings([part]).to_numpy()))
+            given or stated or (pooled if part in pieces else Scale.of(_ratings(alike).to_numpy()))
         )
 
     return {part: scale(part) for part in parts}
+
+
+def _newcomers(parts: list[Part]) -> list[Part]:
+    """Tidy files that share neither ids nor people with the rest are a data set of their own."""
+    apart = [part for part in parts if part.by_title and not part.stands_alone]
+    if not (people := set(people_in([part.tables for part in apart]))):
+        return []
+    others = people_in([part.tables for part in parts if not (part.by_title or part.source)])
+    return apart if people.isdisjoint(others) else []
 
 
 def _ratings(parts: list[Part]) -> pl.Series:

@@ -40,7 +40,7 @@ _SPELLINGS = {
     "rating": "rating score stars myrating yourrating userrating ratings grade vote value "
     "bookrating movierating filmrating rating10",
     "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat "
-    "watcheddate",
+    "watcheddate ratedon watchedon seenon dateseen dateviewed viewedat ratingdate meetingdate",
     "group": "group groupid gid groupname household householdid",
     "title": f"{_TITLES} name movie film",
     "other": "other otherid otherperson friend friendid",
@@ -59,7 +59,7 @@ _SPELLINGS = {
     "year": "year releaseyear released",
     "genres": "genres genre class",
     "runtime": "runtime runningtime",
-    "age_limit": "agelimit",
+    "age_limit": "agelimit cert bbfc mpaa mpaarating fsk pegi contentrating parentalrating",
     "imdb": "imdb imdbid",
     "tmdb": "tmdb tmdbid",
     "isbn": "isbn13 isbn",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from settee.data import Dataset, as_id
 from settee.support.arrays import Ints
@@ -76,20 +77,23 @@ class ItemNames:
 
     @lazy
     def _bare(self) -> "_BareTitles":
-        return _BareTitles(self._titles)
+        years = self.data.catalogue.get_column(
+            "year", default=pl.Series([None] * len(self._titles))
+        )
+        return _BareTitles(self._titles, years.cast(pl.Int64, strict=False).to_list())
 
 
 class _BareTitles:
     """Titles without their years, spelled as the readers of files spell them."""
 
-    def __init__(self, titles: list[str]) -> None:
+    def __init__(self, titles: list[str], years: list[int | None]) -> None:
         self.titles: list[str] = []
         self._found: dict[str, list[tuple[int, int | None]]] = {}
         for number, title in enumerate(titles):
             bare, year, keys = self._parsed(title)
             self.titles.append(bare)
             for key in keys:
-                self._found.setdefault(key, []).append((number, year))
+                self._found.setdefault(key, []).append((number, year or years[number]))
 
     def find(self, name: str) -> list[int]:
         """A year in `name` must be the title's."""

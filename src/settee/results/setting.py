@@ -41,11 +41,7 @@ class Setting:
         return self.panel.scale.clip(ratings)
 
     def column(self, item: object) -> int:
-        """By id, or by a title that only one item has."""
-        name = self.id_of(item)
-        if name not in self._ids and len(titled := (self.titles == name).arg_true()) == 1:
-            return int(titled[0])
-        return self._ids.number(name)
+        return self._ids.number(self.id_of(item))
 
     @lazy
     def _ids(self) -> Ids:

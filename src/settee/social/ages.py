@@ -4,7 +4,7 @@ import polars as pl
 
 from settee.support.arrays import Floats
 
-_COLUMNS = ("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification")
+AGE_COLUMNS = ("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification")
 _ADULT = 18
 _UNRATED = ("", "NA", "NAN", "NONE", "NR", "NOTRATED", "UNRATED")
 # Labels that hold no number, or a misleading one. Any other number is the age: 12A, PG-13, FSK 16.
@@ -22,7 +22,7 @@ def age_limits(catalogue: pl.DataFrame, unrated: float = 0) -> Floats | None:
     >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults", "U|15"]})).tolist()
     [13.0, 17.0, 0.0, 18.0, 15.0]
     """
-    columns = [name for name in catalogue.columns if name.lower().replace(" ", "_") in _COLUMNS]
+    columns = [name for name in catalogue.columns if name.lower().replace(" ", "_") in AGE_COLUMNS]
     return (
         catalogue.select(pl.max_horizontal(_age(name, unrated) for name in columns)).to_numpy()[
             :, 0

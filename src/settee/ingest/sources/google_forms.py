@@ -79,7 +79,11 @@ def _answers(
         written = [sheet.text(place) for place in columns]
         places = rankings.places(question, written)
         for column, text in zip(columns, places or written, strict=True):
-            answers[column] = text.str.replace(_LABELLED, "$1")
+            words = text.str.replace(r"^\d+\W+", "").str.strip_suffix(")")  # "0 - Haven't seen it"
+            is_unseen = cells.is_unrated(words) & words.str.contains(r"\w \w|(?i)unseen|n/a")
+            answers[column] = words.zip_with(
+                is_unseen.fill_null(False), text.str.replace(_LABELLED, "$1")
+            )
         if places:
             numbers = {c: sheet.numbers(c, answers[c], strict=False) for c in columns}
             top = max([len(columns), *pl.concat(numbers.values()).drop_nulls().unique()])
