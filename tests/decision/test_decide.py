@@ -194,10 +194,10 @@ def test_an_age_limit_finds_its_item_however_the_title_is_spelled(title):
     assert decide(FILMS, people=FAMILY, items=items).items == ["Up"]
 
 
-def test_an_age_limit_is_not_guessed_between_namesakes():
+def test_in_doubt_the_strictest_age_limit_holds():
     items = pl.DataFrame({"Title": ["Alien (1979)", "Alien (2030)"], "Age limit": [18, 0]})
-    with pytest.raises(SetteeError, match=r"'Alien' could be .* Give its year"):
-        decide(FILMS, people=FAMILY, items=items)
+    for grid in (FILMS, FILMS.with_columns(Year=pl.Series([1997, 2009]))):
+        assert decide(grid, people=FAMILY, items=items).items == ["Up"]
     dated = FILMS.with_columns(Year=pl.Series([2030, 2009]))
     assert decide(dated, people=FAMILY, items=items).items == ["Alien", "Up"]
 

@@ -214,6 +214,9 @@ def test_a_row_of_counts_is_no_film(typed, label, films):
     [
         "Date,Film,Ada,Bo / 2024-01-05,Heat,5,3 / 2023-01-05,Heat,1,1",
         "Person,Film,Rating,Watched on / Ada,Heat,5,2024-06-01 / Ada,Heat,1,2023-01-05",
+        "Date,Film,Ada,Bo / 2024-01-05,Heat,1,3 / ,Heat,5,1",
+        "Date,Film,Ada,Bo / 12 Jan,Heat,1,3 / 19 Jan,Heat,5,1",
+        "Person,Film,Rating,Watched on / Ada,Heat,1,Netflix / Ada,Heat,5,DVD",
     ],
 )
 def test_the_date_says_which_rating_is_the_latest(typed, rows):
@@ -227,6 +230,14 @@ def test_a_grid_may_have_the_name_of_another_table(typed, tmp_path, name):
         assert rated(read(path)) == RATED
     wishes = typed("Title,Priority,Length / Up,1,96 / Elf,2,97", "watchlist.csv")
     assert len(read(wishes).table("watchlist")) == 2
+
+
+def test_beside_other_data_only_known_names_make_a_catalogue_a_grid(typed):
+    ratings = typed("person,item,rating / Cy,Up,4 / Cy,Elf,2", "r.csv")
+    movies = typed("Title,Oscars,Sequels / Up,2,0 / Elf,0,1", "movies.csv")
+    assert list(read(ratings, movies).people) == ["Cy"]
+    grid = typed("Title,Ada,Bo / Up,2,1 / Elf,3,1", "movies.csv")
+    assert list(read(ratings, grid, names=["Ada"]).people) == ["Cy", "Ada", "Bo"]
 
 
 def test_no_sheet_of_ratings_is_passed_over_in_silence(tmp_path):

@@ -244,9 +244,22 @@ def test_movietweetings_titles_find_their_movielens_films(public, tmp_path):
 
 def test_a_matched_row_adds_what_the_catalogue_lacks(tmp_path):
     items = catalogue("Alien (1979)", "Up (2009)").with_columns(age_limit=pl.Series([12, None]))
-    grid = write(tmp_path, "a.csv", "Film,Year,Runtime,BBFC,Ada,Bo\nAlien,1980,117,18,5,4")
+    grid = write(tmp_path, "a.csv", "Film,Year,Runtime,Age limit,Ada,Bo\nAlien,1980,117,18,5,4")
     rows = read(grid, items=items).catalogue.select("title", "year", "runtime", "age_limit")
     assert rows.rows() == [("Alien (1979)", 1979, 117, 18), ("Up (2009)", 2009, None, None)]
+
+
+def test_a_matched_row_never_lowers_an_age_limit(tmp_path):
+    items = catalogue("Alien (1979)").with_columns(age_limit=18)
+    grid = write(tmp_path, "a.csv", "Film,Age limit,Ada,Bo\nAlien,12,5,4")
+    assert read(grid, items=items).catalogue["age_limit"].to_list() == [18]
+
+
+def test_a_few_low_marks_are_no_scale_and_ids_with_years_stay_ids(tmp_path):
+    low = write(tmp_path, "a.csv", "Person,Film,Rating\nZed,The Matrix,1")
+    dated = write(tmp_path, "b.csv", "movieId,year,rating\n9001,1999,4")
+    data = read(FILMS, low, f"me={dated}")
+    assert (list(rated(data, "Zed").values()), ids(data, "me")) == ([1], ["9001"])
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -205,9 +205,10 @@ def test_a_number_is_an_account_only_in_the_home_of_its_members(home, viewers):
 
 def test_a_name_given_later_takes_the_history():
     views = [(person, 0, 40, "home", None, "1", "Ferry") for person in ("Ada", "Bo")]
-    first, named = digest(tables(views=views)), tables(groups=[("us", "Bo"), ("us", "Ada")])
+    first = digest(tables(views=views, history=[("Ada+Bo", "Quiz", 0.5)]))
+    named = tables(groups=[("us", "Bo"), ("us", "Ada")])
     for data in (build(digest(first + named)), add_views(build(first), named)):
-        assert shares(data, "history") == {("us", "Ferry"): 1}
+        assert shares(data, "history") == {("us", "Ferry"): 1, ("us", "Quiz"): 0.5}
 
 
 def test_a_later_guide_replaces_the_programmes_whose_time_it_fills():
@@ -215,6 +216,12 @@ def test_a_later_guide_replaces_the_programmes_whose_time_it_fills():
     first = digest(tables(views=[("Ada", 0, 120, None, "1")], guide=guide))
     data = add_views(build(first), tables(guide=[("1", 0, 90, "d", "Election")]))
     assert set(shares(data)) == {("Ada", "Election"), ("Ada", "Golf")}
+
+
+@pytest.mark.parametrize("later", [[("1", -60, 5, "b", "Late")], [("1", -60, None, "b", "Late")]])
+def test_a_later_guide_that_only_brushes_a_programme_leaves_it(later):
+    first = digest(tables(views=[("Ada", 0, 120, None, "1")], guide=[("1", 0, 120, "a", "Film")]))
+    assert set(shares(add_views(build(first), tables(guide=later)))) == {("Ada", "Film")}
 
 
 def test_a_declared_group_keeps_its_id_and_new_ids_never_clash():

@@ -56,7 +56,7 @@ class Sheet:
 
     @lazy
     def catalogue(self) -> pl.DataFrame | None:
-        return catalogue_of(self.ids, self.tables) if "items" in self.tables else None
+        return catalogue_of(self.ids, self.tables["items"]) if "items" in self.tables else None
 
     def column(self, name: object) -> int:
         """Of an item, called as in `recommend`: by its id or by its title."""

@@ -15,6 +15,7 @@ from settee.ingest.parts import Part
 from settee.ingest.people import people_in
 from settee.ingest.scales import on_one_scale
 from settee.ingest.slips import check_households
+from settee.ingest.titles import YEAR
 from settee.support.errors import SetteeError, quoted
 
 _NUMBER = r"^[0-9]+$"
@@ -104,10 +105,17 @@ def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
     is_id = ids.str.contains(_NUMBER)
     if catalogue:
         is_id |= ids.is_in(catalogue.tables["items"]["item"].implode())
-    has_years = "year" in part.tables["items"].columns
-    if part.stands_alone and (has_years or not is_id.all()):  # 300 and 1917 are films
+    if part.titled or (catalogue and _are_films(ids, part, catalogue)):
         is_id &= ~ids.str.contains(_NUMBER)
     return 2 * is_id.sum() > len(ids) or ids.is_empty()
+
+
+def _are_films(names: pl.Series, part: Part, catalogue: Part) -> bool:
+    """Whether numbers such as 300, with years or among words, are titles in the catalogue."""
+    numbers = names.filter(names.str.contains(_NUMBER))
+    titles = _titles(catalogue)["title"].str.replace(YEAR, "").str.strip_chars()
+    has_company = "year" in part.tables["items"] or len(numbers) < len(names)
+    return has_company and 2 * numbers.is_in(titles.implode()).sum() >= len(numbers)
 
 
 def _titles(part: Part) -> pl.DataFrame:

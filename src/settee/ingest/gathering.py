@@ -118,6 +118,7 @@ def _shallowest(levels: Iterable[list[File]], reader: Reader, name: str) -> list
 
 def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
     manifest = next((file for file in level if file.place.name == MANIFEST), None)
+    reader = replace(reader, is_alone=False)
     if manifest:
         reader = replace(reader, options=replace(reader.options, imported=True))
     data = [reader.unpacked(file) for file in level if _is_data(file)]

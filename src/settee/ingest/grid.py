@@ -3,12 +3,11 @@
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest import cells, roster, slips
+from settee.ingest import cells, repeats, roster, slips
 from settee.ingest.corners import Known, side_of
 from settee.ingest.margins import (
     ABOUT_ITEMS,
     ABOUT_PEOPLE,
-    DATES,
     rated_places,
     skip_other_rows,
     without_measures,
@@ -17,6 +16,7 @@ from settee.ingest.margins import (
 )
 from settee.ingest.sheet import Sheet
 from settee.ingest.tidy import described, with_namesakes_apart
+from settee.social.ages import AGE_COLUMNS
 from settee.support.errors import SetteeError
 
 
@@ -27,11 +27,14 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
     used = [place for place, name in enumerate(headings) if name or sheet.text(place).count()]
     side, down = side_of(sheet, used, headings, known)
     keys = {place: sheet.keys[place] for place in used if place != side}
-    facts = ABOUT_ITEMS | {"age": "age_limit"} if down == "items" else ABOUT_PEOPLE
+    facts = ABOUT_ITEMS if down == "items" else ABOUT_PEOPLE
     about = {facts[key]: place for place, key in keys.items() if key in facts}
+    if down == "items" and "age" in sheet and about.keys().isdisjoint(AGE_COLUMNS):
+        about["age_limit"] = sheet.keys.index("age")
     raters = rated_places(sheet, [p for p in keys if p not in about.values()], side, headings, down)
     ages = _row_of_ages(sheet, side, raters) if down == "items" else {}
     skip_other_rows(sheet, side, raters, down)
+    repeats.oldest_first(sheet, [side])
     raters = without_sums(sheet, without_measures(sheet, without_ticks_and_times(sheet, raters)))
 
     labels = pl.DataFrame({"item": sheet.ids(side).cast(pl.String)})
@@ -61,9 +64,6 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
         )
     people = known.respelled(people)
     ratings = pl.DataFrame({"person": person, "item": item, "rating": values.drop_nulls()})
-    if labels["item"].is_duplicated().any():  # then a date says which row is the latest
-        times = sheet.times(sheet.first(*DATES), per=[labels["item"]])
-        ratings = ratings.with_columns(time=times.gather(row))
     ratings = ratings.sort("person", maintain_order=True)
     frames = {
         "ratings": ratings.with_columns(

@@ -11,7 +11,7 @@ from settee.data import Tables, merged
 from settee.ingest.aliases import NEW, SKIP, Aliases
 from settee.ingest.matching import Catalogue, Item, described
 from settee.ingest.parts import Part
-from settee.social.ages import AGE_COLUMNS
+from settee.social.ages import AGE_COLUMNS, age_limits
 from settee.support.progress import track
 
 ITEM_COLUMNS = {
@@ -24,7 +24,7 @@ ITEM_COLUMNS = {
     "guide": "series",
 }
 _FOR_MATCHING_ONLY = ("own", "also")
-_NOTHING_NEW = pl.exclude("item").is_null()
+_NOTHING_NEW = pl.all_horizontal(pl.exclude("item").is_null())
 
 
 def item_ids(tables: Tables) -> pl.Series:
@@ -127,15 +127,17 @@ def _added(row: Item, part: Part, catalogue: Catalogue) -> str:
 
 
 def _additions(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """What the sources say that the catalogue does not. An age limit always counts."""
+    """What the sources say that the catalogue does not, and age limits that are stricter."""
     rows = rows.group_by("item", maintain_order=True).agg(pl.exclude("item").drop_nulls().first())
-    titled = known.filter(pl.col("title") != pl.col("item"))
-    said = {name: titled.drop_nulls(name) for name in known.columns if name not in AGE_COLUMNS}
+    theirs = rows.select("item").join(known, "item", "left", maintain_order="left")
+    is_titled = (theirs["title"] != theirs["item"]).fill_null(False)
+    is_said = {name: is_titled & theirs[name].is_not_null() for name in theirs.drop("item").columns}
+    is_said["title"] = rows["item"].is_in(known["item"].implode())
+    if (new := age_limits(rows)) is not None and (old := age_limits(theirs, -1)) is not None:
+        is_said |= dict.fromkeys(AGE_COLUMNS, pl.Series(old >= new))
     rows = rows.with_columns(
-        pl.when(~pl.col("item").is_in(stated["item"].implode())).then(name).alias(name)
-        for name, stated in (said | {"title": known}).items()
-        if name in rows.columns and name != "item"
-    ).remove(pl.col("item").is_in(titled["item"].implode()) & pl.all_horizontal(_NOTHING_NEW))
+        pl.when(~said).then(name).alias(name) for name, said in is_said.items() if name in rows
+    ).remove(_NOTHING_NEW & is_titled)
     return rows.select(
         _narrowed(values) for values in rows if values.count() or values.name == "item"
     )

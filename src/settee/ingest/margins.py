@@ -8,6 +8,7 @@ import polars as pl
 
 from settee.data import SCHEMAS
 from settee.ingest import cells
+from settee.ingest.repeats import DATES
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK, most_slips
 from settee.ingest.sums import worked_out
@@ -17,12 +18,9 @@ from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 
 # Headings beside the raters' own. Those with a catalogue name are kept.
-ABOUT_ITEMS = {
-    key: name for name in ("year", "genres", "runtime", "age_limit") for key in SPELLINGS[name]
-}
+ABOUT_ITEMS = {key: name for name in ("year", "genres", "runtime") for key in SPELLINGS[name]}
 ABOUT_ITEMS |= {cells.key(name): name for name in (*AGE_COLUMNS, "director", "author")}
 ABOUT_PEOPLE = {name: name for name in SCHEMAS["people"] if name != "person"}
-DATES = [key for key in SPELLINGS["time"] if key not in ("time", "when")]  # those could be titles
 _ASIDES = re.compile(
     rf"({'|'.join(DATES)}|notes?|comments?|remarks?"
     r"|rank|ranking|link|url|email"
@@ -31,7 +29,7 @@ _ASIDES = re.compile(
 )
 # These could be titles, but not people's names.
 _NOT_A_NAME = re.compile(
-    r"(min|max|numberof|noof)?players|playercount|play(ing)?time|finalscore|position|order|key"
+    r"(min|max|numberof|noof)?players|playercount|play(ing)?time|age|finalscore|position|order|key"
     r"|legend|(week|month|meeting|session|round|evening)(no|nr|number)?"
 )
 # Ticks, times and percentages.

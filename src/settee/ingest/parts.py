@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
@@ -31,6 +32,7 @@ class Part:
     tables: Tables
     source: Source | None = None  # an export: its item ids mean nothing outside it
     stands_alone: bool = False  # a grid or one person's list: it has its own scale
+    titled: bool = False  # its heading says that the items are titles
     by_title: bool = False  # its items are not the catalogue's ids, and have to be matched
     whose: str | None = None  # the stand-in name, where the file does not name its one person
 
@@ -54,6 +56,7 @@ class Reader:
     options: Options
     known: corners.Known
     limit: int = files.MOST_UNPACKED
+    is_alone: bool = False  # the file is all that there is to read
 
     def unpacked(self, file: File) -> File:
         is_gzip = not file.is_packed and file.read(2) == b"\x1f\x8b"
@@ -73,10 +76,10 @@ class Reader:
         if is_xml(file):
             with file.open() as stream:
                 return [Part(file.name, self.known.learn(read_xmltv(stream, file.name)))]
-        parts = [
-            self.page(page, person, name if table or not _is_misnamed(page, name) else None)
-            for page, name in self.pages(file, table or table_in(file))
-        ]
+        pages = list(self.pages(file, table or table_in(file)))
+        if table is None and len(pages) == 1 and self._is_misnamed(*pages[0]):
+            pages = [(pages[0][0], None)]
+        parts = [self.page(page, person, name) for page, name in pages]
         if file.stem in ("movies", "links") or file.place.name == "u.item":
             parts = [_with_films(part) for part in parts]
         return parts
@@ -113,15 +116,30 @@ class Reader:
             return Part(page.name, tables, found, whose=_stand_in(tables, person))
         if found == "form":
             return Part(page.name, google_forms.read_form(sheet), stands_alone=True)
+        titled = tidy.names_by_title(keys)
         if found in ("own ratings", "own watchlist"):
             tables = tidy.read_tidy(sheet, str(found).removeprefix("own "), person)
-            return Part(page.name, tables, stands_alone=True, whose=person)
+            return Part(page.name, tables, stands_alone=True, titled=titled, whose=person)
         if found is not None:
-            return Part(page.name, tidy.read_tidy(sheet, found))
+            return Part(page.name, tidy.read_tidy(sheet, found), titled=titled)
         if "rating" in sheet and not corners.is_grid_beside_a_rating(sheet, self.known):
             lacking = tidy.lacking(page.name, sheet.headings, "ratings")
             raise SetteeError(f"{lacking} If it is a grid: {settle('rows')}")
-        return Part(page.name, grid.read_grid(sheet, self.known), stands_alone=True)
+        return Part(page.name, grid.read_grid(sheet, self.known), stands_alone=True, titled=titled)
+
+    def _is_misnamed(self, page: Page, table: str | None) -> bool:
+        """A club may call its grid "movies" or "watchlist". Beside other data, names must tell."""
+        if table not in ("items", "watchlist") or not any(map(str.strip, chain(*page.top))):
+            return False
+        header = corners.header_of(page)
+        names = pl.Series(page.top[header], dtype=pl.String).str.strip_chars()
+        found = tidy.places([cells.key(name) for name in names], "ratings")
+        return (
+            (self.is_alone or self.known.fit(names, names.clear()) > 0)
+            and "title" not in found
+            and recognised(page) is None
+            and corners.rated_columns(page, header, found.values(), TOP_MARK) > 1
+        )
 
     def _chosen(
         self, name: str, sheets: dict[str, Page], table: str | None
@@ -138,7 +156,7 @@ class Reader:
         filled = {sheet: page for sheet, page in sheets.items() if page.top}
         telling = [sheet for sheet, page in filled.items() if _looks_like_data(page, table)]
         others = [sheet for sheet in telling if not tidy.table_named(sheet)]
-        has_more_ratings = any("ratings" in cells.key(sheet) for sheet in others)
+        has_more_ratings = len(named) == 1 and any(re.match("(?i)ratings", s) for s in others)
         if (
             named
             and (table or any(found != "items" for _, found in named))
@@ -232,22 +250,6 @@ def _is_rather_a_grid(page: Page, row: int, keys: list[str], table: str) -> bool
         or any(keys[p].endswith("id") or keys[p] == "item" for p in found.values())
     )
     return not is_certain and corners.rated_columns(page, row, found.values()) > 1
-
-
-def _is_misnamed(page: Page, table: str | None) -> bool:
-    """A club may well call its grid "movies" or "watchlist"."""
-    if table not in ("items", "watchlist") or not any(cell for row in page.top for cell in row):
-        return False
-    header = corners.header_of(page)
-    keys = [cells.key(cell) for cell in page.top[header]]
-    found = tidy.places(keys, "ratings")
-    is_grid = "title" not in found and "item" in found and not keys[found["item"]].endswith("id")
-    return (
-        is_grid
-        and (table == "watchlist" or keys[found["item"]] != "item")
-        and recognised(page) is None
-        and corners.rated_columns(page, header, found.values(), TOP_MARK) > 1
-    )
 
 
 def _is_caption(page: Page, row: int) -> bool:

@@ -79,7 +79,7 @@ def read_tables(
         raise SetteeError(f"aliases is the path of a CSV file, not {quoted(aliases)}.")
 
     known = Known([pl.Series([as_id(name) for name in names or ()], dtype=pl.String)])
-    parts = _parts(wanted, Reader(options, known))
+    parts = _parts(wanted, Reader(options, known, is_alone=len(wanted) == 1))
     answers = aliases if isinstance(aliases, Aliases) else Aliases.at(aliases)
     combined = combine(parts, scale, answers)
     tables = digest(combined, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler)

@@ -9,6 +9,7 @@ from settee.ingest.parts import Part
 from settee.ingest.people import people_in
 
 _RATED = ("ratings", "history")
+_TELLING = 20  # marks
 
 
 def on_one_scale(parts: list[Part], given: Scale | None) -> tuple[list[Part], Scale | None]:
@@ -60,12 +61,17 @@ def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
 
 
 def _newcomers(parts: list[Part]) -> list[Part]:
-    """Tidy files that share neither ids nor people with the rest are a data set of their own."""
+    """Tidy files that share neither ids nor people with the rest are a data set of their own.
+
+    But a few marks that fit the scale of the rest cannot show that they have another.
+    """
     apart = [part for part in parts if part.by_title and not part.stands_alone]
     if not (people := set(people_in([part.tables for part in apart]))):
         return []
-    others = people_in([part.tables for part in parts if not (part.by_title or part.source)])
-    return apart if people.isdisjoint(others) else []
+    rest = [part for part in parts if not (part.by_title or part.source)]
+    marks, top = _ratings(apart), Scale.of(_ratings(rest).to_numpy()).high
+    is_telling = marks.count() >= _TELLING or (marks > top).any()
+    return apart if is_telling and people.isdisjoint(people_in([p.tables for p in rest])) else []
 
 
 def _ratings(parts: list[Part]) -> pl.Series:

@@ -246,6 +246,9 @@ class Sheet:
             self._rows = self._rows.filter(~rows.fill_null(False))
             self.report = self.report.skip(reason, count)
 
+    def arrange(self, order: pl.Series) -> None:
+        self._rows = self._rows[order]
+
     def skip_summaries(self, incomplete: pl.Series | None = None) -> None:
         """Skip the `incomplete` rows that carry a label such as Total.
 

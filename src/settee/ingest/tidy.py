@@ -8,11 +8,12 @@ from operator import or_
 import polars as pl
 
 from settee.data import SCHEMAS, TIME, Tables
-from settee.ingest import cells, slips
+from settee.ingest import cells, repeats, slips
 from settee.ingest.dates import after
 from settee.ingest.pages import ID, Hopes
 from settee.ingest.sheet import Sheet
 from settee.ingest.titles import YEAR
+from settee.social.ages import AGE_COLUMNS
 from settee.support.errors import SetteeError, quoted
 from settee.support.threads import in_parallel
 from settee.viewing.tidy import series_catalogue
@@ -40,7 +41,7 @@ _SPELLINGS = {
     "rating": "rating score stars myrating yourrating userrating ratings grade vote value "
     "bookrating movierating filmrating rating10",
     "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat "
-    "watcheddate ratedon watchedon seenon dateseen dateviewed viewedat ratingdate meetingdate",
+    "watcheddate",
     "group": "group groupid gid groupname household householdid",
     "title": f"{_TITLES} name movie film",
     "other": "other otherid otherperson friend friendid",
@@ -59,13 +60,13 @@ _SPELLINGS = {
     "year": "year releaseyear released",
     "genres": "genres genre class",
     "runtime": "runtime runningtime",
-    "age_limit": "agelimit cert bbfc mpaa mpaarating fsk pegi contentrating parentalrating",
+    "age_limit": "agelimit",
     "imdb": "imdb imdbid",
     "tmdb": "tmdb tmdbid",
     "isbn": "isbn13 isbn",
 }
 SPELLINGS = {column: words.split() for column, words in _SPELLINGS.items()}
-_DESCRIBING = ("title", "year", "genres", "runtime", "age_limit", "imdb", "tmdb", "isbn")
+_DESCRIBING = ("title", "year", "genres", "runtime", *AGE_COLUMNS, "imdb", "tmdb", "isbn")
 _ID_ENDS = ("id", "isbn", "asin")
 _LOGS = ("views", "guide")  # the viewing code counts their incomplete rows
 _OF_A_LOG = ("season", "genres", "age_limit")
@@ -103,6 +104,11 @@ def places(keys: list[str], table: str) -> dict[str, int]:
         elif keys[found["person"]] == "name" and "year" in found:  # a film's name
             found["item"] = found.pop("person")
     return found
+
+
+def names_by_title(keys: list[str]) -> bool:
+    place = places(keys, "ratings").get("item")
+    return place is not None and keys[place] in _TITLES.split()
 
 
 def hopes(keys: list[str], table: str) -> Hopes:
@@ -155,6 +161,8 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
             raise SetteeError(f"{sheet.page.name} has two columns named {heading}. Rename one.")
     if table in ("ratings", "history"):
         _skip_unrated(sheet, found)
+    if table == "ratings" and "time" not in found:
+        repeats.oldest_first(sheet, [found[name] for name in NEEDS[table] if name in found])
     ids = _ids(sheet, table, found)
     if person is not None:
         ids["person"] = pl.repeat(person, len(sheet), eager=True)

@@ -4,7 +4,10 @@ import polars as pl
 
 from settee.support.arrays import Floats
 
-AGE_COLUMNS = ("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification")
+AGE_COLUMNS = (
+    *("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification", "cert"),
+    *("content_rating", "parental_rating", "bbfc", "fsk", "mpaa", "mpaa_rating", "pegi"),
+)
 _ADULT = 18
 _UNRATED = ("", "NA", "NAN", "NONE", "NR", "NOTRATED", "UNRATED")
 # Labels that hold no number, or a misleading one. Any other number is the age: 12A, PG-13, FSK 16.

@@ -13,6 +13,8 @@ from settee.viewing.rules import LogRules
 from settee.viewing.sittings import Listings, Watched, watch
 from settee.viewing.tidy import tidy_guide, tidy_views
 
+GroupIds = dict[frozenset[str], str]
+
 
 def digest(
     tables: Tables,
@@ -67,9 +69,11 @@ def rated(
 
     occasions = with_names(named([part.views for part in parts]).sort("person", "time", "episode"))
     group_views = named([part.group_views for part in parts])
-    groups, group_occasions = _with_group_ids(group_views, tables["groups"], log)
+    ids, renamed = _declared_ids(tables["groups"], log)
+    groups, group_occasions = _with_group_ids(group_views, tables["groups"], ids, log)
 
     ratings, history = _stated(tables, log)
+    history = history.with_columns(pl.col("group").replace(renamed))
     scale = Scale.of(pl.concat([ratings["rating"], history["rating"]]).to_numpy(), tables.scale)
     if len(ratings) or len(history):
         starts = with_names(named([part.pieces.rename({"start": "time"}) for part in parts]))
@@ -92,21 +96,29 @@ def rated(
     return Tables({**tables.frames, **frames}, report, scale, "ratings" if is_stated else "viewing")
 
 
-def _with_group_ids(
-    views: pl.DataFrame, declared: pl.DataFrame, log: Log
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The groups, old and new, and their views. A new group is named after its members."""
-    found = views.select("members").unique().sort("members")["members"]
+def _declared_ids(declared: pl.DataFrame, log: Log) -> tuple[GroupIds, dict[str, str]]:
+    """Each set of people's first given name; and that name for each one that a digest made up."""
     listed = (
         pl.concat([log.accounts, declared])
         .group_by("group", maintain_order=True)
-        .agg("person", in_log=pl.col("person").is_in(log.people.names.implode()).all())
+        .agg("person")
+        .rows()
     )
-    # The first name that was given to these people wins, also over one that a digest made up.
-    ranked = sorted(listed.filter("in_log").rows(), key=lambda row: _is_made_up(*row[:2]))
-    ids = {frozenset(people): group for group, people, _ in reversed(ranked)}
+    made_up = {
+        g: frozenset(people) for g, people in listed if g.rstrip("+") == "+".join(sorted(people))
+    }
+    ranked = sorted(listed, key=lambda row: row[0] in made_up)
+    ids = {frozenset(people): group for group, people in reversed(ranked)}
+    return ids, {group: ids[people] for group, people in made_up.items() if ids[people] != group}
+
+
+def _with_group_ids(
+    views: pl.DataFrame, declared: pl.DataFrame, ids: GroupIds, log: Log
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The groups, old and new, and their views. A new group is named after its members."""
+    found = views.select("members").unique().sort("members")["members"]
     names = log.people.names.to_list()
-    taken = {*listed["group"].to_list(), *names}
+    taken = {*declared["group"].to_list(), *names}
     new, named = [], []
     for numbers in found.to_list():
         people = [names[number] for number in numbers]
@@ -126,10 +138,6 @@ def _with_group_ids(
     )
     groups = pl.concat([declared, pl.DataFrame(new, declared.schema, orient="row")])
     return groups, occasions.select("group", "item", "time")
-
-
-def _is_made_up(group: str, people: list[str]) -> bool:
-    return group.rstrip("+") == "+".join(sorted(people))
 
 
 def _stated(tables: Tables, log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:

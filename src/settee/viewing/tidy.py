@@ -83,9 +83,16 @@ def starting_during(rows: pl.DataFrame, guide: pl.DataFrame) -> pl.DataFrame:
 
 
 def outlasting(guide: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    """The programmes of `guide` that do not start while one of a `later` guide is on."""
-    replaced = starting_during(guide, tidy_guide(later, "UTC", ReadReport())[0])
-    return guide.join(replaced, _SLOT, "anti", maintain_order="left")
+    """The programmes whose start, or else whose first half, a `later` guide does not take."""
+    is_sound = ((_END > _START) & (_END - _START <= LONGEST)).fill_null(True)
+    later = later.with_columns(_SERIES.fill_null(_EPISODE)).filter(is_sound).drop_nulls("series")
+    guide = guide.join(later, _SLOT, "anti", maintain_order="left")
+    covered = guide.join(starting_during(guide, later), _SLOT, "semi")
+    halves = covered.select(
+        "channel", begin=_START, start=_START + (_END.fill_null(_START) - _START) / 2
+    )
+    halves = halves.join(starting_during(halves, later), _SLOT, "semi")
+    return guide.join(halves.select("channel", start="begin"), _SLOT, "anti", maintain_order="left")
 
 
 def tidy_views(
