@@ -5,6 +5,7 @@ from sklearn.metrics import mean_absolute_error, ndcg_score, root_mean_squared_e
 import settee
 from settee.evaluation.groups import GROUPS, form_groups
 from settee.evaluation.splits import AtRandom
+from tests.evaluation.fakes import Fixed
 
 KIND = "random:size=3,count=40"
 
@@ -100,3 +101,16 @@ def test_the_baselines_on_public_ratings(public, name, protocol, popular, ease):
         public(name), protocol, models=models, groups="random:size=4,ratings=10"
     )
     assert report.leaderboard["ndcg"].to_list() == pytest.approx([ease, popular], abs=0.01)
+
+
+def test_tying_everything_looks_no_fairer_than_a_random_order(films):
+    def fairness(scores):
+        options = {"groups": "random:size=4,count=300", "k": 40}
+        board = settee.evaluate(films, models=Fixed(scores), **options).leaderboard
+        return board.select("ndcg_min", "ndcg_jain").row(0)
+
+    orders = (np.random.default_rng(seed).permutation(len(films.items)) for seed in range(4))
+    by_chance = np.mean([fairness(dict(zip(films.items, o, strict=True))) for o in orders], axis=0)
+    least, jain = fairness({})
+    assert least == pytest.approx(by_chance[0], abs=0.005)
+    assert jain == pytest.approx(by_chance[1], abs=0.05)

@@ -88,7 +88,7 @@ def test_the_worked_example():
     ratings = MASTHOFF.T[lists.column]
     members = accuracy(lists, ratings >= 9, (MASTHOFF >= 9).sum(axis=1)[None])
     members |= utility(lists, ratings, -np.sort(-MASTHOFF)[None, :, :3])
-    group = for_groups(members)
+    group = for_groups(lambda _: members, lists)
     for name, each, (mean, lowest, minmax) in [
         ("recall", [0.75, 0, 1], (0.58333333, 0, 0)),
         ("dfh", [1, 0, 1], (0.66666667, 0, 0)),
@@ -106,7 +106,7 @@ def test_the_worked_example():
 
 def test_a_member_with_nothing_to_find_is_skipped():
     lists = best_of(np.array([[2.0, 1.0]]), 1)
-    group = for_groups(accuracy(lists, np.array([[True, False]]), np.array([[1, 0]])))
+    group = for_groups(lambda s: accuracy(s, np.array([[True, False]]), np.array([[1, 0]])), lists)
     assert (group["ndcg"], group["ndcg_min"], group["zrecall"]) == ([1], [1], [0])
     assert np.isnan(group["ndcg_minmax"]).all()
 

@@ -119,3 +119,10 @@ def test_the_default_halves_the_gap_on_a_table():
     usual, fair = season(strategy="average"), season()
     assert np.ptp(fair) <= 0.5 * np.ptp(usual)
     assert fair.mean() >= 0.95 * usual.mean()
+
+
+def test_each_model_is_its_own_baseline(films):
+    options = {"models": "biased-mf,ease", "strategies": "fairness,average", "groups": FEW}
+    table = settee.evaluate(films, "sequence:evenings=2", **options).findings.sections[0].table
+    averages = table.filter(pl.col("contender").str.ends_with("average"))
+    assert averages.select("utility kept", "gap left", "score kept").rows() == [(1, 1, 1)] * 2

@@ -141,10 +141,16 @@ class _Trial(Trial):
         on_offer = block.panel.allowed[liked.rows // people.shape[1], liked.items]
         wanted = liked.keep(on_offer).lengths.reshape(people.shape)
 
+        def held_out(lists: Lists) -> Floats:
+            return ratings[find(pairs, people[lists.row], block.items[lists.column, None])]
+
+        def by_member(lists: Lists) -> Values:
+            return accuracy(lists, held_out(lists) >= np.float32(self.relevant), wanted)
+
         def judge(lists: Lists) -> Values:
-            given = ratings[find(pairs, people[lists.row], block.items[lists.column, None])]
-            values = for_groups(accuracy(lists, given >= np.float32(self.relevant), wanted))
+            values = for_groups(by_member, lists)
             if self.disliked is not None:
+                given = held_out(lists)
                 rated, disliked = (
                     lists.total(cells, lists.chance).sum(axis=1)
                     for cells in (~np.isnan(given), given <= np.float32(self.disliked))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -107,12 +108,13 @@ class _Trial(Trial):
         best = -np.sort(np.where(allowed, floor - truth, 0), axis=2)[:, :, : self.k]
         wanted = (allowed & (truth >= np.float32(self.relevant))).sum(axis=2)
 
-        def judge(lists: Lists) -> Values:
+        def by_member(lists: Lists) -> Values:
             ratings = truth[lists.row, :, lists.column]
             relevant = ratings >= np.float32(self.relevant)
             members = accuracy(lists, relevant, wanted) | utility(lists, ratings - floor, best)
             served = np.where(wanted > 0, lists.at_least(relevant, self.m), np.nan)
-            return for_groups(members | {"proportionality": served})
+            return members | {"proportionality": served}
 
         # Some models rank by more than their predicted ratings, which would cloud the comparison.
-        yield Heat.of(block, replace(panel, opinions=AsRated(panel.opinions)), judge)
+        rated = replace(panel, opinions=AsRated(panel.opinions))
+        yield Heat.of(block, rated, partial(for_groups, by_member))

@@ -1,8 +1,10 @@
 """Metrics of a list for each member, and of the members' results for their group.
 
-Each is its expected value over all the orders that tied items could take.
+Each is its expected value over all the orders that tied items could take. Those that compare
+members have no such closed form, and take one random order.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from settee.data import Scale
 from settee.evaluation.findings import Metric
-from settee.support.arrays import Bools, Floats, Ints
+from settee.support.arrays import Bools, Floats, Ints, offsets
 from settee.support.errors import check_range
 from settee.support.lazy import lazy
 
@@ -27,6 +29,17 @@ class Lists:
     column: Ints
     above: Ints  # how many items are strictly ahead of it
     tied: Ints  # how many share its place, itself included
+    lots: Ints | None = None  # a random number for each entry
+
+    def drawn(self) -> "Lists":
+        """The lists once `lots` have settled the ties."""
+        if self.lots is None or (self.tied == 1).all():
+            return self
+        order = np.lexsort((self.lots, self.above, self.row))
+        place = np.arange(len(order)) - offsets(np.bincount(self.row))[self.row]
+        shown = place < self.k
+        row, column = self.row[shown], self.column[order][shown]
+        return Lists(self.count, self.k, row, column, place[shown], np.ones_like(row))
 
     @lazy
     def chance(self) -> Floats:
@@ -110,15 +123,19 @@ def utility(lists: Lists, gains: Floats, best: Floats) -> Values:
     }
 
 
-def for_groups(members: Values) -> Values:
-    """Each metric's mean, `_min`, `_minmax` and `_jain` over the members who could be judged."""
+def for_groups(judge: Callable[[Lists], Values], lists: Lists) -> Values:
+    """Each metric's mean, `_min`, `_minmax` and `_jain` over the members who could be judged.
+
+    Members' means over all orders are more alike than in any one, which would make ties look fair.
+    """
+    members, drawn = judge(lists), lists.drawn()
     values: Values = {}
-    for name, value in members.items():
+    for name, value in (members if drawn is lists else judge(drawn)).items():
         judged = (~np.isnan(value)).sum(axis=1)
         total, lowest = np.nansum(value, axis=1), np.fmin.reduce(value, axis=1)
         several = judged > 1
         values |= {
-            name: ratio(total, judged),
+            name: ratio(np.nansum(members[name], axis=1), judged),
             f"{name}_min": lowest,
             f"{name}_minmax": ratio(lowest, several * np.fmax.reduce(value, axis=1)),
             f"{name}_jain": ratio(total**2, several * judged * np.nansum(value**2, axis=1)),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from settee.evaluation.metrics import Lists
 from settee.strategies import OneShot, Opinions, Panel, Strategy
@@ -25,7 +26,9 @@ class Ballot:
         panel = self.panel
         if isinstance(strategy, OneShot) and type(strategy).leaders is OneShot.leaders:
             tiebreak = panel.total() if strategy.settles_by_mean(panel) else None
-            return best_of(panel.among_allowed(strategy.merit(panel)), k, tiebreak)
+            lists = best_of(panel.among_allowed(strategy.merit(panel)), k, tiebreak)
+            entries = pl.Series(self.places[lists.row].astype(np.int64) << 32 | lists.column)
+            return replace(lists, lots=entries.hash(self.seed).to_numpy())
         # Other rules settle ties by column as they go, so they get the columns shuffled.
         panel, columns = self._shuffled
         picks = strategy.select(panel, min(k, columns.shape[1])).items

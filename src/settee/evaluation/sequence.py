@@ -82,7 +82,7 @@ class Season:
             raise SetteeError('No group has anything left to see. Try "sequence:hide_seen=none".')
         table = _against_baseline(rows)
         fairest = table.filter(pl.col("utility kept") >= _AFFORDABLE).sort("gap").head(1)
-        drawn = {name: parts[name] for name in (table["contender"][0], *fairest["contender"])}
+        drawn = {name: parts[name] for name in (*fairest["baseline"], *fairest["contender"])}
         return Findings(
             per_group=formed.frame.join(rows, "group", maintain_order="right"),
             metrics=_METRICS,
@@ -94,10 +94,12 @@ class Season:
             members=formed.generated,
             settings=study.specs(),
             sections=[
-                Section("The gap, and what closing it costs", table=table.sort("gap")),
+                Section(
+                    "The gap, and what closing it costs", table=table.drop("baseline").sort("gap")
+                ),
                 Section("Over the season", figures=list(_figures(drawn))),
             ],
-            advice=[_advice(row, table["contender"][0]) for row in fairest.iter_rows(named=True)],
+            advice=[_advice(row) for row in fairest.iter_rows(named=True)],
             notes=formed.notes,
         )
 
@@ -164,15 +166,19 @@ def _so_far(values: Floats) -> Floats:
 
 
 def _against_baseline(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each contender beside the baseline, which comes first: average, if it took part."""
+    """Each contender beside its model's baseline: average if it took part, else the first."""
     means = rows.group_by("contender", maintain_order=True).agg(pl.mean("utility", "gap", "score"))
     is_average = pl.col("contender").str.contains("(^| )average$")
-    return means.sort(~is_average, maintain_order=True).with_columns(
-        (pl.col(name) / pl.first(name)).fill_nan(1).alias(label) for name, label in _RATIOS.items()
-    )
+    model = pl.col("contender").str.extract("^(.*) / ")
+    ratios = {
+        label: (pl.col(n) / pl.first(n).over(model)).fill_nan(1) for n, label in _RATIOS.items()
+    }
+    ranked = means.sort(~is_average, maintain_order=True)
+    return ranked.with_columns(**ratios, baseline=pl.first("contender").over(model))
 
 
-def _advice(row: dict[str, object], baseline: str) -> str:
+def _advice(row: dict[str, object]) -> str:
+    baseline = row["baseline"]
     if row["contender"] == baseline:
         return f"Nothing narrows the gap of {baseline} for under {1 - _AFFORDABLE:.0%} of utility."
     return (
