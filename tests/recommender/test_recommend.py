@@ -289,3 +289,10 @@ def test_a_filter_on_a_mostly_empty_column_says_so():
     note = "Left out 2 of the 3 items, as they have no runtime."
     assert note in rec.recommend(["a"], where="runtime<120").notes
     assert note not in rec.recommend(["a"], where="runtime!=120").notes
+
+
+@pytest.mark.parametrize("approach", ["merged", "history"])
+def test_weights_that_one_voice_cannot_honour_are_noted(films, approach):
+    rec = settee.fit(films, model="popular", approach=approach)
+    assert "Weights" in " ".join(rec.recommend(["1", "2"], weights={"1": 3}).notes)
+    assert "Weights" not in " ".join(rec.recommend(["1", "2"]).notes)

@@ -75,6 +75,8 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
 
     The latest rating wins, history grows, and a group that is listed again gets those members.
     """
+    if not isinstance(tables, Tables):
+        raise SetteeError("Give the new rows as settee.ingest.read_tables(...) returns them.")
 
     def grown(ids: Ids) -> Ids:
         return ids.including(*(_column(tables, place) for place in _NAMED_IN[ids.kind]))

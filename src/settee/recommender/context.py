@@ -117,6 +117,12 @@ class Context:
         elif self.request.approach.history and not has_history:
             alone = "its members decide" if self.request.approach.members else "popularity decides"
             yield f"This group has no history, so {alone}."
+        if self.request.approach.one_voice and np.ptp(self.block.groups.weights) > 0:
+            yield (
+                "Weights count only where merged profiles hold several ratings of one item."
+                if self.request.approach.merge
+                else "Weights have no effect on the history approach."
+            )
         if self.entry.evenings and self.request.approach.one_voice:
             yield f"With {rec.approach}, the group has one voice, so nobody is repaid for the past."
 
