@@ -104,6 +104,9 @@ def test_on_a_catalogue_the_lowest_on_the_chart_is_favoured(api):
             name: int(n) for name, n in re.findall(r"(\w+) (\d+)%", weeks.split("What you")[1])[:3]
         }
         result = ada.do("reveal")
+        if evening == 0:  # the first pick was as good as any for all three
+            assert (set(figures.values()), "had least" in words(result)) == ({100}, False)
+            continue
         favoured = re.search(r"(\w+) has had least", words(result))[1]
         assert figures[favoured] == min(figures.values())
         assert favoured in weeks.partition("had the least")[0].partition("Over the weeks")[2]

@@ -9,12 +9,12 @@ from settee.data import Ids, Scale
 from settee.data.groups import with_mean_one
 from settee.decision.sheet import Sheet
 from settee.query.items import listed
-from settee.query.past import Past
+from settee.query.past import Past, PastEvening
 from settee.results import Picks
 from settee.social import Circle, Satisfaction, Society, age_limits, parse_weights
 from settee.strategies import LONG_TERM, STRATEGIES, Known, Panel
 from settee.strategies.base import listing
-from settee.support.arrays import Bools, Floats, Ints
+from settee.support.arrays import Bools, Floats
 from settee.support.errors import SetteeError, check_choice, plain, quoted, unknown
 
 
@@ -61,7 +61,8 @@ def decide(
     rated_on = Scale.of(sheet.ratings, sheet.scale if scale is None else scale)
     ids, catalogue, empty = sheet.ids, sheet.catalogue, np.isnan(sheet.ratings)
     circle = _circle(sheet, parse_weights(weights), ~empty)
-    shown = _past(past, sheet)
+    evenings, names = _past(past, sheet), np.array([sheet.members], object)
+    shown = Past.padded([evenings])
 
     notes, ratings = [], sheet.ratings
     bars: dict[str, Any] = {}  # by reason, which items it keeps out
@@ -97,11 +98,12 @@ def decide(
         rated_on,
         np.ones((1, len(ratings))) if circle.weights is None else with_mean_one(circle.weights),
         sum(bars.values(), np.zeros((1, len(ids)), int)) == 0,
-        np.array([sheet.members], object),
+        names,
         shown,
         circle.influence,
         circle.contagion,
         Satisfaction.parse(satisfaction),
+        absent=Past.absences([evenings], names),
     )
     return Picks.of(
         panel,
@@ -163,10 +165,10 @@ def _check_spelling(sheet: Sheet) -> None:
             )
 
 
-def _past(past: Any, sheet: Sheet) -> Ints | None:
-    if past is None:
-        return None
+def _past(past: Any, sheet: Sheet) -> list[PastEvening]:
     if isinstance(past, str):
         raise SetteeError("A table has no history. Give past as evenings, each a list of items.")
-    evenings = [listed(evening, "items") for evening in listed(past, "evenings")]
-    return Past.padded([[np.array([*map(sheet.column, shown)]) for shown in evenings if shown]])
+    return PastEvening.each(
+        () if past is None else past,
+        lambda items: np.array([*map(sheet.column, listed(items, "items"))]),
+    )

@@ -11,6 +11,7 @@ import polars as pl
 from settee.approaches import APPROACHES, Predictions
 from settee.data import NOBODY, Groups
 from settee.query import Candidates, Party, Past, Roster, each_group
+from settee.query.past import PastEvening
 from settee.social import Satisfaction, parse_weights
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
 from settee.support.arrays import ALL, Floats, Ints
@@ -43,7 +44,7 @@ class Entry(NamedTuple):
     place: int
     id: str
     party: Party
-    evenings: list[Ints]
+    evenings: list[PastEvening]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,8 @@ class Request:
         if circle.weights is not None:
             groups = groups.weighted(circle.weights)
 
-        past = Past.padded([entry.evenings for entry in entries])
+        pasts = [entry.evenings for entry in entries]
+        past = Past.padded(pasts)
         allowed = self.candidates.allowed(groups, circle.youngest, past)
         wanted = self.candidates.listed.copy()
         if past is not None:  # moods and debts are worked out from these columns
@@ -143,6 +145,7 @@ class Request:
             contagion=circle.contagion,
             satisfaction=self._satisfaction,
             merged=approach.one_voice,
+            absent=Past.absences(pasts, names),
         )
         places = np.array([entry.place for entry in entries])
         ids = [entry.id for entry in entries]

@@ -51,7 +51,8 @@ def shares(panel: Panel, gains: Floats) -> Floats:
     """Groups x speakers x evenings: what each got, over the most that they could have got.
 
     The most is the sum of as many of their best among the items not shown before that evening
-    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had.
+    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had. Whoever missed one
+    is neither owed nor owing for it, and gets the mean of the others.
     """
     assert panel.past is not None
     groups, count, slots = panel.past.shape
@@ -72,7 +73,11 @@ def shares(panel: Panel, gains: Floats) -> Floats:
         fresh = np.take_along_axis(first_shown, columns, axis=1) == evening
         joined = np.concatenate([unshown, offered + barring(fresh)[:, None]], axis=ITEMS)
         unshown = largest(joined, slots)
-    return found
+    if panel.absent is None:
+        return found
+    present = ~panel.absent[:, : panel.speakers]
+    usual = share_of((found * present).sum(axis=1), present.sum(axis=1).astype(float))
+    return np.where(present | np.isnan(found), found, usual[:, None])
 
 
 class Moods:

@@ -1,13 +1,14 @@
 """A room's votes and evenings, put to `recommend` or to `decide`."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from settee.approaches import APPROACHES
 from settee.decision import decide
+from settee.query.past import PastEvening
 from settee.recommender import Recommender
-from settee.results import Picks
+from settee.results import Pick, Picks
 from settee.service.rooms import menu
 from settee.service.rooms.room import STARS, Guest, Room, Vote
 from settee.strategies import STRATEGIES, can_merge
@@ -61,9 +62,11 @@ class Choice:
         """Without the marks on `voters`, which would tell who has a stored namesake."""
         return text.replace(_UNSEEN, "")
 
-    def picks(self, k: int, strategy: str | None, **options: Any) -> Picks:
+    def picks(
+        self, k: int, strategy: str | None, passed: Iterable[str] = (), **options: Any
+    ) -> Picks:
         """`options` are those that `recommend` and `decide` share, or `hide_seen`."""
-        barred = self.room.vetoed
+        barred = self.room.vetoed.union(passed)
         if self.room.setup.is_list:
             return self._decide(barred, strategy=strategy, k=k, **options)
         setup, data = self.room.setup, self.rec.data
@@ -80,6 +83,18 @@ class Choice:
             **{"hide_seen": "none" if setup.repeats else None, **options},
         )
 
+    def alternatives(self, first: Picks, strategy: str | None, **options: Any) -> list[Pick]:
+        """As many as `first` has, each being the pick if those before it are turned down.
+
+        The rule that remembers would instead take its own earlier picks as watched.
+        """
+        if strategy or not self._past:
+            return list(first)
+        found = first[:1]
+        for _ in first[1:]:
+            found += self.picks(1, strategy, [pick.item for pick in found], **options)
+        return found
+
     def tonight(self, k: int, strategy: str | None) -> tuple[Picks, dict[str, str]]:
         """The picks and their options: what has been seen comes back if nothing else is left."""
         picks = self.picks(k, strategy)
@@ -89,10 +104,14 @@ class Choice:
         return self.picks(k, strategy, **options), options
 
     @lazy
-    def _past(self) -> list[str]:
-        """The item of each evening that the voters have a view of."""
+    def _past(self) -> list[PastEvening]:
+        """Each evening whose item the voters have a view of, and which of them missed it."""
         known: Container[str] = self._rated if self.room.setup.is_list else self.rec.data.items
-        return [evening.item for evening in self.room.evenings if evening.item in known]
+        return [
+            PastEvening(evening.item, [n for n, g in self.voters.items() if evening.missed_by(g)])
+            for evening in self.room.evenings
+            if evening.item in known
+        ]
 
     @lazy
     def _rated(self) -> set[str]:
@@ -105,8 +124,8 @@ class Choice:
             for name, guest in self.voters.items()
             if guest.person not in data.people
         }
-        past = [[item] for item in self._past]
-        return self.rec.recommend(list(self.voters), guests=guests, past=past or None, **options)
+        past = self._past or None
+        return self.rec.recommend(list(self.voters), guests=guests, past=past, **options)
 
     def _profile(self, guest: Guest) -> dict[str, float | None]:
         data = self.rec.data
@@ -134,13 +153,15 @@ class Choice:
         if not room.setup.repeats:
             barred = barred | {evening.item for evening in room.evenings}
         offered = {e: e for e in room.setup.entries or () if e in self._rated and e not in barred}
-        past = {f"{n}\n": item for n, item in enumerate(self._past)}
+        past = {f"{n}\n": evening.items for n, evening in enumerate(self._past)}
         table = {
             name: {column: own.get(item) for column, item in (offered | past).items()}
             for name, own in stars.items()
         }
-        evenings = [[column] for column in past] or None
-        return decide(table, scale=(1, STARS), past=evenings, **options)
+        evenings = [
+            old._replace(items=column) for column, old in zip(past, self._past, strict=True)
+        ]
+        return decide(table, scale=(1, STARS), past=evenings or None, **options)
 
     @staticmethod
     def _stars(guest: Guest) -> dict[str, int]:

@@ -90,6 +90,10 @@ class Evening:
     time: datetime
     shares: dict[int, float]  # for each guest who was there, their mean share so far
 
+    def missed_by(self, guest: Guest) -> bool:
+        """Tonight has no shares yet, and nobody who is here has missed it."""
+        return bool(self.shares) and guest.id not in self.shares
+
 
 @dataclass(frozen=True)
 class Room:

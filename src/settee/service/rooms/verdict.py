@@ -51,9 +51,11 @@ class Verdict:
             return cls(_ballots(room))
 
         # A full reason quotes ratings and favourites, which may be from a profile or an export.
-        told = picks
+        strategy = room.setup.strategy
+        told = offered = choice.alternatives(picks, strategy, **options)
         if not room.setup.is_list and any(g.has_secrets and g != reader for g in room.present):
-            told = choice.picks(_PICKS, room.setup.strategy, private=True, **options)
+            private = choice.picks(_PICKS, strategy, private=True, **options)
+            told = choice.alternatives(private, strategy, private=True, **options)
         shown = [
             Shown(
                 _card(choice, pick),
@@ -61,7 +63,7 @@ class Verdict:
                 _likings(choice, picks, pick, reader),
                 [choice.voters[name].name for name in pick.gives_way],
             )
-            for pick, own in zip(picks, told, strict=True)
+            for pick, own in zip(offered, told, strict=True)
         ]
         rules = [
             Rule(name, label, _card(choice, first).title)
@@ -100,7 +102,7 @@ def _about_voters(choice: Choice, picks: Picks) -> list[str]:
     if little := [
         choice.voters[name].name for name, n in (picks.known or {}).items() if n < _LITTLE
     ]:
-        return [f"Settee knows little about {', '.join(little)}. A few more cards would help."]
+        return [f"Settee knows little about {', '.join(little)}. More ratings would help."]
     return []
 
 
