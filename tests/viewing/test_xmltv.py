@@ -139,3 +139,10 @@ def test_damaged_guides_are_read_and_accounted_for_or_refused():
         assert data.report.kept == len(data.table("guide"))
         assert data.report.read == data.report.kept + sum(data.report.skipped.values())
     assert outcomes == {"read", "refused"}
+
+
+def test_accents_are_composed_as_in_a_log():
+    slot = '<programme start="20250106210000" stop="20250106220000" channel="Te\u0301le\u0301">'
+    xml = f"<tv>{slot}<title>Cafe\u0301</title></programme></tv>"
+    guide = read_xmltv(io.BytesIO(xml.encode()), "guide.xml")["guide"]
+    assert guide.select("channel", "series").rows() == [("T\xe9l\xe9", "Caf\xe9")]

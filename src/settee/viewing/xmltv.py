@@ -1,6 +1,7 @@
 """XMLTV guides, read as a stream. The reader never opens another file or address."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -147,7 +148,7 @@ def _row(programme: Element) -> tuple[Any, ...] | None:
     imdb = re.fullmatch(r"(?:title|series)/(tt\d+)", numbers.get("imdb.com", ""))
     rating = programme.find("rating")
     return (
-        programme.get("channel", "").strip() or None,
+        _tidied(programme.get("channel", "")) or None,
         start,
         end,
         _episode(numbers) or _text(programme.find("sub-title")) or None,
@@ -161,7 +162,12 @@ def _row(programme: Element) -> tuple[Any, ...] | None:
 
 
 def _text(element: Element | None) -> str:
-    return "" if element is None else " ".join("".join(element.itertext()).split())
+    return "" if element is None else _tidied("".join(element.itertext()))
+
+
+def _tidied(text: str) -> str:
+    """With accents composed, as in a log's cells, so that the two spell a name alike."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 @lru_cache(2**14)
