@@ -15,10 +15,11 @@ from settee.data import SCHEMAS, Dataset, ReadReport, Tables
 from settee.ingest import files
 from settee.ingest.files import File
 from settee.ingest.guides import with_latest_guide
+from settee.ingest.headers import recognised
 from settee.ingest.layouts import read_layout
 from settee.ingest.mapping import read_mapping
 from settee.ingest.pages import frame_page, records_page
-from settee.ingest.parts import Part, Reader, is_xml, recognised, table_in
+from settee.ingest.parts import Part, Reader, is_xml, table_in
 from settee.ingest.people import named
 from settee.ingest.sources import Source
 from settee.ingest.writing import ALIASES, MANIFEST, stated, tables_of

@@ -1,7 +1,7 @@
 """What a file holds, judged by its content: an export, a guide, a tidy table or a grid."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -12,15 +12,16 @@ from settee.ingest import cells, corners, files, grid, tidy
 from settee.ingest.delimited import text_page
 from settee.ingest.exports import read_export
 from settee.ingest.files import File
+from settee.ingest.headers import recognised
 from settee.ingest.options import Options, settle
 from settee.ingest.pages import Page, parquet_page, workbook_pages
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK
-from settee.ingest.sources import Source, google_forms, movielens, source_of
-from settee.support.errors import SetteeError, check_choice, quoted
+from settee.ingest.sources import Source, google_forms, movielens
+from settee.ingest.workbooks import chosen_sheets
+from settee.support.errors import SetteeError
 from settee.viewing import read_xmltv
 
-_WIDEST = 50_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -90,7 +91,8 @@ class Reader:
             yield parquet_page(file), table
         elif start == _OLD_WORKBOOK or _is_zip(file):
             parts = files.members(file, self.limit) if _is_zip(file) else []
-            yield from self._chosen(file.name, workbook_pages(file, parts), table)
+            sheets = workbook_pages(file, parts)
+            yield from chosen_sheets(file.name, sheets, table, self.options.sheet)
         else:
             yield text_page(file, self.options), table
 
@@ -141,71 +143,6 @@ class Reader:
             and corners.rated_columns(page, header, found.values(), TOP_MARK) > 1
         )
 
-    def _chosen(
-        self, name: str, sheets: dict[str, Page], table: str | None
-    ) -> Sequence[tuple[Page, str | None]]:
-        if self.options.sheet is not None and len(sheets) > 1:
-            check_choice("sheet", self.options.sheet, sheets)
-            return [(sheets[self.options.sheet], table)]
-        tables = [(page, tidy.table_named(sheet)) for sheet, page in sheets.items()]
-        named = [
-            (page, named)
-            for page, named in tables
-            if named and table in (None, named) and (named == "ratings" or recognised(page, named))
-        ]
-        filled = {sheet: page for sheet, page in sheets.items() if page.top}
-        telling = [sheet for sheet, page in filled.items() if _looks_like_data(page, table)]
-        others = [sheet for sheet in telling if not tidy.table_named(sheet)]
-        has_more_ratings = len(named) == 1 and any(re.match("(?i)ratings", s) for s in others)
-        if (
-            named
-            and (table or any(found != "items" for _, found in named))
-            and not has_more_ratings
-        ):
-            return _with_unread_noted(named, name, others)
-        if len(choices := telling or list(filled)) > 1:
-            raise SetteeError(
-                f"{name} has several sheets that could hold the data: {quoted(', '.join(choices))}."
-                f" Name one with --sheet (in Python, sheet={quoted(choices[0])})."
-            )
-        if not choices:
-            raise SetteeError(f"{name} is empty.")
-        return [(sheets[choices[0]], table)]
-
-
-def _with_unread_noted(
-    pages: Sequence[tuple[Page, str]], name: str, unread: list[str]
-) -> Sequence[tuple[Page, str]]:
-    (first, table), *rest = pages
-    notes = [f"{name}: sheets not read: {quoted(', '.join(unread))}."] if unread else []
-    return [(replace(first, report=first.report.note(*notes)), table), *rest]
-
-
-def recognised(page: Page, table: str | None = None) -> tuple[int, Source | str] | None:
-    """The row that is the header, and the export or table that it announces."""
-    if any(len(row) > _WIDEST for row in page.top):
-        raise SetteeError(f"{page.name} has more than {_WIDEST:,} columns, which is the limit.")
-    headers = [(row, [cells.key(cell) for cell in names]) for row, names in enumerate(page.top)]
-    if table in (None, "ratings", "watchlist", "history", "views"):
-        for row, keys in headers:
-            source = source_of(keys)
-            if source and not (source.spare and _has_raters(page, row, keys)):
-                return row, source
-    for row, keys in headers:
-        if _is_caption(page, row):
-            continue
-        if table in (None, "ratings") and google_forms.is_form(page.top[row]):
-            return row, "form"
-        if table in (None, "ratings", "watchlist") and _is_personal(page, row, keys, table):
-            return row, f"own {table or 'ratings'}"
-        found = (table if tidy.fits(keys, table) else None) if table else tidy.table_of(keys)
-        is_cornered = table in (None, "ratings") and corners.corner(page.top[row]) is not None
-        if found and not (is_cornered and _is_rather_a_grid(page, row, keys, found)):
-            return row, found
-        if is_cornered:
-            break
-    return None
-
 
 def table_in(file: File) -> str | None:
     """The table that a file's name promises."""
@@ -222,47 +159,6 @@ def is_xml(file: File) -> bool:
 
 def _is_zip(file: File) -> bool:
     return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-
-
-def _has_raters(page: Page, row: int, keys: list[str]) -> bool:
-    """Whether a header has a column that a loosely declared export would drop."""
-    found = tidy.places(keys, "ratings")
-    named = {*found, *tidy.places(keys, "history")} & {"person", "rating", "group"}
-    return bool(named or corners.rated_columns(page, row, found.values()))
-
-
-def _is_personal(page: Page, row: int, keys: list[str], table: str | None) -> bool:
-    """Titles with one column of ratings, and nobody's name."""
-    found = tidy.places(keys, "ratings")
-    if "group" in tidy.places(keys, "history") or "person" in found or "item" not in found:
-        return False
-    return table == "watchlist" or (
-        "rating" in found and not corners.rated_columns(page, row, found.values())
-    )
-
-
-def _is_rather_a_grid(page: Page, row: int, keys: list[str], table: str) -> bool:
-    """A grid's item may be called Game, Friend or Age, as a tidy column is."""
-    found = tidy.places(keys, table)
-    is_certain = (
-        table == "items"
-        or "rating" in found
-        or any(keys[p].endswith("id") or keys[p] == "item" for p in found.values())
-    )
-    return not is_certain and corners.rated_columns(page, row, found.values()) > 1
-
-
-def _is_caption(page: Page, row: int) -> bool:
-    """A short row such as `Name, Film club`, above a wider table."""
-    widths = [sum(bool(cell.strip()) for cell in names) for names in page.top[row : row + 6]]
-    return len(widths) > 1 and widths[0] <= 2 and sorted(widths)[len(widths) // 2] > widths[0] + 1
-
-
-def _looks_like_data(page: Page, table: str | None) -> bool:
-    if recognised(page, table):
-        return True
-    header = page.top[corners.header_of(page)]
-    return corners.corner(header) is not None and len([cell for cell in header if cell]) > 2
 
 
 def _stand_in(tables: Tables, person: str) -> str | None:
