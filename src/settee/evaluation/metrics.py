@@ -29,11 +29,11 @@ class Lists:
     column: Ints
     above: Ints  # how many items are strictly ahead of it
     tied: Ints  # how many share its place, itself included
-    lots: Ints | None = None  # a random number for each entry
+    lots: Ints | None = None  # where there are ties, a random number for each entry
 
     def drawn(self) -> "Lists":
         """The lists once `lots` have settled the ties."""
-        if self.lots is None or (self.tied == 1).all():
+        if self.lots is None:
             return self
         order = np.lexsort((self.lots, self.above, self.row))
         place = np.arange(len(order)) - offsets(np.bincount(self.row))[self.row]

@@ -27,6 +27,8 @@ class Ballot:
         if isinstance(strategy, OneShot) and type(strategy).leaders is OneShot.leaders:
             tiebreak = panel.total() if strategy.settles_by_mean(panel) else None
             lists = best_of(panel.among_allowed(strategy.merit(panel)), k, tiebreak)
+            if (lists.tied == 1).all():
+                return lists
             entries = pl.Series(self.places[lists.row].astype(np.int64) << 32 | lists.column)
             return replace(lists, lots=entries.hash(self.seed).to_numpy())
         # Other rules settle ties by column as they go, so they get the columns shuffled.

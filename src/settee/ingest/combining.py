@@ -105,7 +105,7 @@ def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
     is_id = ids.str.contains(_NUMBER)
     if catalogue:
         is_id |= ids.is_in(catalogue.tables["items"]["item"].implode())
-    if part.titled or (catalogue and _are_films(ids, part, catalogue)):
+    if part.is_headed_title or (catalogue and _are_films(ids, part, catalogue)):
         is_id &= ~ids.str.contains(_NUMBER)
     return 2 * is_id.sum() > len(ids) or ids.is_empty()
 
@@ -113,9 +113,10 @@ def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
 def _are_films(names: pl.Series, part: Part, catalogue: Part) -> bool:
     """Whether numbers such as 300, with years or among words, are titles in the catalogue."""
     numbers = names.filter(names.str.contains(_NUMBER))
+    if len(numbers) == len(names) and "year" not in part.tables["items"]:
+        return False
     titles = _titles(catalogue)["title"].str.replace(YEAR, "").str.strip_chars()
-    has_company = "year" in part.tables["items"] or len(numbers) < len(names)
-    return has_company and 2 * numbers.is_in(titles.implode()).sum() >= len(numbers)
+    return 2 * numbers.is_in(titles.implode()).sum() >= len(numbers)
 
 
 def _titles(part: Part) -> pl.DataFrame:

@@ -33,7 +33,7 @@ class Part:
     tables: Tables
     source: Source | None = None  # an export: its item ids mean nothing outside it
     stands_alone: bool = False  # a grid or one person's list: it has its own scale
-    titled: bool = False  # its heading says that the items are titles
+    is_headed_title: bool = False  # its heading says that the items are titles
     by_title: bool = False  # its items are not the catalogue's ids, and have to be matched
     whose: str | None = None  # the stand-in name, where the file does not name its one person
 
@@ -121,13 +121,15 @@ class Reader:
         titled = tidy.names_by_title(keys)
         if found in ("own ratings", "own watchlist"):
             tables = tidy.read_tidy(sheet, str(found).removeprefix("own "), person)
-            return Part(page.name, tables, stands_alone=True, titled=titled, whose=person)
+            return Part(page.name, tables, stands_alone=True, is_headed_title=titled, whose=person)
         if found is not None:
-            return Part(page.name, tidy.read_tidy(sheet, found), titled=titled)
+            return Part(page.name, tidy.read_tidy(sheet, found), is_headed_title=titled)
         if "rating" in sheet and not corners.is_grid_beside_a_rating(sheet, self.known):
             lacking = tidy.lacking(page.name, sheet.headings, "ratings")
             raise SetteeError(f"{lacking} If it is a grid: {settle('rows')}")
-        return Part(page.name, grid.read_grid(sheet, self.known), stands_alone=True, titled=titled)
+        return Part(
+            page.name, grid.read_grid(sheet, self.known), stands_alone=True, is_headed_title=titled
+        )
 
     def _is_misnamed(self, page: Page, table: str | None) -> bool:
         """A club may call its grid "movies" or "watchlist". Beside other data, names must tell."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from settee.data import Dataset, as_id
 from settee.support.arrays import Ints
-from settee.support.errors import SetteeError, quoted, unknown
+from settee.support.errors import SetteeError, quoted, some_of, unknown
 from settee.support.lazy import lazy
 
 _LISTED = 10  # namesakes in an error
@@ -57,9 +57,8 @@ class ItemNames:
         if len(numbers) == 1:
             return numbers[0]
         ids, titles = self.data.items, self._titles
-        choices = ", ".join(f"{quoted(ids[n])} for {quoted(titles[n])}" for n in numbers[:_LISTED])
-        more = f" and {len(numbers) - _LISTED:,} more" if len(numbers) > _LISTED else ""
-        raise SetteeError(f"Several items are called {quoted(name)}. Use an id: {choices}{more}.")
+        choices = some_of(numbers, _LISTED, lambda n: f"{quoted(ids[n])} for {quoted(titles[n])}")
+        raise SetteeError(f"Several items are called {quoted(name)}. Use an id: {choices}.")
 
     def _titled(self, name: str) -> list[int]:
         return self._by_title.get(name.strip().casefold(), [])

@@ -90,9 +90,10 @@ class Live:
     def erase(self, person: str) -> None:
         data = self.current().data
         ended = ended_groups(data, [person])
+        groups, accounts = data.groups.names.filter(ended).to_list(), accounts_among(data, ended)
         with self.database.writing() as connection:
-            journal.erase(connection, person, data.groups.names.filter(ended).to_list())
-            for account in accounts_among(data, ended):
+            journal.erase(connection, person, groups)
+            for account in accounts:
                 journal.erase(connection, account, [])
             models.ask_for_refit(connection, 0)
 

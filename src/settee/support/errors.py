@@ -1,9 +1,12 @@
 """Errors caused by input. Their text says what to change."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
 from itertools import islice
 from types import ModuleType
+from typing import TypeVar
+
+T = TypeVar("T")
 
 VACANT = "\0"  # starts the id that holds an erased one's place. No id from a request does.
 _FEW = 8
@@ -32,14 +35,14 @@ def quoted(value: object) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 
 
-def some_of(names: Collection[str], most: int = 3) -> str:
+def some_of(names: Collection[T], most: int = 3, show: Callable[[T], str] = quoted) -> str:
     """The first few names, and how many more there are.
 
     >>> some_of("abcde")
     "'a', 'b', 'c' and 2 more"
     """
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, islice(names, most))) + more
+    return ", ".join(map(show, islice(names, most))) + more
 
 
 def counted(count: int, noun: str) -> str:

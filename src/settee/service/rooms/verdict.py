@@ -41,18 +41,17 @@ class Verdict:
 
     @classmethod
     def of(cls, rec: Recommender, room: Room, reader: Guest | None) -> "Verdict":
-        choice, notes = Choice(rec, room), []
+        choice, strategy, notes = Choice(rec, room), room.setup.strategy, []
         if not choice.voters:
             return cls(_ballots(room))
-        picks, options = choice.tonight(_PICKS, room.setup.strategy)
+        picks, options = choice.tonight(_PICKS, strategy)
         if options:
             notes.append("Nothing is new to all of you, so this is the best of what you know.")
         if not picks:
             return cls(_ballots(room))
 
-        # A full reason quotes ratings and favourites, which may be from a profile or an export.
-        strategy = room.setup.strategy
         told = offered = choice.alternatives(picks, strategy, **options)
+        # A full reason quotes ratings and favourites, which may be from a profile or an export.
         if not room.setup.is_list and any(g.has_secrets and g != reader for g in room.present):
             private = choice.picks(_PICKS, strategy, private=True, **options)
             told = choice.alternatives(private, strategy, private=True, **options)
