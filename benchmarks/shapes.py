@@ -8,7 +8,8 @@ import numpy as np
 import settee
 from settee.data import build
 from settee.data.generated import generate
-from settee.viewing import digest, simulate
+from settee.datasets.simulation import simulate
+from settee.viewing import digest
 
 
 def _movielens():

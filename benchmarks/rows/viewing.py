@@ -8,8 +8,8 @@ from benchmarks.harness import Row, Side, Work
 
 
 def panel(shape, homes):
+    from settee.datasets.simulation import simulate
     from settee.ingest import write_tables
-    from settee.viewing import simulate
 
     write_tables(simulate(homes), shape.folder / f"panel-{homes}")
     return shape.folder / f"panel-{homes}"

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from settee.data import Dataset as Dataset
-    from settee.decision import decide as decide
     from settee.evaluation import Report as Report
     from settee.evaluation import evaluate as evaluate
     from settee.ingest import read as read
-    from settee.recommender import Recommender as Recommender
-    from settee.recommender import fit as fit
-    from settee.recommender import load as load
+    from settee.recommend import Recommender as Recommender
+    from settee.recommend import fit as fit
+    from settee.recommend import load as load
+    from settee.recommend.deciding import decide as decide
     from settee.results import Picks as Picks
     from settee.support.errors import SetteeError as SetteeError
 
@@ -21,13 +21,13 @@ __version__ = "0.1.0"
 _HOMES = {
     "Dataset": "data",
     "Picks": "results",
-    "Recommender": "recommender",
+    "Recommender": "recommend",
     "Report": "evaluation",
     "SetteeError": "support.errors",
-    "decide": "decision",
+    "decide": "recommend.deciding",
     "evaluate": "evaluation",
-    "fit": "recommender",
-    "load": "recommender",
+    "fit": "recommend",
+    "load": "recommend",
     "read": "ingest",
 }
 __all__ = list(_HOMES)

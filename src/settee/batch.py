@@ -14,7 +14,7 @@ from xxhash import xxh3_64
 
 from settee import bundle
 from settee.ingest import stream_groups
-from settee.recommender import Options, Recommender, load
+from settee.recommend import Options, Recommender, load
 from settee.support.errors import SetteeError, counted, quoted
 from settee.support.executor import executor
 from settee.support.files import StrPath, as_path, check_folder, new_file

@@ -13,8 +13,8 @@ from numpy.testing import assert_allclose, assert_equal
 from settee.data import NOBODY, Dataset, Profiles, Scale, Tables, build
 from settee.data.generated import generate
 from settee.models import MODELS, Model, Scorer, fit_scorer
-from settee.models.choice.audience import empty_rows
-from settee.recommender import fit
+from settee.models.default.audience import empty_rows
+from settee.recommend import fit
 from settee.strategies.contract import check_strategy
 from settee.support.arrays import Floats
 

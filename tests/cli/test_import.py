@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, read
+from settee.datasets.simulation import simulate
 from settee.ingest import csv_text, write_tables
-from settee.viewing import simulate
 from tests.ingest.checks import SAMPLES, assert_same, rated, write
 
 FILMS, THUMBS = SAMPLES / "movielens/latest", SAMPLES / "netflix/Ratings.csv"

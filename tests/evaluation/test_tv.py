@@ -6,10 +6,11 @@ import pytest
 
 import settee
 from settee.data import build, extend
+from settee.datasets.simulation import simulate
 from settee.evaluation.tv import PAPER_MODEL
 from settee.evaluation.tv_report import PIPELINES, Results
 from settee.evaluation.tv_split import TimeSplit, solo
-from settee.viewing import Schedule, digest, simulate
+from settee.viewing import Schedule, digest
 from tests.cluster import cluster
 from tests.viewing.logs import at, contents, shares, tables
 

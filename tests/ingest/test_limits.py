@@ -8,8 +8,8 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from settee import SetteeError, read
+from settee.catalogue.titles import fold, spellings, split_year
 from settee.ingest import files
-from settee.ingest.titles import fold, spellings, split_year
 from tests.ingest.checks import SAMPLES, adds_up, workbook, zipped
 
 ROWS = b"person,item\nAda,Up\n"

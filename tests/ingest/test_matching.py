@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, read
+from settee.catalogue.matching import MOST_CANDIDATES, Catalogue, Item, described
 from settee.ingest import read_upload
-from settee.ingest.matching import MOST_CANDIDATES, Catalogue, Item, described
 from tests.ingest.checks import SAMPLES, adds_up, rated, write, zipped
 
 FILMS, LETTERBOXD = SAMPLES / "movielens/latest", f"me={SAMPLES / 'letterboxd'}"

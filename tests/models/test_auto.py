@@ -11,7 +11,7 @@ import settee
 from settee.data import Tables, build, extend
 from settee.data.generated import generate
 from settee.models import Auto, BiasedMF
-from tests.models.choice.worlds import camp_of, camps, dataset, guests
+from tests.models.default.worlds import camp_of, camps, dataset, guests
 
 CLUB = {
     "Ada": {"Alien": 5, "Dune": 5, "Emma": 1, "Grease": 2},

@@ -6,7 +6,8 @@ import pytest
 import settee
 from benchmarks import accuracy
 from settee.data import build
-from settee.viewing import digest, simulate
+from settee.datasets.simulation import simulate
+from settee.viewing import digest
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,9 @@ import pytest
 
 import settee
 from settee.data import Tables, build
+from settee.datasets.simulation import simulate
 from settee.service import limits
-from settee.viewing import digest, simulate
+from settee.viewing import digest
 from tests.service.tools import AWKWARD, ONLY_SQLITE, Phone, exported, ok, picks, refit, refused
 
 

@@ -6,8 +6,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from settee.data import Scale, Tables, build
+from settee.datasets.simulation import simulate
 from settee.support.errors import SetteeError
-from settee.viewing import add_views, digest, log, simulate
+from settee.viewing import add_views, digest, log
 from tests.viewing.logs import at, contents, frame, shares, tables
 from tests.viewing.reference import by_the_minute
 

@@ -6,8 +6,9 @@ import pytest
 
 import settee
 from settee.data import Tables, build
+from settee.datasets.simulation import simulate
 from settee.support.errors import SetteeError
-from settee.viewing import Schedule, digest, parse_time, simulate, to_utc
+from settee.viewing import Schedule, digest, parse_time, to_utc
 from tests.viewing.logs import at, shares, tables
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from settee.catalogue.ages import age_limits
 from settee.data import build
-from settee.social import age_limits
 from settee.support.errors import SetteeError
 from settee.viewing import digest, read_xmltv, xmltv
 from tests.viewing.logs import at

@@ -11,7 +11,7 @@ from settee.cli.output import say
 from settee.support.errors import SetteeError
 
 if TYPE_CHECKING:
-    from settee.recommender import Recommender
+    from settee.recommend import Recommender
 
 
 @Parameter(name="*", group="Fitting")
@@ -59,7 +59,7 @@ class Asking:
 
     def options(self, rec: "Recommender") -> dict[str, Any]:
         """The keywords of `Recommender.recommend`."""
-        from settee.query.candidates import WATCHLISTS
+        from settee.recommend.candidates import WATCHLISTS
 
         def items(texts: list[str] | None) -> list[str] | None:
             return texts and [name for text in texts for name in split(text, rec.item_names)]
@@ -106,7 +106,7 @@ def recommender(
 ) -> "Recommender":
     """DATA as a saved model, or else read and fitted."""
     from settee.bundle import is_bundle
-    from settee.recommender import fit, load
+    from settee.recommend import fit, load
 
     given = {name: value for name, value in vars(fitting or Fitting()).items() if value is not None}
     if not any(map(is_bundle, sources)):

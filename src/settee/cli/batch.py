@@ -45,7 +45,7 @@ def run(
         The address of a Dask scheduler to run on.
     """
     from settee import batch
-    from settee.recommender import load
+    from settee.recommend import load
 
     rec = load(model)
     options = (asking or Asking()).options(rec)

@@ -9,7 +9,7 @@ from settee.cli.output import Json, say, show_json, show_picks, show_text
 from settee.support.errors import SetteeError
 
 if TYPE_CHECKING:
-    from settee.decision import Sheet
+    from settee.recommend.sheet import Sheet
     from settee.results import Picks
 
 _SIDE_BY_SIDE = 10  # picks that the table of all strategies shows, unless -k says otherwise
@@ -78,7 +78,8 @@ def run(
     private
         Keep every member's ratings out of the result.
     """
-    from settee.decision import Sheet, decide
+    from settee.recommend.deciding import decide
+    from settee.recommend.sheet import Sheet
     from settee.strategies.listing import names
 
     if every + (strategy is not None) + (sequence is not None) > 1:

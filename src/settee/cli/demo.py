@@ -15,8 +15,8 @@ def run(*, as_json: Json = False) -> None:
     import numpy as np
 
     from settee import decide, fit, read
+    from settee.datasets.simulation import simulate
     from settee.results.display import side_by_side
-    from settee.viewing import simulate
 
     def tell(*paragraphs: object) -> None:
         if not as_json:

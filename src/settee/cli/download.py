@@ -31,7 +31,7 @@ def run(
     mirror
         The address of a folder that holds the publisher's files, to use in its place.
     """
-    from settee.ingest.download import download, release
+    from settee.datasets.download import download, release
 
     terms = release(name).terms
     say(terms)

@@ -16,7 +16,7 @@ from settee.support.errors import SetteeError, check_range, require
 
 if TYPE_CHECKING:
     from settee.data import Dataset
-    from settee.recommender import Recommender
+    from settee.recommend import Recommender
 
 _NEEDED = ("fastapi", "sqlalchemy", "alembic", "psycopg", "prometheus_client", "segno")
 

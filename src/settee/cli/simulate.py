@@ -43,8 +43,8 @@ def run(
     whim
         The size of chance in each choice; 0.7 by default.
     """
+    from settee.datasets.simulation import FIRST_DAY, simulate
     from settee.ingest import check_output, write_tables
-    from settee.viewing.simulation import FIRST_DAY, simulate
 
     try:
         first = FIRST_DAY if first_day is None else date.fromisoformat(first_day)

@@ -23,8 +23,8 @@ from settee.evaluation.ranking import gathered
 from settee.evaluation.splits import ByTime, about_logs, find, for_each_member, without
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.evaluation.trials import Heat, Trial
-from settee.query.candidates import HIDE_SEEN
-from settee.recommender import Block
+from settee.recommend import Block
+from settee.recommend.candidates import HIDE_SEEN
 from settee.support.arrays import Bools, Ints, matches, offsets
 from settee.support.errors import SetteeError, check_choice, counted, quoted, unknown
 from settee.support.lazy import lazy

@@ -28,7 +28,7 @@ from settee.evaluation.splits import about_logs, find
 from settee.evaluation.statistics import Sample, means
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.evaluation.trials import Heat, Trial
-from settee.recommender import Block, Recommender
+from settee.recommend import Block, Recommender
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range
 from settee.support.lazy import lazy

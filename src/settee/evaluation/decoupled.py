@@ -26,8 +26,8 @@ from settee.evaluation.metrics import (
 from settee.evaluation.splits import without
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.evaluation.trials import Heat, Trial
-from settee.query.candidates import HIDE_SEEN
-from settee.recommender import Block
+from settee.recommend import Block
+from settee.recommend.candidates import HIDE_SEEN
 from settee.strategies import AsRated
 from settee.support.errors import SetteeError, check_choice, check_range
 

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from settee.approaches import APPROACHES
 from settee.evaluation.findings import Metric
 from settee.evaluation.metrics import Lists, ratio
 from settee.evaluation.ranking import Ballot
 from settee.evaluation.study import Study
 from settee.evaluation.trials import Heat, Trial
 from settee.models import MODELS
-from settee.recommender import Block, Recommender, fit
+from settee.recommend import Block, Recommender, fit
+from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, Strategy
 from settee.support.errors import SetteeError
 from settee.support.executor import executor

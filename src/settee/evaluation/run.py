@@ -9,7 +9,7 @@ from settee.data import Dataset
 from settee.evaluation.page import check_writable
 from settee.evaluation.report import Report
 from settee.evaluation.study import PROTOCOLS, Procedure, Study, parsed
-from settee.recommender import Recommender, load
+from settee.recommend import Recommender, load
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath
 

@@ -16,8 +16,8 @@ from settee.evaluation.metrics import Fraction
 from settee.evaluation.splits import without
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.models import MODELS
-from settee.query.candidates import HIDE_SEEN
-from settee.recommender import Block, fit
+from settee.recommend import Block, fit
+from settee.recommend.candidates import HIDE_SEEN
 from settee.results.plots import members_by_picks, over_time
 from settee.strategies import LONG_TERM, STRATEGIES, Panel, Strategy, ranking
 from settee.strategies.listing import names

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
-from settee.approaches import APPROACHES, check_approach
+from settee.catalogue.names import listed
 from settee.data import Dataset
 from settee.evaluation.findings import Findings
 from settee.evaluation.groups import GROUPS, GroupSource
 from settee.evaluation.splits import SPLITS, Split
 from settee.models import MODELS, Model
-from settee.query.items import listed
+from settee.recommend.approaches import APPROACHES, check_approach
 from settee.strategies import STRATEGIES, Strategy
 from settee.support.errors import SetteeError, check_range, check_seed, quoted
 from settee.support.specs import Registry

@@ -10,7 +10,7 @@ import polars as pl
 
 from settee.data import Dataset
 from settee.evaluation.metrics import Lists, Values
-from settee.recommender import Block, Recommender
+from settee.recommend import Block, Recommender
 from settee.strategies import Panel
 from settee.support.arrays import Floats, Ints
 from settee.support.lazy import lazy

@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from settee.approaches import APPROACHES
 from settee.data import Dataset, extend
 from settee.evaluation.findings import Findings
 from settee.evaluation.splits import ByTime
@@ -16,7 +15,8 @@ from settee.evaluation.study import PROTOCOLS, Study
 from settee.evaluation.tv_report import BANDS, FAMILIES, PRECISION, RANDOM, RULES, Results, label
 from settee.evaluation.tv_split import Offers, TimeSplit, solo
 from settee.models import MODELS, Model
-from settee.recommender import Block, Recommender, fit
+from settee.recommend import Block, Recommender, fit
+from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, OneShot
 from settee.strategies.ranking import barring, tops
 from settee.support.arrays import Bools, Floats, Ints, matches

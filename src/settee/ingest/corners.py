@@ -8,6 +8,7 @@ from itertools import dropwhile
 
 import polars as pl
 
+from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import Tables
 from settee.ingest import cells
 from settee.ingest.margins import ABOUT_ITEMS, is_margin
@@ -16,7 +17,6 @@ from settee.ingest.pages import LINE, TOP_ROWS, Page
 from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK
 from settee.ingest.tidy import SPELLINGS
-from settee.social.ages import AGE_COLUMNS
 from settee.support.errors import SetteeError, quoted
 
 _CORNERS = {

@@ -2,12 +2,13 @@
 
 import polars as pl
 
+from settee.catalogue.matching import IDENTITY
+from settee.catalogue.titles import YEAR
 from settee.data import Tables
 from settee.ingest.dates import after
 from settee.ingest.sheet import Sheet
 from settee.ingest.sources import Source
-from settee.ingest.sources.base import ENTRY, IDENTITY
-from settee.ingest.titles import YEAR
+from settee.ingest.sources.base import ENTRY
 
 
 def read_export(sheet: Sheet, source: Source, person: str) -> Tables:

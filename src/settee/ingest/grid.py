@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import ReadReport, Tables
 from settee.ingest import cells, repeats, roster, slips
 from settee.ingest.corners import Known, side_of
@@ -16,7 +17,6 @@ from settee.ingest.margins import (
 )
 from settee.ingest.sheet import Sheet
 from settee.ingest.tidy import described, with_namesakes_apart
-from settee.social.ages import AGE_COLUMNS
 from settee.support.errors import SetteeError
 
 

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import SCHEMAS
 from settee.ingest import cells
 from settee.ingest.repeats import DATES
@@ -13,7 +14,6 @@ from settee.ingest.sheet import Sheet
 from settee.ingest.slips import TOP_MARK, most_slips
 from settee.ingest.sums import worked_out
 from settee.ingest.tidy import SPELLINGS
-from settee.social.ages import AGE_COLUMNS
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 

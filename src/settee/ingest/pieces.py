@@ -8,17 +8,17 @@ import polars as pl
 
 from settee.data import Dataset, Scale, Tables
 from settee.ingest import cells, files, tidy
-from settee.ingest.aliases import Aliases
-from settee.ingest.combining import combine
 from settee.ingest.corners import Known
 from settee.ingest.delimited import plain_start
 from settee.ingest.files import File
 from settee.ingest.gathering import in_file
+from settee.ingest.merge.aliases import Aliases
+from settee.ingest.merge.combining import combine
+from settee.ingest.merge.scales import converted
 from settee.ingest.options import Options
 from settee.ingest.pages import Page, frame_page, numbered
 from settee.ingest.parts import Part, Reader
 from settee.ingest.people import named, only, people_in
-from settee.ingest.scales import converted
 from settee.ingest.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 from settee.support.files import StrPath

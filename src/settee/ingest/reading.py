@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from settee.data import Dataset, Scale, Tables, as_id, build
-from settee.ingest.aliases import Aliases
-from settee.ingest.combining import combine
 from settee.ingest.corners import Known, UnorientedError
 from settee.ingest.gathering import gather
+from settee.ingest.merge.aliases import Aliases
+from settee.ingest.merge.combining import combine
 from settee.ingest.notes import acquaintance, lookalikes
 from settee.ingest.options import Options
 from settee.ingest.parts import Part, Reader

@@ -7,13 +7,13 @@ from operator import or_
 
 import polars as pl
 
+from settee.catalogue.ages import AGE_COLUMNS
+from settee.catalogue.titles import YEAR
 from settee.data import SCHEMAS, TIME, Tables
 from settee.ingest import cells, repeats, slips
 from settee.ingest.dates import after
 from settee.ingest.pages import ID, Hopes
 from settee.ingest.sheet import Sheet
-from settee.ingest.titles import YEAR
-from settee.social.ages import AGE_COLUMNS
 from settee.support.errors import SetteeError, quoted
 from settee.support.threads import in_parallel
 from settee.viewing.tidy import series_catalogue

@@ -6,11 +6,11 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
-from settee.models.choice.audience import Audience
-from settee.models.choice.lessons import people_lessons
-from settee.models.choice.shares import ExpectedShares
-from settee.models.choice.signals import Recipe
-from settee.models.choice.training import ChoiceModel, train
+from settee.models.default.audience import Audience
+from settee.models.default.lessons import people_lessons
+from settee.models.default.shares import ExpectedShares
+from settee.models.default.signals import Recipe
+from settee.models.default.training import ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.stored import stored
 

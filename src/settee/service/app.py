@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from settee import __version__
 from settee.data import Dataset, build
 from settee.data.generated import generate
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.service import api, problems
 from settee.service.context import Service
 from settee.service.guard import Guard

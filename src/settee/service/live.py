@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from settee import __version__, bundle
 from settee.data import Dataset, ReadReport
-from settee.recommender import Recommender, fit, load
+from settee.recommend import Recommender, fit, load
 from settee.service.erasure import accounts_among, compacted, ended_groups
 from settee.service.replay import replayed
 from settee.service.store import UNAVAILABLE, Database, journal, models

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from settee.social.satisfaction import impact
 from settee.strategies.panel import ITEMS, Panel
 from settee.strategies.ranking import barring, gather, largest
+from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
 

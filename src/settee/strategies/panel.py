@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import Scale
-from settee.social import Satisfaction
 from settee.strategies.ranking import barring, weigh, without
+from settee.strategies.satisfaction import Satisfaction
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 

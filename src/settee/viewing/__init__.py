@@ -2,9 +2,8 @@
 
 from settee.viewing.digest import digest
 from settee.viewing.schedule import Schedule
-from settee.viewing.simulation import simulate
 from settee.viewing.times import parse_time, to_utc
 from settee.viewing.updates import add_views
 from settee.viewing.xmltv import read_xmltv
 
-__all__ = ["Schedule", "add_views", "digest", "parse_time", "read_xmltv", "simulate", "to_utc"]
+__all__ = ["Schedule", "add_views", "digest", "parse_time", "read_xmltv", "to_utc"]

@@ -24,8 +24,6 @@ ENTRY = {
     "seconds": pl.Float64(),
     "episode": pl.String(),
 }
-# What identifies the item. `kind` is film, series, book or game; `own` is the source's own id.
-IDENTITY = ("title", "year", "kind", "imdb", "tmdb", "isbn", "own", "also", "author")
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import polars as pl
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import Field
 
+from settee.catalogue.names import ItemNames
 from settee.data import Dataset, Ids
-from settee.query import ItemNames
 from settee.service import limits
 from settee.service.api import rows
 from settee.service.api.fields import Id

@@ -9,12 +9,12 @@ from typing import Annotated, Any, ClassVar
 import polars as pl
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
+from settee.catalogue.ages import age_limits
+from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.ingest import cells, tidy
-from settee.query import ItemNames
 from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title
 from settee.service.store import journal
-from settee.social import age_limits
 from settee.support.errors import SetteeError, check_range, quoted
 from settee.viewing import parse_time
 from settee.viewing.rules import LogRules

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from settee.data import Dataset
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.service.rooms import menu
 from settee.service.rooms.room import Guest, Room
 from settee.support.arrays import Floats, Ints

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from settee.approaches import APPROACHES
-from settee.decision import decide
-from settee.query.past import PastEvening
-from settee.recommender import Recommender
+from settee.recommend import Recommender
+from settee.recommend.approaches import APPROACHES
+from settee.recommend.deciding import decide
+from settee.recommend.past import PastEvening
 from settee.results import Pick, Picks
 from settee.service.rooms import menu
 from settee.service.rooms.room import STARS, Guest, Room, Vote

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from statistics import fmean
 
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.service.rooms.choice import Choice
 from settee.service.rooms.room import Evening, Guest, Room
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from settee.query.where import matching
-from settee.recommender import Recommender
+from settee.catalogue.filters import matching
+from settee.recommend import Recommender
 from settee.service.rooms.room import Setup
 from settee.support.arrays import Bools
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.results import Pick, Picks
 from settee.service.rooms import menu
 from settee.service.rooms.choice import Choice

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.service import limits
 from settee.service.rooms import menu
 from settee.service.rooms.room import Setup

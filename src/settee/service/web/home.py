@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.service.context import Service
 from settee.service.rooms import menu, records
 from settee.service.rooms.room import Setup

@@ -12,7 +12,7 @@ from fastapi import HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from markupsafe import Markup
 
-from settee.recommender import Recommender
+from settee.recommend import Recommender
 from settee.service.context import Service
 from settee.service.rooms import cards, menu, records
 from settee.service.rooms.room import Guest, Room

@@ -1,0 +1,1 @@
+"""What is known about items: titles and matching, genres, ages, availability and filters."""

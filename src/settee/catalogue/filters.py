@@ -1,0 +1,134 @@
+"""Filters on catalogue columns, such as `year>=1990,genres=Comedy|Drama`."""
+
+import operator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from settee.catalogue.ages import age_limits
+from settee.catalogue.names import listed
+from settee.support.arrays import Bools
+from settee.support.errors import SetteeError, quoted, unknown
+
+_ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_SIGN = r"\s*(>=|<=|!=|==|=|>|<)\s*"
+_CONDITION = re.compile(rf"([^<>!=]+?){_SIGN}(.*)", re.DOTALL)
+_NEXT_CONDITION = re.compile(r",(?=[^,<>!=]+(?:[<>=]|!=))")
+_LONGEST = 2000
+
+Condition = tuple[str, str, list[Any]]  # a column, a sign, and the values that it may take
+
+
+def matching(catalogue: pl.DataFrame, where: Any) -> Bools:
+    """Which items meet every condition. An item with an empty cell meets only `!=`.
+
+    >>> films = pl.DataFrame({"year": [1985, 1999, None], "genres": ["Drama", "War|Drama", "War"]})
+    >>> matching(films, "year>1990, genre=drama").tolist()
+    [False, True, False]
+    >>> matching(films, {"year": (1980, 1989), "genre": ["War", "Drama"]}).tolist()
+    [True, False, False]
+    """
+    if isinstance(where, pl.Expr):
+        try:
+            met = catalogue.with_columns(where.fill_null(False).alias("met?"))["met?"]
+            return met.cast(pl.Boolean).to_numpy()
+        except pl.exceptions.PolarsError as error:
+            raise SetteeError(f"where: {str(error).splitlines()[0]}") from error
+    kept = np.ones(len(catalogue), bool)
+    for name, sign, values in _conditions(where):
+        kept &= _meets(_column(catalogue, name), sign, values).to_numpy()
+    return kept
+
+
+def gaps(catalogue: pl.DataFrame, where: Any) -> Iterator[str]:
+    """A note on each condition that leaves out most items only because their cell is empty."""
+    conditions = () if where is None or isinstance(where, pl.Expr) else _conditions(where)
+    for name in dict.fromkeys(name for name, sign, _ in conditions if sign != "!="):
+        column = _column(catalogue, name)
+        if 2 * (empty := column.null_count()) > len(column):
+            yield f"Left out {empty:,} of the {len(column):,} items, as they have no {column.name}."
+
+
+def _conditions(where: Any) -> Iterator[Condition]:
+    if isinstance(where, Mapping):
+        for name, wanted in where.items():
+            if _is_span(wanted):
+                bounds = zip((">=", "<="), wanted, strict=True)
+                yield from ((name, sign, [bound]) for sign, bound in bounds if bound is not None)
+            elif isinstance(wanted, str):
+                signed = re.match(_SIGN, wanted)
+                yield _condition(f"{name}{'' if signed else '='}{wanted}")
+            else:
+                several = isinstance(wanted, Iterable)
+                yield name, "=", listed(wanted, "values") if several else [wanted]
+        return
+    for text in map(str, listed(where, "conditions")):
+        if len(text) > _LONGEST:
+            raise SetteeError(f"where may be {_LONGEST:,} characters long at most.")
+        yield from map(_condition, filter(str.strip, _NEXT_CONDITION.split(text)))
+
+
+def _is_span(wanted: Any) -> bool:
+    """Whether this is (low, high), and not two words to choose from."""
+    is_pair = isinstance(wanted, tuple) and len(wanted) == 2
+    return is_pair and not any(isinstance(end, str) and end[:1].isalpha() for end in wanted)
+
+
+def _condition(text: str) -> Condition:
+    if not (match := _CONDITION.fullmatch(text.strip())):
+        raise SetteeError(f"Write a condition as year>=1990 or genres=Comedy, not {quoted(text)}.")
+    name, sign, values = match.groups()
+    return name, sign, [value.strip() for value in values.split("|")]
+
+
+def _column(catalogue: pl.DataFrame, name: object) -> pl.Series:
+    def key(text: object) -> str:
+        return re.sub(r"[\s_-]", "", str(text)).casefold().removesuffix("s")
+
+    for column in catalogue.columns:
+        if key(column) == key(name):
+            return catalogue[column]
+    raise unknown("catalogue column", name, catalogue.columns)
+
+
+def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
+    if sign in _ORDERINGS:
+        if len(values) != 1:
+            raise SetteeError(f"where: {column.name}{sign} takes one number.")
+        numbers, limit = column.cast(pl.Float64, strict=False), values[0]
+        if (ages := age_limits(column.to_frame(), unrated=np.nan)) is not None:  # such as PG-13
+            numbers = pl.Series(ages)
+            labelled = column.cast(pl.String).str.to_lowercase() == str(limit).lower()
+            limit = numbers.filter(labelled)[0] if labelled.any() else limit
+        if numbers.is_null().all() and not column.is_null().all():
+            raise SetteeError(f"where: {column.name} holds text, so compare it with = or !=.")
+        met: pl.Series = _ORDERINGS[sign](numbers.fill_nan(None), _number(column, limit))
+        return met.fill_null(False)
+    if column.dtype.is_numeric():
+        equal = column.cast(pl.Float64).is_in([_number(column, value) for value in values])
+    else:
+        equal = _has_word(column, [str(value).lower() for value in values])
+    return ~equal.fill_null(False) if sign == "!=" else equal.fill_null(False)
+
+
+def _has_word(column: pl.Series, words: list[str]) -> pl.Series:
+    """A cell such as `Comedy|Drama` matches as a whole, and by each part."""
+    text = column.cast(pl.String).str.to_lowercase()
+    parts = text.str.replace_all(r"\s*[|,;]\s*", "|").str.split("|")
+    known = set(parts.explode().drop_nulls().unique()) | set(text.drop_nulls().unique())
+    for word in words:
+        if word not in known:
+            raise unknown(f"value of {column.name}", word, sorted(known))
+    return text.is_in(words) | parts.list.eval(pl.element().is_in(words)).list.any()
+
+
+def _number(column: pl.Series, value: Any) -> float:
+    try:
+        if np.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise SetteeError(f"where: compare {column.name} with a number, not {quoted(value)}.")

@@ -1,0 +1,1 @@
+"""Data to try Settee on: public downloads and simulators."""

@@ -1,0 +1,61 @@
+"""The two ways to get a Recommender."""
+
+from dataclasses import replace
+from typing import Any
+
+from settee import bundle
+from settee.data import Dataset
+from settee.models import MODELS, Model, fit_scorer
+from settee.models.default.ranker import known_choices
+from settee.recommend.approaches import check_approach
+from settee.recommend.recommender import Recommender
+from settee.support.errors import SetteeError, check_seed
+from settee.support.files import StrPath
+
+
+def fit(
+    data: Dataset,
+    *,
+    model: str | Model = "auto",
+    approach: str = "auto",
+    validation: Any = None,
+    seed: int = 0,
+) -> Recommender:
+    """Fit `model` to `data`, ready to recommend for groups by `approach`.
+
+    `validation` is a `group,item` table of held-out choices for the learned ranker.
+    """
+    if not isinstance(data, Dataset):
+        raise SetteeError(f"fit takes a Dataset, not a {type(data).__name__}: use settee.read.")
+    if not len(data.items):
+        raise SetteeError("This data has no items. It needs ratings, or at least a catalogue.")
+    check_approach(approach)
+    check_seed(seed)
+    options = MODELS.parse(model)
+    if validation is not None:
+        data = _with_validation(data, validation)
+        known_choices(data)  # an unknown group is refused now, not after the fit
+    # A benchmark's answers must not reach a model, or leave in a saved one.
+    data = replace(data, frames={name: f for name, f in data.frames.items() if name != "test"})
+    scorer = fit_scorer(options, data, seed)
+    fitted = Recommender(data, MODELS.spec(options), scorer, len(data.items), int(seed))
+    rec = fitted.using(approach)
+    if validation is not None and rec.ranker is None:
+        unused = 'The validation rows were not used: only the approach "learned" reads them.'
+        return replace(rec, fit_notes=(*rec.fit_notes, unused))
+    return rec
+
+
+def load(path: StrPath) -> Recommender:
+    """A saved Recommender. Its arrays are memory-mapped, so processes share them."""
+    rec = bundle.read(path)
+    if not isinstance(rec, Recommender):
+        raise SetteeError(f"{path} does not hold a Recommender.")
+    return rec
+
+
+def _with_validation(data: Dataset, validation: Any) -> Dataset:
+    from settee.ingest import read_tables
+
+    rows = read_tables(history=validation)["history"].select("group", "item")
+    return replace(data, frames={**data.frames, "validation": rows})

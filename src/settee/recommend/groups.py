@@ -1,0 +1,147 @@
+"""Who is asking: a list of people or a known group, and perhaps some guests."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from settee.catalogue.names import ItemNames, listed
+from settee.data import NOBODY, Dataset, Groups, Profiles, as_id
+from settee.support.errors import SetteeError, check_range, quoted, unknown
+
+LARGEST_GROUP = 10_000
+
+
+class Party(NamedTuple):
+    """One group. Guests are numbered on from the last person in the data."""
+
+    people: list[int]
+    names: list[str]
+    known: int  # the known group whose history applies, or NOBODY
+
+
+class Roster:
+    """Finds people, groups and this request's guests by name."""
+
+    def __init__(self, items: ItemNames, guests: Any) -> None:
+        self._data = data = items.data
+        guests = {} if guests is None else guests
+        if not isinstance(guests, Mapping):
+            raise SetteeError("guests maps each guest's name to their ratings: {name: {item: 4}}.")
+        self._guests = {as_id(name): len(data.people) + n for n, name in enumerate(guests)}
+        self._profiles = [_guest(items, as_id(name), ratings) for name, ratings in guests.items()]
+
+    def party(self, group: Any) -> Party:
+        """A list of people, or a known group's id. Guests join whether or not they are listed."""
+        is_id = isinstance(group, str | int | np.integer)
+        party = self._known(as_id(group)) if is_id else self._listed(group)
+        for name, number in self._guests.items():
+            if number not in party.people:
+                party.people.append(number)
+                party.names.append(name)
+        if not 0 < len(party.people) <= LARGEST_GROUP:
+            raise SetteeError(f"A group needs from 1 to {LARGEST_GROUP:,} members.")
+        return party
+
+    def knows(self, name: str) -> bool:
+        return name in self._guests or name in self._data.people
+
+    def block(self, parties: Sequence[Party]) -> Groups:
+        """Parties of one size."""
+        people = np.array([party.people for party in parties])
+        known = np.array([party.known for party in parties])
+        guests = Profiles.stack(self._profiles) if people.max() >= len(self._data.people) else None
+        return self._data.block(people, known, guests)
+
+    def _known(self, name: str) -> Party:
+        data = self._data
+        if name not in data.groups and name in data.people:
+            raise SetteeError(f"{quoted(name)} is a person, not a group. Give people as a list.")
+        known = data.groups.number(name)
+        if people := data.membership[known].tolist():
+            if len(data.group_occasions) and not data.histories(np.array([known]))[0].lengths[0]:
+                known = self._with_most_history(frozenset(people))  # a log credits only one name
+            return Party(people, [data.people[person] for person in people], known)
+        # An account whose people are not known speaks through its history, as one member.
+        self._profiles.append(data.histories(np.array([known]))[0])
+        return Party([len(data.people) + len(self._profiles) - 1], [name], known)
+
+    def _listed(self, members: Any) -> Party:
+        names = [name if type(name) is str else as_id(name) for name in listed(members, "people")]
+        numbers = self._data.people.numbers
+        try:
+            people = [numbers[name] if name in numbers else self._guests[name] for name in names]
+        except KeyError as missing:
+            raise unknown("person", missing.args[0], numbers | self._guests) from None
+        regulars = frozenset(people)
+        if len(regulars) < len(people):
+            twice = next(name for n, name in enumerate(names) if name in names[:n])
+            raise SetteeError(f"{quoted(twice)} is listed twice in the group.")
+        if self._guests:
+            regulars = regulars.difference(self._guests.values())
+        return Party(people, names, self._with_most_history(regulars))
+
+    def _with_most_history(self, people: frozenset[int]) -> int:
+        same = self._data.membership.by_people.get(people) if people else None
+        if not same:
+            return NOBODY
+        if len(same) == 1:
+            return same[0]
+        return same[int(self._data.histories(np.array(same))[0].lengths.argmax())]
+
+
+def each_group(groups: Any) -> Iterator[tuple[str, Any]]:
+    """The id and the members of each of many groups; a known group's id stands for both."""
+    if isinstance(groups, pl.LazyFrame):
+        groups = groups.collect()
+    if hasattr(groups, "columns"):  # a polars or pandas frame
+        yield from _frame_groups(groups)
+    elif isinstance(groups, Mapping):
+        yield from ((as_id(name), members) for name, members in groups.items())
+    else:
+        entries = listed(groups, "groups")
+        labels = groups.index if _is_pandas(groups) else range(len(entries))
+        for label, group in zip(labels, entries, strict=True):
+            is_list = isinstance(group, Iterable) and not isinstance(group, str)
+            yield as_id(label if is_list else group), group
+
+
+def _frame_groups(frame: Any) -> Iterator[tuple[str, Any]]:
+    columns = set(frame.columns)
+    if columns == {"group"}:
+        yield from each_group(list(dict.fromkeys(frame["group"])))
+        return
+    if _is_pandas(frame) or columns != {"group", "person"}:
+        from settee.ingest import read_tables
+
+        frame = read_tables(groups=frame)["groups"]
+    if frame["person"].dtype.is_nested():
+        frame = frame.explode("person")
+    people = pl.col("person").cast(pl.String).drop_nulls().unique(maintain_order=True)
+    for name, members in frame.group_by("group", maintain_order=True).agg(people).iter_rows():
+        yield as_id(name), members or name
+
+
+def _is_pandas(value: Any) -> bool:
+    return hasattr(value, "iloc")
+
+
+def _guest(items: ItemNames, name: str, ratings: Any) -> Profiles:
+    """A guest's ratings, or a list of what they have seen, which is all that some data holds."""
+    data: Dataset = items.data
+    if name in data.people:
+        raise SetteeError(f"The guest {quoted(name)} has the name of a known person. Use another.")
+    if _is_pandas(ratings):  # its values may be the ratings, or the items
+        raise SetteeError(f"Give the guest {quoted(name)} {{item: rating}}, or a list of items.")
+    if not isinstance(ratings, Mapping):
+        ratings = dict.fromkeys(listed(ratings, f"items for the guest {quoted(name)}"))
+    cells = {}
+    for item, rating in ratings.items():
+        if rating is not None:
+            label = f"The rating of {quoted(item)} by {quoted(name)}"
+            check_range(label, rating, data.scale.low, data.scale.high)
+        unrated = np.nan if data.feedback == "ratings" else data.scale.high
+        cells[items.number(item)] = unrated if rating is None else rating
+    numbers, values = np.array(list(cells), np.int32), np.array(list(cells.values()), np.float32)
+    return Profiles.of(np.zeros_like(numbers), numbers, values, (1, len(data.items)))
