@@ -62,7 +62,7 @@ def _similaripy(shape: Shape, matrix, k: int, most: int | None = None) -> Work:
 
 
 def user_knn(shape: Shape) -> Work:
-    from settee.models.neighbours import unpack
+    from settee.models.linalg.neighbours import unpack
 
     def similarities(rec):
         return _largest(unpack(rec.scorer.fixed[:CHECKED])[1], 50)

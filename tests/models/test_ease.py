@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.sparse import random_array
 
 from settee.models import EASE, ease
-from settee.models.inverse import invert
-from settee.models.products import times
+from settee.models.linalg.inverse import invert
+from settee.models.linalg.matmul import sparse_matmul
 from tests.models import reference
 from tests.models.samples import datasets, dense, guest, patched_once
 
@@ -57,7 +57,9 @@ def test_invert_reads_the_lower_triangle_and_agrees_with_lapack(size):
 @pytest.mark.parametrize(("height", "density"), [(0, 0.1), (3, 0.02), (200, 0.01), (200, 0.5)])
 @pytest.mark.parametrize("columns", [slice(None), np.array([7, 2]), np.arange(90)[::-1]])
 def test_every_way_to_a_product_gives_the_product(height, density, columns, monkeypatch):
-    monkeypatch.setattr("settee.models.products._WORTH_COMPILING", 0)
+    monkeypatch.setattr("settee.models.linalg.matmul._WORTH_COMPILING", 0)
     rows = random_array((height, 80), density=density, format="csr", dtype=np.float32, rng=0)
     matrix = np.random.default_rng(0).random((80, 150), np.float32)
-    assert_allclose(times(rows, matrix, columns), (rows.toarray() @ matrix)[:, columns], rtol=1e-5)
+    assert_allclose(
+        sparse_matmul(rows, matrix, columns), (rows.toarray() @ matrix)[:, columns], rtol=1e-5
+    )

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import settee
-from settee.models import ALS, BiasedMF, ridge
+from settee.models import ALS, BiasedMF
+from settee.models.linalg import ridge
 from tests.models import reference
 from tests.models.samples import dataset, datasets, dense, patched_once, strangers
 

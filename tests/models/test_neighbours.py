@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 
 from settee.data import build
 from settee.data.generated import generate
-from settee.models import ItemKNN, UserKNN, neighbours
+from settee.models import ItemKNN, UserKNN
+from settee.models.linalg import neighbours
 from tests.models import reference
 from tests.models.samples import askers, dataset, datasets, guest, patched_once
 

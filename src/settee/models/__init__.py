@@ -5,9 +5,9 @@ from settee.models.auto import Auto
 from settee.models.base import MODELS, Model, Scorer
 from settee.models.biased_mf import BiasedMF
 from settee.models.ease import EASE
+from settee.models.external import fit_scorer
 from settee.models.fallback import fallback_ratings
 from settee.models.item_knn import ItemKNN
-from settee.models.outside import fit_scorer
 from settee.models.popular import Popular
 from settee.models.table import ScoreTable
 from settee.models.user_knn import UserKNN

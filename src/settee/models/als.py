@@ -6,12 +6,12 @@ from math import sqrt
 import numpy as np
 
 from settee.data import Dataset, Profiles, Scale
-from settee.models import ridge
 from settee.models.base import MODELS, Scorer
-from settee.models.known import fingerprints, recall
-from settee.models.layout import aligned_zeros
+from settee.models.fold_in import cached_or_fold_in, fingerprints
+from settee.models.linalg import ridge
+from settee.models.linalg.layout import aligned_zeros
+from settee.models.linear import LinearScorer, strengths
 from settee.models.popular import popularity
-from settee.models.ranking import LinearScorer, strengths
 from settee.support.arrays import Columns, Floats, Ints, Sparse
 from settee.support.errors import check_range
 from settee.support.progress import track
@@ -91,7 +91,7 @@ class ALSScorer(LinearScorer):
         def fold_in(changed: Profiles) -> Floats:
             return self.factors.fold_in(strengths(changed, self.scale))
 
-        return recall(profiles, self.fingerprints, self.factors.rows, fold_in)
+        return cached_or_fold_in(profiles, self.fingerprints, self.factors.rows, fold_in)
 
     def project(self, descriptions: Floats, items: Columns) -> Floats:
         return descriptions @ self.factors.columns[items].T

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.data import Dataset, Profiles
-from settee.models import ridge
 from settee.models.base import MODELS, Scorer
-from settee.models.known import fingerprints, recall
-from settee.models.layout import aligned_zeros
+from settee.models.fold_in import cached_or_fold_in, fingerprints
+from settee.models.linalg import ridge
+from settee.models.linalg.layout import aligned_zeros
 from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse
 from settee.support.progress import track
 from settee.support.stored import stored
@@ -84,7 +84,7 @@ class RatingFactors(Scorer):
         return ratings
 
     def vectors(self, profiles: Profiles) -> Floats:
-        return recall(profiles, self.fingerprints, self.people, self._fold_in)
+        return cached_or_fold_in(profiles, self.fingerprints, self.people, self._fold_in)
 
     def _fold_in(self, profiles: Profiles) -> Floats:
         ratings = _standardised(profiles.rated(), self.mean, self.spread)

@@ -6,12 +6,12 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
-from settee.models.inverse import invert
-from settee.models.layout import unsigned
+from settee.models.linalg.inverse import invert
+from settee.models.linalg.layout import unsigned
+from settee.models.linalg.matmul import sparse_matmul
+from settee.models.linear import LinearScorer
 from settee.models.memory import check_memory
 from settee.models.popular import popularity
-from settee.models.products import times
-from settee.models.ranking import LinearScorer
 from settee.support.arrays import Columns, Floats, Ints, Sparse
 from settee.support.errors import SetteeError, check_range
 from settee.support.stored import stored
@@ -56,12 +56,12 @@ class EASEScorer(LinearScorer):
 
     def project(self, descriptions: Sparse, items: Columns) -> Floats:
         if len(self.kept) == len(self.popularity):
-            return times(descriptions, self.weights, items)
+            return sparse_matmul(descriptions, self.weights, items)
         places = np.full(len(self.popularity), -1)
         places[self.kept] = np.arange(len(self.kept))
         places = places[items]
         scores = np.zeros((descriptions.shape[0], len(places)), np.float32)
-        scores[:, places >= 0] = times(descriptions, self.weights, places[places >= 0])
+        scores[:, places >= 0] = sparse_matmul(descriptions, self.weights, places[places >= 0])
         return scores
 
 
@@ -114,7 +114,7 @@ def _through_rows(chosen: Sparse, regularization: float) -> Floats:
     whole = np.empty((columns.shape[0],) * 2, np.float32)
 
     def multiply(start: int, stop: int) -> None:
-        whole[start:stop] = times(columns[start:stop], solved)
+        whole[start:stop] = sparse_matmul(columns[start:stop], solved)
 
     over_ranges(multiply, len(whole), _ROWS_A_JOB)
     np.fill_diagonal(whole, np.maximum(whole.diagonal() + 1, 1e-7))
@@ -127,7 +127,7 @@ def _gram(chosen: Sparse) -> Floats:
     if np.square(np.diff(chosen.indptr), dtype=float).sum() < _WORTH_COMPILING:
         small: Floats = (chosen.T @ chosen).toarray(order="C")
         return small
-    from settee.models.ease_kernel import count_pairs
+    from settee.models.kernels.gram import count_pairs
 
     gram = np.zeros((width, width), np.float32)
     cells = unsigned(chosen if chosen.has_sorted_indices else chosen.sorted_indices())

@@ -7,7 +7,7 @@ import numpy as np
 from settee.data import Dataset, Profiles
 from settee.models.base import Scorer
 from settee.models.biased_mf import BiasedMF
-from settee.models.layout import only
+from settee.models.linalg.layout import take_columns
 from settee.support.arrays import ALL, Columns, Floats
 from settee.support.stored import stored
 
@@ -33,6 +33,6 @@ class Chances(Scorer):
         scores = self.scorer.score(profiles)
         spread = scores.std(axis=1, keepdims=True)
         spread[spread <= 1e-6 * abs(scores[:, :1])] = np.inf  # all alike
-        standard = (only(scores, items) - scores.mean(axis=1, keepdims=True)) / spread
+        standard = (take_columns(scores, items) - scores.mean(axis=1, keepdims=True)) / spread
         chances: Floats = 0.5 + 0.5 * np.tanh(standard / 2)
         return chances

@@ -6,10 +6,10 @@ import numpy as np
 
 from settee.data import Dataset, Profiles, Scale
 from settee.models.base import MODELS, Scorer
-from settee.models.layout import only
-from settee.models.neighbours import Search, unpack
+from settee.models.linalg.layout import take_columns
+from settee.models.linalg.neighbours import Search, unpack
+from settee.models.linear import LinearScorer, strengths
 from settee.models.popular import popularity
-from settee.models.ranking import LinearScorer, strengths
 from settee.support.arrays import Columns, Floats, Sparse, offsets
 from settee.support.errors import check_range
 from settee.support.stored import stored
@@ -56,4 +56,4 @@ class ItemNeighbours(LinearScorer):
         return votes
 
     def project(self, descriptions: Sparse, items: Columns) -> Floats:
-        return only((descriptions @ self.similar).toarray(), items)
+        return take_columns((descriptions @ self.similar).toarray(), items)

@@ -7,7 +7,7 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
-from settee.models.layout import only, row_sums
+from settee.models.linalg.layout import row_sums, take_columns
 from settee.support.arrays import ALL, Columns, Floats
 from settee.support.errors import SetteeError, unknown
 from settee.support.stored import stored
@@ -69,7 +69,7 @@ class ListedScores(Scorer):
         scores = np.tile(self.prior, (len(profiles), 1))
         scores[known] = self.fillers[profiles.people[known], None]
         scores[known[listed.rows], listed.items] = listed.ratings
-        return only(scores, items)
+        return take_columns(scores, items)
 
 
 @stored("rating-table")

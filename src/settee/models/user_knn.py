@@ -10,9 +10,9 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
-from settee.models.known import fingerprints, recall
-from settee.models.layout import only, row_sums
-from settee.models.neighbours import Search, unpack
+from settee.models.fold_in import cached_or_fold_in, fingerprints
+from settee.models.linalg.layout import row_sums, take_columns
+from settee.models.linalg.neighbours import Search, unpack
 from settee.models.popular import popularity
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse
 from settee.support.errors import check_choice, check_range
@@ -98,7 +98,7 @@ class NeighbourRatings(Scorer):
         rated = profiles.rated()
         sums /= np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
         sums += _row_means(rated, rated.ratings).astype(np.float32)[:, None]
-        return only(sums, columns), rated.lengths == 0
+        return take_columns(sums, columns), rated.lengths == 0
 
     def _neighbours(self, profiles: Profiles) -> Ints:
         if self.fixed is None:
@@ -108,7 +108,7 @@ class NeighbourRatings(Scorer):
             keys = self._nearest(changed, self.k)
             return np.pad(keys, ((0, 0), (0, self.k - keys.shape[1])))
 
-        return recall(profiles, self.fingerprints, self.fixed, find)
+        return cached_or_fold_in(profiles, self.fingerprints, self.fixed, find)
 
     def _nearest(self, profiles: Profiles, k: int) -> Ints:
         queries, _ = _unit_rows(profiles, centred=self.on_scale)
@@ -117,7 +117,7 @@ class NeighbourRatings(Scorer):
         return self.search.nearest(queries, profiles.people, k)
 
     def _poll(self, keys: Ints) -> tuple[Floats, Floats]:
-        from settee.models.user_knn_kernel import poll
+        from settee.models.kernels.user_knn import poll
 
         sums, weights = np.zeros((2, len(keys), len(self.prior)), np.float32)
         tallies = np.empty(len(self.prior), np.int32)
@@ -135,7 +135,7 @@ class NeighbourVotes(NeighbourRatings):
     def _combine(
         self, profiles: Profiles, sums: Floats, weights: Floats, columns: Columns
     ) -> tuple[Floats, Bools]:
-        return only(weights, columns) / np.float32(self.k), weights.sum(axis=1) == 0
+        return take_columns(weights, columns) / np.float32(self.k), weights.sum(axis=1) == 0
 
 
 def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from settee.data import Dataset, Profiles
 from settee.models.als import ALS
 from settee.models.biased_mf import BiasedMF, RatingFactors
-from settee.models.known import fingerprints
+from settee.models.fold_in import fingerprints
 from settee.support.arrays import Floats, Ints
 from settee.support.threads import over_ranges
 

@@ -10,8 +10,8 @@ from settee.models.base import Scorer
 from settee.models.default.audience import Audience
 from settee.models.default.source import Named, standing
 from settee.models.ease import ease_weights
-from settee.models.known import fingerprints, recall
-from settee.models.products import times
+from settee.models.fold_in import cached_or_fold_in, fingerprints
+from settee.models.linalg.matmul import sparse_matmul
 from settee.support.arrays import Floats, Ints, Sparse
 from settee.support.stored import stored
 
@@ -32,7 +32,7 @@ class Factored:
 
     def signals(self, audience: Audience) -> Named:
         factors = self.factors
-        members = recall(
+        members = cached_or_fold_in(
             audience.members,
             self.fingerprints,
             factors.rows,
@@ -74,13 +74,18 @@ class Regressed:
             yield "ease", self._spread(likes + others)
             yield "liked ease", self._spread(likes)
         if self.together:
-            yield "history ease", self._spread(times(self._in_head(audience.history), self.weights))
+            yield (
+                "history ease",
+                self._spread(sparse_matmul(self._in_head(audience.history), self.weights)),
+            )
 
     def _scores(self, audience: Audience, *parts: Profiles) -> Floats:
         """Each part's scores in turn, from one pass over the weights."""
         from scipy.sparse import vstack
 
-        return times(vstack([audience.mean(self._in_head(part)) for part in parts]), self.weights)
+        return sparse_matmul(
+            vstack([audience.mean(self._in_head(part)) for part in parts]), self.weights
+        )
 
     def _in_head(self, profiles: Profiles) -> Sparse:
         size = len(self.weights)

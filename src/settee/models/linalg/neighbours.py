@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from settee.models.layout import aligned_zeros, as_vectors, unsigned
+from settee.models.linalg.layout import aligned_zeros, as_vectors, unsigned
 from settee.models.memory import check_memory
 from settee.support.arrays import ALL, Floats, Ints, Sparse
 from settee.support.lazy import lazy
@@ -79,7 +79,7 @@ class Search:
         return np.sort(found[:, : min(k, int(counts.max(initial=0)))])[:, ::-1]
 
     def _by_index(self, queries: Cells, own: Ints, k: int, found: Ints, counts: Ints) -> None:
-        from settee.models.neighbours_kernel import search_index
+        from settee.models.kernels.neighbours import search_index
 
         starts, columns, values = queries
         queries = starts.view(np.uint64), columns.view(np.uint32), values
@@ -88,8 +88,8 @@ class Search:
         search_index(*queries, *self._index, sums, touched, own, np.uint64(k), found, counts)
 
     def _by_blocks(self, queries: Cells, own: Ints, k: int, found: Ints, counts: Ints) -> None:
-        from settee.models.neighbours_kernel import search_block
-        from settee.models.products_kernel import multiply
+        from settee.models.kernels.matmul import multiply
+        from settee.models.kernels.neighbours import search_block
 
         (height, width), (starts, columns, values) = self.rows.shape, queries
         mine = (values, values**2, 1, 1) if self.pearson else (values,)

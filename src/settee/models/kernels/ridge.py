@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from settee.models.simd import axpy, dot, load, store, zero
+from settee.models.kernels.simd import axpy, dot, load, store, zero
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel
 

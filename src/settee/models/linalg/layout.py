@@ -34,7 +34,7 @@ def unsigned(matrix: Sparse) -> tuple[Ints, Ints]:
     return matrix.indptr.astype(np.uint64), columns.view(np.uint32)
 
 
-def only(scores: Floats, columns: Columns) -> Floats:
+def take_columns(scores: Floats, columns: Columns) -> Floats:
     """`scores[:, columns]`, but still laid out row by row, which indexing would undo."""
     return scores[:, columns] if isinstance(columns, slice) else scores.take(columns, axis=1)
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from settee.models.layout import aligned_zeros, as_vectors, unsigned
+from settee.models.linalg.layout import aligned_zeros, as_vectors, unsigned
 from settee.models.memory import check_memory
 from settee.support.arrays import Floats, Ints, Sparse
 from settee.support.errors import check_range
@@ -61,7 +61,7 @@ class Regressions:
         if _is_tiny(self.cells.shape):
             answers[:] = self.solve(vectors, offsets)[rows]
             return
-        from settee.models.ridge_kernel import refine
+        from settee.models.kernels.ridge import refine
 
         starts, columns = self._unsigned
         cells = starts[rows.start : rows.stop + 1], columns, self.weights, self.targets

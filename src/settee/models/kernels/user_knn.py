@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from settee.models.simd import prefetch
+from settee.models.kernels.simd import prefetch
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from settee.models.layout import aligned_zeros, as_vectors, only, unsigned
+from settee.models.linalg.layout import aligned_zeros, as_vectors, take_columns, unsigned
 from settee.support.arrays import ALL, Columns, Floats, Sparse
 
 _LANES = 64
@@ -11,19 +11,19 @@ _WORTH_COMPILING = 50_000_000  # multiplications
 _COPY_COST = 1.5  # the kernel first copies each of the matrix's rows, which costs this many cells
 
 
-def times(rows: Sparse, matrix: Floats, columns: Columns = ALL) -> Floats:
+def sparse_matmul(rows: Sparse, matrix: Floats, columns: Columns = ALL) -> Floats:
     """`rows @ matrix[:, columns]` in single precision, whichever way is fastest."""
     if not isinstance(columns, slice) and len(columns) * 8 < matrix.shape[1]:
         used = np.flatnonzero(np.bincount(rows.indices, minlength=len(matrix)))
-        return times(rows[:, used], matrix[np.ix_(used, columns)])
+        return sparse_matmul(rows[:, used], matrix[np.ix_(used, columns)])
     is_batch = rows.shape[0] >= _BATCH and rows.nnz * matrix.shape[1] > _WORTH_COMPILING
     by_blocks = is_batch and rows.nnz > _COPY_COST * len(matrix)
     product = _by_blocks(rows, matrix) if by_blocks else rows @ matrix
-    return only(product, columns)
+    return take_columns(product, columns)
 
 
 def _by_blocks(rows: Sparse, matrix: Floats) -> Floats:
-    from settee.models.products_kernel import multiply_wide
+    from settee.models.kernels.matmul import multiply_wide
 
     product = np.empty((rows.shape[0], matrix.shape[1]), np.float32)
     block, sums = (as_vectors(aligned_zeros((len(whole), _LANES))) for whole in (matrix, product))

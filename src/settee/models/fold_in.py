@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import NOBODY, Profiles
-from settee.models.layout import row_sums
+from settee.models.linalg.layout import row_sums
 from settee.support.arrays import Ints
 
 T = TypeVar("T", bound=np.generic)
@@ -27,7 +27,7 @@ def fingerprints(profiles: Profiles) -> Ints:
     return row_sums(profiles, cells)
 
 
-def recall(
+def cached_or_fold_in(
     profiles: Profiles,
     fitted: Ints,
     answers: NDArray[T],

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from settee.models.neighbours import ROUNDING
-from settee.models.simd import prefetch
+from settee.models.kernels.simd import prefetch
+from settee.models.linalg.neighbours import ROUNDING
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel, step
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from settee.models.simd import axpy, load, prefetch, store
+from settee.models.kernels.simd import axpy, load, prefetch, store
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel, step
 

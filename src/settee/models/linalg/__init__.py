@@ -1,0 +1,1 @@
+"""Numerical routines that several models share. Each chooses between numpy and a kernel."""
