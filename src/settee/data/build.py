@@ -1,4 +1,4 @@
-"""From tidy tables to a Dataset: the one place where ids become integers."""
+"""Build a Dataset from tidy tables, encoding text ids as integers."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -51,12 +51,12 @@ _FRAME_KEYS = {
 
 
 def build(tables: Tables) -> Dataset:
-    """A Dataset of these tables."""
+    """Build a Dataset, inferring the scale and the kind of feedback unless they are given."""
     check_spellings(tables)
     ratings = pl.concat([_column(tables, "ratings.rating"), _column(tables, "history.rating")])
     feedback = tables.feedback or ("ratings" if ratings.count() else "consumed")
     scale = Scale(0, 1) if feedback == "consumed" else Scale.of(_extremes(ratings), tables.scale)
-    nothing = Dataset(
+    empty = Dataset(
         people=Ids.of("person"),
         items=Ids.of("item"),
         groups=Ids.of("group"),
@@ -67,28 +67,28 @@ def build(tables: Tables) -> Dataset:
         scale=scale,
         feedback=feedback,
     )
-    return extend(nothing, tables)
+    return extend(empty, tables)
 
 
 def extend(data: Dataset, tables: Tables) -> Dataset:
-    """`data` with more rows. Its ids keep their numbers, so a fitted model still applies.
+    """Add rows to `data`. Its ids keep their numbers, so a fitted model still applies.
 
     The latest rating wins, history grows, and a group that is listed again gets those members.
     """
     if not isinstance(tables, Tables):
         raise SetteeError("Give the new rows as settee.ingest.read_tables(...) returns them.")
 
-    def grown(ids: Ids) -> Ids:
+    def add_ids(ids: Ids) -> Ids:
         return ids.including(*(_column(tables, place) for place in _NAMED_IN[ids.kind]))
 
-    people, items, groups = _each(grown, [data.people, data.items, data.groups], tables)
+    people, items, groups = _map(add_ids, [data.people, data.items, data.groups], tables)
 
     def events(name: str, who: Ids, log: Events | None = None) -> Events:
         earlier: Events = getattr(data, name)
         if name not in tables:
             return earlier
-        later = _encoded(tables, name, who, items, data)
-        return (earlier.giving_way(later, log) if log else earlier).including(later)
+        later = _encode_events(tables, name, who, items, data)
+        return (earlier.without_derived(later, log) if log else earlier).including(later)
 
     every_rating = events("ratings", people, data.occasions)
     ratings = every_rating.latest()
@@ -105,15 +105,15 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
         history=events("history", groups, data.group_occasions),
         occasions=events("occasions", people),
         group_occasions=events("group_occasions", groups),
-        membership=_membership(data.membership, tables["groups"], groups, people),
-        catalogue=_catalogue(data.catalogue, tables["items"], items),
-        frames=_frames(data, tables),
+        membership=_update_membership(data.membership, tables["groups"], groups, people),
+        catalogue=_update_catalogue(data.catalogue, tables["items"], items),
+        frames=_update_frames(data, tables),
         report=report,
     )
 
 
 def _column(tables: Tables, place: str) -> pl.Series:
-    """One column. Ids that a reader has already coded stay so, since that was the slow part."""
+    """Get "table.column". Ids that a reader has dictionary-encoded stay so, which saves time."""
     table, column = place.split(".")
     frame, kind = tables.frames.get(table, pl.DataFrame()), SCHEMAS[table][column]
     if column not in frame.columns:
@@ -122,8 +122,8 @@ def _column(tables: Tables, place: str) -> pl.Series:
     return values if kind == pl.String and is_coded(values) else values.cast(kind)
 
 
-def _each(work: Callable[[T], R], jobs: list[T], tables: Tables) -> list[R]:
-    """On every core, where the tables are large enough to gain by it."""
+def _map(work: Callable[[T], R], jobs: list[T], tables: Tables) -> list[R]:
+    """Map `work` over `jobs`, in parallel if the tables are large."""
     is_large = any(len(frame) > 100_000 for frame in tables.frames.values())
     return list(in_parallel(work, jobs) if is_large else map(work, jobs))
 
@@ -133,7 +133,7 @@ def _extremes(ratings: pl.Series) -> Floats:
 
 
 def check_spellings(tables: Tables) -> None:
-    """Refuse an id such as 9488 that one table lacks, where it has 09488 and the other does not."""
+    """Raise an error if two tables spell one id differently, such as 9488 and 09488."""
 
     @cache
     def distinct(place: str) -> set[str]:
@@ -153,9 +153,9 @@ def check_spellings(tables: Tables) -> None:
                 )
 
 
-def _encoded(tables: Tables, name: str, who: Ids, items: Ids, data: Dataset) -> Events:
+def _encode_events(tables: Tables, name: str, who: Ids, items: Ids, data: Dataset) -> Events:
     def numbers(column: str) -> Any:
-        if column == "rating" and (data.feedback == "consumed" or column not in SCHEMAS[name]):
+        if column == "rating" and (data.is_binary or column not in SCHEMAS[name]):
             return np.ones(len(tables.frames[name]), np.float32)
         values = _column(tables, f"{name}.{column}")
         if column == "rating":
@@ -168,10 +168,10 @@ def _encoded(tables: Tables, name: str, who: Ids, items: Ids, data: Dataset) -> 
             return values.to_physical().fill_null(NO_TIME).to_numpy()
         return (items if column == "item" else who).encode(values)
 
-    return Events(*_each(numbers, [who.kind, "item", "rating", "time"], tables))
+    return Events(*_map(numbers, [who.kind, "item", "rating", "time"], tables))
 
 
-def _membership(old: Membership, rows: pl.DataFrame, groups: Ids, people: Ids) -> Membership:
+def _update_membership(old: Membership, rows: pl.DataFrame, groups: Ids, people: Ids) -> Membership:
     if rows.is_empty() and len(old) == len(groups):
         return old
     rows = rows.unique(maintain_order=True)
@@ -183,7 +183,7 @@ def _membership(old: Membership, rows: pl.DataFrame, groups: Ids, people: Ids) -
     return Membership(starts, person[np.argsort(group, kind="stable")])
 
 
-def _catalogue(old: pl.DataFrame, rows: pl.DataFrame, items: Ids) -> pl.DataFrame:
+def _update_catalogue(old: pl.DataFrame, rows: pl.DataFrame, items: Ids) -> pl.DataFrame:
     if rows.is_empty() and len(old) == len(items):
         return old
     described = merged(pl.concat([old, rows], how="diagonal_relaxed"), "item")
@@ -191,7 +191,7 @@ def _catalogue(old: pl.DataFrame, rows: pl.DataFrame, items: Ids) -> pl.DataFram
     return catalogue.with_columns(pl.col("title").fill_null(pl.col("item")))
 
 
-def _frames(data: Dataset, tables: Tables) -> dict[str, pl.DataFrame]:
+def _update_frames(data: Dataset, tables: Tables) -> dict[str, pl.DataFrame]:
     frames = dict(data.frames)
     for name, key in _FRAME_KEYS.items():
         if name in tables:

@@ -1,4 +1,4 @@
-"""Everything known about people, groups and items, with ids as integers."""
+"""The Dataset: people, groups, items and their interactions, with integer ids."""
 
 from dataclasses import dataclass, field, replace
 
@@ -20,27 +20,55 @@ from settee.support.stored import stored
 @stored("dataset")
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Made by `settee.read`. To split one, `dataclasses.replace` its events: the ids stay."""
+    """Immutable ratings, groups and a catalogue, as `settee.read` returns them.
+
+    To split one, `dataclasses.replace` its events: the ids keep their numbers.
+    """
 
     people: Ids
     items: Ids
     groups: Ids
     ratings: Events  # one row for each person and item; "consumed" rows are rated 1
-    history: Events  # by group, a row for each occasion
+    history: Events  # what groups consumed together, a row for each time
     membership: Membership
     catalogue: pl.DataFrame  # row i describes item i: `item`, `title` and any other column
     scale: Scale
     feedback: Feedback
-    occasions: Events = field(default_factory=Events.empty)  # from logs, by person
-    group_occasions: Events = field(default_factory=Events.empty)
+    occasions: Events = field(default_factory=Events.empty)  # episodes watched, from logs
+    group_occasions: Events = field(default_factory=Events.empty)  # the same, by group
     # The tables that keep their text ids: people, relations, watchlist, views, guide,
     # validation and test. Read them with `table`.
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
     report: ReadReport = field(default_factory=ReadReport)
 
+    @property
+    def is_explicit(self) -> bool:
+        """Whether people stated their ratings: a low one is a dislike, and no row is unknown."""
+        return self.feedback == "ratings"
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether rows only record consumption, so that every rating is 1."""
+        return self.feedback == "consumed"
+
+    @property
+    def from_logs(self) -> bool:
+        """Whether ratings are derived from viewing logs, and so sum up the whole period."""
+        return self.feedback == "viewing"
+
+    @property
+    def allows_repeats(self) -> bool:
+        """Whether an item that was seen is still worth offering, as a series is."""
+        return self.from_logs
+
+    @property
+    def liked_threshold(self) -> float:
+        """The lowest rating that counts as liked. With implicit feedback, every row does."""
+        return self.scale.liked if self.is_explicit else -np.inf
+
     @lazy
     def profiles(self) -> Profiles:
-        """Row p is person p."""
+        """Everyone's ratings as a sparse matrix. Row p is person p."""
         people = np.arange(len(self.people) + 1, dtype=np.int32)
         starts = np.searchsorted(self.ratings.who, people)
         return Profiles(
@@ -48,9 +76,9 @@ class Dataset:
         )
 
     def histories(self, groups: Ints) -> tuple[Profiles, Floats]:
-        """Each group's mean rating of each item in its history, and the rows behind each mean.
+        """Return each group's history as a profile of mean ratings, and the count behind each.
 
-        NOBODY has an empty row.
+        The group NOBODY gets an empty profile.
         """
         places, rows = matches(self.history.who, groups)
         events = replace(self.history.take(rows), who=places)
@@ -65,14 +93,18 @@ class Dataset:
         return profiles, np.diff(cells, append=len(events)).astype(np.float32)
 
     def seen_in_company(self, people: Ints) -> tuple[Ints, Ints]:
-        """What these people saw in any of their groups, as places in `people` and items."""
+        """Find what these people saw in any group, as (index into `people`, item) pairs."""
         members, groups = self.membership.by_person
         places, seats = matches(members, people)
         seat, rows = matches(self.history.who, groups[seats])
         return places[seat], self.history.item[rows]
 
     def block(self, people: Ints, known: Ints, guests: Profiles | None = None) -> Groups:
-        """Groups of one size with equal weights. Guests are numbered on from the last person."""
+        """Batch equal-sized groups, with equal weights.
+
+        `people` is groups x size; guests are numbered on from the last person. `known` holds each
+        group's number, or NOBODY.
+        """
         distinct, seats = np.unique(people, return_inverse=True)
         is_guest = distinct >= len(self.people)
         members = self.profiles.take(distinct[~is_guest])
@@ -82,12 +114,12 @@ class Dataset:
         return Groups(members, seats.reshape(people.shape), weights, *self.histories(known), known)
 
     def table(self, name: str) -> pl.DataFrame:
-        """One tidy table, with text ids."""
+        """Return one tidy table, with text ids."""
         match name:
             case "ratings" | "occasions":
-                frame = self._decoded(getattr(self, name), self.people)
+                frame = self._decode(getattr(self, name), self.people)
             case "history" | "group_occasions":
-                frame = self._decoded(getattr(self, name), self.groups)
+                frame = self._decode(getattr(self, name), self.groups)
             case "groups":
                 groups, people = self.membership.groups, self.membership.people
                 frame = pl.DataFrame([self.groups.decode(groups), self.people.decode(people)])
@@ -97,7 +129,7 @@ class Dataset:
                 return Tables(self.frames)[name]
         return Tables({name: frame})[name]
 
-    def _decoded(self, events: Events, who: Ids) -> pl.DataFrame:
+    def _decode(self, events: Events, who: Ids) -> pl.DataFrame:
         # Through text, so that a single-precision 3.3 comes back as 3.3.
         levels, level = np.unique(events.rating, return_inverse=True)
         rating = pl.Series(levels).cast(pl.String).cast(pl.Float64).fill_nan(None).gather(level)
@@ -105,13 +137,13 @@ class Dataset:
             {
                 who.kind: who.decode(events.who),
                 "item": self.items.decode(events.item),
-                "rating": None if self.feedback == "consumed" else rating,
+                "rating": None if self.is_binary else rating,
                 "time": pl.Series(events.time).replace(NO_TIME, None).cast(TIME),
             }
         )
 
     def __repr__(self) -> str:
-        rows = "consumed rows" if self.feedback == "consumed" else f"ratings from {self.scale}"
+        rows = "consumed rows" if self.is_binary else f"ratings from {self.scale}"
         return (
             f"<Dataset: {len(self.people):,} people, {len(self.items):,} items, "
             f"{len(self.ratings):,} {rows}, {len(self.groups):,} groups, "

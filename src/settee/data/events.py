@@ -1,4 +1,4 @@
-"""Who met which item, when, and how they rated it."""
+"""Interactions as sorted columns: who, item, rating and time."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ _BLOCK = 2**16
 @stored("events")
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Rows ordered by who, then item, then time, then their place in the input."""
+    """Interaction rows, sorted by who, item, time and then input order."""
 
     who: Ints  # int32: a person's number, or a group's
     item: Ints  # int32
@@ -31,7 +31,7 @@ class Events:
 
     @property
     def pairs(self) -> Ints:
-        """One number for each row's who and item, in the same order as they sort."""
+        """Each row's (who, item) packed into one int64 sort key."""
         return self.who.astype(np.int64) << 32 | self.item
 
     @property
@@ -48,7 +48,7 @@ class Events:
         return events
 
     def including(self, later: "Events") -> "Events":
-        """These sorted rows and those, in order. Only the pairs that `later` names are sorted."""
+        """Merge `later` into these sorted rows, re-sorting only the pairs that it touches."""
         if len(later) * 4 > len(self):
             return (self + later).sorted()
         pairs, touched = self.pairs, np.unique(later.pairs)
@@ -65,7 +65,7 @@ class Events:
         return result
 
     def latest(self) -> "Events":
-        """One row for each who and item: the last rated one, else the last."""
+        """Deduplicate by (who, item), keeping the last rated row, or else the last row."""
         rows = self._repeated()
         if not len(rows):
             return self
@@ -78,7 +78,7 @@ class Events:
         return Events(*(column.to_numpy() for column in kept))
 
     def made_from(self, occasions: "Events") -> Ints:
-        """How many of a log's occasions each rating was worked out from; 0 for a stated one."""
+        """Count the logged episodes that each rating was derived from; 0 for a stated rating."""
         if not len(occasions):
             return np.zeros(len(self), np.intp)
         pairs = occasions.pairs
@@ -86,8 +86,8 @@ class Events:
         counts: Ints = (end - first) * (self.time == occasions.time[end - 1])
         return np.where(np.isnan(self.rating), 0, counts)
 
-    def giving_way(self, stated: "Events", occasions: "Events") -> "Events":
-        """Without the ratings that a log gave, where there is now a stated one of any date."""
+    def without_derived(self, stated: "Events", occasions: "Events") -> "Events":
+        """Drop the log-derived ratings that a `stated` rating, of any date, overrides."""
         _, rows = matches(self.pairs, stated.pairs[~np.isnan(stated.rating)])
         outdated = rows[self.take(rows).made_from(occasions) > 0]
         return Events(*(np.delete(column, outdated) for column in self._columns))
@@ -100,7 +100,7 @@ class Events:
         return self.who, self.item, self.rating, self.time
 
     def _repeated(self) -> Ints:
-        """The rows that have the same who and item as a neighbour."""
+        """Find the rows whose (who, item) occurs more than once."""
         first = np.flatnonzero(self.item[1:] == self.item[:-1])
         first = first[self.who[first] == self.who[first + 1]]
         is_repeated = np.zeros(len(self), bool)
@@ -108,10 +108,10 @@ class Events:
         return np.flatnonzero(is_repeated)
 
     def _by_pair(self) -> "Events":
-        """A copy in order of who and item.
+        """Return a copy, stably sorted by (who, item).
 
-        Sorting numbers is many times faster than sorting places by them, so each row's who, item
-        and place are packed into one number, a cache-sized block at a time.
+        `sort` is many times faster than `argsort`, so each row's who, item and index are packed
+        into one int64, a cache-sized block at a time.
         """
         count = len(self)
         if count < _BLOCK or min(self.who.min(), self.item.min()) < 0:

@@ -27,7 +27,7 @@ _YEAR_2020, _YEAR = 1_577_836_800 * 10**6, 365 * 86_400 * 10**6
 
 
 def invented_titles(count: int, rng: np.random.Generator) -> list[str]:
-    """Distinct titles such as "The Amber Ferry", with numbered sequels once the words run out."""
+    """Invent distinct titles such as "The Amber Ferry", numbered once the words run out."""
     words = product(_FIRST_WORDS.split(), _SECOND_WORDS.split())
     titles = rng.permutation([f"The {first} {second}" for first, second in words]).tolist()
     sequels = (divmod(number, len(titles)) for number in range(count))
@@ -35,10 +35,10 @@ def invented_titles(count: int, rng: np.random.Generator) -> list[str]:
 
 
 def generate(people: int = 300, items: int = 400, ratings: int = 12_000, seed: int = 0) -> Tables:
-    """About `ratings` ratings from 1 to 5, by people "1", "2"... of items "1", "2"...
+    """Generate about `ratings` ratings from 1 to 5, by people "1", "2"... of items "1", "2"...
 
     Each film has a genre, a quality and a long-tailed popularity. Each person favours a few
-    genres, meets films by genre and popularity, and rates them by taste, quality and chance.
+    genres, picks films by genre and popularity, and rates them by taste, quality and chance.
     """
     rng = np.random.default_rng(seed)
     genre = rng.integers(len(GENRES), size=items)

@@ -1,4 +1,4 @@
-"""Who belongs to which known group, and a block of groups that wants picks."""
+"""Group membership, and the batch of groups that models and strategies work on."""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from settee.support.stored import stored
 @stored("membership")
 @dataclass(frozen=True, eq=False)
 class Membership:
-    """Each known group's people, in the order given, which is the order of their turns."""
+    """Each known group's members in CSR form. Their order is the order of their turns."""
 
     starts: Ints
     people: Ints
@@ -30,7 +30,7 @@ class Membership:
 
     @lazy
     def by_people(self) -> dict[frozenset[int], list[int]]:
-        """The groups that have exactly these people; there can be several."""
+        """An index from a set of members to the groups that have exactly those members."""
         found: dict[frozenset[int], list[int]] = {}
         people, starts = self.people.tolist(), self.starts.tolist()
         for group in range(len(self)):
@@ -39,7 +39,7 @@ class Membership:
 
     @lazy
     def by_person(self) -> tuple[Ints, Ints]:
-        """Every person and group that go together, in order of person."""
+        """Every (person, group) pair, sorted by person."""
         order = np.argsort(self.people, kind="stable")
         return self.people[order], self.groups[order]
 
@@ -52,13 +52,13 @@ class Membership:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A block of groups of one size. One group is a block of one."""
+    """A batch of equal-sized groups, with their members' profiles and their own histories."""
 
-    members: Profiles  # everyone in the block, once each
+    members: Profiles  # everyone in the batch, once each
     seats: Ints  # groups x size: rows of `members`
     weights: Floats  # groups x size, with a mean of 1 in each group
     history: Profiles  # a row for each group, perhaps empty: its mean rating of each item
-    occasions: Floats  # for each cell of `history`, how many rows stand behind it
+    occasions: Floats  # for each cell of `history`, how many times the item was consumed
     known: Ints  # each group's number in the Dataset, or NOBODY
 
     @property
@@ -74,7 +74,7 @@ class Groups:
         return replace(self, weights=with_mean_one(weights).astype(np.float32))
 
     def mix(self, shares: Floats) -> Sparse:
-        """Groups x members, with `shares` at the seats: `mix(shares) @ rows` blends their rows."""
+        """Build the groups x members matrix of `shares`: `mix(shares) @ rows` sums by group."""
         from scipy.sparse import csr_array
 
         starts = np.arange(len(self) + 1, dtype=np.int32) * self.size
@@ -86,7 +86,7 @@ class Groups:
 
 
 def with_mean_one(weights: Floats) -> Floats:
-    """Groups x members of weights, scaled group by group."""
+    """Normalise groups x members weights to a mean of 1 in each group."""
     largest = weights.max(axis=1, keepdims=True)
     if not largest.all():
         raise SetteeError("At least one member needs a weight above 0.")

@@ -1,4 +1,4 @@
-"""Text ids and the integers that stand for them."""
+"""The mapping between text ids and integers."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,18 +17,18 @@ _MANY = 1000
 
 
 def is_coded(names: pl.Series) -> bool:
-    """Whether a column holds its ids as numbers, which are far quicker to tell apart than text."""
+    """Whether a column of ids is integer or Enum, which is far faster to group than text."""
     return names.dtype.is_integer() or isinstance(names.dtype, pl.Enum)
 
 
 def coded(names: pl.Series) -> pl.Series:
-    """Text ids with no nulls as an Enum. Their hashes give the distinct ones quickest."""
+    """Dictionary-encode non-null text ids as an Enum, finding the distinct ones by hash."""
     codes = names.cast(pl.Enum(names.gather(names.hash().arg_unique())), strict=False)
-    return names if codes.has_nulls() else codes  # two ids with one hash
+    return names if codes.has_nulls() else codes  # a hash collision
 
 
 def as_id(name: object) -> str:
-    """Ids are text; an integer means its text."""
+    """Convert text or an integer to an id. Ids are always text."""
     if isinstance(name, str | Integral) and not isinstance(name, bool):
         return str(name)
     raise SetteeError(f"An id is text or a whole number, not {quoted(name)}.")
@@ -37,7 +37,7 @@ def as_id(name: object) -> str:
 @stored("ids")
 @dataclass(frozen=True, eq=False)
 class Ids:
-    """Distinct ids of one `kind` (person, item, group), numbered in the order first met."""
+    """Distinct ids of one `kind` (person, item, group), numbered in order of appearance."""
 
     kind: str
     names: pl.Series
@@ -51,14 +51,14 @@ class Ids:
         return dict(zip(self.names.to_list(), range(len(self)), strict=True))
 
     def number(self, name: object) -> int:
-        """The number of one id, or an error that suggests the nearest."""
+        """Look up the number of one id, or raise an error that suggests the nearest."""
         number = self.numbers.get(as_id(name))
         if number is None:
             raise unknown(self.kind, name, self.numbers)
         return number
 
     def encode(self, names: pl.Series) -> Ints:
-        """The numbers of a column of ids, with -1 for unknown ones."""
+        """Encode a column of ids as numbers, with -1 for unknown ones."""
         if len(names) > _MANY and is_coded(names) and not names.has_nulls():
             codes: Any = names.to_physical()
             if codes.min() >= 0 and codes.max() < len(names) // 4:  # look each up only once
@@ -78,7 +78,7 @@ class Ids:
         return self.names.gather(numbers)
 
     def including(self, *columns: pl.Series) -> "Ids":
-        """These ids, then the new ones in `columns`. Numbers already given never change."""
+        """Append the new ids in `columns`. Existing ids keep their numbers."""
         met = [column.unique(maintain_order=True).cast(pl.String) for column in columns]
         names = pl.concat([self.names, *met]).drop_nulls().unique(maintain_order=True)
         return self if len(names) == len(self) else Ids(self.kind, names.rechunk())

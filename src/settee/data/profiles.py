@@ -25,7 +25,7 @@ class Profiles:
 
     @classmethod
     def of(cls, rows: Ints, items: Ints, ratings: Floats, shape: tuple[int, int]) -> "Profiles":
-        """Nobody's profiles, from distinct cells in any order."""
+        """Build anonymous profiles from distinct (row, item, rating) triples in any order."""
         order = np.argsort(rows.astype(np.int64) * shape[1] + items, kind="stable")
         return cls(
             offsets(np.bincount(rows, minlength=shape[0])),
@@ -68,11 +68,11 @@ class Profiles:
         return replace(self, starts=starts, items=self.items[cells], ratings=self.ratings[cells])
 
     def rated(self) -> "Profiles":
-        """Without the items that were only seen."""
+        """Drop the items that were seen but not rated."""
         return self.keep(~np.isnan(self.ratings))
 
     def matrix(self, values: Floats | None = None) -> Sparse:
-        """A CSR matrix with one of `values` in each cell; by default, 1."""
+        """Convert to a SciPy CSR matrix of `values`, by default all 1."""
         from scipy.sparse import csr_array
 
         values = np.ones(len(self.items), np.float32) if values is None else values

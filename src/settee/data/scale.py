@@ -17,6 +17,8 @@ _LARGEST = 1e9  # keeps squares and sums finite in single precision
 @stored("scale")
 @dataclass(frozen=True)
 class Scale:
+    """The lowest and highest possible rating."""
+
     low: float
     high: float
 
@@ -29,7 +31,7 @@ class Scale:
 
     @classmethod
     def of(cls, ratings: Floats, given: Any = None) -> "Scale":
-        """The `given` pair if the ratings fit it, else the narrowest usual scale that they fit.
+        """Check the ratings against the `given` scale, or infer the narrowest usual one.
 
         >>> print(Scale.of(np.array([2, 7, np.nan])))
         1 to 10
@@ -64,6 +66,11 @@ class Scale:
     @property
     def midpoint(self) -> float:
         return self.at(0.5)
+
+    @property
+    def liked(self) -> float:
+        """The lowest rating that counts as liked: 4 on a scale of 1 to 5."""
+        return self.at(0.75)
 
     def at(self, fraction: float) -> float:
         """The rating that lies `fraction` of the way up."""

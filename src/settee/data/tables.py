@@ -42,7 +42,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     },
     "guide": {"channel": _TEXT, "start": TIME, "end": TIME, "episode": _TEXT, "series": _TEXT},
     "log_rules": {"min_minutes": _NUMBER, "zone": _TEXT},
-    # Worked out from the views: each time that a person, or a group, watched an episode.
+    # Derived from the views: each time that a person, or a group, watched an episode.
     "occasions": {"person": _TEXT, "item": _TEXT, "time": TIME},
     "group_occasions": {"group": _TEXT, "item": _TEXT, "time": TIME},
     # Groups' choices that a benchmark holds out. No model may see `test`.
@@ -53,7 +53,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
 
 @dataclass(frozen=True)
 class Tables:
-    """Some of the tables in SCHEMAS. Indexing gives one with all its columns, perhaps empty.
+    """Tidy frames by name. Indexing returns one with all the columns in SCHEMAS, perhaps empty.
 
     >>> Tables({"ratings": pl.DataFrame({"person": [1], "item": ["A"]})})["ratings"].row(0)
     ('1', 'A', None, None)
@@ -61,7 +61,7 @@ class Tables:
 
     frames: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     report: ReadReport = field(default_factory=ReadReport)
-    scale: Scale | None = None  # None leaves it to be inferred, and so for feedback
+    scale: Scale | None = None  # None, here and for feedback, means infer it
     feedback: Feedback | None = None
 
     def __getitem__(self, name: str) -> pl.DataFrame:
@@ -92,7 +92,7 @@ class Tables:
 
 
 def merged(rows: pl.DataFrame, key: str) -> pl.DataFrame:
-    """One row for each key. A source that says less does not erase what another has said."""
+    """Merge rows with the same key, keeping each column's last non-null value."""
     if not rows[key].is_duplicated().any():
         return rows
     return rows.group_by(key, maintain_order=True).agg(pl.exclude(key).drop_nulls().last())

@@ -32,7 +32,7 @@ def add_ratings(request: Request, batch: Batch[rows.Rating]) -> Stored:
     # For known items only the scale and zone matter, so a stream of ratings need not rebuild the
     # Dataset for each one. But a later row may have brought a title, or made the data take ratings.
     data = Service.of(request).live.lately()
-    if data.feedback == "consumed" or any(row.item not in data.items for row in batch):
+    if data.is_binary or any(row.item not in data.items for row in batch):
         data = _data(request)
     return _append(request, "ratings", _checked(batch, data))
 

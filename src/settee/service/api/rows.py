@@ -77,7 +77,7 @@ class _Rated(Row):
     """ISO 8601, or seconds since 1970. By default, now."""
 
     def stored(self, data: Dataset) -> journal.Row:
-        if data.feedback == "consumed" and self.rating not in (None, 1):
+        if data.is_binary and self.rating not in (None, 1):
             raise SetteeError("This data says only what was consumed, so leave the rating out.")
         if self.rating is not None:
             check_range("rating", self.rating, data.scale.low, data.scale.high)
