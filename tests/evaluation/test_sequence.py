@@ -9,7 +9,7 @@ from settee.data import Scale
 from settee.evaluation.groups import Divergent, Minority, form_groups
 from settee.evaluation.sequence import play
 from settee.strategies import LONG_TERM, STRATEGIES, Panel
-from settee.strategies.memory import own_ratings, shares
+from settee.strategies.history import own_ratings, past_shares
 from tests.strategies.tables import EXAMPLES, MASTHOFF
 
 FEW = "divergent:size=3,count=4"
@@ -20,7 +20,7 @@ def test_a_season_gives_the_worked_satisfactions(example):
     ratings = np.array([[list(own.values()) for own in MASTHOFF.values()]], float)
     after = play(Panel.of(ratings, Scale(1, 10)), STRATEGIES.parse(example["strategy"]), 3, 2)
     expected = [list(evening["satisfaction"].values()) for evening in example["rounds"]]
-    assert pytest.approx(np.array(expected)) == shares(after, own_ratings(after))[0].T
+    assert pytest.approx(np.array(expected)) == past_shares(after, own_ratings(after))[0].T
 
 
 @pytest.mark.parametrize(("model", "spec"), [("biased-mf", "ltp"), ("auto", LONG_TERM)])

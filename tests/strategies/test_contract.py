@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from settee.strategies import LONG_TERM, STRATEGIES, Known, OneShot, Traits, contract
+from settee.strategies import LONG_TERM, STRATEGIES, KnownRatings, OneShot, Traits, contract
 from settee.strategies.contract import CHECKS, check_strategy, sample_panel
 
 SPECS = [*STRATEGIES, LONG_TERM]
@@ -43,7 +43,9 @@ def test_weights_and_the_past_matter_where_declared(name):
 def test_a_long_single_precision_batch_equals_its_groups_one_by_one(spec):
     rng = np.random.default_rng(1)
     panel = sample_panel(rng, 4, 700)
-    panel = replace(panel, opinions=Known(rng.uniform(1, 10, (8, 4, 700)).astype(np.float32)))
+    panel = replace(
+        panel, opinions=KnownRatings(rng.uniform(1, 10, (8, 4, 700)).astype(np.float32))
+    )
     panel.allowed[2, 3:] = False
     assert contract.well_formed(STRATEGIES.parse(spec), panel, 5)
     assert contract.batches(STRATEGIES.parse(spec), panel, 5)

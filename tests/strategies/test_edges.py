@@ -10,7 +10,7 @@ import pytest
 
 from settee import SetteeError, decide
 from settee.data import Scale
-from settee.strategies import LONG_TERM, STRATEGIES, Known, Opinions, Panel, merge
+from settee.strategies import LONG_TERM, STRATEGIES, KnownRatings, Opinions, Panel, merge
 from tests.strategies.tables import MASTHOFF
 
 every_rule = pytest.mark.parametrize("spec", [*STRATEGIES, LONG_TERM])
@@ -167,7 +167,7 @@ def test_the_history_has_no_turn_and_no_mood(spec):
 
 @every_rule
 def test_a_merged_voice_gets_its_best(spec):
-    class Merged(Known):
+    class Merged(KnownRatings):
         member_ratings = np.array([[[1.0, 2, 9, 9], [9, 1, 1, 3]]])
 
     voice = np.array([[[5.0, 9, 10, 7]]])

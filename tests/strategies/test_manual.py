@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from settee.strategies import LONG_TERM
-from settee.strategies.listing import described, names
+from settee.strategies.describe import describe_strategy, list_strategies
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
 def row(name):
-    rule = described(name)
+    rule = describe_strategy(name)
     options = (
         f"`{key}`" if value is None else f"`{key}={value}`"
         for key, value in rule["options"].items()
@@ -28,7 +28,7 @@ def row(name):
 
 def test_each_strategy_has_its_row():
     manual = (DOCS / "strategies.md").read_text().splitlines()
-    ours = [name for name in names() if described(name)["family"] != "custom"]
+    ours = [name for name in list_strategies() if describe_strategy(name)["family"] != "custom"]
     missing = [line for line in map(row, ours) if line not in manual]
     assert not missing, "docs/strategies.md lacks:\n" + "\n".join(missing)
 

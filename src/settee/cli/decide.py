@@ -80,7 +80,7 @@ def run(
     """
     from settee.recommend.deciding import decide
     from settee.recommend.sheet import Sheet
-    from settee.strategies.listing import names
+    from settee.strategies.describe import list_strategies
 
     if every + (strategy is not None) + (sequence is not None) > 1:
         raise SetteeError("Give only one of --strategy, --all and --sequence.")
@@ -92,7 +92,7 @@ def run(
     options = {"missing": missing, "private": private, **company.options(sheet)}
     if every:
         count = k if k is not None or as_json else min(len(sheet.items), _SIDE_BY_SIDE) or None
-        _compare([decide(sheet, name, count, **options) for name in names()], as_json)
+        _compare([decide(sheet, name, count, **options) for name in list_strategies()], as_json)
         return
     picks = decide(sheet, strategy, k, **options)
     if sequence is not None:

@@ -22,11 +22,11 @@ def run(name: str | None = None, /, *, as_json: Json = False) -> None:
     name
         Show only this strategy, with its properties.
     """
-    from settee.strategies.listing import described, names
+    from settee.strategies.describe import describe_strategy, list_strategies
 
     if name is not None:
-        check_choice("strategy", name, names())
-    rules = [described(each) for each in ([name] if name else names())]
+        check_choice("strategy", name, list_strategies())
+    rules = [describe_strategy(each) for each in ([name] if name else list_strategies())]
     if as_json:
         show_json(rules)
         return

@@ -28,7 +28,7 @@ from settee.evaluation.study import PROTOCOLS, Study
 from settee.evaluation.trials import Heat, Trial
 from settee.recommend import Block
 from settee.recommend.candidates import HIDE_SEEN
-from settee.strategies import AsRated
+from settee.strategies import RatingsAsScores
 from settee.support.errors import SetteeError, check_choice, check_range
 
 _STRATEGIES = "average,multiplicative,least-misery,most-pleasure,borda,fairness,gfar,ep-fuzzda"
@@ -116,5 +116,5 @@ class _Trial(Trial):
             return members | {"proportionality": served}
 
         # Some models rank by more than their predicted ratings, which would cloud the comparison.
-        rated = replace(panel, opinions=AsRated(panel.opinions))
+        rated = replace(panel, opinions=RatingsAsScores(panel.opinions))
         yield Heat.of(block, rated, partial(for_groups, by_member))

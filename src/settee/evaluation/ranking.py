@@ -7,7 +7,7 @@ import polars as pl
 
 from settee.evaluation.metrics import Lists
 from settee.strategies import OneShot, Opinions, Panel, Strategy
-from settee.strategies.ranking import at_least, contenders
+from settee.strategies.ranking import at_least, near_top_k
 from settee.support.arrays import Floats, Ints, offsets
 from settee.support.lazy import lazy
 
@@ -24,8 +24,8 @@ class Ballot:
 
     def lists(self, strategy: Strategy, k: int) -> Lists:
         panel = self.panel
-        if isinstance(strategy, OneShot) and type(strategy).leaders is OneShot.leaders:
-            tiebreak = panel.total() if strategy.settles_by_mean(panel) else None
+        if isinstance(strategy, OneShot) and type(strategy).top_k_merit is OneShot.top_k_merit:
+            tiebreak = panel.total() if strategy.breaks_ties_by_mean(panel) else None
             lists = best_of(panel.among_allowed(strategy.merit(panel)), k, tiebreak)
             if (lists.tied == 1).all():
                 return lists
@@ -50,7 +50,7 @@ class Ballot:
 def best_of(merit: Floats, k: int, tiebreak: Floats | None = None) -> Lists:
     """The top k of each row, with every item that ties for a place in it. -inf bars an item."""
     count, width = merit.shape
-    row, column = np.divmod(np.flatnonzero(contenders(merit, k)), width)
+    row, column = np.divmod(np.flatnonzero(near_top_k(merit, k)), width)
     tier = row
     for key in [merit] if tiebreak is None else [merit, tiebreak]:
         column = column[np.lexsort((-key[row, column], tier))]

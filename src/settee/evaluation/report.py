@@ -19,7 +19,7 @@ from settee.evaluation import statistics
 from settee.evaluation.cells import aligned, cells, number, p_value, span
 from settee.evaluation.findings import Findings, Metric
 from settee.evaluation.page import render, write
-from settee.strategies.base import listing
+from settee.strategies.wording import join_names
 from settee.support.errors import check_choice
 from settee.support.files import StrPath
 from settee.support.lazy import lazy
@@ -109,7 +109,7 @@ class Report:
         elif leader[f"{first.name}_low"] is None:
             verdict = [f"{opening}, but there are too few groups to tell that from chance."]
         elif close:
-            verdict = [f"{opening}, but its lead over {listing(close)} is within the noise."]
+            verdict = [f"{opening}, but its lead over {join_names(close)} is within the noise."]
         else:
             verdict = [f"{opening}, and its lead is beyond the noise."]
         return [*verdict, *self.findings.advice]

@@ -20,8 +20,8 @@ from settee.recommend import Block, fit
 from settee.recommend.candidates import HIDE_SEEN
 from settee.results.plots import members_by_picks, over_time
 from settee.strategies import LONG_TERM, STRATEGIES, Panel, Strategy, ranking
-from settee.strategies.listing import names
-from settee.strategies.memory import Moods, own_ratings, own_scores, shares, shown
+from settee.strategies.describe import list_strategies
+from settee.strategies.history import MoodTracker, own_ratings, own_scores, past_picks, past_shares
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, check_choice, check_range
 
@@ -59,7 +59,7 @@ class Season:
         study.refuse("sequence", "split", "approaches", "scheduler")
         groups = "real" if (data.membership.sizes > 1).any() else _GENERATED
         study = study.by_default(
-            models="auto", strategies=[*names(), LONG_TERM], groups=groups, k=5
+            models="auto", strategies=[*list_strategies(), LONG_TERM], groups=groups, k=5
         )
         formed = form_groups(data, study.groups, study.seed)
         seasons: list[tuple[str, Sequence[_Outcome]]] = []
@@ -116,7 +116,7 @@ def play(panel: Panel, strategy: Strategy, evenings: int, k: int) -> Panel:
     """The panel after a season, whose evenings are its `past`."""
     for _ in range(evenings):
         picks = strategy.select(panel, k).items
-        allowed = ranking.without(panel.allowed, picks)
+        allowed = ranking.clear_columns(panel.allowed, picks)
         earlier = [] if panel.past is None else [panel.past]
         panel = replace(panel, allowed=allowed, past=np.hstack([*earlier, picks[:, None]]))
     return panel
@@ -133,8 +133,8 @@ class _Outcome:
     @classmethod
     def of(cls, ids: list[str], before: Panel, after: Panel) -> "_Outcome":
         fared = _fared(after, own_ratings(after))
-        picks = shown(after)
-        moods = np.where(picks[:, None] >= 0, Moods(before).follow(picks), np.nan)
+        picks = past_picks(after)
+        moods = np.where(picks[:, None] >= 0, MoodTracker(before).follow(picks), np.nan)
         season = _so_far(fared)[:, :, -1]
         values = {
             "worst": season.min(axis=1),
@@ -152,7 +152,7 @@ class _Outcome:
 
 
 def _fared(after: Panel, gains: Floats) -> Floats:
-    fared = shares(after, gains)
+    fared = past_shares(after, gains)
     # An evening for which a rule passed every candidate over satisfied nobody.
     fared[np.isnan(fared) & after.allowed[:, None].any(axis=2, keepdims=True)] = 0
     return fared

@@ -18,7 +18,7 @@ from settee.models import MODELS, Model
 from settee.recommend import Block, Recommender, fit
 from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, OneShot
-from settee.strategies.ranking import barring, tops
+from settee.strategies.ranking import additive_mask, is_max
 from settee.support.arrays import Bools, Floats, Ints, matches
 from settee.support.errors import SetteeError
 from settee.support.executor import executor
@@ -137,7 +137,7 @@ def _hits(merit: Floats, block: Block, owner: Ints, offers: Offers, rows: Ints) 
 
 def _chances(merit: Floats, allowed: Bools) -> Floats:
     """Items that tie for the best in a row share its one offer."""
-    best = tops(merit + barring(allowed)) & allowed
+    best = is_max(merit + additive_mask(allowed)) & allowed
     chances: Floats = best / best.sum(axis=1, keepdims=True).clip(1)
     return chances
 

@@ -12,10 +12,10 @@ from settee.data.groups import with_mean_one
 from settee.recommend.past import Past, PastEvening
 from settee.recommend.sheet import Sheet
 from settee.results import Picks
-from settee.strategies import LONG_TERM, STRATEGIES, Known, Panel
-from settee.strategies.base import listing
-from settee.strategies.influence import Circle, Society, parse_weights
+from settee.strategies import LONG_TERM, STRATEGIES, KnownRatings, Panel
+from settee.strategies.influence import GroupInfluence, SocialGraph, parse_weights
 from settee.strategies.satisfaction import Satisfaction
+from settee.strategies.wording import join_names
 from settee.support.arrays import Bools, Floats
 from settee.support.errors import SetteeError, check_choice, plain, quoted, unknown
 
@@ -77,7 +77,7 @@ def decide(
             mark = "" if private else ", and marked ~"
             notes.append(f"Empty cells are estimated{mark}: {empty.sum():,} of {empty.size:,}.")
         if silent := [sheet.members[seat] for seat in np.flatnonzero(empty.all(axis=1))]:
-            notes.append(f"There are no ratings by {listing(silent)}.")
+            notes.append(f"There are no ratings by {join_names(silent)}.")
     limits = None if catalogue is None else age_limits(catalogue)
     if circle.youngest is not None and limits is not None:
         bars["the youngest member is under its age limit"] = limits > circle.youngest[0]
@@ -96,7 +96,7 @@ def decide(
         return titles[column], " and ".join(why for why, barred in bars.items() if barred[column])
 
     panel = Panel(
-        Known(ratings[None]),
+        KnownRatings(ratings[None]),
         rated_on,
         np.ones((1, len(ratings))) if circle.weights is None else with_mean_one(circle.weights),
         sum(bars.values(), np.zeros((1, len(ids)), int)) == 0,
@@ -142,18 +142,20 @@ def _estimated(sheet: Sheet, empty: Bools, refuse: bool) -> Floats:
     return np.where(empty, means + moves, sheet.ratings)
 
 
-def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) -> Circle:
-    circle, by_rule = Circle(), weights if isinstance(weights, str) else None
+def _circle(sheet: Sheet, weights: dict[str, float] | str | None, rated: Bools) -> GroupInfluence:
+    circle, by_rule = GroupInfluence(), weights if isinstance(weights, str) else None
     if by_rule is not None or "people" in sheet.tables:
         members = Ids.of("person", sheet.members)
         _check_spelling(sheet)
-        society = Society(members, sheet.tables["people"], sheet.tables["relations"], rated.sum(1))
-        circle = society.circle(np.arange(len(members))[None], by_rule)
+        society = SocialGraph(
+            members, sheet.tables["people"], sheet.tables["relations"], rated.sum(1)
+        )
+        circle = society.for_groups(np.arange(len(members))[None], by_rule)
     if not isinstance(weights, dict):
         return circle
     if strangers := weights.keys() - set(sheet.members):
         raise unknown("person", min(strangers), sheet.members)
-    return circle.overridden(weights, np.array([sheet.members], object))
+    return circle.with_weights(weights, np.array([sheet.members], object))
 
 
 def _check_spelling(sheet: Sheet) -> None:

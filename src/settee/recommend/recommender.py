@@ -21,7 +21,7 @@ from settee.recommend.request import Block, Options, Request
 from settee.recommend.similarity import Likeness
 from settee.results import Picks
 from settee.strategies import Learned, Strategy
-from settee.strategies.influence import Society
+from settee.strategies.influence import SocialGraph
 from settee.support.arrays import Floats
 from settee.support.errors import (
     SetteeError,
@@ -236,8 +236,8 @@ class Recommender:
         return Likeness(self.data)
 
     @lazy
-    def society(self) -> Society:
-        return Society.of(self.data)
+    def social_graph(self) -> SocialGraph:
+        return SocialGraph.of(self.data)
 
     @lazy
     def age_limits(self) -> Floats | None:

@@ -117,9 +117,9 @@ class Request:
         names = np.array([party.names for party in parties], object)
         groups = self.roster.block(parties)
         by_rule = self.weights if isinstance(self.weights, str) else None
-        circle = rec.society.circle(groups.people, by_rule)
+        circle = rec.social_graph.for_groups(groups.people, by_rule)
         if isinstance(self.weights, dict):
-            circle = circle.overridden(self.weights, names)
+            circle = circle.with_weights(self.weights, names)
         if circle.weights is not None:
             groups = groups.weighted(circle.weights)
 
@@ -164,7 +164,8 @@ class Request:
 
     def _checked(self, weights: dict[str, float] | str | None) -> dict[str, float] | str | None:
         if isinstance(weights, str):
-            self.rec.society.circle(np.array([[NOBODY]]), weights)  # refuses a rule without data
+            # Raises if the data lacks what these weights need.
+            self.rec.social_graph.for_groups(np.array([[NOBODY]]), weights)
         elif weights and (strangers := [name for name in weights if not self.roster.knows(name)]):
             raise unknown("person", strangers[0], self.rec.data.people.numbers)
         return weights

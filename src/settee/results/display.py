@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from settee.strategies.base import figure, listing
+from settee.strategies.wording import format_number, join_names
 
 if TYPE_CHECKING:
     from settee.results.picks import Picks
@@ -113,7 +113,7 @@ def shortened(title: str, most: int) -> str:
 
 def _caption(picks: "Picks") -> str:
     scale = "" if picks.private else f" (ratings from {picks.scale})"
-    return f"{picks.strategy} for {listing(picks.members)}{scale}"
+    return f"{picks.strategy} for {join_names(picks.members)}{scale}"
 
 
 def _legend(picks: "Picks") -> list[str]:
@@ -132,7 +132,10 @@ def _columns(picks: "Picks") -> list[Column]:
     for name in details[0] if details else ():
         columns.append(Column(name.title(), [_detail(row[name]) for row in details], left=True))
     if foot:
-        columns += [Column("Score", [figure(score) for score in picks.scores]), *_ratings(picks)]
+        columns += [
+            Column("Score", [format_number(score) for score in picks.scores]),
+            *_ratings(picks),
+        ]
     return columns
 
 

@@ -11,9 +11,9 @@ import polars as pl
 from settee.results import display, plots, tastes
 from settee.results.reasons import Reasons
 from settee.results.setting import Setting
-from settee.strategies import STRATEGIES, Learned, Panel, Rule, Slate, Strategy
-from settee.strategies.given import Given
-from settee.strategies.memory import Moods, own_ratings, shares
+from settee.strategies import STRATEGIES, BaseStrategy, Learned, Panel, Slate, Strategy
+from settee.strategies.fixed_order import FixedOrder
+from settee.strategies.history import MoodTracker, own_ratings, past_shares
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range, quoted
 from settee.support.lazy import lazy
@@ -98,7 +98,7 @@ class Picks(Sequence["Pick"]):
         """Each member's mood after each pick, where 0 is indifference. Empty in private."""
         if self.private:
             return {}
-        return self._by_member(Moods(self._setting.panel).follow(self._columns[None])[0])
+        return self._by_member(MoodTracker(self._setting.panel).follow(self._columns[None])[0])
 
     @lazy
     def shares(self) -> dict[str, list[float]]:
@@ -107,7 +107,7 @@ class Picks(Sequence["Pick"]):
         panel = replace(self._setting.panel, merged=False)
         if self.private or panel.past is None:
             return {}
-        return self._by_member(shares(panel, own_ratings(panel))[0])
+        return self._by_member(past_shares(panel, own_ratings(panel))[0])
 
     @lazy
     def similarity(self) -> dict[tuple[str, str], float]:
@@ -127,7 +127,7 @@ class Picks(Sequence["Pick"]):
         """A sequence of your own, with the ratings and satisfaction that it would give."""
         if isinstance(sequence, str | bytes) or not isinstance(sequence, Iterable):
             raise SetteeError(f"Give a list of items, not {quoted(sequence)}.")
-        given = Given(tuple(map(self._setting.column, sequence)))
+        given = FixedOrder(tuple(map(self._setting.column, sequence)))
         return Picks(self._setting, given, given.select(self._setting.panel, len(given.columns)))
 
     def to_dict(self) -> dict[str, Any]:
@@ -205,7 +205,7 @@ class Picks(Sequence["Pick"]):
             yield f"{self.strategy} rules out {dropped:,} of the {candidates:,} candidates."
         elif len(self) < (k or 0):
             yield f"The list is short: k is {k:,}, and the candidates number {candidates:,}."
-        if isinstance(strategy, Rule):
+        if isinstance(strategy, BaseStrategy):
             yield from strategy.notes(panel)
             if not strategy.traits.weighted and np.ptp(panel.weights) > 0:
                 yield f"Weights have no effect on {STRATEGIES.name(strategy)}."

@@ -7,7 +7,7 @@ import numpy as np
 
 from settee.data import Scale
 from settee.results.display import inert, shortened
-from settee.strategies.base import figure
+from settee.strategies.wording import format_number
 from settee.support.errors import require
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def members_by_picks(
             axes.text(
                 pick + 1,
                 member,
-                figure(round(value, 2 - (scale.span > 1))),
+                format_number(round(value, 2 - (scale.span > 1))),
                 ha="center",
                 va="center",
                 size=8,

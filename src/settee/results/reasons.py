@@ -7,9 +7,17 @@ from itertools import compress
 import numpy as np
 
 from settee.results.setting import Setting
-from settee.strategies import STRATEGIES, Case, Learned, OneShot, Rule, Slate, Strategy
-from settee.strategies.base import called, figure
-from settee.strategies.ranking import above, barring, tops
+from settee.strategies import (
+    STRATEGIES,
+    BaseStrategy,
+    Learned,
+    OneShot,
+    PickContext,
+    Slate,
+    Strategy,
+)
+from settee.strategies.ranking import above, additive_mask, is_max
+from settee.strategies.wording import format_member, format_number
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import UnknownNameError
 from settee.support.lazy import lazy
@@ -51,22 +59,22 @@ class Reasons:
             return self._barred(setting.items[column])
         if setting.private:
             return f"{title} is a candidate, but {STRATEGIES.name(self.strategy)} passes it over."
-        case = Case(setting.panel, column, np.nan, np.zeros(setting.panel.voices, bool))
-        if isinstance(self.strategy, Rule) and (objection := self.strategy.objection(case)):
+        case = PickContext(setting.panel, column, np.nan, np.zeros(setting.panel.voices, bool))
+        if isinstance(self.strategy, BaseStrategy) and (objection := self.strategy.objection(case)):
             return f"{title} is ruled out. {objection}."
         return _sentences([f"{title} {self._standing(column)}", self._against_last(case)])
 
     def _parts(self, place: int) -> list[str | None]:
         rule, column = self.strategy, int(self.columns[place])
-        aim = rule.aim if isinstance(rule, Rule) else Rule.aim
+        aim = rule.aim if isinstance(rule, BaseStrategy) else BaseStrategy.aim
         if self.setting.private:
             return [aim]
         panel, focus = self.setting.panel, self.slate.focus
         if focus is not None and place >= focus.shape[1]:
             return ["This far down a list, the average decides"]
         served = np.zeros(panel.voices, bool) if focus is None else focus[0, place]
-        case = Case(panel, column, float(self.slate.scores[0, place]), served)
-        account = rule.reason(case) if isinstance(rule, Rule) and not panel.merged else None
+        case = PickContext(panel, column, float(self.slate.scores[0, place]), served)
+        account = rule.reason(case) if isinstance(rule, BaseStrategy) and not panel.merged else None
         if (
             account and panel.influence is not None and not served.any()
         ):  # the table shows their own ratings
@@ -77,13 +85,13 @@ class Reasons:
         said_before = place > 0 and stakes is not None
         return [account or (None if said_before else aim), stakes, self._resemblance(column)]
 
-    def _stakes(self, case: Case, place: int) -> str | None:
+    def _stakes(self, case: PickContext, place: int) -> str | None:
         """Who gains, and who gives way."""
         gaining, giving, ahead = self._sides(place)
         if not self._heard_members:
             ratings = self.setting.ratings([case.column])[:, 0]
             ratings = ratings.round(1 if case.panel.scale.span > 1 else 2)  # as the table has them
-            most, least = figure(ratings.max()), figure(ratings.min())
+            most, least = format_number(ratings.max()), format_number(ratings.min())
             if most == least:
                 is_news = ratings.max() > case.panel.scale.low  # most shares of a series round to 0
                 return f"Everyone should rate it about {most}" if is_news else None
@@ -106,21 +114,21 @@ class Reasons:
         column = int(self.columns[place])
         ratings = self.setting.ratings([column])[:, 0]
         if not self._heard_members:
-            return tops(ratings), tops(-ratings) & ~tops(ratings), np.zeros(len(ratings), int)
+            return is_max(ratings), is_max(-ratings) & ~is_max(ratings), np.zeros(len(ratings), int)
         left, own = self._left(place), self._views[:, column]
         ahead = above(left, own[:, None]).sum(axis=1)
         if self.setting.panel.on_scale:
             loss = np.where(ahead > 0, left.max(axis=1) - own, 0)
-            losing = ~tops(ratings)
+            losing = ~is_max(ratings)
         else:
             loss = ahead.astype(float)
             far = ahead >= min(_CLOSE, np.isfinite(left[0]).sum() / 2)
             losing = far & above(-ratings, -ratings.mean())
-        gaining = tops(-loss)
+        gaining = is_max(-loss)
         losing &= ~gaining
-        return gaining, tops(loss + barring(losing)) & losing, ahead
+        return gaining, is_max(loss + additive_mask(losing)) & losing, ahead
 
-    def _sacrifice(self, case: Case, place: int, giving: Bools, ahead: Ints) -> str:
+    def _sacrifice(self, case: PickContext, place: int, giving: Bools, ahead: Ints) -> str:
         member = int(giving.argmax())
         if not case.on_scale:
             return f"gives way, and would sooner choose {ahead[member]:,} of the rest"
@@ -137,7 +145,7 @@ class Reasons:
 
     def _resemblance(self, column: int) -> str | None:
         found = self.setting.resembles(column) if self.setting.resembles else None
-        return found and f"It resembles {found[1]}, a favourite of {called(found[0])}"
+        return found and f"It resembles {found[1]}, a favourite of {format_member(found[0])}"
 
     def _barred(self, item: str) -> str:
         title, why = self.setting.why_barred(item) if self.setting.why_barred else (item, "")
@@ -146,7 +154,7 @@ class Reasons:
     def _standing(self, column: int) -> str:
         rule, panel = self.strategy, self.setting.panel
         name = STRATEGIES.name(rule)
-        if not (isinstance(rule, Rule) and rule.traits.prefix and len(self.columns)):
+        if not (isinstance(rule, BaseStrategy) and rule.traits.prefix and len(self.columns)):
             return f"is a candidate, but {name} makes a better list without it"
         candidates = int(panel.allowed.sum())
         depth = min(candidates, len(self.columns) + _SEARCHED)
@@ -157,10 +165,10 @@ class Reasons:
         standing = f"would be number {places[0] + 1:,} of {candidates:,} by {name}"
         if not isinstance(rule, OneShot):
             return standing
-        own, cut = map(figure, longer.scores[0, [places[0], len(self.columns) - 1]])
+        own, cut = map(format_number, longer.scores[0, [places[0], len(self.columns) - 1]])
         return f"{standing}: it scores {own}, and the last pick {'the same' if own == cut else cut}"
 
-    def _against_last(self, case: Case) -> str:
+    def _against_last(self, case: PickContext) -> str:
         if not len(self.columns):
             return ""
         pair = [int(self.columns[-1]), case.column]
@@ -183,7 +191,7 @@ class Reasons:
 
     @lazy
     def _candidates(self) -> Floats:
-        return self._views + barring(self.setting.panel.allowed)
+        return self._views + additive_mask(self.setting.panel.allowed)
 
 
 def _sentences(parts: list[str | None]) -> str:

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from settee.results.setting import Setting
-from settee.strategies.base import called
+from settee.strategies.wording import format_member
 from settee.support.arrays import Floats
 
 _FEWEST = 3  # shared items; any two lie on a line
@@ -18,7 +18,7 @@ def by_pair(setting: Setting) -> dict[tuple[str, str], float]:
 
 
 def in_words(setting: Setting) -> str:
-    names = [called(member) for member in setting.members]
+    names = [format_member(member) for member in setting.members]
     if len(names) == 1:
         return "A group of one always agrees."
     correlations, shared = _correlations(setting)

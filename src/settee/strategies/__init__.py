@@ -1,23 +1,11 @@
 """From every voice's scores to one list. Importing a module registers its strategies."""
 
-from settee.strategies import (  # noqa: F401
-    averages,
-    borderline,
-    copeland,
-    footrule,
-    moods,
-    packages,
-    pareto,
-    proportional,
-    seasons,
-    turns,
-    votes,
-)
-from settee.strategies.base import STRATEGIES, Case, Rule, Slate, Strategy, Traits
+from settee.strategies import rules  # noqa: F401
+from settee.strategies.base import STRATEGIES, BaseStrategy, PickContext, Slate, Strategy, Traits
 from settee.strategies.learned import Learned
-from settee.strategies.loops import Evening, ItemByItem, OneShot, Step
 from settee.strategies.merging import can_merge, merge
-from settee.strategies.panel import ITEMS, VOICES, AsRated, Known, Opinions, Panel
+from settee.strategies.panel import ITEMS, VOICES, KnownRatings, Opinions, Panel, RatingsAsScores
+from settee.strategies.selection import ItemByItem, OneShot, PartialSlate, Step
 
 # The default where there is a past. docs/satisfaction.md compares it with the rest.
 LONG_TERM = "satisfaction-weighted:by=share"
@@ -27,16 +15,16 @@ __all__ = [
     "LONG_TERM",
     "STRATEGIES",
     "VOICES",
-    "AsRated",
-    "Case",
-    "Evening",
+    "BaseStrategy",
     "ItemByItem",
-    "Known",
+    "KnownRatings",
     "Learned",
     "OneShot",
     "Opinions",
     "Panel",
-    "Rule",
+    "PartialSlate",
+    "PickContext",
+    "RatingsAsScores",
     "Slate",
     "Step",
     "Strategy",

@@ -9,11 +9,10 @@ import numpy as np
 
 from settee.data import Scale
 from settee.strategies.panel import Panel
+from settee.strategies.wording import format_member, format_number, join_names
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError, check_range
 from settee.support.specs import Registry
-
-_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,7 @@ class Traits:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class PickContext:
     """One pick for the only group of a panel, for its strategy to explain."""
 
     panel: Panel
@@ -62,7 +61,7 @@ class Case:
 
     @property
     def voices(self) -> list[str]:
-        return [*map(called, self.panel.names[0]), "the group's history"]
+        return [*map(format_member, self.panel.names[0]), "the group's history"]
 
     @property
     def scores(self) -> Floats:
@@ -78,13 +77,13 @@ class Case:
         return "weighted " if np.ptp(self.panel.weights) > 0 else ""
 
     def who(self, chosen: Bools) -> str:
-        return listing([name for name, is_in in zip(self.voices, chosen, strict=False) if is_in])
+        return join_names([name for name, is_in in zip(self.voices, chosen, strict=False) if is_in])
 
     def shown(self, rating: float | np.floating) -> str:
-        return figure(float(self.panel.scale.clip(np.asarray(rating))))
+        return format_number(float(self.panel.scale.clip(np.asarray(rating))))
 
 
-class Rule(ABC):
+class BaseStrategy(ABC):
     """A strategy that describes itself. The first paragraph of its docstring is its definition."""
 
     traits: ClassVar[Traits] = Traits()
@@ -94,11 +93,11 @@ class Rule(ABC):
     @abstractmethod
     def select(self, panel: Panel, k: int) -> Slate: ...
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         """A fuller account than `aim`, if there is one, without the full stop."""
         return None
 
-    def objection(self, case: Case) -> str | None:
+    def objection(self, case: PickContext) -> str | None:
         """Why the rule itself drops this item, if it does."""
         return None
 
@@ -120,28 +119,3 @@ def threshold_on(scale: Scale, given: float | None, fraction: float) -> float:
 
 def check_top(top: int) -> None:
     check_range("top", top, 1, whole=True)
-
-
-def called(member: str) -> str:
-    """A bare number would read as a rating."""
-    return f"member {member}" if member.isdigit() else member
-
-
-def figure(value: float) -> str:
-    """A number as people would say it.
-
-    >>> figure(8.6667), figure(26.0), figure(0.0001234), figure(-1234.56)
-    ('8.67', '26', '0.000123', '-1,235')
-    """
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
-
-
-def listing(names: Sequence[str]) -> str:
-    """Names in a sentence.
-
-    >>> listing(["Ada", "Bo", "Cy"]), listing(list("ABCDE"))
-    ('Ada, Bo and Cy', 'A, B, C and 2 others')
-    """
-    if len(names) > _NAMED + 1:
-        names = [*names[:_NAMED], f"{len(names) - _NAMED:,} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

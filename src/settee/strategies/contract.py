@@ -8,9 +8,9 @@ import numpy as np
 
 from settee.data import Scale
 from settee.strategies.base import STRATEGIES, Strategy
-from settee.strategies.listing import traits_of
+from settee.strategies.describe import traits_of
 from settee.strategies.merging import can_merge, merge
-from settee.strategies.panel import Known, Panel
+from settee.strategies.panel import KnownRatings, Panel
 from settee.support.arrays import Ints
 
 _SHAPES = (1, 1), (1, 5), (2, 2), (3, 8), (4, 12), (5, 30), (12, 6)  # members, items
@@ -144,7 +144,7 @@ def _gives(rule: Strategy, panel: Panel, k: int, items: Ints) -> bool:
 def _part(panel: Panel, groups: Any, seats: Any) -> Panel:
     return replace(
         panel,
-        opinions=Known(panel.scores[groups][:, seats]),
+        opinions=KnownRatings(panel.scores[groups][:, seats]),
         weights=panel.weights[groups][:, seats],
         names=panel.names[groups][:, seats],
         allowed=panel.allowed[groups],

@@ -44,7 +44,7 @@ _RANGES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Circle:
+class GroupInfluence:
     """A block of groups. Each field is None where the data has nothing to say."""
 
     weights: Floats | None = None  # groups x members, not yet scaled
@@ -52,14 +52,16 @@ class Circle:
     contagion: Floats | None = None  # the same, for moods
     youngest: Floats | None = None  # for each group; infinite where no age is known
 
-    def overridden(self, given: Mapping[str, float], names: NDArray[np.object_]) -> "Circle":
+    def with_weights(
+        self, given: Mapping[str, float], names: NDArray[np.object_]
+    ) -> "GroupInfluence":
         """With a caller's weights. Those of groups x members `names` left out keep theirs, or 1."""
         weights = np.array([[given.get(name, np.nan) for name in row] for row in names])
         usual = 1 if self.weights is None else self.weights
         return replace(self, weights=np.where(np.isnan(weights), usual, weights))
 
 
-class Society:
+class SocialGraph:
     """People by number. Each array ends with an entry for NOBODY, who stands for any guest."""
 
     def __init__(
@@ -78,14 +80,14 @@ class Society:
         self._pairs, self._strengths = self._ties(relations)
 
     @classmethod
-    def of(cls, data: Dataset) -> "Society":
+    def of(cls, data: Dataset) -> "SocialGraph":
         return cls(
             data.people, data.table("people"), data.table("relations"), data.profiles.lengths
         )
 
-    def circle(self, people: Ints, weights: str | None = None) -> Circle:
+    def for_groups(self, people: Ints, weights: str | None = None) -> GroupInfluence:
         """`weights` is "roles", "activity", or None for the people's own `weight` alone."""
-        return Circle(
+        return GroupInfluence(
             self._weighed(people, weights),
             self._sway(people, self._pliancy),
             self._sway(people, self._susceptibility),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from settee.strategies.base import Traits
-from settee.strategies.loops import OneShot
 from settee.strategies.panel import Panel
+from settee.strategies.selection import OneShot
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import Scale
-from settee.strategies.ranking import barring, weigh, without
+from settee.strategies.ranking import additive_mask, clear_columns, weighted_sum
 from settee.strategies.satisfaction import Satisfaction
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
@@ -44,7 +44,7 @@ class Opinions(ABC):
         return None
 
 
-class Known(Opinions):
+class KnownRatings(Opinions):
     """Ratings that are given, and are ranked as they stand."""
 
     on_scale = True
@@ -62,7 +62,7 @@ class Known(Opinions):
 
 
 @dataclass(frozen=True, eq=False)
-class AsRated(Opinions):
+class RatingsAsScores(Opinions):
     """A model's predicted ratings in place of its scores, which may weigh more than liking."""
 
     predictions: Opinions
@@ -108,7 +108,7 @@ class Panel:
         groups, members, items = ratings.shape
         names = np.tile(np.arange(members).astype(str).astype(object), (groups, 1))
         weights = np.ones((groups, members), ratings.dtype)
-        return cls(Known(ratings), scale, weights, np.ones((groups, items), bool), names)
+        return cls(KnownRatings(ratings), scale, weights, np.ones((groups, items), bool), names)
 
     @lazy
     def scores(self) -> Floats:
@@ -143,7 +143,7 @@ class Panel:
     @lazy
     def considered(self) -> Bools:
         """Groups x items: tonight's candidates, and what earlier evenings showed."""
-        return self.allowed if self.past is None else ~without(~self.allowed, self.past)
+        return self.allowed if self.past is None else ~clear_columns(~self.allowed, self.past)
 
     def total(self) -> Floats:
         """Groups x items: the weighted sum of the voices' scores."""
@@ -164,11 +164,11 @@ class Panel:
     @lazy
     def _total(self) -> Floats:
         total = self.opinions.total(self.weights) if self.influence is None else None
-        return weigh(self.weights, self.scores) if total is None else total
+        return weighted_sum(self.weights, self.scores) if total is None else total
 
     @lazy
     def _bars(self) -> Floats:
-        return barring(self.allowed)
+        return additive_mask(self.allowed)
 
     def _influenced(self, views: Floats) -> Floats:
         if self.influence is None or self.merged:

@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 
 from settee.strategies import OneShot, Panel, Slate, Strategy
-from settee.strategies.base import Case, Rule, Traits
-from settee.strategies.memory import Moods
+from settee.strategies.base import BaseStrategy, PickContext, Traits
+from settee.strategies.history import MoodTracker
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError
 from settee.support.lazy import lazy
@@ -26,7 +26,7 @@ _NEVER = np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True, eq=False)
-class Plan(Rule):
+class Plan(BaseStrategy):
     """The programmes that are best for the group while its members' satisfaction stays level."""
 
     airings: pl.DataFrame  # those chosen, in order
@@ -40,14 +40,14 @@ class Plan(Rule):
     def select(self, panel: Panel, k: int) -> Slate:
         return self.slate
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         if case.column not in self.outdone:
             return "It is the group's first choice at that time"
         if case.focus.any() and not case.focus[: case.panel.members].all():
             return f"{case.who(case.focus)} would rate it above the group's first choice then"
         return "It fits the rest of the evening better than the group's first choice then"
 
-    def objection(self, case: Case) -> str:
+    def objection(self, case: PickContext) -> str:
         return "The best plan has something else on at its time"
 
 
@@ -66,7 +66,7 @@ def plan(panel: Panel, items: Ints, airings: pl.DataFrame, strategy: Strategy) -
     start, end = (airings[edge].to_physical().to_numpy() for edge in ("start", "end"))
     lead = merit[columns].astype(float) - merit[columns].min()
     appeal = lead / lead.max() if lead.any() else lead + 1
-    evening = _Evening(columns, start, end, appeal, Moods(panel))
+    evening = _Evening(columns, start, end, appeal, MoodTracker(panel))
     path = evening.best()
     rivals = evening.rivals(path)
     focus = np.zeros((1, len(path), panel.voices), bool)
@@ -103,7 +103,7 @@ class _Evening:
     start: Ints
     end: Ints
     appeal: Floats  # from 0 for the evening's worst to 1 for its best
-    moods: Moods
+    moods: MoodTracker
 
     @lazy
     def impacts(self) -> Floats:

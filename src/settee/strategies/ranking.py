@@ -11,7 +11,7 @@ _CROWD = 64  # ties beyond k that are cheaper to sort than to thin out
 _NETWORK_VOICES = 8
 
 
-def slack(values: Floats) -> Floats:
+def tolerance(values: Floats) -> Floats:
     """Rounding error. In single precision it is purely relative: scores may be tiny chances."""
     size: Floats = np.abs(values)
     return size * 5e-7 if values.dtype == np.float32 else (size + 1) * 1e-11
@@ -19,26 +19,26 @@ def slack(values: Floats) -> Floats:
 
 def at_least(values: Floats, bound: Floats | float) -> Bools:
     bound = np.asarray(bound, values.dtype)
-    return values >= bound - slack(bound)
+    return values >= bound - tolerance(bound)
 
 
 def above(values: Floats, bound: Floats | float) -> Bools:
     bound = np.asarray(bound, values.dtype)
-    return values > bound + slack(np.where(np.isfinite(bound), bound, 0))
+    return values > bound + tolerance(np.where(np.isfinite(bound), bound, 0))
 
 
-def barring(allowed: Bools) -> Floats:
+def additive_mask(allowed: Bools) -> Floats:
     """0 where `allowed` and -inf elsewhere. Adding it is several times faster than `np.where`."""
     minus_infinity = np.float32(-np.inf).view(np.int32)
     return (~allowed * minus_infinity).view(np.float32)
 
 
-def tops(values: Floats) -> Bools:
+def is_max(values: Floats) -> Bools:
     """Everything tied for the best."""
     return at_least(values, values.max(axis=-1, keepdims=True))
 
 
-def anyone(marks: Bools) -> Bools:
+def any_voice(marks: Bools) -> Bools:
     """Groups x items, from groups x voices x items."""
     marked: Bools = np.logical_or.reduce(marks, axis=1)
     return marked
@@ -56,7 +56,7 @@ def sum_of_best(values: Floats, k: int) -> Floats:
     return total
 
 
-def contenders(values: Floats, k: int) -> Bools:
+def near_top_k(values: Floats, k: int) -> Bools:
     """The k best, whatever ties with them, and perhaps a few more."""
     *rows, count = values.shape
     lanes, peaks = max(_LANES, 4 * k), values
@@ -66,7 +66,7 @@ def contenders(values: Floats, k: int) -> Bools:
     return at_least(values, floor)
 
 
-def pack(chosen: Bools) -> Ints:
+def pack_columns(chosen: Bools) -> Ints:
     """The chosen columns of each row, in order, padded with -1. There is at least one slot."""
     rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
     counts = np.bincount(rows, minlength=len(chosen))
@@ -76,7 +76,7 @@ def pack(chosen: Bools) -> Ints:
     return packed
 
 
-def without(marks: Bools, columns: Ints) -> Bools:
+def clear_columns(marks: Bools, columns: Ints) -> Bools:
     """A copy of groups x items, with each group's padded `columns` unmarked."""
     left = marks.copy()
     left[np.nonzero(columns >= 0)[0], columns[columns >= 0]] = False
@@ -91,16 +91,16 @@ def gather(values: Floats, columns: Ints) -> Floats:
     return values.take(starts + (wanted if values.ndim == 2 else wanted[:, None]))
 
 
-def best(merit: Floats, k: int, tiebreak: Callable[[], Floats] | None = None) -> Ints:
+def top_k(merit: Floats, k: int, tiebreak: Callable[[], Floats] | None = None) -> Ints:
     """The columns of each row's k best, padded with -1. Ties go by `tiebreak`, then by column."""
-    near = contenders(merit, k)
+    near = near_top_k(merit, k)
     if np.count_nonzero(near) > len(near) * (2 * k + _CROWD):
         cut = largest(merit, k)[:, :1]
         clear = above(merit, cut)
         order = tiebreak() if tiebreak else -np.arange(merit.shape[1], dtype=float)
-        near &= clear | contenders(order + barring(at_least(merit, cut) & ~clear), k)
-    columns = pack(near)
-    values = gather(merit, columns) + barring(columns >= 0)
+        near &= clear | near_top_k(order + additive_mask(at_least(merit, cut) & ~clear), k)
+    columns = pack_columns(near)
+    values = gather(merit, columns) + additive_mask(columns >= 0)
     rows, places = np.arange(len(merit))[:, None], np.argsort(-values, axis=1)
     columns, falling = columns[rows, places], values[rows, places]
     level = at_least(falling[:, 1:], falling[:, :-1]) & (columns[:, 1:] >= 0)
@@ -114,11 +114,11 @@ def best(merit: Floats, k: int, tiebreak: Callable[[], Floats] | None = None) ->
     return picked
 
 
-def first_best(merit: Floats, tiebreaks: Iterable[Floats] = ()) -> Ints:
+def top_one(merit: Floats, tiebreaks: Iterable[Floats] = ()) -> Ints:
     """The column of each row's best. The `tiebreaks` are drawn only while there is a tie."""
-    tied, keys = tops(merit), iter(tiebreaks)
+    tied, keys = is_max(merit), iter(tiebreaks)
     while np.count_nonzero(tied) > len(tied) and (key := next(keys, None)) is not None:
-        tied &= tops(key + barring(tied))
+        tied &= is_max(key + additive_mask(tied))
     first: Ints = tied.argmax(axis=-1)
     return first
 
@@ -159,7 +159,7 @@ def _rising_order(rows: Floats) -> Ints:
     return cells & 0xFFFFFFFF
 
 
-def by_voice(values: Floats) -> Floats:
+def sort_voices(values: Floats) -> Floats:
     """Groups x voices x items, with each item's values in rising order."""
     voices = values.shape[1]
     if voices > _NETWORK_VOICES:
@@ -171,7 +171,7 @@ def by_voice(values: Floats) -> Floats:
     return values
 
 
-def weigh(weights: Floats, values: Floats) -> Floats:
+def weighted_sum(weights: Floats, values: Floats) -> Floats:
     """Groups x items: the sum over voices of `weights` times `values`."""
     total: Floats = (weights[:, None].astype(values.dtype) @ values)[:, 0]
     return total

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.data import as_id
-from settee.strategies.base import STRATEGIES, Case, Traits, called
-from settee.strategies.loops import OneShot
+from settee.strategies.base import STRATEGIES, PickContext, Traits
 from settee.strategies.panel import VOICES, Panel
-from settee.strategies.ranking import tops
+from settee.strategies.ranking import is_max
+from settee.strategies.selection import OneShot
+from settee.strategies.wording import format_member
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import unknown
 
@@ -37,7 +38,7 @@ class LeastMisery(OneShot):
         lowest: Floats = np.nanmin(ratings, axis=1)
         return lowest
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         if case.on_scale:
             return f"Nobody rates it below {case.shown(case.score)}"
         return self.aim  # the lowest score need not go with the lowest rating that is shown
@@ -59,8 +60,8 @@ class MostPleasure(OneShot):
         highest: Floats = np.nanmax(ratings, axis=1)
         return highest
 
-    def reason(self, case: Case) -> str:
-        keenest = case.who(tops(case.scores))
+    def reason(self, case: PickContext) -> str:
+        keenest = case.who(is_max(case.scores))
         if case.on_scale:
             return f"It gets {case.shown(case.score)} from {keenest}"
         return f"Nothing left appeals to anyone as much as this does to {keenest}"
@@ -79,7 +80,7 @@ class MostRespected(OneShot):
     def merit(self, panel: Panel) -> Floats:
         return panel.scores[np.arange(len(panel.scores)), self._seats(panel)]
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         seat = int(self._seats(case.panel)[0])
         rating = f", and gives it {case.shown(case.score)}" if case.on_scale else ""
         return f"{case.voices[seat]} decides{rating}"
@@ -87,7 +88,7 @@ class MostRespected(OneShot):
     def notes(self, panel: Panel) -> Sequence[str]:
         if self.member is not None or self._heaviest(panel).sum() == 1:
             return []
-        name = called(panel.names[0, self._seats(panel)[0]])
+        name = format_member(panel.names[0, self._seats(panel)[0]])
         return [
             f"No one member has most weight, so {name} decides, as the first by name. "
             "Choose with most-respected:member=NAME."
@@ -106,4 +107,4 @@ class MostRespected(OneShot):
         return np.nonzero(named)[1]
 
     def _heaviest(self, panel: Panel) -> Bools:
-        return tops(panel.weights[:, : panel.speakers])
+        return is_max(panel.weights[:, : panel.speakers])

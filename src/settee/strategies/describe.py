@@ -10,7 +10,7 @@ _FAMILIES = "majority", "consensus", "borderline", "satisfaction", "proportional
 _FLAGS = "weighted", "remembers", "anonymous", "pareto", "prefix"
 
 
-def names() -> list[str]:
+def list_strategies() -> list[str]:
     """By family, from the classic ones to the latest."""
 
     def place(name: str) -> tuple[int, str]:
@@ -24,7 +24,7 @@ def traits_of(strategy: object) -> Traits:
     return getattr(strategy, "traits", Traits())
 
 
-def described(name: str) -> dict[str, Any]:
+def describe_strategy(name: str) -> dict[str, Any]:
     rule = STRATEGIES[name]
     traits = traits_of(rule)
     flags = {flag: getattr(traits, flag) for flag in _FLAGS} | {"merges": can_merge(rule)}

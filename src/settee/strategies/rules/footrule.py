@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.strategies.base import STRATEGIES, Traits
-from settee.strategies.loops import OneShot
 from settee.strategies.panel import Panel
-from settee.strategies.ranking import best, ranks
+from settee.strategies.ranking import ranks, top_k
+from settee.strategies.selection import OneShot
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import check_range
 
@@ -27,12 +27,12 @@ class Footrule(OneShot):
         check_range("shortlist", self.shortlist, 1, 2000, whole=True)
 
     def merit(self, panel: Panel) -> Floats:
-        return self.leaders(panel, panel.allowed.shape[1])[0]
+        return self.top_k_merit(panel, panel.allowed.shape[1])[0]
 
-    def leaders(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
+    def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
         """An item's merit is the number of candidates placed below it."""
         counts = panel.allowed.sum(axis=1)
-        by_mean = best(panel.among_allowed(panel.total()), max(k, self.shortlist))
+        by_mean = top_k(panel.among_allowed(panel.total()), max(k, self.shortlist))
         merit = np.full(panel.allowed.shape, -np.inf)
         for group in np.flatnonzero(counts):
             order = by_mean[group, : counts[group]]

@@ -7,12 +7,20 @@ from typing import Literal
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Slate, Traits, figure, threshold_on
-from settee.strategies.debts import Standing, repaying, say
-from settee.strategies.loops import Evening, ItemByItem, OneShot, Step
-from settee.strategies.memory import Moods
+from settee.strategies.base import STRATEGIES, PickContext, Slate, Traits, threshold_on
+from settee.strategies.history import MoodTracker
 from settee.strategies.panel import ITEMS, Panel
-from settee.strategies.ranking import anyone, at_least, barring, contenders, tops, weigh
+from settee.strategies.ranking import (
+    additive_mask,
+    any_voice,
+    at_least,
+    is_max,
+    near_top_k,
+    weighted_sum,
+)
+from settee.strategies.rules.share_weighting import Standing, repaying, say
+from settee.strategies.selection import ItemByItem, OneShot, PartialSlate, Step
+from settee.strategies.wording import format_number
 from settee.support.arrays import Bools, Floats
 from settee.support.errors import SetteeError, check_choice, quoted
 
@@ -28,22 +36,22 @@ class _MoodRule(ItemByItem):
     def __post_init__(self) -> None:
         self._base()
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         if not case.focus.any():
             return f"Nobody is behind so far. {self._base().aim}"
         return f"{case.who(case.focus)} {self._plight(case)} so far, {self._remedy(case)}"
 
-    def objection(self, case: Case) -> str | None:
+    def objection(self, case: PickContext) -> str | None:
         return self._base().objection(case)
 
     def eligible(self, panel: Panel) -> Bools:
         return panel.among_allowed(self._base().merit(panel)) > -np.inf
 
-    def _plight(self, case: Case) -> str:
+    def _plight(self, case: PickContext) -> str:
         return f"{'is' if case.focus.sum() == 1 else 'are'} least satisfied"
 
     @abstractmethod
-    def _remedy(self, case: Case) -> str: ...
+    def _remedy(self, case: PickContext) -> str: ...
 
     def _base(self) -> OneShot:
         base = STRATEGIES.parse(self.base)
@@ -61,24 +69,26 @@ class _Supporting(_MoodRule):
 
     traits = _GRUMPIEST
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         merit = panel.among_allowed(self._base().merit(panel))
-        passes = barring(merit > -np.inf)[:, None]
+        passes = additive_mask(merit > -np.inf)[:, None]
         liked = self._liked(panel)
-        hopefuls = anyone(contenders(panel.scores + passes, evening.k))
+        hopefuls = any_voice(near_top_k(panel.scores + passes, evening.k))
         if liked is not None:
-            hopefuls |= anyone(contenders(merit[:, None] + liked, evening.k))
-        evening.narrow((hopefuls | contenders(merit, evening.k)) & (merit > -np.inf))
+            hopefuls |= any_voice(near_top_k(merit[:, None] + liked, evening.k))
+        evening.narrow((hopefuls | near_top_k(merit, evening.k)) & (merit > -np.inf))
         merit, scores = evening.view(merit), evening.view(panel.scores)
         liked = None if liked is None else evening.view(liked)
         for _, grumpiest in _by_mood(panel, evening):
-            offers = tops(evening.still_open(scores))
+            offers = is_max(evening.still_open(scores))
             if liked is not None:
                 good = evening.still_open(liked) == 0
                 offers = np.where(good.any(axis=ITEMS, keepdims=True), good, offers)
-            offered = anyone(offers & grumpiest[:, :, None])
+            offered = any_voice(offers & grumpiest[:, :, None])
             offered |= ~grumpiest.any(axis=1, keepdims=True)
-            yield Step(merit + barring(offered), grumpiest, evening.by_mean(not panel.on_scale))
+            yield Step(
+                merit + additive_mask(offered), grumpiest, evening.by_mean(not panel.on_scale)
+            )
 
     def select(self, panel: Panel, k: int) -> Slate:
         slate = super().select(panel, k)
@@ -102,7 +112,7 @@ class StronglySupportGrumpiest(_Supporting):
 
     aim = "It is a favourite of whoever was least satisfied so far"
 
-    def _remedy(self, case: Case) -> str:
+    def _remedy(self, case: PickContext) -> str:
         return "and nothing left appeals to them more"
 
 
@@ -117,12 +127,12 @@ class WeaklySupportGrumpiest(_Supporting):
     aim = "It is best for the group among what suits whoever was least satisfied so far"
 
     def _liked(self, panel: Panel) -> Floats:
-        return barring(at_least(panel.ratings, self._bar(panel)))
+        return additive_mask(at_least(panel.ratings, self._bar(panel)))
 
-    def _remedy(self, case: Case) -> str:
+    def _remedy(self, case: PickContext) -> str:
         bar = self._bar(case.panel)
         if at_least(case.ratings, bar)[case.focus].any():
-            return f"and it is the group's best of what they rate {figure(bar)} or more"
+            return f"and it is the group's best of what they rate {format_number(bar)} or more"
         return "and nothing left appeals to them more"
 
     def _bar(self, panel: Panel) -> float:
@@ -145,9 +155,9 @@ class SatisfactionWeighted(_MoodRule):
         super().__post_init__()
         check_choice("measure of satisfaction", self.by, ("mood", "share"))
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         base = self._base().merit(panel)
-        evening.closed += barring(base > -np.inf)
+        evening.closed += additive_mask(base > -np.inf)
         for step in (_cheering if self.by == "mood" else repaying)(panel, evening):
             assert step.focus is not None
             uneven = step.focus.any(axis=1, keepdims=True)
@@ -155,24 +165,24 @@ class SatisfactionWeighted(_MoodRule):
                 merit=step.merit if uneven.all() else np.where(uneven, step.merit, base)
             )
 
-    def _plight(self, case: Case) -> str:
+    def _plight(self, case: PickContext) -> str:
         if self.by == "mood":
             return super()._plight(case)
         return f"{'has' if case.focus.sum() == 1 else 'have'} had least of what they wanted"
 
-    def _remedy(self, case: Case) -> str:
+    def _remedy(self, case: PickContext) -> str:
         return "so their view counts for more"
 
 
-def _cheering(panel: Panel, evening: Evening) -> Iterator[Step]:
+def _cheering(panel: Panel, evening: PartialSlate) -> Iterator[Step]:
     for standing in _by_mood(panel, evening):
-        mean = weigh(say(panel, standing.favour(2)), panel.scores)
+        mean = weighted_sum(say(panel, standing.favour(2)), panel.scores)
         yield Step(mean, standing.last, evening.by_mean(not panel.on_scale), mean)
 
 
-def _by_mood(panel: Panel, evening: Evening) -> Iterator[Standing]:
+def _by_mood(panel: Panel, evening: PartialSlate) -> Iterator[Standing]:
     """Before each pick, in a unit that does not depend on the scale."""
-    moods = Moods(panel)
+    moods = MoodTracker(panel)
     while True:
         yield Standing.of(panel, moods.now / panel.scale.span**2)
         moods.follow(evening.latest)

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits, check_top
-from settee.strategies.loops import Evening, ItemByItem, Step
+from settee.strategies.base import STRATEGIES, PickContext, Traits, check_top
 from settee.strategies.panel import VOICES, Panel
 from settee.strategies.ranking import (
     at_least,
-    by_voice,
+    is_max,
     largest,
+    sort_voices,
     sum_of_best,
-    tops,
-    weigh,
+    weighted_sum,
 )
+from settee.strategies.selection import ItemByItem, PartialSlate, Step
 from settee.support.arrays import Bools, Floats
 from settee.support.errors import check_range
 
@@ -35,17 +35,17 @@ class _Balancing(ItemByItem):
     def __post_init__(self) -> None:
         check_range("relevance", self.relevance, 0, 1)
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         ideal = sum_of_best(panel.among_allowed(panel.gains), evening.k)
         worth = panel.gains / np.where(ideal > 0, ideal, 1)[:, :, None].astype(panel.gains.dtype)
         say = self.relevance * panel.weights / panel.voices
         merit = self._merit(worth, say)
         utility = np.zeros(panel.weights.shape, worth.dtype)
         while True:
-            yield Step(merit(utility), tops(-utility) & ~tops(utility))
+            yield Step(merit(utility), is_max(-utility) & ~is_max(utility))
             utility += evening.of_last_pick(worth)
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         if not case.focus.any():
             return None
         return f"It best balances the group's gain against making up to {case.who(case.focus)}"
@@ -71,11 +71,11 @@ class GreedyLeastMisery(_Balancing):
     def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
         rest = 1 - self.relevance
         if_least = worth * rest  # what an item adds, if this voice then has least
-        if_least += weigh(say, worth)[:, None]
+        if_least += weighted_sum(say, worth)[:, None]
         least, own = np.empty_like(worth[:, 0]), np.empty_like(worth[:, 0])
 
         def merit(utility: Floats) -> Floats:
-            start = rest * utility + weigh(say, utility[:, :, None])
+            start = rest * utility + weighted_sum(say, utility[:, :, None])
             np.add(if_least[:, 0], start[:, :1], out=least)
             for voice in range(1, worth.shape[VOICES]):  # one at a time, to stay in the cache
                 np.minimum(least, np.add(if_least[:, voice], start[:, [voice]], out=own), out=least)
@@ -95,14 +95,16 @@ class GreedyVariance(_Balancing):
 
     def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
         rest = 1 - self.relevance
-        alone = weigh(say, worth) + rest * (1 - worth.var(axis=VOICES))
+        alone = weighted_sum(say, worth) + rest * (1 - worth.var(axis=VOICES))
 
         def merit(utility: Floats) -> Floats:
             # var(utility + worth) = var(utility) + 2 cov(utility, worth) + var(worth)
             lead = utility - utility.mean(axis=1, keepdims=True)
-            total = weigh(lead * (-2 * rest / lead.shape[1]), worth)
+            total = weighted_sum(lead * (-2 * rest / lead.shape[1]), worth)
             total += alone
-            total += weigh(say, utility[:, :, None]) - rest * utility.var(axis=1, keepdims=True)
+            total += weighted_sum(say, utility[:, :, None]) - rest * utility.var(
+                axis=1, keepdims=True
+            )
             return total
 
         return merit
@@ -118,17 +120,17 @@ class _Covering(ItemByItem):
     def __post_init__(self) -> None:
         check_top(self.top)
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         serves = self._serves(panel).astype(panel.scores.dtype)
         waiting = np.ones(panel.weights.shape, bool)
         while (waiting & (panel.weights > 0)).any():
-            yield Step(weigh(panel.weights * waiting, serves), waiting, evening.by_mean())
+            yield Step(weighted_sum(panel.weights * waiting, serves), waiting, evening.by_mean())
             waiting = waiting & (evening.of_last_pick(serves) == 0)
         nothing = np.zeros_like(panel.total())
         while True:
             yield Step(panel.total(), score=nothing)
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         if not case.score:
             return "Everyone has been served, so the average decides"
         served = case.focus & self._serves(case.panel)[0, :, case.column]
@@ -159,4 +161,4 @@ class EnvyFreeGreedy(_Covering):
 
     def _serves(self, panel: Panel) -> Bools:
         cut = max(panel.voices - self.top, 0)
-        return at_least(panel.scores, by_voice(panel.scores)[:, cut, None])
+        return at_least(panel.scores, sort_voices(panel.scores)[:, cut, None])

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits, figure, threshold_on
-from settee.strategies.loops import OneShot
+from settee.strategies.base import STRATEGIES, PickContext, Traits, threshold_on
 from settee.strategies.panel import ITEMS, VOICES, Panel
-from settee.strategies.ranking import at_least, barring, by_voice, gather, weigh
+from settee.strategies.ranking import additive_mask, at_least, gather, sort_voices, weighted_sum
+from settee.strategies.selection import OneShot
+from settee.strategies.wording import format_number
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import check_range
 
@@ -30,8 +31,8 @@ class Additive(OneShot):
     def merit(self, panel: Panel) -> Floats:
         return panel.total()
 
-    def reason(self, case: Case) -> str | None:
-        total = f"Its {case.weighted}ratings add up to {figure(case.score)}"
+    def reason(self, case: PickContext) -> str | None:
+        total = f"Its {case.weighted}ratings add up to {format_number(case.score)}"
         return total if case.on_scale else None
 
 
@@ -57,7 +58,7 @@ class Average(OneShot):
         merged: Floats = np.nansum(ratings * weights, axis=1) / weights.sum(axis=1)
         return merged
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         return _averages(case) if case.on_scale else None
 
 
@@ -73,7 +74,7 @@ class Multiplicative(OneShot):
     def merit(self, panel: Panel) -> Floats:
         with np.errstate(divide="ignore"):
             logarithms = np.log(panel.gains).clip(_LOG_OF_NOTHING, np.inf)
-        total = weigh(panel.weights, logarithms)
+        total = weighted_sum(panel.weights, logarithms)
         return np.where(total < _LOG_OF_NOTHING * 1e-20, _LOG_OF_NOTHING, total)
 
     def scores(self, panel: Panel, items: Ints, merits: Floats) -> Floats:
@@ -83,10 +84,10 @@ class Multiplicative(OneShot):
         )
         return products
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         if not case.on_scale or self._too_long(case.panel):
             return None
-        return f"Its {case.weighted}ratings multiply to {figure(case.score)}"
+        return f"Its {case.weighted}ratings multiply to {format_number(case.score)}"
 
     def notes(self, panel: Panel) -> Sequence[str]:
         note = "A product over so many members is too long to show: scores are geometric means."
@@ -109,22 +110,22 @@ class AverageWithoutMisery(OneShot):
     aim = "On average it appeals most of what is left, and it makes nobody miserable"
 
     def merit(self, panel: Panel) -> Floats:
-        return panel.mean() + barring(self._bearable(panel, panel.ratings.min(axis=VOICES)))
+        return panel.mean() + additive_mask(self._bearable(panel, panel.ratings.min(axis=VOICES)))
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         lead = _averages(case) if case.on_scale else Average.aim
-        return f"{lead}, and nobody rates it below {figure(self._floor(case.panel))}"
+        return f"{lead}, and nobody rates it below {format_number(self._floor(case.panel))}"
 
-    def objection(self, case: Case) -> str | None:
+    def objection(self, case: PickContext) -> str | None:
         miserable = case.who(~self._bearable(case.panel, case.ratings))
-        floor = figure(self._floor(case.panel))
+        floor = format_number(self._floor(case.panel))
         return f"It is below the threshold of {floor} for {miserable}" if miserable else None
 
     def notes(self, panel: Panel) -> Sequence[str]:
         if (self._bearable(panel, panel.ratings.min(axis=VOICES)) & panel.allowed).any():
             return []
         return [
-            f"Each is below {figure(self._floor(panel))} for someone. Lower that with "
+            f"Each is below {format_number(self._floor(panel))} for someone. Lower that with "
             "average-without-misery:threshold=NUMBER, or use least-misery."
         ]
 
@@ -144,14 +145,14 @@ class Median(OneShot):
     aim = "The member in the middle likes it most of what is left"
 
     def merit(self, panel: Panel) -> Floats:
-        rising = by_voice(panel.scores)
+        rising = sort_voices(panel.scores)
         return (rising[:, (panel.voices - 1) // 2] + rising[:, panel.voices // 2]) / 2
 
     def merge(self, ratings: Floats, weights: Floats) -> Floats:
         merged: Floats = np.nanmedian(ratings, axis=1)
         return merged
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         return f"Its middle rating is {case.shown(case.score)}" if case.on_scale else None
 
 
@@ -177,15 +178,15 @@ class Consensus(OneShot):
             apart = panel.scores.var(axis=VOICES) / span**2
         else:  # in rising order, a score is added for each one below it and taken for each above
             signs = np.arange(1 - voices, voices, 2)[None] / max(voices * (voices - 1) / 2, 1)
-            apart = weigh(signs, by_voice(panel.scores)) / span
+            apart = weighted_sum(signs, sort_voices(panel.scores)) / span
         appeal = (panel.mean() - low) / span
         merit: Floats = self.relevance * appeal + (1 - self.relevance) * (1 - apart)
         return merit
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         if not case.on_scale:
             return None
-        apart = figure(float(np.ptp(case.scores)))
+        apart = format_number(float(np.ptp(case.scores)))
         return f"{_averages(case)}, and no two ratings differ by more than {apart}"
 
     def _extent(self, panel: Panel) -> tuple[Floats | float, Floats | float]:
@@ -200,6 +201,6 @@ class Consensus(OneShot):
         return np.where(spread, -depth, 0), np.where(spread, high + depth, 1)
 
 
-def _averages(case: Case) -> str:
+def _averages(case: PickContext) -> str:
     mean = case.shown(case.panel.mean()[0, case.column])
     return f"Its weighted average is {mean}" if case.weighted else f"It averages {mean}"

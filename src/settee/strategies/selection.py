@@ -7,19 +7,19 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from settee.strategies.base import Rule, Slate
+from settee.strategies.base import BaseStrategy, Slate
 from settee.strategies.panel import Panel
 from settee.strategies.ranking import (
     above,
-    anyone,
-    barring,
-    best,
-    contenders,
-    first_best,
+    additive_mask,
+    any_voice,
+    clear_columns,
     gather,
     largest,
-    pack,
-    without,
+    near_top_k,
+    pack_columns,
+    top_k,
+    top_one,
 )
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
@@ -29,7 +29,7 @@ _CACHE_BYTES = 2**20
 _BET = 36  # hopefuls for each pick
 
 
-class OneShot(Rule):
+class OneShot(BaseStrategy):
     """Gives each item a merit, and takes the k best."""
 
     # Whether merits often tie. Then, where scores are not ratings, the mean score settles them.
@@ -39,11 +39,11 @@ class OneShot(Rule):
     def merit(self, panel: Panel) -> Floats:
         """Groups x items: higher is better, and -inf drops an item."""
 
-    def leaders(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
+    def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
         """Merits that need be right only for the k best, and notes on any short cut taken."""
         return self.merit(panel), ()
 
-    def settles_by_mean(self, panel: Panel) -> bool:
+    def breaks_ties_by_mean(self, panel: Panel) -> bool:
         return self.coarse and not panel.on_scale
 
     def scores(self, panel: Panel, items: Ints, merits: Floats) -> Floats:
@@ -53,9 +53,9 @@ class OneShot(Rule):
     def select(self, panel: Panel, k: int) -> Slate:
         if not panel.allowed.size or not k:
             return _blank(panel, k)
-        merit, notes = self.leaders(panel, k)
-        tiebreak = panel.total if self.settles_by_mean(panel) else None
-        items = best(panel.among_allowed(merit), k, tiebreak)
+        merit, notes = self.top_k_merit(panel, k)
+        tiebreak = panel.total if self.breaks_ties_by_mean(panel) else None
+        items = top_k(panel.among_allowed(merit), k, tiebreak)
         scores = self.scores(panel, items, gather(merit, items))
         return Slate(items, np.where(items >= 0, scores, np.nan), notes=notes)
 
@@ -69,7 +69,7 @@ class Step(NamedTuple):
     score: Floats | None = None  # what to report, if not the merit
 
 
-class Evening:
+class PartialSlate:
     """A list in the making. A rule may first narrow it to the items that stand a chance."""
 
     def __init__(self, panel: Panel, k: int, hasty: bool) -> None:
@@ -77,7 +77,9 @@ class Evening:
         self.sure = True  # that nothing set aside by `bet_on` would have won
         self.items = np.full((len(panel.allowed), k), -1)
         self.made = 0
-        self.closed = barring(panel.allowed)  # groups x items: 0, or -inf once out of the running
+        self.closed = additive_mask(
+            panel.allowed
+        )  # groups x items: 0, or -inf once out of the running
         self._hasty = hasty
         self._ceiling: Floats | None = None
         self._columns: Ints | None = None
@@ -91,8 +93,8 @@ class Evening:
 
     def narrow(self, hopefuls: Bools) -> None:
         """Keep only these, of groups x items. From here on, read the panel through `view`."""
-        self._columns = pack(hopefuls & self.panel.allowed)
-        self.closed = barring(self._columns >= 0)
+        self._columns = pack_columns(hopefuls & self.panel.allowed)
+        self.closed = additive_mask(self._columns >= 0)
 
     def bet_on(self, ceilings: Floats) -> None:
         """Narrow to the items with the highest `ceilings`, which no merit of theirs can exceed.
@@ -110,7 +112,7 @@ class Evening:
         scores, bars = self.panel.scores, self.closed[:, None]
         step = max(1, _CACHE_BYTES // scores[0].nbytes)
         parts = (scores[n : n + step] + bars[n : n + step] for n in range(0, len(scores), step))
-        return np.concatenate([anyone(contenders(part, count)) for part in parts])
+        return np.concatenate([any_voice(near_top_k(part, count)) for part in parts])
 
     def view(self, values: Floats) -> Floats:
         return values if self._columns is None else gather(values, self._columns)
@@ -140,7 +142,7 @@ class Evening:
     def take(self, step: Step) -> Floats:
         """Make the next pick, and give its score. A group that has run out gets none."""
         merit = step.merit + self.closed
-        self._last = first_best(merit, step.tiebreaks)
+        self._last = top_one(merit, step.tiebreaks)
         cells = self._rows, self._last
         found = merit[cells] > -np.inf
         if self._ceiling is not None:
@@ -156,11 +158,11 @@ class Evening:
         return self.view(self.panel.total())
 
 
-class ItemByItem(Rule):
+class ItemByItem(BaseStrategy):
     """Weighs the open items afresh after each pick."""
 
     @abstractmethod
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         """Yield a Step for each pick, without end. After a yield, `evening` holds that pick."""
 
     def eligible(self, panel: Panel) -> Bools:
@@ -171,8 +173,8 @@ class ItemByItem(Rule):
         slate = self._choose(panel, k, hasty=True)
         if k <= LONGEST_EVENING or (slate.items[:, LONGEST_EVENING - 1] < 0).all():
             return slate
-        left = without(self.eligible(panel), slate.items)
-        rest = best(panel.mean() + barring(left), k - LONGEST_EVENING)
+        left = clear_columns(self.eligible(panel), slate.items)
+        rest = top_k(panel.mean() + additive_mask(left), k - LONGEST_EVENING)
         slate.items[:, LONGEST_EVENING:] = rest
         slate.scores[:, LONGEST_EVENING:] = np.where(rest >= 0, gather(panel.mean(), rest), np.nan)
         note = f"The rule chose a shortlist of {LONGEST_EVENING:,}; the rest follow by average."
@@ -183,7 +185,7 @@ class ItemByItem(Rule):
         if not (k and panel.allowed.any()):
             return slate
         picks = min(k, LONGEST_EVENING, panel.allowed.shape[1])
-        evening = Evening(panel, picks, hasty)
+        evening = PartialSlate(panel, picks, hasty)
         focus = np.zeros((len(slate.items), picks, panel.voices), bool)
         for place, step in zip(range(picks), self.steps(panel, evening), strict=False):
             slate.scores[:, place] = evening.take(step)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits
-from settee.strategies.loops import OneShot
-from settee.strategies.memory import evenings, own_scores, shares
+from settee.strategies.base import STRATEGIES, PickContext, Traits
+from settee.strategies.history import count_evenings, own_scores, past_shares
 from settee.strategies.panel import Panel
-from settee.strategies.ranking import above, tops, weigh
+from settee.strategies.ranking import above, is_max, weighted_sum
+from settee.strategies.selection import OneShot
 from settee.support.arrays import Floats
 from settee.support.errors import check_range
 
@@ -20,14 +20,14 @@ class _MakingUp(OneShot):
     aim = "It appeals most when those who have been giving way count for more"
 
     def merit(self, panel: Panel) -> Floats:
-        return panel.mean() if panel.past is None else weigh(self._say(panel), panel.scores)
+        return panel.mean() if panel.past is None else weighted_sum(self._say(panel), panel.scores)
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         say, usual = self._say(case.panel)[0], case.panel.weights[0] / case.panel.voices
         boost = np.divide(say / say.sum(), usual, out=np.zeros_like(say), where=usual > 0)
         if not above(boost, 1).any():
             return "Nobody is owed anything from earlier evenings, so the average decides"
-        owed = tops(boost)
+        owed = is_max(boost)
         share = say[owed].sum() / say.sum()
         return f"{case.who(owed)} gave way before, and so has {share:.0%} of the say tonight"
 
@@ -36,8 +36,8 @@ class _MakingUp(OneShot):
         usual: Floats = panel.weights.astype(float) / panel.voices
         if panel.past is None:
             return usual
-        had = evenings(panel)[:, None]
-        fared = np.nan_to_num(shares(panel, own_scores(panel)))
+        had = count_evenings(panel)[:, None]
+        fared = np.nan_to_num(past_shares(panel, own_scores(panel)))
         say = self._amended(panel, fared[:, :, -1], fared.sum(axis=2) / np.maximum(had, 1))
         return np.where((had > 0) & above(say, 0).any(axis=1, keepdims=True), say, usual)
 
@@ -55,7 +55,7 @@ class Sdaa(_MakingUp):
     traits = Traits("long-term", "Stratigi et al. 2020", weighted=True, remembers=True, pareto=True)
 
     def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
-        gap, least = np.ptp(last, axis=1, keepdims=True), tops(-last)
+        gap, least = np.ptp(last, axis=1, keepdims=True), is_max(-last)
         say: Floats = (1 - gap) * panel.weights / panel.voices
         say[:, : panel.speakers] += gap * least / least.sum(axis=1, keepdims=True)
         return say

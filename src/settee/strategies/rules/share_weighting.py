@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from settee.strategies.loops import Evening, Step
-from settee.strategies.memory import own_ratings, own_scores, received, share_of, shares
+from settee.strategies.history import own_ratings, own_scores, past_shares, share_of, sum_over_picks
 from settee.strategies.panel import ITEMS, Panel
-from settee.strategies.ranking import largest, slack, weigh
+from settee.strategies.ranking import largest, tolerance, weighted_sum
+from settee.strategies.selection import PartialSlate, Step
 from settee.support.arrays import Bools, Floats
 
 # docs/satisfaction.md states what these give. They were chosen on other groups than it reports.
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
         levels = levels[:, : panel.speakers]
         gaps = levels.max(axis=1, keepdims=True) - levels
         widest = gaps.max(axis=1, keepdims=True)
-        error = slack(1 + np.abs(levels).max(axis=1, keepdims=True).astype(panel.scores.dtype))
+        error = tolerance(1 + np.abs(levels).max(axis=1, keepdims=True).astype(panel.scores.dtype))
         gaps *= widest > error
         behind, last = np.empty(panel.weights.shape), np.zeros(panel.weights.shape, bool)
         behind[:, : panel.speakers] = gaps
@@ -58,28 +58,32 @@ def say(panel: Panel, favour: Floats | float = 1.0) -> Floats:
     return parts
 
 
-def repaying(panel: Panel, evening: Evening) -> Iterator[Step]:
+def repaying(panel: Panel, evening: PartialSlate) -> Iterator[Step]:
     """Debts are counted in the ratings that members are shown, and weigh those ratings."""
     standings = _standings(panel, evening, own_ratings(panel))
     if not panel.on_scale:
         yield from _tilted(panel, evening, standings)
         return
     for owed in standings:
-        mean = weigh(_due(panel, owed), panel.ratings)
+        mean = weighted_sum(_due(panel, owed), panel.ratings)
         yield Step(mean, owed.last, score=mean)
 
 
-def _tilted(panel: Panel, evening: Evening, standings: Iterator[Standing]) -> Iterator[Step]:
+def _tilted(panel: Panel, evening: PartialSlate, standings: Iterator[Standing]) -> Iterator[Step]:
     """A model that ranks by the chance of being chosen rates many obscure items highly. So its
     scores stay in charge, with debts of their own, and the ratings tilt them towards who is owed.
     """
     usual = say(panel)
-    against = _COUNTED * weigh(usual, panel.ratings) + _DISLIKE * weigh(usual, _dislikes(panel))
+    against = _COUNTED * weighted_sum(usual, panel.ratings) + _DISLIKE * weighted_sum(
+        usual, _dislikes(panel)
+    )
     by_scores = _standings(panel, evening, own_scores(panel))
     for owed, scored in zip(standings, by_scores, strict=True):
-        appeal = weigh(say(panel, scored.favour(_SCORE_SAY)), panel.scores)
+        appeal = weighted_sum(say(panel, scored.favour(_SCORE_SAY)), panel.scores)
         merit = np.log(appeal.clip(np.finfo(appeal.dtype).tiny, np.inf))
-        merit += (weigh(_due(panel, owed), panel.ratings) - against) * (_PULL / panel.scale.span)
+        merit += (weighted_sum(_due(panel, owed), panel.ratings) - against) * (
+            _PULL / panel.scale.span
+        )
         yield Step(merit, owed.last, evening.by_mean(), appeal)
 
 
@@ -96,15 +100,17 @@ def _dislikes(panel: Panel) -> Floats:
     return below
 
 
-def _standings(panel: Panel, evening: Evening, gains: Floats) -> Iterator[Standing]:
+def _standings(panel: Panel, evening: PartialSlate, gains: Floats) -> Iterator[Standing]:
     """Before each pick, by the sum of each evening's share times its length, tonight included."""
     ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), evening.k)), ITEMS, float)
     earlier = got = np.zeros(ideal.shape[:2])
     if panel.past is not None:
-        earlier = np.nansum(shares(panel, gains) * (panel.past >= 0).sum(axis=2)[:, None], axis=2)
+        earlier = np.nansum(
+            past_shares(panel, gains) * (panel.past >= 0).sum(axis=2)[:, None], axis=2
+        )
     heard, levels = panel.weights[:, : panel.speakers] > 0, earlier
     while True:
         top = np.max(levels * heard, axis=1, keepdims=True)  # with no weight, one is owed nothing
         yield Standing.of(panel, np.where(heard, levels, top))
-        got = got + received(gains, evening.latest)
+        got = got + sum_over_picks(gains, evening.latest)
         levels = earlier + evening.made * share_of(got, ideal[:, :, evening.made - 1])

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits
-from settee.strategies.loops import Evening, ItemByItem, Step
-from settee.strategies.memory import shown
+from settee.strategies.base import STRATEGIES, PickContext, Traits
+from settee.strategies.history import past_picks
 from settee.strategies.panel import VOICES, Panel
+from settee.strategies.selection import ItemByItem, PartialSlate, Step
 from settee.support.arrays import Bools, Floats
 from settee.support.errors import check_choice
 
@@ -31,10 +31,10 @@ class Fairness(ItemByItem):
         check_choice("kind of turns", self.turns, ("snake", "cyclic"))
         check_choice("kind of ties", self.ties, ("others", "first"))
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         seats = np.arange(panel.speakers)
         cycle = np.concatenate([seats, seats[::-1]]) if self.turns == "snake" else seats
-        taken = (shown(panel) >= 0).sum(axis=1)
+        taken = (past_picks(panel) >= 0).sum(axis=1)
         evening.narrow(evening.favourites(evening.k))
         scores, groups = evening.view(panel.scores), np.arange(len(taken))
         for turn in count():
@@ -42,7 +42,7 @@ class Fairness(ItemByItem):
             choosing = chooser[:, None] == np.arange(panel.voices)
             yield Step(scores[groups, chooser], choosing, self._tiebreaks(scores, choosing))
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         return f"It is {case.who(case.focus)}'s turn to choose"
 
     def _tiebreaks(self, scores: Floats, choosing: Bools) -> Iterator[Floats]:

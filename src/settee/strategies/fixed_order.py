@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import Rule, Slate
+from settee.strategies.base import BaseStrategy, Slate
 from settee.strategies.panel import Panel
 
 
 @dataclass(frozen=True)
-class Given(Rule):
+class FixedOrder(BaseStrategy):
     """These columns in this order, each scored by its mean."""
 
     columns: tuple[int, ...]

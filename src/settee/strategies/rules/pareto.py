@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits
-from settee.strategies.loops import OneShot
+from settee.strategies.base import STRATEGIES, PickContext, Traits
 from settee.strategies.panel import Panel
-from settee.strategies.ranking import above, at_least, best, largest
+from settee.strategies.ranking import above, at_least, largest, top_k
+from settee.strategies.selection import OneShot
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import check_range
 
@@ -30,16 +30,16 @@ class Xpo(OneShot):
         check_range("seed", self.seed, 0, whole=True)
 
     def merit(self, panel: Panel) -> Floats:
-        return self.leaders(panel, panel.allowed.shape[1])[0]
+        return self.top_k_merit(panel, panel.allowed.shape[1])[0]
 
-    def settles_by_mean(self, panel: Panel) -> bool:
+    def breaks_ties_by_mean(self, panel: Panel) -> bool:
         return True
 
-    def leaders(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
+    def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
         groups, voices, items = panel.scores.shape
         rows = panel.among_allowed(panel.scores).reshape(-1, items)
         by_mean = np.repeat(panel.total(), voices, axis=0)
-        favourites = best(rows, min(k, items), lambda: by_mean).reshape(groups, -1)
+        favourites = top_k(rows, min(k, items), lambda: by_mean).reshape(groups, -1)
         draws = np.random.default_rng(self.seed).dirichlet(np.ones(voices), _DRAWS)
         merit = np.full((groups, items), -np.inf)
         for group, columns in enumerate(favourites):
@@ -55,7 +55,7 @@ class Xpo(OneShot):
             merit[group, columns] = at_least(totals, largest(totals, k)[:, :1]).mean(axis=0)
         return merit, ()
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         return f"It makes the list under {case.score:.0%} of random weightings of the members"
 
 

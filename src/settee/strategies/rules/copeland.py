@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits
-from settee.strategies.loops import OneShot
+from settee.strategies.base import STRATEGIES, PickContext, Traits
 from settee.strategies.panel import Panel
-from settee.strategies.ranking import largest, ranks, slack
+from settee.strategies.ranking import largest, ranks, tolerance
+from settee.strategies.selection import OneShot
 from settee.support.arrays import Floats, Ints
 
 # Items that play at once. Their results stay in the cache, and add up within a byte.
@@ -28,9 +28,9 @@ class Copeland(OneShot):
     coarse = True
 
     def merit(self, panel: Panel) -> Floats:
-        return self.leaders(panel, panel.allowed.shape[1])[0]
+        return self.top_k_merit(panel, panel.allowed.shape[1])[0]
 
-    def leaders(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
+    def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
         points = 2 * ranks(panel.among_allowed(panel.scores))
         standings = points.astype(np.min_scalar_type(2 * points.shape[-1]))
         merit, sure = np.full(panel.allowed.shape, -np.inf), True
@@ -44,7 +44,7 @@ class Copeland(OneShot):
         note = "copeland scored a shortlist of the strongest candidates, each against all the rest."
         return merit, () if sure else (note,)
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         margin = f"{abs(case.score):,.0f} {'more' if case.score > 0 else 'fewer'}"
         lead = (
             f"{margin} head-to-head votes than" if case.score else "as many head-to-head votes as"
@@ -71,7 +71,7 @@ def _title_race(standings: Ints, weights: Floats, k: int) -> tuple[Floats, bool]
     count = standings.shape[1]
     net, best_case = np.full(count, -np.inf), np.full(count, count - 1, np.float32)
     strength = weights @ standings / (2 * count * len(weights))  # under 1
-    majority = weights.sum() / 2 + slack(weights.sum())
+    majority = weights.sum() / 2 + tolerance(weights.sum())
     played = np.empty(0, int)
     while waiting := count - len(played):
         if len(played) >= k:
@@ -110,6 +110,6 @@ def _results(players: Ints, rivals: Ints, weights: Floats) -> Ints:
         votes = (own > theirs).view(np.int8) - (own < theirs).view(np.int8)
         margins += votes if equal_say else weight * votes
     if not equal_say:
-        margins *= np.abs(margins) > slack(weights.sum())
+        margins *= np.abs(margins) > tolerance(weights.sum())
     results: Ints = np.sign(margins).astype(np.int8, copy=False)
     return results

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits, figure, threshold_on
-from settee.strategies.loops import Evening, ItemByItem, OneShot, Step
+from settee.strategies.base import STRATEGIES, PickContext, Traits, threshold_on
 from settee.strategies.panel import Panel
-from settee.strategies.ranking import above, ranks, tops, weigh
+from settee.strategies.ranking import above, is_max, ranks, weighted_sum
+from settee.strategies.selection import ItemByItem, OneShot, PartialSlate, Step
+from settee.strategies.wording import format_number
 from settee.support.arrays import Bools, Floats
 
 
@@ -22,13 +23,13 @@ class _Approving:
     def _approvals(self, panel: Panel) -> Floats:
         return above(panel.ratings, self._bar(panel)).astype(panel.ratings.dtype)
 
-    def _approvers(self, case: Case) -> Bools:
+    def _approvers(self, case: PickContext) -> Bools:
         return above(case.ratings, self._bar(case.panel))
 
-    def _tally(self, case: Case) -> str:
+    def _tally(self, case: PickContext) -> str:
         approvers = self._approvers(case)
         count = "everyone" if approvers.all() else f"{approvers.sum()} of the {len(approvers)}"
-        return f"It is rated above {figure(self._bar(case.panel))} by {count}"
+        return f"It is rated above {format_number(self._bar(case.panel))} by {count}"
 
 
 @STRATEGIES.register("approval")
@@ -41,9 +42,9 @@ class Approval(_Approving, OneShot):
     coarse = True
 
     def merit(self, panel: Panel) -> Floats:
-        return weigh(panel.weights, self._approvals(panel))
+        return weighted_sum(panel.weights, self._approvals(panel))
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         return self._tally(case)
 
 
@@ -56,14 +57,16 @@ class SequentialPav(_Approving, ItemByItem):
     traits = Traits("proportional", "textbook", "kn", weighted=True)
     aim = "It has most approval among those who have had least so far"
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         approvals = self._approvals(panel)
         served = np.zeros(panel.weights.shape)
         while True:
-            yield evening.gaining(weigh(panel.weights / (1 + served), approvals), tops(-served))
+            yield evening.gaining(
+                weighted_sum(panel.weights / (1 + served), approvals), is_max(-served)
+            )
             served += evening.of_last_pick(approvals)
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         if not case.score:
             return "Nobody approves of anything left, so the average decides"
         behind = case.who(case.focus & self._approvers(case))
@@ -83,13 +86,12 @@ class Borda(OneShot):
 
     def merit(self, panel: Panel) -> Floats:
         barred = (~panel.allowed).sum(axis=1, dtype=np.float32)[:, None, None]
-        return weigh(panel.weights, ranks(panel.among_allowed(panel.scores)) - barred)
+        return weighted_sum(panel.weights, ranks(panel.among_allowed(panel.scores)) - barred)
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         most = case.panel.voices * (int(case.panel.allowed.sum()) - 1)
-        return (
-            f"The members' {case.weighted}rankings give it {figure(case.score)} of {most:,} points"
-        )
+        points = format_number(case.score)
+        return f"The members' {case.weighted}rankings give it {points} of {most:,} points"
 
 
 @STRATEGIES.register("plurality")
@@ -101,13 +103,13 @@ class Plurality(ItemByItem):
     traits = Traits("majority", "Masthoff 2004", weighted=True, pareto=True)
     aim = "It is the first choice of the most members, of what is left"
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         evening.narrow(evening.favourites(evening.k))
         scores = evening.view(panel.scores)
         while True:
-            votes = tops(evening.still_open(scores)).astype(scores.dtype)
-            yield evening.gaining(weigh(panel.weights, votes))
+            votes = is_max(evening.still_open(scores)).astype(scores.dtype)
+            yield evening.gaining(weighted_sum(panel.weights, votes))
 
-    def reason(self, case: Case) -> str:
-        votes = f"{figure(case.score)} of {case.panel.voices} {case.weighted}votes"
+    def reason(self, case: PickContext) -> str:
+        votes = f"{format_number(case.score)} of {case.panel.voices} {case.weighted}votes"
         return f"It wins this round with {votes}"

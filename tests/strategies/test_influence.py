@@ -5,7 +5,7 @@ import pytest
 from settee import SetteeError, decide
 from settee.catalogue.ages import age_limits
 from settee.data import NOBODY, Ids, Tables
-from settee.strategies.influence import Society
+from settee.strategies.influence import SocialGraph
 
 TABLE = {"Ada": {"A": 10, "B": 4}, "Bo": {"A": 2, "B": 9}, "Cy": {"A": 6, "B": 6}}
 
@@ -14,19 +14,19 @@ def rows(columns, *values):
     return pl.DataFrame(values, columns.split(), orient="row")
 
 
-def society(people=None, relations=None, activity=(1, 1, 1)):
+def social_graph(people=None, relations=None, activity=(1, 1, 1)):
     frames = {"people": people, "relations": relations}
     tables = Tables({name: frame for name, frame in frames.items() if frame is not None})
-    return Society(
+    return SocialGraph(
         Ids.of("person", TABLE), tables["people"], tables["relations"], np.array(activity)
     )
 
 
 def test_no_data_means_no_effect():
-    circle = society(relations=rows("person other kind", ("Ada", "Bo", "partner"))).circle(
-        np.array([[0, 1, NOBODY]])
-    )
-    assert set(vars(circle).values()) == {None}
+    effects = social_graph(
+        relations=rows("person other kind", ("Ada", "Bo", "partner"))
+    ).for_groups(np.array([[0, 1, NOBODY]]))
+    assert set(vars(effects).values()) == {None}
 
 
 def test_influence_moves_what_the_strategy_sees_but_not_satisfaction():
@@ -60,16 +60,16 @@ def test_a_tie_holds_both_ways_unless_each_way_has_its_row():
     people = rows("person assertiveness", ("Ada", 0.0), ("Bo", 0.0), ("Cy", 0.0))
     ties = [("Ada", "Bo", "Partner", None), ("Ada", "Cy", None, 0.2), ("Cy", "Ada", "rival", None)]
     relations = rows("person other kind strength", *ties)
-    influence = society(people, relations).circle(np.array([[0, 1, 2]])).influence[0]
+    influence = social_graph(people, relations).for_groups(np.array([[0, 1, 2]])).influence[0]
     assert influence == pytest.approx(np.array([[0.45, 0.45, 0.1], [0.45, 0.55, 0], [0, 0, 1]]))
 
 
 def test_weights_from_the_file_from_roles_and_from_activity():
     people = rows("person role weight", ("Ada", "child", None), ("Bo", "pet", 3.0))
-    found, group = society(people, activity=(10, 30, 0)), np.array([[0, 1, NOBODY]])
-    assert found.circle(group).weights.tolist() == [[1, 3, 1]]
-    assert found.circle(group, "roles").weights.tolist() == [[0.5, 3, 1]]
-    assert found.circle(group, "activity").weights.tolist() == [[10, 30, 20]]
+    found, group = social_graph(people, activity=(10, 30, 0)), np.array([[0, 1, NOBODY]])
+    assert found.for_groups(group).weights.tolist() == [[1, 3, 1]]
+    assert found.for_groups(group, "roles").weights.tolist() == [[0.5, 3, 1]]
+    assert found.for_groups(group, "activity").weights.tolist() == [[10, 30, 20]]
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,18 @@
 import numpy as np
 
 from settee.strategies.panel import ITEMS, Panel
-from settee.strategies.ranking import barring, gather, largest
+from settee.strategies.ranking import additive_mask, gather, largest
 from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
 
-def shown(panel: Panel) -> Ints:
+def past_picks(panel: Panel) -> Ints:
     """Groups x slots: every earlier pick, oldest first, among padding."""
     groups = len(panel.allowed)
     return np.empty((groups, 0), int) if panel.past is None else panel.past.reshape(groups, -1)
 
 
-def evenings(panel: Panel) -> Ints:
+def count_evenings(panel: Panel) -> Ints:
     """How many evenings each group has had."""
     if panel.past is None:
         return np.zeros(len(panel.allowed), int)
@@ -22,7 +22,7 @@ def evenings(panel: Panel) -> Ints:
     return counts
 
 
-def received(values: Floats, columns: Ints) -> Floats:
+def sum_over_picks(values: Floats, columns: Ints) -> Floats:
     """Groups x voices: each voice's sum of `values` over a padded list."""
     picked = gather(values, columns)
     total: Floats = np.sum(picked, axis=ITEMS, where=columns[:, None] >= 0, dtype=float)
@@ -47,7 +47,7 @@ def share_of(got: Floats, most: Floats) -> Floats:
     return share
 
 
-def shares(panel: Panel, gains: Floats) -> Floats:
+def past_shares(panel: Panel, gains: Floats) -> Floats:
     """Groups x speakers x evenings: what each got, over the most that they could have got.
 
     The most is the sum of as many of their best among the items not shown before that evening
@@ -60,18 +60,18 @@ def shares(panel: Panel, gains: Floats) -> Floats:
     for evening in reversed(range(count)):
         rows, places = np.nonzero(panel.past[:, evening] >= 0)
         first_shown[rows, panel.past[rows, evening, places]] = evening
-    unshown = largest(gains + barring(panel.allowed & (first_shown == count))[:, None], slots)
+    unshown = largest(gains + additive_mask(panel.allowed & (first_shown == count))[:, None], slots)
 
     found = np.full((groups, panel.speakers, count), np.nan)
     for evening in reversed(range(count)):  # backwards, the items not yet shown only grow
         columns = panel.past[:, evening]
-        offered = gather(gains, columns) + barring(columns >= 0)[:, None]
+        offered = gather(gains, columns) + additive_mask(columns >= 0)[:, None]
         choice = -np.sort(-np.concatenate([unshown, offered], axis=ITEMS))[:, :, :slots]
         most = np.sum(choice, axis=ITEMS, where=columns[:, None] >= 0, dtype=float)
-        share = share_of(received(gains, columns), most)
+        share = share_of(sum_over_picks(gains, columns), most)
         found[:, :, evening] = np.where(columns[:, :1] >= 0, share, np.nan)
         fresh = np.take_along_axis(first_shown, columns, axis=1) == evening
-        joined = np.concatenate([unshown, offered + barring(fresh)[:, None]], axis=ITEMS)
+        joined = np.concatenate([unshown, offered + additive_mask(fresh)[:, None]], axis=ITEMS)
         unshown = largest(joined, slots)
     if panel.absent is None:
         return found
@@ -80,7 +80,7 @@ def shares(panel: Panel, gains: Floats) -> Floats:
     return np.where(present | np.isnan(found), found, usual[:, None])
 
 
-class Moods:
+class MoodTracker:
     """Each member's satisfaction, from their own ratings, resumed after the earlier evenings."""
 
     def __init__(self, panel: Panel) -> None:
@@ -92,7 +92,7 @@ class Moods:
             where = panel.considered[:, None]
             self._means = np.sum(ratings, ITEMS, float, keepdims=True, where=where) / counts
         self.now: Floats = np.zeros((len(panel.allowed), panel.members))
-        earlier = shown(panel)
+        earlier = past_picks(panel)
         self.follow(earlier[:, earlier.max(axis=0) >= 0])
 
     def impacts(self, columns: Ints) -> Floats:

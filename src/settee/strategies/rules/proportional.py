@@ -5,11 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, Case, Traits, check_top
-from settee.strategies.loops import Evening, ItemByItem, Step
-from settee.strategies.memory import evenings, received, shown
+from settee.strategies.base import STRATEGIES, PickContext, Traits, check_top
+from settee.strategies.history import count_evenings, past_picks, sum_over_picks
 from settee.strategies.panel import ITEMS, VOICES, Panel
-from settee.strategies.ranking import above, barring, best, contenders, gather, tops, weigh
+from settee.strategies.ranking import (
+    above,
+    additive_mask,
+    gather,
+    is_max,
+    near_top_k,
+    top_k,
+    weighted_sum,
+)
+from settee.strategies.selection import ItemByItem, PartialSlate, Step
 from settee.support.arrays import Floats, Ints
 
 
@@ -27,18 +35,18 @@ class Gfar(ItemByItem):
     def __post_init__(self) -> None:
         check_top(self.top)
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
-        by_mean = contenders(panel.among_allowed(panel.total()), evening.k)
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+        by_mean = near_top_k(panel.among_allowed(panel.total()), evening.k)
         evening.narrow(evening.favourites(self.top) | by_mean)
         chances = self._chances(
             evening.still_open(evening.view(panel.scores)), panel.allowed.sum(1)
         )
         unserved = np.ones(panel.weights.shape)
         while True:
-            yield evening.gaining(weigh(panel.weights * unserved, chances), tops(unserved))
+            yield evening.gaining(weighted_sum(panel.weights * unserved, chances), is_max(unserved))
             unserved *= 1 - evening.of_last_pick(chances)
 
-    def reason(self, case: Case) -> str | None:
+    def reason(self, case: PickContext) -> str | None:
         if not case.score:
             return "It adds nobody's chance of a hit, so the average decides"
         if case.focus.all():
@@ -49,8 +57,8 @@ class Gfar(ItemByItem):
 
     def _chances(self, scores: Floats, candidates: Ints) -> Floats:
         rows = scores.reshape(-1, scores.shape[ITEMS])
-        columns = best(rows, min(self.top, rows.shape[1]))
-        falling = gather(rows, columns) + barring(columns >= 0)
+        columns = top_k(rows, min(self.top, rows.shape[1]))
+        falling = gather(rows, columns) + additive_mask(columns >= 0)
         drops = np.zeros(columns.shape, bool)
         drops[:, 1:] = above(falling[:, :-1], falling[:, 1:])
         better = np.maximum.accumulate(drops * np.arange(columns.shape[1]), axis=1)
@@ -67,13 +75,13 @@ class _Apportioning(ItemByItem):
 
     aim = "It gives most to those who are still owed their share"
 
-    def reason(self, case: Case) -> str:
+    def reason(self, case: PickContext) -> str:
         if case.focus.any():
             return f"It gives most towards everyone's share, with {case.who(case.focus)} owed most"
         return "It gives most while keeping everyone's share even"
 
     def _apportion(
-        self, evening: Evening, scores: Floats, got: Floats, rate: Floats | float = 1.0
+        self, evening: PartialSlate, scores: Floats, got: Floats, rate: Floats | float = 1.0
     ) -> Iterator[Step]:
         """`got` is what each voice starts with; a pick adds its scores to that, times `rate`."""
         evening.bet_on(scores.clip(0, np.inf).sum(axis=VOICES))
@@ -89,7 +97,7 @@ class _Apportioning(ItemByItem):
             harm = np.minimum(scores - counted, 0) * (scores < 0) if signed else None
             np.minimum(counted, scores, out=counted).clip(0, np.inf, out=counted)
             gain = counted.sum(axis=VOICES) if harm is None else (counted + harm).sum(axis=VOICES)
-            yield evening.gaining(gain, tops(owed) & above(owed, 0))
+            yield evening.gaining(gain, is_max(owed) & above(owed, 0))
             got = got + rate * evening.of_last_pick(scores)
 
 
@@ -101,7 +109,7 @@ class EpFuzzDa(_Apportioning):
 
     traits = Traits("proportional", "Malecek & Peska 2021", "kn", weighted=True, pareto=True)
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
         return self._apportion(evening, panel.gains, np.zeros(panel.weights.shape))
 
 
@@ -113,7 +121,7 @@ class LongTermProportional(_Apportioning):
 
     traits = Traits("long-term", "Dokoupil & Peska 2026", "kn", weighted=True, remembers=True)
 
-    def steps(self, panel: Panel, evening: Evening) -> Iterator[Step]:
-        rate = 1 / np.maximum(evenings(panel), 1)[:, None]
-        got = received(panel.scores, shown(panel)) * rate
+    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+        rate = 1 / np.maximum(count_evenings(panel), 1)[:, None]
+        got = sum_over_picks(panel.scores, past_picks(panel)) * rate
         return self._apportion(evening, panel.scores, got, rate)
