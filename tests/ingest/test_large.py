@@ -7,7 +7,7 @@ import pytest
 from settee import SetteeError, read
 from settee.data import NO_TIME, TIME, Events, Ids
 from settee.data.ids import coded
-from settee.ingest import delimited
+from settee.ingest.formats import delimited
 from tests.ingest.checks import assert_same, write
 
 ROWS = 101_000

@@ -2,7 +2,7 @@ import pytest
 
 from settee import SetteeError
 from settee.data import build
-from settee.ingest.layouts import read_layout
+from settee.ingest.sources.benchmarks import read_layout
 
 AGREE = {
     "groupMember.txt": "0 1,2\n1 2,3\n",

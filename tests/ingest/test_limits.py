@@ -9,7 +9,7 @@ import pytest
 
 from settee import SetteeError, read
 from settee.catalogue.titles import fold, spellings, split_year
-from settee.ingest import files
+from settee.ingest.formats import files
 from tests.ingest.checks import SAMPLES, adds_up, workbook, zipped
 
 ROWS = b"person,item\nAda,Up\n"

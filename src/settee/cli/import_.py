@@ -32,8 +32,8 @@ def run(
     from dataclasses import asdict
 
     from settee.ingest import check_output, csv_text, read, write_tables
-    from settee.ingest.losses import check_nothing_lost
     from settee.ingest.merge.aliases import Aliases
+    from settee.ingest.overwrite import check_nothing_lost
     from settee.ingest.writing import ALIASES
 
     check_output(out)

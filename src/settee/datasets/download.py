@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from settee.ingest import files
+from settee.ingest.formats import files
 from settee.ingest.reading import read
 from settee.ingest.writing import check_output, write_tables
 from settee.support.errors import SetteeError, check_choice, quoted

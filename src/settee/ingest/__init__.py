@@ -3,8 +3,8 @@
 files -> pages of cells -> a Sheet -> parts (tidy, grid or export) -> one scale and one catalogue
 """
 
-from settee.ingest.pieces import read_upload, stream_groups
 from settee.ingest.reading import read, read_tables
+from settee.ingest.streaming import read_upload, stream_groups
 from settee.ingest.writing import check_output, csv_text, write_tables
 
 __all__ = [

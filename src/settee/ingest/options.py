@@ -16,7 +16,7 @@ _CHOICES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ReadOptions:
     rows: str | None = None
     dates: str | None = None
     decimal: str | None = None

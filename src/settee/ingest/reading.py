@@ -8,14 +8,15 @@ from typing import Any
 import polars as pl
 
 from settee.data import Dataset, Scale, Tables, as_id, build
-from settee.ingest.corners import Known, UnorientedError
-from settee.ingest.gathering import gather
+from settee.ingest.discovery import gather
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.combining import combine
-from settee.ingest.notes import acquaintance, lookalikes
-from settee.ingest.options import Options
-from settee.ingest.parts import Part, Reader
-from settee.ingest.roster import with_lookalikes
+from settee.ingest.options import ReadOptions
+from settee.ingest.parsed import ParsedSource
+from settee.ingest.parsing import Reader
+from settee.ingest.schema.corners import Known, UnorientedError
+from settee.ingest.schema.roster import with_lookalikes
+from settee.ingest.summary import acquaintance, lookalikes
 from settee.support.errors import SetteeError, check_choice, quoted
 from settee.support.files import StrPath
 from settee.support.progress import track
@@ -68,7 +69,9 @@ def read_tables(
         keywords = (*TABLES, *_SETTLING, "scale", "names", "min_minutes", "accounts", "aliases")
         check_choice("option", keyword, keywords)
     scale = None if scale is None else Scale.parse(scale)
-    options = Options(**{name: others[name] for name in _SETTLING if name in others}, scale=scale)
+    options = ReadOptions(
+        **{name: others[name] for name in _SETTLING if name in others}, scale=scale
+    )
     wanted: list[tuple[Any, str | None]] = [(source, None) for source in sources]
     wanted += [(others[name], name) for name in TABLES if others.get(name) is not None]
     if not wanted:
@@ -92,9 +95,9 @@ def read_tables(
     return replace(tables, report=tables.report.note(*notes))
 
 
-def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[Part]:
+def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[ParsedSource]:
     """In the order given. A source is read again if a later one tells its way or its time zone."""
-    found: list[list[Part] | None] = []
+    found: list[list[ParsedSource] | None] = []
     for source, table in track(wanted, "Reading", len(wanted)):
         try:
             parts = gather(source, reader, table)
@@ -122,7 +125,7 @@ def _with_lookalike_viewers(tables: Tables, given: Tables) -> Tables:
     return tables + Tables({"people": twins}) if len(twins) else tables
 
 
-def _without_glimpses(tables: Tables, logged: pl.Series, parts: list[Part]) -> Tables:
+def _without_glimpses(tables: Tables, logged: pl.Series, parts: list[ParsedSource]) -> Tables:
     """An exported log's titles that nobody watched for long enough are no items to recommend."""
     listed = [part.tables["items"]["item"] for part in parts if part.source is None]
     used = [tables[name]["item"] for name in ("ratings", "history", "watchlist")]

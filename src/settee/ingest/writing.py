@@ -12,8 +12,9 @@ from typing import Any, get_args
 import polars as pl
 
 from settee.data import Dataset, Feedback, Scale, Tables
-from settee.ingest import cells, tidy
-from settee.ingest.files import File
+from settee.ingest.formats.files import File
+from settee.ingest.schema import tidy
+from settee.ingest.values import cells
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath, check_folder, new_folder
 from settee.support.progress import track

@@ -6,10 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from settee.catalogue.matching import Item, described
-from settee.ingest.delimited import text_page
-from settee.ingest.files import File
-from settee.ingest.options import Options
-from settee.ingest.sheet import Sheet
+from settee.ingest.formats.delimited import text_page
+from settee.ingest.formats.files import File
+from settee.ingest.options import ReadOptions
+from settee.ingest.values.sheet import Sheet
 from settee.ingest.writing import csv_text
 from settee.support.errors import SetteeError, quoted
 from settee.support.files import StrPath, new_file
@@ -32,8 +32,8 @@ class Aliases:
         """The file's answers, or none if it is not there yet."""
         if path is None or not Path(path).exists():
             return cls(None if path is None else Path(path))
-        page = text_page(File.at(Path(path)), Options())
-        sheet = Sheet(page, 0, Options()) if page.top else None
+        page = text_page(File.at(Path(path)), ReadOptions())
+        sheet = Sheet(page, 0, ReadOptions()) if page.top else None
         if sheet is None or not all(name in sheet for name in ("title", "item")):
             raise SetteeError(f"{path} is not an alias file: that has the columns title and item.")
         own = [heading for heading, key in zip(sheet.headings, sheet.keys, strict=True) if key]

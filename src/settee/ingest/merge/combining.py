@@ -9,24 +9,23 @@ import polars as pl
 
 from settee.catalogue.titles import YEAR
 from settee.data import Scale, Tables
-from settee.ingest.guides import with_latest_guide
 from settee.ingest.merge.aliases import Aliases
+from settee.ingest.merge.guides import with_latest_guide
 from settee.ingest.merge.linking import ITEM_COLUMNS, item_ids, linked
 from settee.ingest.merge.scales import on_one_scale
-from settee.ingest.parts import Part
-from settee.ingest.people import people_in
-from settee.ingest.slips import check_households
+from settee.ingest.parsed import ParsedSource, people_in
+from settee.ingest.schema.validation import check_households
 from settee.support.errors import SetteeError, quoted
 
 _NUMBER = r"^[0-9]+$"
 
 
-def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
+def combine(parts: list[ParsedSource], scale: Scale | None, aliases: Aliases) -> Tables:
     parts, scale = on_one_scale(_marked(with_latest_guide(_without_copies(parts))), scale)
     base, foreign = _sorted_out(parts)
     if foreign:
         foreign, catalogue = linked(_sum(base), foreign, aliases)
-        base, foreign = [*base, Part("", catalogue)], _with_firm_ratings_first(foreign)
+        base, foreign = [*base, ParsedSource("", catalogue)], _with_firm_ratings_first(foreign)
     tables = _sum(list(_with_new_occasions([*base, *foreign])))
     if len(logs := [part.name for part in parts if "views" in part.tables]) > 1:
         check_households(f"The log in {logs[0]} and the other files", tables["views"])
@@ -36,17 +35,19 @@ def combine(parts: list[Part], scale: Scale | None, aliases: Aliases) -> Tables:
     )
 
 
-def _sum(parts: list[Part]) -> Tables:
+def _sum(parts: list[ParsedSource]) -> Tables:
     return reduce(add, (part.tables for part in parts), Tables())
 
 
-def _without_copies(parts: list[Part]) -> list[Part]:
+def _without_copies(parts: list[ParsedSource]) -> list[ParsedSource]:
     """A file that is given twice counts once."""
-    kept: list[Part] = []
+    kept: list[ParsedSource] = []
     for part in parts:
         frames, report = part.tables.frames, part.tables.report
         if any(_same(frames, other.tables.frames) for other in kept):
-            part = Part(part.name, Tables({}, report.skip("the same file again", report.kept)))
+            part = ParsedSource(
+                part.name, Tables({}, report.skip("the same file again", report.kept))
+            )
         kept.append(part)
     return kept
 
@@ -55,7 +56,7 @@ def _same(ours: Mapping[str, pl.DataFrame], theirs: Mapping[str, pl.DataFrame]) 
     return ours.keys() == theirs.keys() and all(ours[n].equals(theirs[n]) for n in ours)
 
 
-def _with_new_occasions(parts: list[Part]) -> Iterator[Part]:
+def _with_new_occasions(parts: list[ParsedSource]) -> Iterator[ParsedSource]:
     """Without the history that an earlier part gave. Within a part, a repeat is a rewatch."""
     given = pl.DataFrame()
     for part in parts:
@@ -66,12 +67,12 @@ def _with_new_occasions(parts: list[Part]) -> Iterator[Part]:
                 keyed = keyed.join(
                     given, keyed.columns, "anti", nulls_equal=True, maintain_order="left"
                 )
-                part = part.keeping("history", keyed.drop("nth"), "an occasion listed again")
+                part = part.keep_rows("history", keyed.drop("nth"), "an occasion listed again")
             given = pl.concat([given, keyed])
         yield part
 
 
-def _marked(parts: list[Part]) -> list[Part]:
+def _marked(parts: list[ParsedSource]) -> list[ParsedSource]:
     """With `by_title` set on the tidy parts whose item ids cannot stand as they are."""
     tidy = [part for part in parts if part.source is None]
     if len(tidy) < 2:
@@ -83,21 +84,21 @@ def _marked(parts: list[Part]) -> list[Part]:
     ]
 
 
-def _sorted_out(parts: list[Part]) -> tuple[list[Part], list[Part]]:
+def _sorted_out(parts: list[ParsedSource]) -> tuple[list[ParsedSource], list[ParsedSource]]:
     """The parts whose item ids stand as they are, and those whose items must be matched."""
     tidy = [part for part in parts if part.source is None]
     exports = [part for part in parts if part.source]
     base = [part for part in tidy if not part.by_title]
     # A club's grid and its history spell titles alike, so they are matched as one.
-    together = [part for part in tidy if not (part in base or part.whose or len(_titles(part)))]
+    together = [part for part in tidy if not (part in base or part.owner or len(_titles(part)))]
     apart = [part for part in tidy if part not in base + together]
-    joined = [Part(together[0].name, _sum(together))] if together else []
+    joined = [ParsedSource(together[0].name, _sum(together))] if together else []
     return base, joined + apart + exports
 
 
-def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
-    is_tv = "guide" in part.tables or ("views" in part.tables and not part.whose)
-    if part is catalogue or is_tv or not (catalogue or part.whose):
+def _keeps_its_ids(part: ParsedSource, catalogue: ParsedSource | None) -> bool:
+    is_tv = "guide" in part.tables or ("views" in part.tables and not part.owner)
+    if part is catalogue or is_tv or not (catalogue or part.owner):
         return True
     if catalogue and len(_titles(part)):
         return _shares_ids(part, catalogue)
@@ -105,12 +106,12 @@ def _keeps_its_ids(part: Part, catalogue: Part | None) -> bool:
     is_id = ids.str.contains(_NUMBER)
     if catalogue:
         is_id |= ids.is_in(catalogue.tables["items"]["item"].implode())
-    if part.is_headed_title or (catalogue and _are_films(ids, part, catalogue)):
+    if part.names_titles or (catalogue and _are_films(ids, part, catalogue)):
         is_id &= ~ids.str.contains(_NUMBER)
     return 2 * is_id.sum() > len(ids) or ids.is_empty()
 
 
-def _are_films(names: pl.Series, part: Part, catalogue: Part) -> bool:
+def _are_films(names: pl.Series, part: ParsedSource, catalogue: ParsedSource) -> bool:
     """Whether numbers such as 300, with years or among words, are titles in the catalogue."""
     numbers = names.filter(names.str.contains(_NUMBER))
     if len(numbers) == len(names) and "year" not in part.tables["items"]:
@@ -119,12 +120,12 @@ def _are_films(names: pl.Series, part: Part, catalogue: Part) -> bool:
     return 2 * numbers.is_in(titles.implode()).sum() >= len(numbers)
 
 
-def _titles(part: Part) -> pl.DataFrame:
+def _titles(part: ParsedSource) -> pl.DataFrame:
     """The items that have a title apart from their id."""
     return part.tables["items"].filter(pl.col("title") != pl.col("item")).select("item", "title")
 
 
-def _shares_ids(part: Part, first: Part) -> bool:
+def _shares_ids(part: ParsedSource, first: ParsedSource) -> bool:
     """Whether two catalogues are pieces of one. If not, their people had better differ too."""
     ours, theirs = _titles(part), _titles(first)
     both = ours.join(theirs, "item")
@@ -141,13 +142,13 @@ def _shares_ids(part: Part, first: Part) -> bool:
     return False
 
 
-def _with_firm_ratings_first(parts: list[Part]) -> list[Part]:
+def _with_firm_ratings_first(parts: list[ParsedSource]) -> list[ParsedSource]:
     """Without the rows of a diary whose item the same person has a standing rating of."""
-    firm = [part for part in parts if not (part.source and part.source.yields)]
+    firm = [part for part in parts if not (part.source and part.source.is_fallback)]
     rated = _sum(firm)["ratings"].drop_nulls("rating")
 
-    def giving_way(part: Part) -> Part:
+    def giving_way(part: ParsedSource) -> ParsedSource:
         rows = part.tables["ratings"].join(rated, ["person", "item"], "anti", maintain_order="left")
-        return part.keeping("ratings", rows, "a diary entry for a rated item")
+        return part.keep_rows("ratings", rows, "a diary entry for a rated item")
 
-    return [giving_way(part) if part.source and part.source.yields else part for part in parts]
+    return [giving_way(part) if part.source and part.source.is_fallback else part for part in parts]

@@ -11,7 +11,7 @@ from settee.catalogue.ages import AGE_COLUMNS, age_limits
 from settee.catalogue.matching import Catalogue, Item, described
 from settee.data import Tables, merged
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
-from settee.ingest.parts import Part
+from settee.ingest.parsed import ParsedSource
 from settee.support.progress import track
 
 ITEM_COLUMNS = {
@@ -50,7 +50,9 @@ def _uncollected() -> Iterator[None]:
 
 
 @_uncollected()
-def linked(base: Tables, parts: list[Part], aliases: Aliases) -> tuple[list[Part], Tables]:
+def linked(
+    base: Tables, parts: list[ParsedSource], aliases: Aliases
+) -> tuple[list[ParsedSource], Tables]:
     """The parts with the ids of `base`, and the catalogue rows of the items that it lacks."""
     catalogue, known = Catalogue(), _one_row_each(base)
     for row in described(known):
@@ -86,7 +88,7 @@ def _one_row_each(tables: Tables) -> pl.DataFrame:
 
 
 def _resolved(
-    rows: Iterable[Item], part: Part, catalogue: Catalogue, aliases: Aliases
+    rows: Iterable[Item], part: ParsedSource, catalogue: Catalogue, aliases: Aliases
 ) -> dict[str, str | None]:
     """Each row's id in the catalogue, or None if it is to be left out."""
     ids: dict[str, str | None] = {}
@@ -122,7 +124,7 @@ def _meant(answer: str, catalogue: Catalogue) -> Item | None:
     return found[0] if len(found) == 1 else None
 
 
-def _added(row: Item, part: Part, catalogue: Catalogue) -> str:
+def _added(row: Item, part: ParsedSource, catalogue: Catalogue) -> str:
     return catalogue.add(row, row.label if part.source else row.id).id
 
 
@@ -153,12 +155,12 @@ def _with_ids(frame: pl.DataFrame, column: str, ids: dict[str, str | None]) -> p
     return frame.with_columns(pl.col(column).cast(pl.String).replace(old, new))
 
 
-def _renumbered(part: Part, ids: dict[str, str | None]) -> Part:
+def _renumbered(part: ParsedSource, ids: dict[str, str | None]) -> ParsedSource:
     frames = {name: rows for name, rows in part.tables.frames.items() if name != "items"}
     part = replace(part, tables=replace(part.tables, frames=frames))
     for name, column in ITEM_COLUMNS.items():
         if column in frames.get(name, ()):
             rows = _with_ids(frames[name], column, ids)
             rows = rows.filter(rows[column].is_not_null() | frames[name][column].is_null())
-            part = part.keeping(name, rows, "an ambiguous title (see the alias file)")
+            part = part.keep_rows(name, rows, "an ambiguous title (see the alias file)")
     return part

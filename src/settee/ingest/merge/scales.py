@@ -5,14 +5,15 @@ from dataclasses import replace
 import polars as pl
 
 from settee.data import Scale
-from settee.ingest.parts import Part
-from settee.ingest.people import people_in
+from settee.ingest.parsed import ParsedSource, people_in
 
 _RATED = ("ratings", "history")
 _TELLING = 20  # marks
 
 
-def on_one_scale(parts: list[Part], given: Scale | None) -> tuple[list[Part], Scale | None]:
+def on_one_scale(
+    parts: list[ParsedSource], given: Scale | None
+) -> tuple[list[ParsedSource], Scale | None]:
     """The parts, with each one's scale laid end to end on the common one.
 
     That is the scale `given`, else that of the tidy files, else that of the first source.
@@ -28,19 +29,19 @@ def on_one_scale(parts: list[Part], given: Scale | None) -> tuple[list[Part], Sc
     return [converted(part, own.get(part, common), common) for part in parts], common
 
 
-def _precedence(part: Part) -> tuple[bool, ...]:
+def _precedence(part: ParsedSource) -> tuple[bool, ...]:
     return (
         part.tables.feedback == "viewing",
         part.source is not None,
-        part.source is None and part.stands_alone,
+        part.source is None and part.has_own_scale,
         part.by_title,
     )
 
 
-def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
+def _own_scales(parts: list[ParsedSource], given: Scale | None) -> dict[ParsedSource, Scale]:
     """Tidy files that state no scale are taken to be pieces of one data set, on one scale."""
     newcomers = _newcomers(parts)
-    pieces = [p for p in parts if not (p.stands_alone or p.tables.scale or p in newcomers)]
+    pieces = [p for p in parts if not (p.has_own_scale or p.tables.scale or p in newcomers)]
     pooled = Scale.of(_ratings(pieces).to_numpy())
     if not any(part.tables["items"]["title"].count() for part in pieces):
         # Bare rows beside an imported folder or a Dataset are more of the same, if they fit.
@@ -48,7 +49,7 @@ def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
         stated = next((tables.scale for tables in tidy if tables.scale), pooled)
         pooled = stated if _ratings(pieces).is_between(stated.low, stated.high).all() else pooled
 
-    def scale(part: Part) -> Scale:
+    def scale(part: ParsedSource) -> Scale:
         stated = part.tables.scale
         if stated and (part.source or part.tables.feedback == "viewing"):
             return stated
@@ -60,12 +61,12 @@ def _own_scales(parts: list[Part], given: Scale | None) -> dict[Part, Scale]:
     return {part: scale(part) for part in parts}
 
 
-def _newcomers(parts: list[Part]) -> list[Part]:
+def _newcomers(parts: list[ParsedSource]) -> list[ParsedSource]:
     """Tidy files that share neither ids nor people with the rest are a data set of their own.
 
     But a few marks that fit the scale of the rest cannot show that they have another.
     """
-    apart = [part for part in parts if part.by_title and not part.stands_alone]
+    apart = [part for part in parts if part.by_title and not part.has_own_scale]
     if not (people := set(people_in([part.tables for part in apart]))):
         return []
     rest = [part for part in parts if not (part.by_title or part.source)]
@@ -74,17 +75,17 @@ def _newcomers(parts: list[Part]) -> list[Part]:
     return apart if is_telling and people.isdisjoint(people_in([p.tables for p in rest])) else []
 
 
-def _ratings(parts: list[Part]) -> pl.Series:
+def _ratings(parts: list[ParsedSource]) -> pl.Series:
     frames = [part.tables.frames.get(name) for part in parts for name in _RATED]
     columns = [frame["rating"] for frame in frames if frame is not None and "rating" in frame]
     return pl.concat([pl.Series([], dtype=pl.Float64), *(c.cast(pl.Float64) for c in columns)])
 
 
-def converted(part: Part, old: Scale, new: Scale) -> Part:
+def converted(part: ParsedSource, old: Scale, new: Scale) -> ParsedSource:
     if old.high == new.high and new.low <= old.low <= new.at(0.25):
         return part
     tables = part.tables
     rating = (new.low + (pl.col("rating") - old.low) * new.span / old.span).round(6)
     frames = {name: tables[name].with_columns(rating=rating) for name in _RATED if name in tables}
     laid = replace(part, tables=replace(tables, frames={**tables.frames, **frames}, scale=new))
-    return laid.noted(f"{part.name}: ratings from {old} were laid on {new}.")
+    return laid.with_note(f"{part.name}: ratings from {old} were laid on {new}.")

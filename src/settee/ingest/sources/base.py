@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from settee.data import TIME, Scale
-from settee.ingest.cells import key
-from settee.ingest.sheet import Sheet
+from settee.ingest.values.cells import key
+from settee.ingest.values.sheet import Sheet
 
 Value = pl.Series | str | bool | None
 Columns = Mapping[str, Value]
@@ -32,7 +32,7 @@ class Source:
     headings: tuple[str, ...]
     read: Reader
     scale: Scale | None
-    yields: bool
+    is_fallback: bool
     spare: int | None
 
     def fits(self, keys: list[str]) -> bool:
@@ -51,17 +51,17 @@ def source(
     name: str,
     *headings: str,
     scale: tuple[float, float] | None = None,
-    yields: bool = False,
+    is_fallback: bool = False,
     spare: int | None = None,
 ) -> Callable[[Reader], Reader]:
     """Register a reader for files with these headings. The fit with the most headings wins.
 
-    With `yields`, its rows give way to the same person's other ratings of the same item.
+    With `is_fallback`, its rows give way to the same person's other ratings of the same item.
     Where the headings are common words, `spare` is the most other columns that a file may have.
     """
 
     def register(read: Reader) -> Reader:
-        SOURCES.append(Source(name, headings, read, scale and Scale(*scale), yields, spare))
+        SOURCES.append(Source(name, headings, read, scale and Scale(*scale), is_fallback, spare))
         return read
 
     return register

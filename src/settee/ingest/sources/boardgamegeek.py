@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, unless_zero
+from settee.ingest.values.sheet import Sheet
 
 _WISHES = ("wanttoplay", "wishlist", "want", "wanttobuy")
 _DO_NOT_BUY = 5  # the lowest priority on a wishlist

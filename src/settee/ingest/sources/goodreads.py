@@ -1,8 +1,8 @@
 """A Goodreads library. Its ids name editions, so a book is known by ISBN, or title and author."""
 
 from settee.catalogue.titles import PLACE_IN_SERIES
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, unless_zero
+from settee.ingest.values.sheet import Sheet
 
 
 @source("Goodreads", "Title", "My Rating", "Exclusive Shelf", scale=(1, 5))

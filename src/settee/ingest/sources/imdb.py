@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.values.sheet import Sheet
 
 
 @source("IMDb", "Const", "Title", scale=(1, 10))

@@ -1,8 +1,8 @@
 """A backup from Jellyfin's Playback Reporting plug-in: nine fields, no header, local time."""
 
-from settee.ingest.delimited import LAYOUTS, Layout
-from settee.ingest.sheet import Sheet
+from settee.ingest.formats.delimited import LAYOUTS, Layout
 from settee.ingest.sources.base import Columns, films_and_episodes, source, where
+from settee.ingest.values.sheet import Sheet
 
 _FIELDS = "DateCreated UserId ItemId ItemType ItemName Method Client Device PlayDuration"
 LAYOUTS += [

@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError
 
 _FILM = ("Name", "Year", "Letterboxd URI")
@@ -31,7 +31,7 @@ def ratings(sheet: Sheet) -> Columns:
     return {**_listed_once(sheet), "rating": sheet.ratings("Rating"), "time": _time(sheet, "Date")}
 
 
-@source("Letterboxd", *_FILM, "Rating", "Watched Date", scale=(0.5, 5), yields=True)
+@source("Letterboxd", *_FILM, "Rating", "Watched Date", scale=(0.5, 5), is_fallback=True)
 def diary(sheet: Sheet) -> Columns:
     time = _time(sheet, "Watched Date").fill_null(_time(sheet, "Date"))
     return {**_film(sheet), "rating": sheet.ratings("Rating"), "time": time}

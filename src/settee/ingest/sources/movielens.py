@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from settee.ingest.delimited import LAYOUTS, Layout
-from settee.ingest.sheet import Sheet
+from settee.ingest.formats.delimited import LAYOUTS, Layout
 from settee.ingest.sources.base import Columns, source
+from settee.ingest.values.sheet import Sheet
 
 _RATINGS = ("user", "item", "rating", "timestamp")
 _GENRES = (

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from settee.ingest.cells import is_unrated
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.values.cells import is_unrated
+from settee.ingest.values.sheet import Sheet
 
 _SEASON = (
     "season|series|staffel|temporada|saison|stagione|seizoen|säsong|sesong|sæson|kausi|sezon|évad"

@@ -5,7 +5,7 @@ import unicodedata
 
 import polars as pl
 
-from settee.ingest.sheet import Sheet
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 
 _NAME = (

@@ -1,7 +1,7 @@
 """Tautulli's `get_history`, as JSON."""
 
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, films_and_episodes, source, where
+from settee.ingest.values.sheet import Sheet
 
 
 @source("Tautulli", "started", "media_type", "grandparent_title", "title")

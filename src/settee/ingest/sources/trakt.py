@@ -2,8 +2,8 @@
 
 import re
 
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.values.sheet import Sheet
 
 
 def _item(sheet: Sheet) -> Columns:

@@ -12,7 +12,8 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 from settee.catalogue.ages import age_limits
 from settee.catalogue.names import ItemNames
 from settee.data import Dataset
-from settee.ingest import cells, tidy
+from settee.ingest.schema import tidy
+from settee.ingest.values import cells
 from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title
 from settee.service.store import journal
 from settee.support.errors import SetteeError, check_range, quoted

@@ -8,9 +8,9 @@ import polars as pl
 
 from settee.data import TIME, ReadReport
 from settee.data.ids import coded
-from settee.ingest import cells, dates
-from settee.ingest.options import Options, settle
-from settee.ingest.pages import LINE, Hopes, Page
+from settee.ingest.formats.table import LINE, DtypeHints, RawTable
+from settee.ingest.options import ReadOptions, settle
+from settee.ingest.values import cells, dates
 from settee.support.errors import SetteeError, quoted
 from settee.viewing import to_utc
 
@@ -27,7 +27,7 @@ class Sheet:
     """
 
     def __init__(
-        self, page: Page, header: int, options: Options, hopes: Hopes | None = None
+        self, page: RawTable, header: int, options: ReadOptions, hopes: DtypeHints | None = None
     ) -> None:
         self.page, self.options, self.scale = page, options, options.scale
         self.headings = page.top[header]

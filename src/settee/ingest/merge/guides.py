@@ -3,13 +3,13 @@
 import polars as pl
 
 from settee.data import Tables
-from settee.ingest.parts import Part
+from settee.ingest.parsed import ParsedSource
 from settee.viewing.tidy import outlasting, starting_during
 
 _AIRING = ("channel", "start", "series")
 
 
-def with_latest_guide(parts: list[Part]) -> list[Part]:
+def with_latest_guide(parts: list[ParsedSource]) -> list[ParsedSource]:
     kept, later = [], Tables()
     for part in reversed(parts):
         if "guide" in part.tables:
@@ -19,11 +19,11 @@ def with_latest_guide(parts: list[Part]) -> list[Part]:
     return kept[::-1]
 
 
-def _corrected(part: Part, later: pl.DataFrame) -> Part:
+def _corrected(part: ParsedSource, later: pl.DataFrame) -> ParsedSource:
     """Without the programmes that are replaced, nor the ratings that an import drew from them."""
     guide = part.tables["guide"]
     standing = outlasting(guide, later)
-    part = part.keeping("guide", standing, "a programme whose time a later guide fills")
+    part = part.keep_rows("guide", standing, "a programme whose time a later guide fills")
     if "views" not in part.tables:
         return part
     cancelled = guide.join(pl.concat([standing, later]), _AIRING, "anti")
@@ -32,5 +32,5 @@ def _corrected(part: Part, later: pl.DataFrame) -> Part:
     for name in ("ratings", "history"):
         if name in part.tables:
             rows = part.tables[name].join(moments, moments.columns, "anti", maintain_order="left")
-            part = part.keeping(name, rows, "a rating from a programme that was replaced")
+            part = part.keep_rows(name, rows, "a rating from a programme that was replaced")
     return part

@@ -4,9 +4,9 @@ import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import ReadReport, Tables
-from settee.ingest import cells, repeats, roster, slips
-from settee.ingest.corners import Known, side_of
-from settee.ingest.margins import (
+from settee.ingest.schema import repeats, roster, validation
+from settee.ingest.schema.corners import Known, side_of
+from settee.ingest.schema.margins import (
     ABOUT_ITEMS,
     ABOUT_PEOPLE,
     rated_places,
@@ -15,8 +15,9 @@ from settee.ingest.margins import (
     without_sums,
     without_ticks_and_times,
 )
-from settee.ingest.sheet import Sheet
-from settee.ingest.tidy import described, with_namesakes_apart
+from settee.ingest.schema.tidy import described, with_namesakes_apart
+from settee.ingest.values import cells
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError
 
 
@@ -50,7 +51,7 @@ def read_grid(sheet: Sheet, known: Known) -> Tables:
             "each rating, head its columns person, item, rating."
         )
     values, filled = sheet.ratings(raters), sheet.text(raters).count()
-    slips.check_marks(sheet, raters, values)
+    validation.check_marks(sheet, raters, values)
     rated = values.is_not_null().arg_true()
     column, row = rated // max(len(sheet), 1), rated % max(len(sheet), 1)
     if down == "items":

@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from settee.data import TIME, Dataset
-from settee.ingest import cells, tidy
+from settee.ingest.schema import tidy
+from settee.ingest.values import cells
 from settee.support.errors import SetteeError, some_of
 
 _RESHIFT = timedelta(hours=15)  # a corrected time zone moves the same log by less

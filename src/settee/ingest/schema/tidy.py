@@ -10,10 +10,11 @@ import polars as pl
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.catalogue.titles import YEAR
 from settee.data import SCHEMAS, TIME, Tables
-from settee.ingest import cells, repeats, slips
-from settee.ingest.dates import after
-from settee.ingest.pages import ID, Hopes
-from settee.ingest.sheet import Sheet
+from settee.ingest.formats.table import ID, DtypeHints
+from settee.ingest.schema import repeats, validation
+from settee.ingest.values import cells
+from settee.ingest.values.dates import after
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 from settee.support.threads import in_parallel
 from settee.viewing.tidy import series_catalogue
@@ -111,7 +112,7 @@ def names_by_title(keys: list[str]) -> bool:
     return place is not None and keys[place] in _TITLES.split()
 
 
-def hopes(keys: list[str], table: str) -> Hopes:
+def hopes(keys: list[str], table: str) -> DtypeHints:
     """The columns that a large table probably holds as plain numbers."""
     kinds = {"person": ID, "item": ID, "rating": pl.Float64(), "time": pl.Int64()}
     found = places(keys, table) if table == "ratings" else {}
@@ -175,14 +176,14 @@ def read_tidy(sheet: Sheet, table: str, person: str | None = None) -> Tables:
             columns[column] = sheet.times(found[column], per=per and list(per))  # type: ignore[arg-type]
         elif column == "rating":
             columns[column] = sheet.ratings(found[column])
-            slips.check_marks(sheet, found[column], columns[column])
+            validation.check_marks(sheet, found[column], columns[column])
         else:
             columns[column] = (sheet.text if kind == pl.String else sheet.numbers)(found[column])
     frames = {table: pl.DataFrame(columns)}
     if table in _LOGS:
         frames = _log(sheet, found, table, frames[table])
         if not sheet.options.imported:
-            slips.check_households(sheet.page.name, frames[table])
+            validation.check_households(sheet.page.name, frames[table])
     elif "members" in found and "person" not in found:
         frames["groups"] = _listed(frames["groups"], sheet.text(found["members"]))
     elif table == "items":

@@ -8,12 +8,12 @@ import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import SCHEMAS
-from settee.ingest import cells
-from settee.ingest.repeats import DATES
-from settee.ingest.sheet import Sheet
-from settee.ingest.slips import TOP_MARK, most_slips
-from settee.ingest.sums import worked_out
-from settee.ingest.tidy import SPELLINGS
+from settee.ingest.schema.repeats import DATES
+from settee.ingest.schema.tidy import SPELLINGS
+from settee.ingest.schema.totals import worked_out
+from settee.ingest.schema.validation import TOP_MARK, most_slips
+from settee.ingest.values import cells
+from settee.ingest.values.sheet import Sheet
 from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 

@@ -2,59 +2,35 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import polars as pl
 
-from settee.data import ReadReport, Tables
-from settee.ingest import cells, corners, files, grid, tidy
-from settee.ingest.delimited import text_page
-from settee.ingest.exports import read_export
-from settee.ingest.files import File
-from settee.ingest.headers import recognised
-from settee.ingest.options import Options, settle
-from settee.ingest.pages import Page, parquet_page, workbook_pages
-from settee.ingest.sheet import Sheet
-from settee.ingest.slips import TOP_MARK
+from settee.data import Tables
+from settee.ingest.formats import files
+from settee.ingest.formats.delimited import text_page
+from settee.ingest.formats.files import File
+from settee.ingest.formats.table import RawTable, parquet_page, workbook_pages
+from settee.ingest.options import ReadOptions, settle
+from settee.ingest.parsed import ParsedSource
+from settee.ingest.schema import corners, grid, tidy
+from settee.ingest.schema.headers import recognised
+from settee.ingest.schema.validation import TOP_MARK
+from settee.ingest.schema.workbooks import chosen_sheets
 from settee.ingest.sources import Source, google_forms, movielens
-from settee.ingest.workbooks import chosen_sheets
+from settee.ingest.sources.exports import read_export
+from settee.ingest.values import cells
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError
 from settee.viewing import read_xmltv
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """Tables that share their ids and their scale."""
-
-    name: str
-    tables: Tables
-    source: Source | None = None  # an export: its item ids mean nothing outside it
-    stands_alone: bool = False  # a grid or one person's list: it has its own scale
-    is_headed_title: bool = False  # its heading says that the items are titles
-    by_title: bool = False  # its items are not the catalogue's ids, and have to be matched
-    whose: str | None = None  # the stand-in name, where the file does not name its one person
-
-    def changed(self, report: ReadReport | None = None, **frames: pl.DataFrame) -> "Part":
-        """With these frames in place of its own, and perhaps another report."""
-        old = self.tables
-        tables = replace(old, frames={**old.frames, **frames}, report=report or old.report)
-        return replace(self, tables=tables)
-
-    def keeping(self, table: str, rows: pl.DataFrame, reason: str) -> "Part":
-        """With only these rows of a table. The others count as skipped."""
-        lost = len(self.tables.frames[table]) - len(rows)
-        return self.changed(self.tables.report.skip(reason, lost), **{table: rows})
-
-    def noted(self, note: str) -> "Part":
-        return self.changed(self.tables.report.note(note))
-
-
 @dataclass(frozen=True)
 class Reader:
-    options: Options
+    options: ReadOptions
     known: corners.Known
     limit: int = files.MOST_UNPACKED
     is_alone: bool = False  # the file is all that there is to read
@@ -71,12 +47,12 @@ class Reader:
         is_workbook = any(re.search(r"/xl/workbook\.\w+$", member.name) for member in members)
         return None if is_workbook else members
 
-    def file(self, file: File, person: str, table: str | None = None) -> list[Part]:
+    def file(self, file: File, person: str, table: str | None = None) -> list[ParsedSource]:
         """`table` is what the caller says that it holds; else its name may say."""
         file = self.unpacked(file)
         if is_xml(file):
             with file.open() as stream:
-                return [Part(file.name, self.known.learn(read_xmltv(stream, file.name)))]
+                return [ParsedSource(file.name, self.known.learn(read_xmltv(stream, file.name)))]
         pages = list(self.pages(file, table or table_in(file)))
         if table is None and len(pages) == 1 and self._is_misnamed(*pages[0]):
             pages = [(pages[0][0], None)]
@@ -85,7 +61,7 @@ class Reader:
             parts = [_with_films(part) for part in parts]
         return parts
 
-    def pages(self, file: File, table: str | None) -> Iterator[tuple[Page, str | None]]:
+    def pages(self, file: File, table: str | None) -> Iterator[tuple[RawTable, str | None]]:
         start = file.read(4)
         if start == b"PAR1":
             yield parquet_page(file), table
@@ -96,12 +72,12 @@ class Reader:
         else:
             yield text_page(file, self.options), table
 
-    def page(self, page: Page, person: str, table: str | None = None) -> Part:
+    def page(self, page: RawTable, person: str, table: str | None = None) -> ParsedSource:
         part = self._part(page, person, table)
         self.known.learn(part.tables)
         return part
 
-    def _part(self, page: Page, person: str, table: str | None) -> Part:
+    def _part(self, page: RawTable, person: str, table: str | None) -> ParsedSource:
         if not any(cell.strip() for row in page.top for cell in row):
             raise SetteeError(f"{page.name} is empty.")
         header, found = recognised(page, table) or (corners.header_of(page), None)
@@ -115,23 +91,25 @@ class Reader:
         sheet = Sheet(page, header, self.options, tidy.hopes(keys, str(found)))
         if isinstance(found, Source):
             tables = read_export(sheet, found, person)
-            return Part(page.name, tables, found, whose=_stand_in(tables, person))
+            return ParsedSource(page.name, tables, found, owner=_stand_in(tables, person))
         if found == "form":
-            return Part(page.name, google_forms.read_form(sheet), stands_alone=True)
+            return ParsedSource(page.name, google_forms.read_form(sheet), has_own_scale=True)
         titled = tidy.names_by_title(keys)
         if found in ("own ratings", "own watchlist"):
             tables = tidy.read_tidy(sheet, str(found).removeprefix("own "), person)
-            return Part(page.name, tables, stands_alone=True, is_headed_title=titled, whose=person)
+            return ParsedSource(
+                page.name, tables, has_own_scale=True, names_titles=titled, owner=person
+            )
         if found is not None:
-            return Part(page.name, tidy.read_tidy(sheet, found), is_headed_title=titled)
+            return ParsedSource(page.name, tidy.read_tidy(sheet, found), names_titles=titled)
         if "rating" in sheet and not corners.is_grid_beside_a_rating(sheet, self.known):
             lacking = tidy.lacking(page.name, sheet.headings, "ratings")
             raise SetteeError(f"{lacking} If it is a grid: {settle('rows')}")
-        return Part(
-            page.name, grid.read_grid(sheet, self.known), stands_alone=True, is_headed_title=titled
+        return ParsedSource(
+            page.name, grid.read_grid(sheet, self.known), has_own_scale=True, names_titles=titled
         )
 
-    def _is_misnamed(self, page: Page, table: str | None) -> bool:
+    def _is_misnamed(self, page: RawTable, table: str | None) -> bool:
         """A club may call its grid "movies" or "watchlist". Beside other data, names must tell."""
         if table not in ("items", "watchlist") or not any(map(str.strip, chain(*page.top))):
             return False
@@ -168,7 +146,7 @@ def _stand_in(tables: Tables, person: str) -> str | None:
     return person if all((people == person).all() for people in named) else None
 
 
-def _with_films(part: Part) -> Part:
+def _with_films(part: ParsedSource) -> ParsedSource:
     if set(part.tables.frames) != {"items"}:
         return part
-    return part.changed(items=movielens.as_films(part.tables.frames["items"]))
+    return part.with_frames(items=movielens.as_films(part.tables.frames["items"]))

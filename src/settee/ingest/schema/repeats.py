@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.ingest.sheet import Sheet
+from settee.ingest.values.sheet import Sheet
 
 # Unlike the names of a `time` column, these may also hold Netflix or March.
 DATES = (

@@ -11,11 +11,11 @@ from pathlib import Path
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest.delimited import text_page
-from settee.ingest.files import File
-from settee.ingest.options import Options
-from settee.ingest.pages import Page, numbered
-from settee.ingest.sheet import Sheet
+from settee.ingest.formats.delimited import text_page
+from settee.ingest.formats.files import File
+from settee.ingest.formats.table import RawTable, numbered
+from settee.ingest.options import ReadOptions
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath
 
@@ -46,10 +46,10 @@ class _Files:
 
     def table(self, name: str, **headings: str) -> pl.DataFrame:
         """A CSV file's columns, each given as our name=its heading."""
-        page = text_page(File.at(self.folder / name), Options())
+        page = text_page(File.at(self.folder / name), ReadOptions())
         if not page.top:
             raise SetteeError(f"{page.name} is empty.")
-        return self._columns(Sheet(page, 0, Options()), headings)
+        return self._columns(Sheet(page, 0, ReadOptions()), headings)
 
     def words(self, name: str, *columns: str, rest: str | None = None) -> pl.DataFrame:
         """A file with no header: the first words of each line, and the `rest` as a list."""
@@ -59,7 +59,9 @@ class _Files:
         first = {column: words.list.get(n, null_on_oob=True) for n, column in enumerate(columns)}
         cells = lines.to_frame().select(**first, rest=words.list.slice(len(columns)))
         rows = numbered(cells, 1).drop_nulls("0")
-        sheet = Sheet(Page(file.name, [cells.columns], lambda _: rows, exact=True), 0, Options())
+        sheet = Sheet(
+            RawTable(file.name, [cells.columns], lambda _: rows, exact=True), 0, ReadOptions()
+        )
         table = self._columns(sheet, {column: column for column in columns})
         return table.with_columns(sheet.raw("rest").alias(rest)) if rest else table
 

@@ -5,10 +5,10 @@ import polars as pl
 from settee.catalogue.matching import IDENTITY
 from settee.catalogue.titles import YEAR
 from settee.data import Tables
-from settee.ingest.dates import after
-from settee.ingest.sheet import Sheet
 from settee.ingest.sources import Source
 from settee.ingest.sources.base import ENTRY
+from settee.ingest.values.dates import after
+from settee.ingest.values.sheet import Sheet
 
 
 def read_export(sheet: Sheet, source: Source, person: str) -> Tables:

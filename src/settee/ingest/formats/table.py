@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from settee.data import ReadReport
-from settee.ingest.files import File
+from settee.ingest.formats.files import File
 from settee.support.errors import SetteeError, quoted
 
 # The type that the column in each place probably has. One that may hold ids is hoped to be ID.
-Hopes = Mapping[int, pl.DataType]
+DtypeHints = Mapping[int, pl.DataType]
 ID = pl.UInt32()
 LINE = "line"
 TOP_ROWS = 30  # how far down a header may be
@@ -22,7 +22,7 @@ _JSON_DEPTH = 4
 
 
 @dataclass(frozen=True)
-class Page:
+class RawTable:
     """`below(n)` gives the rows under `top[n]`: columns "0", "1"... and each row's LINE.
 
     LINE counts on by rows. Line breaks within cells are added only when an error needs them.
@@ -36,7 +36,7 @@ class Page:
     facts: Mapping[str, Any] = field(default_factory=dict)  # what stands beside JSON rows
     report: ReadReport = field(default_factory=ReadReport)
     # Like `below`, but faster for knowing which columns may hold only numbers.
-    typed_below: Callable[[int, Hopes], pl.DataFrame] | None = None
+    typed_below: Callable[[int, DtypeHints], pl.DataFrame] | None = None
 
     @property
     def file_name(self) -> str:
@@ -56,7 +56,7 @@ def check_cells(name: str, rows: int, columns: int) -> None:
         )
 
 
-def frame_page(frame: Any, name: str) -> Page:
+def frame_page(frame: Any, name: str) -> RawTable:
     """A polars or pandas frame."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
@@ -71,7 +71,7 @@ def frame_page(frame: Any, name: str) -> Page:
         header = [str(label) for label in frame.columns]
         columns = (frame.iloc[:, place] for place in range(len(header)))
         cells = pl.DataFrame({str(place): _series(column) for place, column in enumerate(columns)})
-    return Page(name, [header], lambda _: numbered(cells, 1), "row", exact=True)
+    return RawTable(name, [header], lambda _: numbered(cells, 1), "row", exact=True)
 
 
 def _series(column: Any) -> pl.Series:
@@ -95,14 +95,14 @@ def as_text(value: Any) -> str | None:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def parquet_page(file: File) -> Page:
+def parquet_page(file: File) -> RawTable:
     try:
         return frame_page(pl.read_parquet(file.path or file.read(), glob=False), file.name)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise SetteeError(f"{file.name} is not sound Parquet: {quoted(error)}.") from None
 
 
-def json_page(text: str, name: str) -> Page:
+def json_page(text: str, name: str) -> RawTable:
     """A JSON list of rows, which may stand under `response` and `data`."""
     try:
         rows = json.loads(text)
@@ -119,7 +119,7 @@ def json_page(text: str, name: str) -> Page:
     return records_page(rows, name, facts)
 
 
-def records_page(rows: list[Any], name: str, facts: Mapping[str, Any] | None = None) -> Page:
+def records_page(rows: list[Any], name: str, facts: Mapping[str, Any] | None = None) -> RawTable:
     """A list of mappings. Nested keys are joined by dots."""
     if not all(isinstance(row, Mapping) for row in rows):
         raise SetteeError(f"Each row of {name} must map column names to values.")
@@ -131,7 +131,7 @@ def records_page(rows: list[Any], name: str, facts: Mapping[str, Any] | None = N
         columns = {str(place): [row.get(key) for row in flat] for place, key in enumerate(header)}
         return numbered(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), 1)
 
-    return Page(name, [header], below, "row", facts=facts or {})
+    return RawTable(name, [header], below, "row", facts=facts or {})
 
 
 def _flattened(row: Mapping[Any, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
@@ -143,7 +143,7 @@ def _flattened(row: Mapping[Any, Any], prefix: str, depth: int) -> Iterator[tupl
             yield from _flattened(value, f"{prefix}{as_text(key)}.", depth - 1)
 
 
-def workbook_pages(file: File, parts: list[File]) -> dict[str, Page]:
+def workbook_pages(file: File, parts: list[File]) -> dict[str, RawTable]:
     """A workbook's visible sheets by name. `parts` are the members of its archive."""
     import fastexcel
 
@@ -160,10 +160,10 @@ def workbook_pages(file: File, parts: list[File]) -> dict[str, Page]:
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError) as error:
         raise SetteeError(f"{file.name} is not a sound workbook: {quoted(error)}.") from None
 
-    def page(name: str, cells: pl.DataFrame) -> Page:
+    def page(name: str, cells: pl.DataFrame) -> RawTable:
         top = [[cell or "" for cell in row] for row in cells.head(TOP_ROWS).rows()]
         shown = f"{file.name}, sheet {quoted(name)}" if len(frames) > 1 else file.name
-        return Page(shown, top, lambda row: numbered(cells[row + 1 :], row + 2), "row")
+        return RawTable(shown, top, lambda row: numbered(cells[row + 1 :], row + 2), "row")
 
     return {name: page(name, cells) for name, cells in frames.items()}
 

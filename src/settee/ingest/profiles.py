@@ -6,15 +6,17 @@ from dataclasses import replace
 import polars as pl
 
 from settee.data import Tables
-from settee.ingest.parts import Part
+from settee.ingest.parsed import ParsedSource, people_in
 from settee.support.errors import SetteeError, quoted, unknown
 
 
-def named(parts: list[Part], name: str | None, profile: str | None, path: str) -> list[Part]:
+def named(
+    parts: list[ParsedSource], name: str | None, profile: str | None, path: str
+) -> list[ParsedSource]:
     """These parts with their one person, or the chosen profile, called `name`."""
     if name is None and profile is None:
         return [_with_stand_in_noted(part, path) for part in parts]
-    profiles = people_in([part.tables for part in parts if part.whose is None])
+    profiles = people_in([part.tables for part in parts if part.owner is None])
     by_case = {person.casefold(): person for person in profiles}
     if profile is not None:
         chosen = profile if profile in profiles else by_case.get(profile.casefold())
@@ -37,20 +39,14 @@ def named(parts: list[Part], name: str | None, profile: str | None, path: str) -
     return [
         replace(
             part,
-            tables=_renamed(part.tables, {part.whose: name} if part.whose else names),
-            stands_alone=True,
-            whose=name if part.whose else None,
+            tables=_renamed(part.tables, {part.owner: name} if part.owner else names),
+            has_own_scale=True,
+            owner=name if part.owner else None,
         )
         if name
         else part
         for part in parts
     ]
-
-
-def people_in(tables: list[Tables]) -> list[str]:
-    frames = [frame for some in tables for frame in some.frames.values()]
-    named = [frame["person"].cast(pl.String) for frame in frames if "person" in frame.columns]
-    return pl.concat(named).drop_nulls().unique(maintain_order=True).to_list() if named else []
 
 
 def _renamed(tables: Tables, names: Mapping[str, str]) -> Tables:
@@ -65,18 +61,18 @@ def _renamed(tables: Tables, names: Mapping[str, str]) -> Tables:
     return replace(tables, frames=frames)
 
 
-def only(part: Part, person: str) -> Part:
+def only(part: ParsedSource, person: str) -> ParsedSource:
     """Without other people's rows, and without the titles that only they watched."""
-    if part.whose is not None:
+    if part.owner is not None:
         return part
     for table, frame in part.tables.frames.items():
         if "person" in frame.columns:
             rows = frame.filter(pl.col("person") == person)
             is_counted = table != "people"  # a grid's names are not among its rows
             part = (
-                part.keeping(table, rows, "another profile's")
+                part.keep_rows(table, rows, "another profile's")
                 if is_counted
-                else part.changed(people=rows)
+                else part.with_frames(people=rows)
             )
     if part.source is None:
         return part
@@ -84,12 +80,14 @@ def only(part: Part, person: str) -> Part:
     used = pl.concat(
         [tables["ratings"]["item"], tables["watchlist"]["item"], tables["views"]["series"]]
     )
-    return part.changed(items=tables.frames["items"].filter(pl.col("item").is_in(used.implode())))
+    return part.with_frames(
+        items=tables.frames["items"].filter(pl.col("item").is_in(used.implode()))
+    )
 
 
-def _with_stand_in_noted(part: Part, path: str) -> Part:
-    if part.whose is None:
+def _with_stand_in_noted(part: ParsedSource, path: str) -> ParsedSource:
+    if part.owner is None:
         return part
     kind = f" ({part.source.name})" if part.source else ""
-    note = f"{path}{kind}: its person is called {quoted(part.whose)}. NAME=FILE gives another name."
-    return part.noted(note)
+    note = f"{path}{kind}: its person is called {quoted(part.owner)}. NAME=FILE gives another name."
+    return part.with_note(note)

@@ -10,13 +10,13 @@ import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import Tables
-from settee.ingest import cells
-from settee.ingest.margins import ABOUT_ITEMS, is_margin
+from settee.ingest.formats.table import LINE, TOP_ROWS, RawTable
 from settee.ingest.options import settle
-from settee.ingest.pages import LINE, TOP_ROWS, Page
-from settee.ingest.sheet import Sheet
-from settee.ingest.slips import TOP_MARK
-from settee.ingest.tidy import SPELLINGS
+from settee.ingest.schema.margins import ABOUT_ITEMS, is_margin
+from settee.ingest.schema.tidy import SPELLINGS
+from settee.ingest.schema.validation import TOP_MARK
+from settee.ingest.values import cells
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 
 _CORNERS = {
@@ -76,7 +76,9 @@ def corner(row: list[str]) -> tuple[int, str] | None:
     return next(found, None) if len(filled) > 1 else None
 
 
-def rated_columns(page: Page, header: int, taken: Collection[int], top: float = math.inf) -> int:
+def rated_columns(
+    page: RawTable, header: int, taken: Collection[int], top: float = math.inf
+) -> int:
     """How many columns, other than those `taken`, look like somebody's ratings up to `top`."""
     names, rows = page.top[header], page.top[header + 1 :]
     if page.exact:  # a frame's top is only its header
@@ -87,7 +89,7 @@ def rated_columns(page: Page, header: int, taken: Collection[int], top: float = 
     return sum(any(float(cell.replace(",", ".")) <= top for cell in some) for some in columns)
 
 
-def header_of(page: Page) -> int:
+def header_of(page: RawTable) -> int:
     """The row of names: the fullest with a corner, else the fullest above the numbers."""
     filled = [[cell for cell in row if cell.strip()] for row in page.top]
     left = min((row.index(cell[0]) for row, cell in zip(page.top, filled, strict=True) if cell))

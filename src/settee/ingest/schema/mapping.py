@@ -6,10 +6,11 @@ from typing import Any
 import polars as pl
 
 from settee.data import ReadReport, Tables, as_id
-from settee.ingest import cells, roster
-from settee.ingest.options import Options
-from settee.ingest.pages import as_text, frame_page
-from settee.ingest.sheet import Sheet
+from settee.ingest.formats.table import as_text, frame_page
+from settee.ingest.options import ReadOptions
+from settee.ingest.schema import roster
+from settee.ingest.values import cells
+from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 
 
@@ -27,7 +28,7 @@ def read_mapping(ratings: Mapping[Any, Any], name: str) -> Tables:
     ]
     frame = pl.DataFrame(rows, dict.fromkeys(("person", "item", "rating"), pl.String), orient="row")
     text = frame["rating"]
-    values = Sheet(frame_page(frame, name), 0, Options()).numbers("rating", strict=False)
+    values = Sheet(frame_page(frame, name), 0, ReadOptions()).numbers("rating", strict=False)
     for person, item, rating in frame.filter(
         values.is_null() & text.is_not_null() & (text != "") & ~cells.is_unrated(text)
     ).rows()[:1]:

@@ -3,9 +3,8 @@
 import polars as pl
 
 from settee.data import Tables
-from settee.ingest.parts import Part
-from settee.ingest.people import people_in
-from settee.ingest.slips import TYPED_BY_HAND
+from settee.ingest.parsed import ParsedSource, people_in
+from settee.ingest.schema.validation import TYPED_BY_HAND
 from settee.support.errors import quoted
 
 _MOST_PEOPLE_NOTED = 20
@@ -25,9 +24,9 @@ def lookalikes(tables: Tables) -> list[str]:
     return notes
 
 
-def acquaintance(tables: Tables, parts: list[Part]) -> list[str]:
+def acquaintance(tables: Tables, parts: list[ParsedSource]) -> list[str]:
     """How much is known about each person who brought an export."""
-    people = people_in([part.tables for part in parts if part.source or part.whose])
+    people = people_in([part.tables for part in parts if part.source or part.owner])
     if not 0 < len(people) <= _MOST_PEOPLE_NOTED:
         return []
     ratings, wishes = tables["ratings"], tables["watchlist"].unique()

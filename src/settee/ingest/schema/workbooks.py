@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from settee.ingest import corners, tidy
-from settee.ingest.headers import recognised
-from settee.ingest.pages import Page
+from settee.ingest.formats.table import RawTable
+from settee.ingest.schema import corners, tidy
+from settee.ingest.schema.headers import recognised
 from settee.support.errors import SetteeError, check_choice, quoted
 
 
 def chosen_sheets(
-    name: str, sheets: dict[str, Page], table: str | None, asked: str | None
-) -> Sequence[tuple[Page, str | None]]:
+    name: str, sheets: dict[str, RawTable], table: str | None, asked: str | None
+) -> Sequence[tuple[RawTable, str | None]]:
     """Each sheet to read, and the table that it should hold."""
     if asked is not None and len(sheets) > 1:
         check_choice("sheet", asked, sheets)
@@ -40,14 +40,14 @@ def chosen_sheets(
 
 
 def _with_unread_noted(
-    pages: Sequence[tuple[Page, str]], name: str, unread: list[str]
-) -> Sequence[tuple[Page, str]]:
+    pages: Sequence[tuple[RawTable, str]], name: str, unread: list[str]
+) -> Sequence[tuple[RawTable, str]]:
     (first, table), *rest = pages
     notes = [f"{name}: sheets not read: {quoted(', '.join(unread))}."] if unread else []
     return [(replace(first, report=first.report.note(*notes)), table), *rest]
 
 
-def _looks_like_data(page: Page, table: str | None) -> bool:
+def _looks_like_data(page: RawTable, table: str | None) -> bool:
     if recognised(page, table):
         return True
     header = page.top[corners.header_of(page)]

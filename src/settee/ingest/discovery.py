@@ -12,16 +12,17 @@ from typing import Any
 import polars as pl
 
 from settee.data import SCHEMAS, Dataset, ReadReport, Tables
-from settee.ingest import files
-from settee.ingest.files import File
-from settee.ingest.guides import with_latest_guide
-from settee.ingest.headers import recognised
-from settee.ingest.layouts import read_layout
-from settee.ingest.mapping import read_mapping
-from settee.ingest.pages import frame_page, records_page
-from settee.ingest.parts import Part, Reader, is_xml, table_in
-from settee.ingest.people import named
+from settee.ingest.formats import files
+from settee.ingest.formats.files import File
+from settee.ingest.formats.table import frame_page, records_page
+from settee.ingest.merge.guides import with_latest_guide
+from settee.ingest.parsed import ParsedSource
+from settee.ingest.parsing import Reader, is_xml, table_in
+from settee.ingest.profiles import named
+from settee.ingest.schema.headers import recognised
+from settee.ingest.schema.mapping import read_mapping
 from settee.ingest.sources import Source
+from settee.ingest.sources.benchmarks import read_layout
 from settee.ingest.writing import ALIASES, MANIFEST, stated, tables_of
 from settee.support.errors import SetteeError, quoted
 
@@ -34,7 +35,7 @@ _ANYONES = re.compile(
 )
 
 
-def gather(source: Any, reader: Reader, table: str | None = None) -> list[Part]:
+def gather(source: Any, reader: Reader, table: str | None = None) -> list[ParsedSource]:
     """`table` is the keyword that the source was given under, if any."""
     name = table or "the table"
     if isinstance(source, str | os.PathLike):
@@ -44,7 +45,7 @@ def gather(source: Any, reader: Reader, table: str | None = None) -> list[Part]:
         if not tables.report.read:
             rows = sum(map(len, tables.frames.values()))
             tables = replace(tables, report=tables.report + ReadReport.of(name, rows))
-        return [Part(name, reader.known.learn(tables))]
+        return [ParsedSource(name, reader.known.learn(tables))]
     if isinstance(source, Mapping):
         return [_mapping(source, reader, table)]
     if isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "iloc"):
@@ -71,18 +72,18 @@ def _record(row: Sequence[Any], table: str) -> dict[str, Any]:
     return dict(zip(columns, row, strict=False))
 
 
-def _mapping(source: Mapping[Any, Any], reader: Reader, table: str | None) -> Part:
+def _mapping(source: Mapping[Any, Any], reader: Reader, table: str | None) -> ParsedSource:
     name = table or "the table"
     if table == "groups" and all(isinstance(people, list | tuple) for people in source.values()):
         rows = [{"group": group, "person": one} for group, many in source.items() for one in many]
         page = replace(records_page(rows, name), exact=True)
-        return reader.page(page, "me", table) if rows else Part(name, Tables())
+        return reader.page(page, "me", table) if rows else ParsedSource(name, Tables())
     if table not in (None, "ratings"):
         raise SetteeError(f"Give {table} as a path or a frame.")
-    return Part(name, reader.known.learn(read_mapping(source, name)))
+    return ParsedSource(name, reader.known.learn(read_mapping(source, name)))
 
 
-def _named_path(text: str, reader: Reader, table: str | None) -> list[Part]:
+def _named_path(text: str, reader: Reader, table: str | None) -> list[ParsedSource]:
     """PATH or NAME=PATH, either with #PROFILE after it."""
     name = profile = None
     if not os.path.lexists(text) and (match := re.fullmatch(r"([^=/\\]+)=(.+)", text)):
@@ -94,19 +95,19 @@ def _named_path(text: str, reader: Reader, table: str | None) -> list[Part]:
     return named(parts, name, profile, text)
 
 
-def in_file(file: File, reader: Reader, table: str | None = None) -> list[Part]:
+def in_file(file: File, reader: Reader, table: str | None = None) -> list[ParsedSource]:
     if (members := reader.archived(file)) is not None:
         return _shallowest(files.archive_levels(members), reader, file.name)
     return _joined(reader.file(file, _owner(file), table), file.name)
 
 
-def _folder(path: Path, reader: Reader) -> list[Part]:
+def _folder(path: Path, reader: Reader) -> list[ParsedSource]:
     if (tables := read_layout(path)) is not None:
-        return [Part(str(path), reader.known.learn(tables))]
+        return [ParsedSource(str(path), reader.known.learn(tables))]
     return _shallowest(files.levels(path), reader, str(path))
 
 
-def _shallowest(levels: Iterable[list[File]], reader: Reader, name: str) -> list[Part]:
+def _shallowest(levels: Iterable[list[File]], reader: Reader, name: str) -> list[ParsedSource]:
     """The data nearest the top. That leaves out folders such as Letterboxd's `deleted`."""
     for level in levels:
         if parts := _level(level, reader, name):
@@ -117,7 +118,7 @@ def _shallowest(levels: Iterable[list[File]], reader: Reader, name: str) -> list
     )
 
 
-def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
+def _level(level: list[File], reader: Reader, name: str) -> list[ParsedSource]:
     manifest = next((file for file in level if file.place.name == MANIFEST), None)
     reader = replace(reader, is_alone=False)
     if manifest:
@@ -142,7 +143,7 @@ def _level(level: list[File], reader: Reader, name: str) -> list[Part]:
     if found and found[0].source is None:
         if unread:
             names = quoted(", ".join(file.place.name for file in unread))
-            found[0] = found[0].noted(f"{name}: not read: {names}.")
+            found[0] = found[0].with_note(f"{name}: not read: {names}.")
         if manifest:
             found[0] = replace(found[0], tables=stated(manifest, found[0].tables))
     return found
@@ -179,7 +180,7 @@ def _is_export(file: File, reader: Reader) -> bool:
     return any(kind and isinstance(kind[1], Source) for kind in found)
 
 
-def _joined(parts: list[Part], name: str) -> list[Part]:
+def _joined(parts: list[ParsedSource], name: str) -> list[ParsedSource]:
     """The tidy tables of one folder or workbook share their ids."""
     tidy = [part for part in parts if part.source is None]
     if len(tidy) < 2:
@@ -188,7 +189,7 @@ def _joined(parts: list[Part], name: str) -> list[Part]:
         with_latest_guide(tidy), key=lambda part: set(part.tables.frames) != {"items"}
     )
     tables = reduce(add, (part.tables for part in catalogue_first))
-    return [Part(name, tables), *(part for part in parts if part.source)]
+    return [ParsedSource(name, tables), *(part for part in parts if part.source)]
 
 
 def _owner(file: File) -> str:

@@ -12,9 +12,17 @@ import numpy as np
 import polars as pl
 
 from settee.data import ReadReport
-from settee.ingest.files import File
-from settee.ingest.options import Options
-from settee.ingest.pages import ID, LINE, TOP_ROWS, Hopes, Page, check_cells, json_page
+from settee.ingest.formats.files import File
+from settee.ingest.formats.table import (
+    ID,
+    LINE,
+    TOP_ROWS,
+    DtypeHints,
+    RawTable,
+    check_cells,
+    json_page,
+)
+from settee.ingest.options import ReadOptions
 from settee.support.errors import SetteeError
 from settee.support.threads import over_ranges
 
@@ -42,7 +50,7 @@ class Layout:
 LAYOUTS: list[Layout] = []
 
 
-def text_page(file: File, options: Options) -> Page:
+def text_page(file: File, options: ReadOptions) -> RawTable:
     if (start := plain_start(file, options)) is None:
         return _decoded_page(file, options)
 
@@ -52,7 +60,7 @@ def text_page(file: File, options: Options) -> Page:
         except pl.exceptions.PolarsError:  # the careful reader takes it, or names the line
             return _decoded_page(file, options).below(row)
 
-    def typed_below(row: int, hopes: Hopes) -> pl.DataFrame:
+    def typed_below(row: int, hopes: DtypeHints) -> pl.DataFrame:
         hopes = {place: kind for place, kind in hopes.items() if start.holds(row, place, kind)}
         if ID in hopes.values() and start.has_padded_numbers():
             hopes = {place: kind for place, kind in hopes.items() if kind != ID}
@@ -60,7 +68,9 @@ def text_page(file: File, options: Options) -> Page:
             return start.scan(row, hopes).collect()
         return below(row)
 
-    return Page(file.name, start.top, below, typed_below=None if options.decimal else typed_below)
+    return RawTable(
+        file.name, start.top, below, typed_below=None if options.decimal else typed_below
+    )
 
 
 @dataclass(frozen=True)
@@ -150,7 +160,7 @@ class Start:
 
         return any(over_ranges(found, len(content), 2**19))
 
-    def scan(self, row: int, hopes: Hopes) -> pl.LazyFrame:
+    def scan(self, row: int, hopes: DtypeHints) -> pl.LazyFrame:
         source, separator = self.file.path or self.file.read(), self.dialect.separator
         if len(separator) > 1:
             source, separator = self.file.read().replace(separator.encode(), _UNIT.encode()), _UNIT
@@ -169,7 +179,7 @@ class Start:
         return cells.with_row_index(LINE, first)
 
 
-def plain_start(file: File, options: Options) -> Start | None:
+def plain_start(file: File, options: ReadOptions) -> Start | None:
     if file.size < LARGE or options.encoding:
         return None
     text = file.read(_HEAD).rpartition(b"\n")[0].decode("utf-8-sig", "replace")
@@ -180,7 +190,7 @@ def plain_start(file: File, options: Options) -> Start | None:
     return Start(file, dialect, rows) if len(rows) > TOP_ROWS else None
 
 
-def _decoded_page(file: File, options: Options) -> Page:
+def _decoded_page(file: File, options: ReadOptions) -> RawTable:
     text, report = _decoded(file, options.encoding)
     if _is_json(text) or (file.place.suffix.lower() == ".json" and text.strip()):
         return json_page(text, file.name)
@@ -206,7 +216,7 @@ def _decoded_page(file: File, options: Options) -> Page:
         cells = [pl.Series(str(place), column, pl.String) for place, *column in columns]
         return pl.DataFrame([pl.Series(LINE, numbers, pl.UInt32), *cells])
 
-    return Page(file.name, top, below, report=report)
+    return RawTable(file.name, top, below, report=report)
 
 
 def _decoded(file: File, encoding: str | None) -> tuple[str, ReadReport]:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from settee.ingest.sheet import Column, Sheet
+from settee.ingest.values.sheet import Column, Sheet
 from settee.support.errors import SetteeError, quoted
 
 TOP_MARK = 10

@@ -1,0 +1,1 @@
+"""File formats: from bytes or a frame to a `RawTable` of cells."""

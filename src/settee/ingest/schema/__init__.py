@@ -1,0 +1,1 @@
+"""Table layouts: infer a `ReadPlan` from a `RawTable`, then apply it to get `Tables`."""

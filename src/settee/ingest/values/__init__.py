@@ -1,0 +1,1 @@
+"""Cell values: from raw cells to text, numbers and times."""
