@@ -65,15 +65,21 @@ _SPELLINGS = {
     "imdb": "imdb imdbid",
     "tmdb": "tmdb tmdbid",
     "isbn": "isbn13 isbn",
+    "overview": "overview synopsis plot",
+    "directors": "directors director",
+    "public_rating": "publicrating imdbrating voteaverage",
+    "votes": "votes numvotes votecount",
 }
 SPELLINGS = {column: words.split() for column, words in _SPELLINGS.items()}
 _DESCRIBING = ("title", "year", "genres", "runtime", *AGE_COLUMNS, "imdb", "tmdb", "isbn")
+_TEXTS = ("overview", "cast", "directors", "keywords", "collection", "poster")
+_COUNTS, _TIMES = ("votes", "public_rating"), ("available_from", "available_until")
 _ID_ENDS = ("id", "isbn", "asin")
 _LOGS = ("views", "guide")  # the viewing code counts their incomplete rows
 _OF_A_LOG = ("season", "genres", "age_limit")
 # The columns that a table may have beside its own.
 _BESIDE = {
-    "items": _DESCRIBING,
+    "items": (*_DESCRIBING, *_TEXTS, *_COUNTS, *_TIMES),
     "ratings": _DESCRIBING,
     "groups": ("members",),
     "views": (*_OF_A_LOG, "length"),
@@ -313,7 +319,9 @@ def _catalogue(
 def described(sheet: Sheet, place: int, name: str) -> pl.Series:
     """A catalogue column: numbers if it holds only numbers, else text."""
     values = sheet.raw(place)
-    if name in ("title", "genres", "imdb", "tmdb", "isbn") or values.dtype.is_nested():
+    if name in _TIMES:
+        return sheet.times(place)
+    if name in ("title", "genres", "imdb", "tmdb", "isbn", *_TEXTS) or values.dtype.is_nested():
         text = sheet.text(place)
         if name == "genres" and sheet.headings[place].strip().endswith(":token_seq"):
             return text.str.replace_all(" +", "|")

@@ -24,6 +24,9 @@ def ratings_or_list(sheet: Sheet) -> Columns:
         "kind": where(~is_type("mini"), kind, None),  # film sites list mini-series as films
         "genres": sheet.text("Genres").str.replace_all(", *", "|"),
         "runtime": sheet.numbers("Runtime", strict=False),
+        "directors": sheet.text("Directors").str.replace_all(", *", "|"),
+        "votes": sheet.numbers("Num Votes", strict=False),
+        "public_rating": sheet.numbers("IMDb Rating", strict=False),
         "rating": rating,
         "time": sheet.times(sheet.first("Date Rated", "Created"), per=[ids]),
         "wanted": rating.is_null() & ("Position" in sheet),
