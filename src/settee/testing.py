@@ -1,4 +1,4 @@
-"""The contracts of models and strategies, as checks to call from your own tests."""
+"""Contract tests for your own models and strategies."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +24,7 @@ __all__ = ["check_model", "check_strategy"]
 def check_model(model: str | Model, data: Dataset | None = None) -> None:
     """Raise an AssertionError that says how `model` breaks the contract, if it does.
 
-    It is tried on `data`, or else on small generated data sets of every awkward kind.
+    It is tried on `data`, or else on small generated data sets that cover the edge cases.
 
     >>> check_model("popular")
     """
@@ -76,7 +76,7 @@ def _check_scorer(model: Model, data: Dataset) -> None:
     same(at_once, scores, err_msg="Scores differ when several threads ask at once.")
     if (ratings := scorer.rate(profiles)) is not None:
         _checked(ratings, profiles)
-    if (blended := _blend_of_all(scorer, profiles)) is not None:
+    if (blended := _blend_evenly(scorer, profiles)) is not None:
         same(blended[0], scores.mean(axis=0), err_msg="blend must equal mix @ score.")
     again = fit_scorer(model, data, seed=0).score(profiles)
     same(again, scores, err_msg="The same seed must give the same scores.")
@@ -89,7 +89,7 @@ def _checked(scores: Floats, profiles: Profiles) -> Floats:
     return scores.copy()
 
 
-def _blend_of_all(scorer: Scorer, profiles: Profiles) -> Floats | None:
+def _blend_evenly(scorer: Scorer, profiles: Profiles) -> Floats | None:
     from scipy.sparse import csr_array
 
     mix = csr_array(np.full((1, len(profiles)), 1 / len(profiles), np.float32))

@@ -23,7 +23,7 @@ def either_solver(request, monkeypatch):
 
 
 def start(data, width, seed):
-    return ridge.first_vectors((len(data.people), len(data.items)), width, seed)[1][:, :width]
+    return ridge.initial_factors((len(data.people), len(data.items)), width, seed)[1][:, :width]
 
 
 @patched_once
@@ -67,7 +67,7 @@ def test_als_does_not_shrink_a_few_long_profiles_to_nothing():
 def test_unchanged_people_are_not_folded_in_again(films, model, monkeypatch):
     scorer = model.fit(films)
     folded = scorer.score(strangers(films.profiles))
-    monkeypatch.delattr(ridge.Regressions, "solve")
+    monkeypatch.delattr(ridge.RidgeProblems, "solve")
     assert_allclose(scorer.score(films.profiles), folded, atol=1e-4)
 
 

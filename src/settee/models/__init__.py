@@ -1,4 +1,4 @@
-"""Models turn a Dataset into a Scorer of profiles. Importing them does not import numba."""
+"""Single-user recommendation models, which score the items for each member of a group."""
 
 from settee.models.als import ALS
 from settee.models.auto import Auto

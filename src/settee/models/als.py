@@ -1,4 +1,4 @@
-"""Alternating least squares on what people chose (Hu, Koren & Volinsky 2008)."""
+"""Alternating least squares for implicit feedback (Hu, Koren & Volinsky 2008)."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -25,9 +25,9 @@ _ROUNDING = 1e-7  # keeps a single-precision Gram matrix positive definite
 @MODELS.register("als")
 @dataclass(frozen=True)
 class ALS:
-    """Factors that tell what each person chose from what they did not; better rated counts more.
+    """Weighted matrix factorisation of who chose what. A higher rating gives more confidence.
 
-    `alpha` and `regularization` are worked out from the data unless they are given.
+    `alpha` and `regularization` default to values estimated from the data.
     """
 
     factors: int = 32
@@ -45,7 +45,7 @@ class ALS:
         return ALSScorer(popularity(data), factors, fingerprints(data.profiles), data.scale)
 
     def factorise(self, chosen: Sparse, seed: int = 0) -> "Factors":
-        """Factors of a float32 CSR matrix. A cell's confidence is 1 + alpha x its value."""
+        """Factorise a float32 CSR matrix. A cell's confidence is 1 + alpha x its value."""
         height, width = chosen.shape
         total = max(float(chosen.data.sum()), 1.0)
         alpha = 0.2 * height * width / total if self.alpha is None else self.alpha
@@ -55,7 +55,7 @@ class ALS:
             singular = (chosen.nnz + alpha * total) / sqrt(max(height * width, 1))
             penalty = max(min(0.25 * chosen.nnz / max(height, 1), 0.2 * singular), 1e-4)
         count = max(min(self.factors, height, width), 1)
-        rows, columns = map(_Side, ridge.first_vectors(chosen.shape, count, seed))
+        rows, columns = map(_Side, ridge.initial_factors(chosen.shape, count, seed))
         by_row, by_column = in_parallel(
             lambda matrix: _regressions(matrix.tocsr(), alpha), (chosen, chosen.T)
         )
@@ -63,7 +63,7 @@ class ALS:
             _half_sweep(by_row, rows, columns, penalty, ridge.QUICK_STEPS)
             _half_sweep(by_column, columns, rows, penalty, ridge.QUICK_STEPS)
         _half_sweep(by_row, rows, columns, penalty, ridge.FINAL_STEPS)
-        return Factors(rows.turned[:, :count].copy(), columns.turned[:, :count].copy(), alpha)
+        return Factors(rows.whitened[:, :count].copy(), columns.whitened[:, :count].copy(), alpha)
 
 
 @stored("als-factors")
@@ -76,7 +76,7 @@ class Factors:
     alpha: float
 
     def fold_in(self, chosen: Sparse) -> Floats:
-        """The factors of any rows, with the columns held still."""
+        """Solve for the factors of new rows, with the column factors fixed."""
         return _regressions(chosen, self.alpha).solve(self.columns)
 
 
@@ -87,54 +87,54 @@ class ALSScorer(LinearScorer):
     fingerprints: Ints
     scale: Scale
 
-    def describe(self, profiles: Profiles) -> Floats:
+    def encode(self, profiles: Profiles) -> Floats:
         def fold_in(changed: Profiles) -> Floats:
             return self.factors.fold_in(strengths(changed, self.scale))
 
         return cached_or_fold_in(profiles, self.fingerprints, self.factors.rows, fold_in)
 
-    def project(self, descriptions: Floats, items: Columns) -> Floats:
-        return descriptions @ self.factors.columns[items].T
+    def decode(self, encoded: Floats, items: Columns) -> Floats:
+        return encoded @ self.factors.columns[items].T
 
 
-def _regressions(chosen: Sparse, alpha: float) -> ridge.Regressions:
+def _regressions(chosen: Sparse, alpha: float) -> ridge.RidgeProblems:
     extra = np.float32(alpha) * chosen.data
-    return ridge.Regressions(chosen, extra, 1 + extra, np.ones(chosen.shape[0], np.float32))
+    return ridge.RidgeProblems(chosen, extra, 1 + extra, np.ones(chosen.shape[0], np.float32))
 
 
 @one_blas_thread()
 def _half_sweep(
-    regressions: ridge.Regressions, moving: "_Side", still: "_Side", penalty: float, steps: int
+    regressions: ridge.RidgeProblems, free: "_Side", fixed: "_Side", penalty: float, steps: int
 ) -> None:
-    """Refine `moving` with `still` held.
+    """Update the factors of the `free` side, with the other side fixed.
 
-    The empty cells add the same matrix to every row's equations. In the basis that makes it the
-    identity, a step costs only what the row's own cells do, and converges sooner.
+    Unobserved cells add the same Gram matrix to every row's normal equations. Whitening makes it
+    the identity, so a conjugate-gradient step reads only the row's nonzeros and converges sooner.
     """
-    gram = still.gram + (penalty + _ROUNDING * still.gram.trace()) * np.eye(len(still.gram))
+    gram = fixed.gram + (penalty + _ROUNDING * fixed.gram.trace()) * np.eye(len(fixed.gram))
     root = np.linalg.cholesky(gram)
     root, inverse = root.astype(np.float32), np.linalg.inv(root).astype(np.float32)
-    offsets = np.zeros(len(still.vectors), np.float32)
+    offsets = np.zeros(len(fixed.vectors), np.float32)
 
     def whiten(start: int, stop: int) -> None:
-        np.matmul(still.vectors[start:stop], inverse.T, out=still.turned[start:stop])
+        np.matmul(fixed.vectors[start:stop], inverse.T, out=fixed.whitened[start:stop])
 
     def refine(rows: slice) -> Floats:
-        turned, vectors = moving.turned[rows], moving.vectors[rows]
-        np.matmul(vectors, root, out=turned)
-        regressions.refine(rows, turned, still.turned, offsets, steps)
-        np.matmul(turned, inverse, out=vectors)
+        whitened, vectors = free.whitened[rows], free.vectors[rows]
+        np.matmul(vectors, root, out=whitened)
+        regressions.refine(rows, whitened, fixed.whitened, offsets, steps)
+        np.matmul(whitened, inverse, out=vectors)
         return vectors.T @ vectors
 
-    over_ranges(whiten, len(still.vectors), _ROWS_A_JOB)
-    moving.gram = sum(in_parallel(refine, regressions.jobs), np.zeros_like(gram))
+    over_ranges(whiten, len(fixed.vectors), _ROWS_A_JOB)
+    free.gram = sum(in_parallel(refine, regressions.jobs), np.zeros_like(gram))
 
 
 class _Side:
-    """The vectors of the rows, or of the columns, while they are being fitted."""
+    """The row factors or the column factors during a fit, with their Gram matrix."""
 
     def __init__(self, vectors: Floats) -> None:
         self.vectors = vectors
-        self.turned = aligned_zeros(vectors.shape)  # in the basis of the last half sweep
+        self.whitened = aligned_zeros(vectors.shape)  # in the basis of the last half sweep
         with one_blas_thread():
             self.gram: Floats = (vectors.T @ vectors).astype(np.float64)

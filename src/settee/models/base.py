@@ -1,4 +1,4 @@
-"""What a model is: options that fit to a Dataset, and give a scorer of profiles."""
+"""The model interfaces: a `Model` holds options, and fitting it gives a `Scorer`."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, Protocol
@@ -19,19 +19,19 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
-        """What to rank by: higher is better. An item's score does not depend on `items`."""
+        """Ranking scores: higher is better. An item's score does not depend on `items`."""
 
     def rate(self, profiles: Profiles, items: Columns = ALL) -> Floats | None:
         """Predicted ratings, unclipped; None if this model only ranks."""
         return self.score(profiles, items) if self.on_scale else None
 
     def blend(self, profiles: Profiles, mix: Sparse, items: Columns = ALL) -> Floats | None:
-        """`mix @ score(profiles, items)`, if the model has a faster way to it; else None."""
+        """A fast path for `mix @ score(profiles, items)`; None if the model has none."""
         return None
 
 
 class Model(Protocol):
-    """A frozen dataclass of options."""
+    """An unfitted model: a frozen dataclass of its hyperparameters."""
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer: ...
 

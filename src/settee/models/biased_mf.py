@@ -1,4 +1,4 @@
-"""Predicted ratings from a mean, two biases and a product of factors."""
+"""Biased matrix factorisation: a global mean, person and item biases, and latent factors."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
 _BASE_RIDGE = 5.0
-_BIAS_INPUT = 1.5  # what a bias is multiplied by; above 1, biases are held back less than factors
+_BIAS_INPUT = 1.5  # the bias's constant input; above 1, biases are regularised less than factors
 
 
 @MODELS.register("biased-mf")
@@ -44,7 +44,7 @@ class BiasedMF:
         spread = spread or 1.0
         ratings = _standardised(rated, mean, spread)
         width = 1 + min(self.factors, *ratings.shape)
-        people, items = ridge.first_vectors(ratings.shape, width, seed)
+        people, items = ridge.initial_factors(ratings.shape, width, seed)
         items[:, 0] = 0
         by_person, by_item = in_parallel(
             lambda matrix: _regressions(matrix.tocsr(), self.regularization), (ratings, ratings.T)
@@ -84,6 +84,7 @@ class RatingFactors(Scorer):
         return ratings
 
     def vectors(self, profiles: Profiles) -> Floats:
+        """Each profile's bias and factors."""
         return cached_or_fold_in(profiles, self.fingerprints, self.people, self._fold_in)
 
     def _fold_in(self, profiles: Profiles) -> Floats:
@@ -95,23 +96,23 @@ def _standardised(rated: Profiles, mean: float, spread: float) -> Sparse:
     return rated.matrix((rated.ratings - mean) / spread)
 
 
-def _regressions(ratings: Sparse, regularization: float) -> ridge.Regressions:
+def _regressions(ratings: Sparse, regularization: float) -> ridge.RidgeProblems:
     ridges = (_BASE_RIDGE + regularization * np.diff(ratings.indptr)).astype(np.float32)
-    return ridge.Regressions(ratings, np.ones_like(ratings.data), ratings.data, ridges)
+    return ridge.RidgeProblems(ratings, np.ones_like(ratings.data), ratings.data, ridges)
 
 
 def _as_inputs(vectors: Floats) -> tuple[Floats, Floats]:
-    """One side as the other's regressions see it: a constant in place of its biases, and those."""
+    """Split factors into regression inputs, with a constant in the bias column, and the biases."""
     inputs = aligned_zeros(vectors.shape)
     inputs[:] = vectors
     inputs[:, 0] = _BIAS_INPUT
     return inputs, _BIAS_INPUT * vectors[:, 0]
 
 
-def _half_sweep(regressions: ridge.Regressions, moving: Floats, still: Floats, steps: int) -> None:
-    inputs, biases = _as_inputs(still)
+def _half_sweep(regressions: ridge.RidgeProblems, free: Floats, fixed: Floats, steps: int) -> None:
+    inputs, biases = _as_inputs(fixed)
 
     def refine(rows: slice) -> None:
-        regressions.refine(rows, moving[rows], inputs, biases, steps)
+        regressions.refine(rows, free[rows], inputs, biases, steps)
 
     list(in_parallel(refine, regressions.jobs))

@@ -7,7 +7,7 @@ import numpy as np
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.linalg.inverse import invert
-from settee.models.linalg.layout import unsigned
+from settee.models.linalg.layout import unsigned_indices
 from settee.models.linalg.matmul import sparse_matmul
 from settee.models.linear import LinearScorer
 from settee.models.memory import check_memory
@@ -17,7 +17,7 @@ from settee.support.errors import SetteeError, check_range
 from settee.support.stored import stored
 from settee.support.threads import over_ranges
 
-_WORTH_COMPILING = 3_000_000  # pairs of cells; scipy counts fewer before numba would load
+_WORTH_COMPILING = 3_000_000  # co-occurrences; below this, scipy finishes before numba loads
 _ROWS_A_JOB = 256
 
 
@@ -41,7 +41,7 @@ class EASE:
         shares = popularity(data)
         kept = np.sort(np.argsort(-shares, kind="stable")[: self.items])
         kept = kept[shares[kept] > 0]
-        weights = ease_weights(_chosen(data.profiles, kept), self.regularization)
+        weights = ease_weights(_interactions(data.profiles, kept), self.regularization)
         return EASEScorer(shares, kept, weights)
 
 
@@ -51,22 +51,22 @@ class EASEScorer(LinearScorer):
     kept: Ints  # the items that have weights; the others score 0
     weights: Floats
 
-    def describe(self, profiles: Profiles) -> Sparse:
-        return _chosen(profiles, self.kept)
+    def encode(self, profiles: Profiles) -> Sparse:
+        return _interactions(profiles, self.kept)
 
-    def project(self, descriptions: Sparse, items: Columns) -> Floats:
+    def decode(self, encoded: Sparse, items: Columns) -> Floats:
         if len(self.kept) == len(self.popularity):
-            return sparse_matmul(descriptions, self.weights, items)
+            return sparse_matmul(encoded, self.weights, items)
         places = np.full(len(self.popularity), -1)
         places[self.kept] = np.arange(len(self.kept))
         places = places[items]
-        scores = np.zeros((descriptions.shape[0], len(places)), np.float32)
-        scores[:, places >= 0] = sparse_matmul(descriptions, self.weights, places[places >= 0])
+        scores = np.zeros((encoded.shape[0], len(places)), np.float32)
+        scores[:, places >= 0] = sparse_matmul(encoded, self.weights, places[places >= 0])
         return scores
 
 
 def ease_weights(chosen: Sparse, regularization: float) -> Floats:
-    """Columns x columns, for a CSR matrix of ones. A row's scores are `row @ weights`."""
+    """EASE's item-to-item weights for a binary CSR matrix. A row's scores are `row @ weights`."""
     height, width = chosen.shape
     by_people = 2 * height < width
     check_memory(
@@ -75,7 +75,7 @@ def ease_weights(chosen: Sparse, regularization: float) -> Floats:
         "Keep only the most popular ones, as in ease:items=10000, or use als or item-knn.",
     )
     if by_people:
-        weights = _through_rows(chosen, regularization)
+        weights = _woodbury_precision(chosen, regularization)
     else:
         weights = _precision(chosen, regularization)
     factors = -1 / weights.diagonal()
@@ -88,7 +88,7 @@ def ease_weights(chosen: Sparse, regularization: float) -> Floats:
     return weights
 
 
-def _chosen(profiles: Profiles, kept: Ints) -> Sparse:
+def _interactions(profiles: Profiles, kept: Ints) -> Sparse:
     return profiles.matrix() if len(kept) == profiles.width else profiles.matrix()[:, kept]
 
 
@@ -105,8 +105,8 @@ def _precision(chosen: Sparse, regularization: float) -> Floats:
     return gram
 
 
-def _through_rows(chosen: Sparse, regularization: float) -> Floats:
-    """A multiple of `_precision`, by Woodbury's identity: a far smaller inverse if rows are few."""
+def _woodbury_precision(chosen: Sparse, regularization: float) -> Floats:
+    """`_precision` up to a factor, by the Woodbury identity, which inverts only rows x rows."""
     columns = chosen.T.tocsr()
     precision = _precision(columns, regularization)
     parts = over_ranges(lambda start, stop: columns[start:stop] @ precision, columns.shape[0], 1024)
@@ -122,7 +122,7 @@ def _through_rows(chosen: Sparse, regularization: float) -> Floats:
 
 
 def _gram(chosen: Sparse) -> Floats:
-    """X'X, at least up to the diagonal."""
+    """The Gram matrix X'X. Only its lower triangle is sure to be filled."""
     width = chosen.shape[1]
     if np.square(np.diff(chosen.indptr), dtype=float).sum() < _WORTH_COMPILING:
         small: Floats = (chosen.T @ chosen).toarray(order="C")
@@ -130,7 +130,7 @@ def _gram(chosen: Sparse) -> Floats:
     from settee.models.kernels.gram import count_pairs
 
     gram = np.zeros((width, width), np.float32)
-    cells = unsigned(chosen if chosen.has_sorted_indices else chosen.sorted_indices())
+    cells = unsigned_indices(chosen if chosen.has_sorted_indices else chosen.sorted_indices())
     rows_in_cache = max(32, (1 << 18) // width)
     over_ranges(lambda start, stop: count_pairs(*cells, gram, start, stop), width, rows_in_cache)
     return gram

@@ -1,4 +1,4 @@
-"""Models written elsewhere. They need not subclass anything, and what they give is checked."""
+"""Adapts third-party models, which need no base class, and validates their output."""
 
 from dataclasses import dataclass
 from inspect import Parameter, signature
@@ -24,7 +24,7 @@ def fit_scorer(model: Model, data: Dataset, seed: int = 0) -> Scorer:
             f"{type(model).__name__}.fit must give an object with a score(profiles, items) "
             f"method, and a {type(fitted).__name__} has none."
         )
-    return Checked(fitted, data.scale.midpoint)
+    return ExternalScorer(fitted, data.scale.midpoint)
 
 
 def _takes_seed(model: Model) -> bool:
@@ -34,8 +34,8 @@ def _takes_seed(model: Model) -> bool:
 
 @stored("outside-scorer")
 @dataclass(frozen=True, eq=False)
-class Checked(Scorer):
-    """Hands an outside scorer item numbers, and takes back anything that is like an array.
+class ExternalScorer(Scorer):
+    """Wraps a third-party scorer: passes it item numbers, and converts its result to float32.
 
     NaN means no opinion: such an item ranks last, or is rated at the profile's mean.
     """
@@ -48,7 +48,7 @@ class Checked(Scorer):
         return bool(getattr(self.inner, "on_scale", False))
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
-        scores = self._complete("score", profiles, items)
+        scores = self._call_and_fill("score", profiles, items)
         if scores is None:
             raise SetteeError(f"{type(self.inner).__name__}.score gave None, not an array.")
         return scores
@@ -56,18 +56,18 @@ class Checked(Scorer):
     def rate(self, profiles: Profiles, items: Columns = ALL) -> Floats | None:
         if self.on_scale:
             return self.score(profiles, items)
-        return self._complete("rate", profiles, items) if hasattr(self.inner, "rate") else None
+        return self._call_and_fill("rate", profiles, items) if hasattr(self.inner, "rate") else None
 
     def blend(self, profiles: Profiles, mix: Sparse, items: Columns = ALL) -> Floats | None:
         return self.inner.blend(profiles, mix, items) if isinstance(self.inner, Scorer) else None
 
-    def _complete(self, method: str, profiles: Profiles, items: Columns) -> Floats | None:
+    def _call_and_fill(self, method: str, profiles: Profiles, items: Columns) -> Floats | None:
         numbers = np.arange(profiles.width)
-        answer = self._ask(method, profiles, numbers[items])
+        answer = self._call(method, profiles, numbers[items])
         if answer is None or np.isfinite(answer).all():
             return answer
         # The filler comes from the whole catalogue, so that it does not depend on `items`.
-        everything: Any = answer if items is ALL else self._ask(method, profiles, numbers)
+        everything: Any = answer if items is ALL else self._call(method, profiles, numbers)
         whole = np.ma.masked_invalid(everything)
         if self.on_scale or method == "rate":
             filler = whole.mean(axis=1).filled(self.midpoint)
@@ -76,7 +76,7 @@ class Checked(Scorer):
             filler = (lowest - 0.01 * np.maximum(highest - lowest, abs(lowest))).filled(0)
         return np.where(np.isfinite(answer), answer, filler[:, None]).astype(np.float32)
 
-    def _ask(self, method: str, profiles: Profiles, items: Ints) -> Floats | None:
+    def _call(self, method: str, profiles: Profiles, items: Ints) -> Floats | None:
         answer = getattr(self.inner, method)(profiles, items)
         if answer is None:
             return None

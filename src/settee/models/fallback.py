@@ -1,4 +1,4 @@
-"""Ratings to show, and for thresholds to read, beside a model that only ranks."""
+"""Predicted ratings, for display and for thresholds, when the main model only ranks."""
 
 from dataclasses import dataclass
 
@@ -17,13 +17,13 @@ def fallback_ratings(data: Dataset, scorer: Scorer) -> Scorer:
     anyone = data.profiles.take(np.arange(min(len(data.people), 1)))
     if scorer.on_scale or scorer.rate(anyone, np.zeros(1, np.intp)) is not None:
         return scorer
-    return Chances(scorer) if data.feedback == "consumed" else BiasedMF(iterations=5).fit(data)
+    return LogisticScores(scorer) if data.is_binary else BiasedMF(iterations=5).fit(data)
 
 
 @stored("chances")
 @dataclass(frozen=True, eq=False)
-class Chances(Scorer):
-    """Each profile's scores from 0 to 1: a logistic curve that gives its mean score one half."""
+class LogisticScores(Scorer):
+    """Maps each profile's scores to the range 0 to 1, by the logistic of their z-scores."""
 
     on_scale = True
 
@@ -32,7 +32,7 @@ class Chances(Scorer):
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         scores = self.scorer.score(profiles)
         spread = scores.std(axis=1, keepdims=True)
-        spread[spread <= 1e-6 * abs(scores[:, :1])] = np.inf  # all alike
+        spread[spread <= 1e-6 * abs(scores[:, :1])] = np.inf  # constant scores all map to 0.5
         standard = (take_columns(scores, items) - scores.mean(axis=1, keepdims=True)) / spread
         chances: Floats = 0.5 + 0.5 * np.tanh(standard / 2)
         return chances

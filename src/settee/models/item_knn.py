@@ -1,4 +1,4 @@
-"""Item-based collaborative filtering: more like what you liked."""
+"""Item-based collaborative filtering with cosine similarity."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from settee.data import Dataset, Profiles, Scale
 from settee.models.base import MODELS, Scorer
 from settee.models.linalg.layout import take_columns
-from settee.models.linalg.neighbours import Search, unpack
+from settee.models.linalg.neighbours import NeighbourSearch, unpack
 from settee.models.linear import LinearScorer, strengths
 from settee.models.popular import popularity
 from settee.support.arrays import Columns, Floats, Sparse, offsets
@@ -18,10 +18,10 @@ from settee.support.stored import stored
 @MODELS.register("item-knn")
 @dataclass(frozen=True)
 class ItemKNN:
-    """An item scores its cosines with those of its `k` nearest items that are in the profile.
+    """Scores an item by its similarity to those of its `k` nearest items that are in the profile.
 
-    Cosines are of who chose what. Better rated items have more say, and every profile's items
-    have the same say in all.
+    Similarity is the cosine of the binary interaction vectors. The profile's items are weighted by
+    rating, and the weights sum to 1.
     """
 
     k: int = 100
@@ -35,7 +35,7 @@ class ItemKNN:
         profiles = data.profiles
         lengths = np.sqrt(np.bincount(profiles.items, minlength=profiles.width).clip(min=1))
         by_person = profiles.matrix((1 / lengths)[profiles.items])
-        keys = Search(by_person.T.tocsr(), by_person).all_nearest(self.k, "items")
+        keys = NeighbourSearch(by_person.T.tocsr(), by_person).all_nearest(self.k, "items")
         others, cosines = unpack(keys[keys > 0])
         starts = offsets(np.count_nonzero(keys, axis=1)).astype(np.int32)
         similar = csr_array((cosines, others.view(np.int32), starts), (profiles.width,) * 2)
@@ -48,12 +48,12 @@ class ItemNeighbours(LinearScorer):
     similar: Sparse  # column j holds the cosines of item j's nearest
     scale: Scale
 
-    def describe(self, profiles: Profiles) -> Sparse:
+    def encode(self, profiles: Profiles) -> Sparse:
         is_neighbour = self.similar.indptr[profiles.items + 1] > self.similar.indptr[profiles.items]
         voting = profiles.keep(is_neighbour)
         votes = strengths(voting, self.scale)
         votes.data /= votes.sum(axis=1)[voting.rows]
         return votes
 
-    def project(self, descriptions: Sparse, items: Columns) -> Floats:
-        return take_columns((descriptions @ self.similar).toarray(), items)
+    def decode(self, encoded: Sparse, items: Columns) -> Floats:
+        return take_columns((encoded @ self.similar).toarray(), items)

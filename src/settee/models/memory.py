@@ -1,11 +1,11 @@
-"""A model that cannot fit in memory says so before it tries."""
+"""Checks free memory before a large allocation, to fail with advice and not be killed."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from settee.support.errors import SetteeError
 
-_SMALL = 64 << 20  # bytes that are not worth asking about
+_SMALL = 64 << 20  # bytes; smaller allocations are not checked
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -23,12 +23,12 @@ def free_memory() -> int:
 
     process = psutil.Process()
     used = process.memory_info()
-    rooms = [psutil.virtual_memory().available]
+    available_bytes = [psutil.virtual_memory().available]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no such file, or "max"
-            rooms.append(int(Path(path).read_text()) - used.rss)
+            available_bytes.append(int(Path(path).read_text()) - used.rss)
     if hasattr(process, "rlimit"):
         limit, _ = process.rlimit(psutil.RLIMIT_AS)
         if limit != psutil.RLIM_INFINITY:
-            rooms.append(limit - used.vms)
-    return int(max(min(rooms), 0))
+            available_bytes.append(limit - used.vms)
+    return int(max(min(available_bytes), 0))

@@ -1,4 +1,4 @@
-"""The same answer for everyone, which is also every model's answer to an empty profile."""
+"""The popularity baseline, which the ranking models also use for an empty profile."""
 
 from dataclasses import dataclass
 
@@ -10,13 +10,13 @@ from settee.support.arrays import ALL, Columns, Floats, Sparse
 from settee.support.errors import check_choice
 from settee.support.stored import stored
 
-_ENOUGH_HISTORY = 100  # rows; fewer say less about an item than its people do
+_ENOUGH_HISTORY = 100  # rows of group history; with fewer, people's rows are counted
 
 
 @MODELS.register("popular")
 @dataclass(frozen=True)
 class Popular:
-    """Items by how often people, or groups, have chosen them."""
+    """Ranks items by how often people, or groups, have chosen them."""
 
     among: str = "auto"
 

@@ -1,4 +1,4 @@
-"""Scores worked out elsewhere, as a table of person, item and score."""
+"""A model of precomputed scores, given as a table of person, item and score."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from settee.support.stored import stored
 
 @dataclass(frozen=True, eq=False)
 class ScoreTable:
-    """`source` is anything that `settee.read` takes as ratings: a file, a frame or a mapping.
+    """Precomputed scores from a file, a frame or a mapping, as `settee.read` takes ratings.
 
     With `ratings=True` the scores are predicted ratings, and a missing one is that person's mean.
     Otherwise they only rank, and a missing one ranks last. Whoever has no rows, such as a guest,
@@ -37,7 +37,7 @@ class ScoreTable:
             )
         above = np.bincount(table.items, scores - fillers[table.rows], table.width)
         prior = fillers[counts > 0].mean() + above / np.count_nonzero(counts)
-        kind = ListedRatings if self.ratings else ListedScores
+        kind = TableRatings if self.ratings else TableScorer
         return kind(table, fillers.astype(np.float32), prior.astype(np.float32))
 
 
@@ -57,10 +57,10 @@ class ScoreFile:
 
 @stored("score-table")
 @dataclass(frozen=True, eq=False)
-class ListedScores(Scorer):
+class TableScorer(Scorer):
     table: Profiles  # row p is person p
-    fillers: Floats  # for each person
-    prior: Floats  # for each item
+    fillers: Floats  # each person's score for an item that the table omits
+    prior: Floats  # each item's score for someone who is not in the table
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         known = np.flatnonzero((profiles.people >= 0) & (profiles.people < len(self.table)))
@@ -74,7 +74,7 @@ class ListedScores(Scorer):
 
 @stored("rating-table")
 @dataclass(frozen=True, eq=False)
-class ListedRatings(ListedScores):
+class TableRatings(TableScorer):
     on_scale = True
 
 
@@ -88,7 +88,7 @@ def _read(source: Any, data: Dataset) -> Profiles:
     numbers = [ids.encode(rows[ids.kind]) for ids in (data.people, data.items)]
     for ids, found in zip((data.people, data.items), numbers, strict=True):
         if (found < 0).any():
-            stranger = rows[ids.kind].filter(found < 0).min()
-            raise unknown(f"{ids.kind} in the table of scores", stranger, ids.numbers)
+            missing = rows[ids.kind].filter(found < 0).min()
+            raise unknown(f"{ids.kind} in the table of scores", missing, ids.numbers)
     shape = len(data.people), len(data.items)
     return Profiles.of(numbers[0], numbers[1], rows["rating"].to_numpy(), shape)

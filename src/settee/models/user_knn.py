@@ -12,7 +12,7 @@ from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.fold_in import cached_or_fold_in, fingerprints
 from settee.models.linalg.layout import row_sums, take_columns
-from settee.models.linalg.neighbours import Search, unpack
+from settee.models.linalg.neighbours import NeighbourSearch, unpack
 from settee.models.popular import popularity
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse
 from settee.support.errors import check_choice, check_range
@@ -26,9 +26,9 @@ _DAMPING = 20  # ratings at the overall mean, added to each item's for an empty 
 @MODELS.register("user-knn")
 @dataclass(frozen=True)
 class UserKNN:
-    """A person's mean, plus the weighted mean of how far similar people rated above their own.
+    """Predicts a person's mean rating plus the weighted mean of their neighbours' deviations.
 
-    `neighbours=fixed` asks the `k` most similar people; `per-item`, the `k` most similar among
+    `neighbours=fixed` uses the `k` most similar people; `per-item`, the `k` most similar among
     those who rated the item. Only positive similarities count.
     """
 
@@ -42,7 +42,7 @@ class UserKNN:
         check_choice("kind of neighbours", self.neighbours, ("per-item", "fixed"))
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer:
-        rated = data.feedback != "consumed"
+        rated = not data.is_binary
         kind = NeighbourRatings if rated else NeighbourVotes
         k = max(min(self.k, len(data.people)), 1)
         rows, norms = _unit_rows(data.profiles, centred=rated)
@@ -58,7 +58,7 @@ class UserKNN:
             by_rarity = np.argsort(np.diff(by_column.indptr), kind="stable")
             by_column, column_of = by_column[by_rarity], np.argsort(by_rarity).astype(np.int32)
             rows = by_column.T.tocsr()
-        search = Search(rows, by_column, pearson)
+        search = NeighbourSearch(rows, by_column, pearson)
         fixed = search.all_nearest(k, "people") if self.neighbours == "fixed" else None
         deviations = (rows.data * np.repeat(norms, np.diff(rows.indptr))).astype(np.float32)
         return kind(search, deviations, prior, k, column_of, fixed, prints)
@@ -69,7 +69,7 @@ class UserKNN:
 class NeighbourRatings(Scorer):
     on_scale: ClassVar[bool] = True
 
-    search: Search  # people's deviations from their own means, scaled to length 1
+    search: NeighbourSearch  # people's deviations from their own means, scaled to length 1
     deviations: Floats  # the same cells, unscaled
     prior: Floats  # the scores of an empty profile
     k: int
@@ -84,7 +84,7 @@ class NeighbourRatings(Scorer):
 
         def predict(start: int, stop: int) -> None:
             some = profiles.take(np.arange(start, stop))
-            sums, weights = self._poll(self._neighbours(some))
+            sums, weights = self._sum_neighbours(self._neighbours(some))
             scores[start:stop], unknown = self._combine(some, sums, weights, columns)
             scores[start:stop][unknown] = prior
 
@@ -94,7 +94,7 @@ class NeighbourRatings(Scorer):
     def _combine(
         self, profiles: Profiles, sums: Floats, weights: Floats, columns: Columns
     ) -> tuple[Floats, Bools]:
-        """Scores, and the profiles about which there is nothing to say."""
+        """The scores, and a mask of the profiles that must fall back on the prior."""
         rated = profiles.rated()
         sums /= np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
         sums += _row_means(rated, rated.ratings).astype(np.float32)[:, None]
@@ -116,19 +116,20 @@ class NeighbourRatings(Scorer):
             queries.indices = self.column_of[queries.indices]
         return self.search.nearest(queries, profiles.people, k)
 
-    def _poll(self, keys: Ints) -> tuple[Floats, Floats]:
-        from settee.models.kernels.user_knn import poll
+    def _sum_neighbours(self, keys: Ints) -> tuple[Floats, Floats]:
+        from settee.models.kernels.user_knn import sum_neighbours
 
         sums, weights = np.zeros((2, len(keys), len(self.prior)), np.float32)
         tallies = np.empty(len(self.prior), np.int32)
-        poll(*self.search.layout, self.deviations, *unpack(keys), self.k, tallies, sums, weights)
+        rows = *self.search.layout, self.deviations
+        sum_neighbours(*rows, *unpack(keys), self.k, tallies, sums, weights)
         return sums, weights
 
 
 @stored("user-knn-votes")
 @dataclass(frozen=True, eq=False)
 class NeighbourVotes(NeighbourRatings):
-    """Consumed rows never deviate: an item scores the similarities of the neighbours who had it."""
+    """For implicit feedback: an item scores the summed similarity of the neighbours who had it."""
 
     on_scale: ClassVar[bool] = False
 
@@ -139,7 +140,7 @@ class NeighbourVotes(NeighbourRatings):
 
 
 def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:
-    """Deviations from each row's mean, or else ones, scaled to length 1; and the lengths."""
+    """Mean-centred ratings, or ones if not `centred`, with each row normalised; and the norms."""
     if centred:
         profiles = profiles.rated()
         values = profiles.ratings.astype(np.float64)

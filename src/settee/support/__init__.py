@@ -1,1 +1,1 @@
-"""What every layer needs and none owns: errors, specs, threads, progress, files."""
+"""Utilities that every layer uses: errors, specs, threads, progress, files."""

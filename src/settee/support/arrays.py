@@ -1,4 +1,4 @@
-"""Names for the arrays that the layers hand to each other."""
+"""Array type aliases, and index arithmetic for CSR-style arrays."""
 
 from typing import Any, TypeAlias
 
@@ -20,14 +20,14 @@ def column_count(columns: Columns, width: int) -> int:
 
 
 def offsets(lengths: Ints) -> Ints:
-    """Where each of several runs starts when they are laid end to end, and where the last ends."""
+    """Cumulative sums that start at 0: the `indptr` of rows with these lengths."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
 def matches(ascending: Ints, keys: Ints) -> tuple[Ints, Ints]:
-    """Every pair of a place in `keys` and a place in `ascending` that hold the same value.
+    """An inner join: every pair of indices, into `keys` and `ascending`, with equal values.
 
     >>> matches(np.array([2, 5, 5]), np.array([5, 3, 2]))
     (array([0, 0, 2]), array([1, 2, 0]))
@@ -39,7 +39,7 @@ def matches(ascending: Ints, keys: Ints) -> tuple[Ints, Ints]:
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
-    """Several ranges, end to end.
+    """Concatenate the ranges that have these starts and lengths.
 
     >>> spans(np.array([5, 0]), np.array([2, 3])).tolist()
     [5, 6, 0, 1, 2]

@@ -1,4 +1,4 @@
-"""Errors caused by input. Their text says what to change."""
+"""Errors caused by input, with helpers that validate values and word the messages."""
 
 from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-VACANT = "\0"  # starts the id that holds an erased one's place. No id from a request does.
+VACANT = "\0"  # the prefix of an erased id's placeholder; no real id starts with it
 _FEW = 8
 _LONGEST_QUOTE = 80
 
@@ -55,7 +55,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def plain(name: str) -> str:
-    """A name without the differences that typing and spreadsheets bring.
+    """Normalise a name: ignore case, outer spaces, leading zeros and a trailing ".0".
 
     >>> plain(" 09488") == plain("9488.0")
     True
@@ -64,7 +64,7 @@ def plain(name: str) -> str:
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known name that `name` was most likely meant to be."""
+    """The closest fuzzy match to `name`, if any is close enough to suggest."""
     from rapidfuzz import fuzz, process
 
     name = name[: 4 * _LONGEST_QUOTE]

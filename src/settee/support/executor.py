@@ -27,7 +27,7 @@ class Map(Protocol):
 def executor(scheduler: str | None = None) -> Iterator[Map]:
     """A `Map` that runs here, or on the Dask scheduler at this address."""
     if scheduler is None:
-        yield _here
+        yield _in_process
         return
     distributed = require("distributed", "cluster")
     try:
@@ -38,7 +38,7 @@ def executor(scheduler: str | None = None) -> Iterator[Map]:
         yield partial(_on_cluster, client)
 
 
-def _here(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
+def _in_process(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
     return map(partial(work, shared), jobs)
 
 
@@ -49,12 +49,12 @@ def _on_cluster(
 
     # A plugin reaches each worker once, late joiners too. Scattered data would be lost for good
     # if the workers that held it died.
-    class Carrier(WorkerPlugin):
-        def __init__(self, load: S) -> None:
-            self.load = load
+    class SharedValue(WorkerPlugin):
+        def __init__(self, value: S) -> None:
+            self.value = value
 
     name = f"settee-{secrets.token_hex(8)}"
-    client.register_plugin(Carrier(shared), name=name)
+    client.register_plugin(SharedValue(shared), name=name)
     pending: deque[Any] = deque()
     try:
         for job in jobs:
@@ -72,5 +72,5 @@ def _on_worker(work: Callable[[Any, T], R], name: str, job: T) -> R:
     from distributed import get_worker
 
     keep_to_this_thread()
-    carrier: Any = get_worker().plugins[name]
-    return work(carrier.load, job)
+    plugin: Any = get_worker().plugins[name]
+    return work(plugin.value, job)

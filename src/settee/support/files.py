@@ -1,4 +1,4 @@
-"""Output appears whole or not at all, and never replaces what Settee did not write."""
+"""Atomic writes of files and folders, which never replace what Settee did not write."""
 
 import ctypes
 import os
@@ -13,7 +13,7 @@ from settee.support.errors import SetteeError, WriteError, quoted
 
 StrPath = str | os.PathLike[str]
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
-_LITTER = (".DS_Store", "Thumbs.db")  # caches that a file manager leaves in any folder it shows
+_IGNORED = (".DS_Store", "Thumbs.db")  # caches that a file manager leaves in any folder it shows
 
 
 def as_path(path: StrPath) -> Path:
@@ -24,7 +24,7 @@ def as_path(path: StrPath) -> Path:
 
 @contextmanager
 def new_file(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """A scratch file to write, which replaces `path` once the block ends well."""
+    """A scratch file to write, which replaces `path` if the block succeeds."""
     path = as_path(path).resolve()
     if path.exists() and not (path.is_file() and is_ours(path)):
         raise _not_ours(path)
@@ -37,7 +37,7 @@ def new_file(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
 
 @contextmanager
 def new_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """A scratch folder to fill, which replaces `path` once the block ends well.
+    """A scratch folder to fill, which replaces `path` if the block succeeds.
 
     `is_ours` is asked about each entry that `path` already holds.
     """
@@ -61,7 +61,7 @@ def check_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Path:
     if path.exists():
         if not path.is_dir():
             raise _not_ours(path)
-        entries = (entry for entry in sorted(path.iterdir()) if entry.name not in _LITTER)
+        entries = (entry for entry in sorted(path.iterdir()) if entry.name not in _IGNORED)
         if foreign := [entry for entry in entries if not is_ours(entry)]:
             raise _not_ours(foreign[0])
         if path == Path.cwd():
@@ -103,7 +103,7 @@ def _sync(path: Path) -> None:
 
 
 def _exchange(new: Path, old: Path) -> None:
-    """Swap two folders: in one step where the system can, else so that a kill loses neither."""
+    """Swap two folders: atomically on Linux, else by renames of which none can lose either."""
     swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     if swap and swap(_AT_FDCWD, bytes(new), _AT_FDCWD, bytes(old), _RENAME_EXCHANGE) == 0:
         return

@@ -1,4 +1,4 @@
-"""Long work says how far it is. Only the command line listens and draws."""
+"""Progress reporting for long loops. The command line installs a listener that draws bars."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def track(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    """`steps` unchanged, counted off to whoever is listening."""
+    """Iterate over `steps`, and report progress to the current listener, if there is one."""
     listener = _listener.get()
     return listener(steps, label, total) if listener else steps
 

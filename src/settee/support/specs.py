@@ -1,4 +1,4 @@
-"""The text `name:option=value,option=value`, for strategies and models alike."""
+"""Registries of strategies and models, and the spec syntax `name:option=value,option=value`."""
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
@@ -12,11 +12,11 @@ C = TypeVar("C", bound=type)
 
 
 class Registry(Mapping[str, type[T]], Generic[T]):
-    """Dataclasses of options by name. An object counts as one if it has the method `duty`."""
+    """Dataclasses of options by name. Any other object is accepted if it has `method`."""
 
-    def __init__(self, kind: str, duty: str) -> None:
+    def __init__(self, kind: str, method: str) -> None:
         self.kind = kind
-        self._duty = duty
+        self._method = method
         self._classes: dict[str, type[T]] = {}
 
     def register(self, name: str) -> Callable[[C], C]:
@@ -29,9 +29,9 @@ class Registry(Mapping[str, type[T]], Generic[T]):
     def parse(self, spec: str | T) -> T:
         """The object that `spec` describes; an object passes through."""
         if not isinstance(spec, str):
-            if isinstance(spec, type) or not hasattr(spec, self._duty):
+            if isinstance(spec, type) or not hasattr(spec, self._method):
                 raise SetteeError(
-                    f"A {self.kind} is a name, or an object with a {self._duty}() method, "
+                    f"A {self.kind} is a name, or an object with a {self._method}() method, "
                     f"not {quoted(spec)}."
                 )
             return spec

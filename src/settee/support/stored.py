@@ -1,4 +1,4 @@
-"""The dataclasses that a saved model may hold. Loading builds these and nothing else."""
+"""The registry of dataclasses that a saved model may hold. Loading builds no other class."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""One pool of threads for kernels and numpy, which both release the GIL."""
+"""The shared thread pool. Threads suffice because the kernels and numpy release the GIL."""
 
 import os
 import threading
@@ -63,7 +63,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 
 class _SingleBlas:
-    """Keeps BLAS to one thread while any caller needs that: its threads would fight ours."""
+    """Limits BLAS to one thread while any caller asks, so that cores are not oversubscribed."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""How many people each pair of items has in common."""
+"""Co-occurrence counts: the Gram matrix of a binary matrix."""
 
 import numpy as np
 

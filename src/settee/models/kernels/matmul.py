@@ -1,4 +1,4 @@
-"""Sparse rows times a narrow dense block, which stays in the cache while they stream past."""
+"""Sparse times dense, in column blocks that are narrow enough to stay in the cache."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from settee.models.kernels.simd import axpy, load, prefetch, store
 from settee.support.arrays import Floats, Ints
-from settee.support.jit import kernel, step
+from settee.support.jit import inline, kernel
 
 _AHEAD, _LINE = 8, 16  # rows, and numbers in a cache line
 
@@ -21,13 +21,13 @@ def multiply(starts: Ints, columns: Ints, values: Floats, block: Any, products: 
 def multiply_wide(
     starts: Ints, columns: Ints, values: Floats, matrix: Floats, block: Any, sums: Any, product: Any
 ) -> None:
-    """`product = rows @ matrix`, a strip at a time. `block` and `sums` are room to work in."""
+    """`product = rows @ matrix`, a strip at a time. `block` and `sums` are scratch space."""
     width, lanes = matrix.shape[1], block["lanes"].shape[1]
     cells = matrix.reshape(-1)
     for first in range(0, width, lanes):
         count = min(lanes, width - first)
         for row in range(len(matrix)):
-            for lane in range(0, lanes + 1, _LINE):  # the processor does not foresee such strides
+            for lane in range(0, lanes + 1, _LINE):  # hardware prefetch misses these strides
                 prefetch(cells, np.uint64((row + _AHEAD) * width + first + lane))
             _copy(matrix[row, first:], block[row].lanes, count)
         sums["lanes"][:] = 0
@@ -36,7 +36,7 @@ def multiply_wide(
             _copy(sums[row].lanes, product[row, first:], count)
 
 
-@step
+@inline
 def _multiply(starts: Ints, columns: Ints, values: Floats, block: Any, products: Any) -> None:
     for row in range(len(starts) - 1):
         total = load(products, row)
@@ -45,7 +45,7 @@ def _multiply(starts: Ints, columns: Ints, values: Floats, block: Any, products:
         store(products, row, total)
 
 
-@step
+@inline
 def _copy(source: Floats, target: Floats, count: int) -> None:
     for place in range(np.uint64(count)):
         target[place] = source[place]

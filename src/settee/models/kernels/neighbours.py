@@ -1,4 +1,4 @@
-"""Two ways to the same similarities, each keeping only the best k of a row as it goes.
+"""Top-k similarity search: by an inverted index, or from a blocked matrix product.
 
 Sums are in double precision and rounded at the end, so that equal similarities come out equal. A
 neighbour is one key: the similarity's single-precision bits, then the complement of its number.
@@ -11,21 +11,20 @@ from typing import Any
 import numpy as np
 
 from settee.models.kernels.simd import prefetch
-from settee.models.linalg.neighbours import ROUNDING
 from settee.support.arrays import Floats, Ints
-from settee.support.jit import kernel, step
+from settee.support.jit import inline, kernel
 
 _ONE, _AHEAD, _HALF = np.uint64(1), np.uint64(4), np.uint64(32)
 
 
-@step
+@inline
 def _key(similarity: float, other: int) -> Any:
     return np.uint64(np.float32(similarity).view(np.uint32)) << _HALF | np.uint64(
         0xFFFFFFFF - other
     )
 
 
-@step
+@inline
 def _keep_best(keys: Ints, count: Any, k: Any) -> Any:
     """Move the `k` largest of `count` keys to the front, by quickselect; give the least of them."""
     low, high = np.uint64(0), count
@@ -45,7 +44,7 @@ def _keep_best(keys: Ints, count: Any, k: Any) -> Any:
         low, high = (edge + _ONE, high) if edge < k else (low, edge)
 
 
-@step
+@inline
 def _pearson(products: float, my_squares: float, their_squares: float, common: float) -> float:
     return products / np.sqrt(my_squares * their_squares) if common >= 2 and products > 0 else 0.0
 
@@ -61,6 +60,7 @@ def search_index(
     sums: Floats,
     touched: Ints,
     own: Ints,
+    least: float,
     k: Any,
     found: Ints,
     counts: Ints,
@@ -68,7 +68,7 @@ def search_index(
     """For sparse data: follow each of a query's columns to the rows that share it."""
     pearson, dots = len(sums) > 1, sums[0]
     for query in range(len(found)):
-        met = np.uint64(0)
+        reached = np.uint64(0)
         for cell in range(starts[query], starts[query + 1]):
             if cell + _AHEAD < len(columns):
                 prefetch(others, column_starts[columns[cell + _AHEAD]])
@@ -76,22 +76,22 @@ def search_index(
             mine, column = values[cell], columns[cell]
             for link in range(column_starts[column], column_starts[column + _ONE]):
                 other, theirs = others[link], their_values[link]
-                touched[met] = other
-                met += np.uint64(dots[other] == 0)  # a repeat is harmless: it finds zeros
+                touched[reached] = other
+                reached += np.uint64(dots[other] == 0)  # a repeat is harmless: it finds zeros
                 dots[other] += mine * theirs
                 if pearson:
                     sums[1, other] += mine * mine
                     sums[2, other] += theirs * theirs
                     sums[3, other] += 1
         keys, count, floor, myself = found[query], np.uint64(0), np.uint64(0), own[query]
-        for place in range(met):
+        for place in range(reached):
             other = touched[place]
             similarity, dots[other] = dots[other], 0
             if pearson:
                 similarity = _pearson(similarity, sums[1, other], sums[2, other], sums[3, other])
                 sums[1, other] = sums[2, other] = sums[3, other] = 0
             keys[count] = key = _key(similarity, other)
-            count += np.uint64((similarity >= ROUNDING) & (key > floor) & (other != myself))
+            count += np.uint64((similarity >= least) & (key > floor) & (other != myself))
             if count == len(keys):
                 floor, count = _keep_best(keys, count, k), k
         keys[count], counts[query] = 0, count
@@ -103,7 +103,7 @@ def search_index(
 def search_block(
     sums: Floats, floors: Floats, own: Ints, k: Any, found: Ints, counts: Ints
 ) -> None:
-    """For denser data: sums with every row, a query in each lane. Pearson has four of them."""
+    """For denser data: select from products with every row, which hold a query in each lane."""
     pearson, dots = len(sums) > 1, sums[0]
     for other in range(len(dots)):
         for lane in range(len(found)):

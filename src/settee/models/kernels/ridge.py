@@ -1,4 +1,4 @@
-"""Conjugate gradients for the equations of `ridge.py`, a row at a time."""
+"""Conjugate gradients for the equations of `linalg/ridge.py`, a row at a time."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from settee.models.kernels.simd import axpy, dot, load, store, zero
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import kernel
 
-_SOLVED = np.float32(1e-12)  # the squared error, as a share of the squared answer
+_SOLVED = np.float32(1e-12)  # the squared error, relative to the squared solution
 _NEGLIGIBLE = np.float32(1e-24)  # stops short of subnormal numbers, which are very slow
 
 
-@kernel(writes=("answers",))
+@kernel(writes=("solutions",))
 def refine(
     starts: Ints,
     columns: Ints,
@@ -21,32 +21,32 @@ def refine(
     ridges: Floats,
     offsets: Floats,
     vectors: Any,
-    answers: Any,
+    solutions: Any,
     steps: int,
 ) -> None:
-    nothing = zero(vectors)
-    for row in range(len(answers)):
+    zeros = zero(vectors)
+    for row in range(len(solutions)):
         first, last, ridge = starts[row], starts[row + 1], ridges[row]
         if first == last:
-            store(answers, row, nothing)
+            store(solutions, row, zeros)
             continue
-        answer = load(answers, row)
-        residual = axpy(-ridge, answer, nothing)
+        solution = load(solutions, row)
+        residual = axpy(-ridge, solution, zeros)
         for cell in range(first, last):
             vector = load(vectors, columns[cell])
-            pull = targets[cell] - offsets[columns[cell]] - weights[cell] * dot(vector, answer)
-            residual = axpy(pull, vector, residual)
+            gap = targets[cell] - offsets[columns[cell]] - weights[cell] * dot(vector, solution)
+            residual = axpy(gap, vector, residual)
         direction, error = residual, dot(residual, residual)
         for _ in range(steps):
-            if error <= _SOLVED * ridge * ridge * dot(answer, answer) + _NEGLIGIBLE:
+            if error <= _SOLVED * ridge * ridge * dot(solution, solution) + _NEGLIGIBLE:
                 break
-            image = axpy(ridge, direction, nothing)
+            image = axpy(ridge, direction, zeros)
             for cell in range(first, last):
                 vector = load(vectors, columns[cell])
                 image = axpy(weights[cell] * dot(vector, direction), vector, image)
             length = error / dot(direction, image)
-            answer = axpy(length, direction, answer)
+            solution = axpy(length, direction, solution)
             residual = axpy(-length, image, residual)
             earlier, error = error, dot(residual, residual)
             direction = axpy(error / earlier, direction, residual)
-        store(answers, row, answer)
+        store(solutions, row, solution)

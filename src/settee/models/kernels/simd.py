@@ -1,7 +1,6 @@
-"""Short vectors that stay in registers, for kernels. They come from `layout.as_vectors` arrays.
+"""SIMD intrinsics for the kernels, on the fixed-width rows of `layout.as_vectors` arrays.
 
-LLVM splits each into whatever registers the machine has, so nothing here names an instruction set.
-numba's cache watches only a kernel's own file: after a change here, delete the `*.nbi` files.
+LLVM maps each vector to the machine's registers, so nothing here names an instruction set.
 """
 
 from collections.abc import Callable
@@ -83,8 +82,8 @@ def axpy(_: Any, a: Any, x: Any, y: Any) -> Any:
         number, first, second = arguments
         lanes = ir.Constant(ir.VectorType(ir.IntType(32), x.width), None)
         one = builder.insert_element(first, number, ir.IntType(32)(0))
-        everywhere = builder.shuffle_vector(one, one, lanes)
-        return builder.fadd(builder.fmul(everywhere, first, flags=_FUSED), second, flags=_FUSED)
+        broadcast = builder.shuffle_vector(one, one, lanes)
+        return builder.fadd(builder.fmul(broadcast, first, flags=_FUSED), second, flags=_FUSED)
 
     return x(x.number, x, y), emit
 

@@ -1,4 +1,4 @@
-"""Predictions from a ranked list of neighbours."""
+"""The sums behind user-kNN's predictions, from ranked lists of neighbours."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _ONE, _AHEAD = np.uint64(1), 4
 
 
 @kernel(writes=("tallies", "sums", "weights"))
-def poll(
+def sum_neighbours(
     starts: Ints,
     columns: Ints,
     deviations: Floats,
@@ -21,9 +21,9 @@ def poll(
     sums: Floats,
     weights: Floats,
 ) -> None:
-    """Add up each column's first `k` neighbours: their deviations, and their similarities.
+    """Sum the weighted deviations and the similarities of each column's first `k` neighbours.
 
-    Columns run from rare to popular, so the full ones drop off the end of every row.
+    Columns are sorted from rare to popular, so a row's loop stops at those that have k already.
     """
     for query in range(len(neighbours)):
         total, weight, open_below = sums[query], weights[query], np.uint64(len(tallies))
@@ -41,9 +41,9 @@ def poll(
                 column = columns[cell]
                 if column >= open_below:
                     break
-                say = similarity * np.float32(tallies[column] < k)
+                vote = similarity * np.float32(tallies[column] < k)
                 tallies[column] += 1
-                total[column] += say * deviations[cell]
-                weight[column] += say
+                total[column] += vote * deviations[cell]
+                weight[column] += vote
             while open_below and tallies[open_below - _ONE] >= k:
                 open_below -= _ONE

@@ -1,4 +1,4 @@
-"""Sparse rows and dense arrays, laid out as the kernels want them."""
+"""Memory layouts for the kernels, and small row and column operations."""
 
 from functools import cache
 from math import prod
@@ -24,23 +24,23 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Floa
 
 
 def as_vectors(matrix: Floats) -> NDArray[Any]:
-    """A view with one entry a row. The width is then part of its type, which the compiler sees."""
+    """View each row as one record, which makes the width a compile-time constant for numba."""
     return matrix.view(_row_type(matrix.dtype, matrix.shape[1]))[:, 0]
 
 
-def unsigned(matrix: Sparse) -> tuple[Ints, Ints]:
-    """A CSR matrix's row starts and columns, typed to spare numba its negative-index checks."""
+def unsigned_indices(matrix: Sparse) -> tuple[Ints, Ints]:
+    """A CSR matrix's `indptr` and `indices`, unsigned so that numba skips wraparound checks."""
     columns = matrix.indices.astype(np.int32, copy=False)
     return matrix.indptr.astype(np.uint64), columns.view(np.uint32)
 
 
 def take_columns(scores: Floats, columns: Columns) -> Floats:
-    """`scores[:, columns]`, but still laid out row by row, which indexing would undo."""
+    """`scores[:, columns]`, in row-major order, which fancy indexing would not keep."""
     return scores[:, columns] if isinstance(columns, slice) else scores.take(columns, axis=1)
 
 
 def row_sums(profiles: Profiles, values: NDArray[T]) -> NDArray[T]:
-    """The sum over each row of `values`, which has one for each cell."""
+    """Sum `values`, which has one number for each cell of `profiles`, by row."""
     sums = np.zeros(len(profiles), values.dtype)
     filled = profiles.lengths > 0
     sums[filled] = np.add.reduceat(values, profiles.starts[:-1][filled])

@@ -1,12 +1,12 @@
-"""Sparse rows times a dense matrix."""
+"""The product of a sparse and a dense matrix."""
 
 import numpy as np
 
-from settee.models.linalg.layout import aligned_zeros, as_vectors, take_columns, unsigned
+from settee.models.linalg.layout import aligned_zeros, as_vectors, take_columns, unsigned_indices
 from settee.support.arrays import ALL, Columns, Floats, Sparse
 
 _LANES = 64
-_BATCH = 32  # rows; fewer are one group's, and must not wait for numba
+_BATCH = 32  # rows; fewer may be a single request, which must not wait for numba to load
 _WORTH_COMPILING = 50_000_000  # multiplications
 _COPY_COST = 1.5  # the kernel first copies each of the matrix's rows, which costs this many cells
 
@@ -28,5 +28,5 @@ def _by_blocks(rows: Sparse, matrix: Floats) -> Floats:
     product = np.empty((rows.shape[0], matrix.shape[1]), np.float32)
     block, sums = (as_vectors(aligned_zeros((len(whole), _LANES))) for whole in (matrix, product))
     values = rows.data.astype(np.float32, copy=False)
-    multiply_wide(*unsigned(rows), values, matrix, block, sums, product)
+    multiply_wide(*unsigned_indices(rows), values, matrix, block, sums, product)
     return product

@@ -1,11 +1,11 @@
-"""The rows of a sparse matrix that are most like some others, without rows x rows in memory."""
+"""Exact k-nearest-neighbour search among sparse rows, with no rows x rows matrix in memory."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from settee.models.linalg.layout import aligned_zeros, as_vectors, unsigned
+from settee.models.linalg.layout import aligned_zeros, as_vectors, unsigned_indices
 from settee.models.memory import check_memory
 from settee.support.arrays import ALL, Floats, Ints, Sparse
 from settee.support.lazy import lazy
@@ -18,16 +18,16 @@ Cells = tuple[Ints, Ints, Floats]  # a CSR matrix's row starts, columns and valu
 ROUNDING = 1e-7  # a similarity below this is zero
 _BLOCK_BYTES = 256  # for each column: a lane for each of 32 queries, or of 64 in single precision
 _CACHED_COLUMNS, _FEWEST_STRIPS = 3000, 4
-_LINK_COST = 2  # following one link, against streaming one cell past a block
-_ROW_COST = 10  # and looking at one streamed row's sums
+_LINK_COST = 2  # of one inverted-index entry, in units of one cell of the blocked product
+_ROW_COST = 10  # of scanning one row of the blocked product, in the same units
 _QUERIES_A_JOB = 128
 _LONG_SEARCH = 10**8  # rows x cells
 
 
 @stored("neighbour-search")
 @dataclass(frozen=True, eq=False)
-class Search:
-    """Cosine or Pearson similarity to the `rows`, which like the queries have length 1 or 0.
+class NeighbourSearch:
+    """Searches `rows` by cosine or Pearson similarity. Rows and queries must be normalised.
 
     Pearson takes its sums over the columns that both rows have, so stored zeros count.
     """
@@ -35,7 +35,7 @@ class Search:
     rows: Sparse  # float64
     by_column: Sparse  # the transpose
     pearson: bool = False
-    precision: str = "float64"  # in which equal similarities come out equal
+    precision: str = "float64"  # of the sums; in float64, equal similarities stay tied
 
     def nearest(self, queries: Sparse, own: Ints, k: int) -> Ints:
         """Keys for up to `k` rows of positive similarity to each query, best first, then zeros.
@@ -85,7 +85,9 @@ class Search:
         queries = starts.view(np.uint64), columns.view(np.uint32), values
         sums = np.zeros((4 if self.pearson else 1, self.rows.shape[0]))
         touched = np.empty(self.rows.nnz + 1, np.uint32)
-        search_index(*queries, *self._index, sums, touched, own, np.uint64(k), found, counts)
+        search_index(
+            *queries, *self._index, sums, touched, own, ROUNDING, np.uint64(k), found, counts
+        )
 
     def _by_blocks(self, queries: Cells, own: Ints, k: int, found: Ints, counts: Ints) -> None:
         from settee.models.kernels.matmul import multiply
@@ -116,14 +118,14 @@ class Search:
 
     @cached_property  # a copy of every row: better to wait for it than to build it twice
     def _strips(self) -> list[tuple[slice, tuple[Ints, Ints], tuple[Floats, ...]]]:
-        """The rows, cut down their length if a whole block would be far too large for the cache."""
+        """The rows, split into column ranges if a whole block would not fit in the cache."""
         height, width = self.rows.shape
         count = min(width // _CACHED_COLUMNS, self.rows.nnz // (height * _ROW_COST))
         if count < _FEWEST_STRIPS:
             return [(ALL, self.layout, self._terms(self.rows))]
         cuts = [slice(n * width // count, (n + 1) * width // count) for n in range(count)]
         strips = ((cut, self.by_column[cut].T.tocsr()) for cut in cuts)
-        return [(cut, unsigned(strip), self._terms(strip)) for cut, strip in strips]
+        return [(cut, unsigned_indices(strip), self._terms(strip)) for cut, strip in strips]
 
     def _terms(self, rows: Sparse) -> tuple[Floats, ...]:
         """The rows' side of each sum: the products, and for Pearson both squares and the count."""
@@ -135,16 +137,16 @@ class Search:
 
     @lazy
     def layout(self) -> tuple[Ints, Ints]:
-        """Where the rows' cells lie, as a kernel takes it."""
-        return unsigned(self.rows)
+        """The rows' sparsity pattern, in the form that kernels take."""
+        return unsigned_indices(self.rows)
 
     @lazy
     def _index(self) -> Cells:
-        return *unsigned(self.by_column), self.by_column.data
+        return *unsigned_indices(self.by_column), self.by_column.data
 
 
 def _floors(similarities: Floats, k: int) -> Floats:
-    """For each lane, a similarity that at least `k` rows reach: the k-th best of some maxima."""
+    """A lower bound on each lane's k-th best similarity: the k-th best of its chunks' maxima."""
     height, lanes = similarities.shape
     depth = height // (4 * k)
     if not depth:
@@ -155,6 +157,6 @@ def _floors(similarities: Floats, k: int) -> Floats:
 
 
 def unpack(keys: Ints) -> tuple[Ints, Floats]:
-    """The rows and the similarities in some keys. An empty key has a similarity of 0."""
+    """Split keys into row numbers and similarities. An empty key has a similarity of 0."""
     halves = np.ascontiguousarray(keys, "<u8").view("<u4")
     return ~halves[..., 0::2], halves[..., 1::2].astype(np.uint32).view(np.float32)
