@@ -16,8 +16,9 @@ from settee.data import Dataset, ReadReport
 from settee.recommend import Recommender, fit, load
 from settee.service.erasure import accounts_among, compacted, ended_groups
 from settee.service.replay import replayed
+from settee.service.rooms import records
 from settee.service.store import UNAVAILABLE, Database, journal, models
-from settee.service.store.schema import rooms, state
+from settee.service.store.schema import state
 from settee.support.errors import SetteeError
 
 _log = logging.getLogger("settee")
@@ -93,6 +94,7 @@ class Live:
         groups, accounts = data.groups.names.filter(ended).to_list(), accounts_among(data, ended)
         with self.database.writing() as connection:
             journal.erase(connection, person, groups)
+            records.forget_person(connection, person)
             for account in accounts:
                 journal.erase(connection, account, [])
             models.ask_for_refit(connection, 0)
@@ -193,7 +195,7 @@ def _fingerprint(source: Dataset | Recommender, options: dict[str, Any]) -> str:
 def _claim(connection: sa.Connection, demo: bool, name: str) -> sa.Row[Any]:
     """Rows about the demo's films would mean something else in a real catalogue."""
     found = connection.execute(state.select()).one()
-    is_used = found.revision or connection.scalar(sa.select(rooms.c.id).limit(1))
+    is_used = found.revision or records.any_exist(connection)
     if is_used and found.demo != demo:
         raise SetteeError(
             f"{name} was used with the generated demo. Name another --database for your own data."

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from settee.service import limits
 from settee.service.rooms.room import Evening, Guest, Room, Setup, Vote
-from settee.service.store.schema import evenings, guests, rooms, shares, votes
+from settee.service.rooms.tables import evenings, guests, rooms, shares, votes
 from settee.support.errors import SetteeError
 
 
@@ -60,6 +60,20 @@ def change(connection: sa.Connection, room: Room, **values: object) -> None:
 
 def close(connection: sa.Connection, room: Room) -> None:
     connection.execute(rooms.delete().where(rooms.c.id == room.id))
+
+
+def any_exist(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(rooms.c.id).limit(1)) is not None
+
+
+def forget_person(connection: sa.Connection, person: str) -> None:
+    """Remove a stored person's seats, and stop offering their profile."""
+    connection.execute(guests.delete().where(guests.c.person == person))
+    for number, setup in connection.execute(sa.select(rooms.c.id, rooms.c.setup)).all():
+        if person in setup["profiles"]:
+            setup["profiles"].remove(person)
+            change = rooms.update().values(setup=setup, version=rooms.c.version + 1)
+            connection.execute(change.where(rooms.c.id == number))
 
 
 def seat(connection: sa.Connection, room: Room, browser: str, name: str, stored: bool) -> None:

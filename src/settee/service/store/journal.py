@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from settee.service.store.schema import guests, journal, rooms, state
+from settee.service.store.schema import journal, state
 
 Row = dict[str, Any]
 ERASURE = "erasure"
@@ -77,12 +77,6 @@ def erase(connection: sa.Connection, person: str, groups: Sequence[str]) -> None
             elif person in row.get("members", ()):
                 row["members"].remove(person)
                 connection.execute(journal.update().where(this).values(body=json.dumps(row)))
-    connection.execute(guests.delete().where(guests.c.person == person))
-    for number, setup in connection.execute(sa.select(rooms.c.id, rooms.c.setup)).all():
-        if person in setup["profiles"]:
-            setup["profiles"].remove(person)
-            change = rooms.update().values(setup=setup, version=rooms.c.version + 1)
-            connection.execute(change.where(rooms.c.id == number))
     append(connection, ERASURE, [{"digest": digest(person)}], again=True)
 
 
