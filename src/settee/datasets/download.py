@@ -51,7 +51,7 @@ def download(name: str, folder: StrPath, mirror: str | None = None) -> dict[str,
     """Write a release as tidy files, with its terms, and give each file's rows."""
     wanted = release(name)
     check_output(folder)
-    paths = _fetched(name, wanted, (mirror or wanted.home).rstrip("/"))
+    paths = _fetch(name, wanted, (mirror or wanted.home).rstrip("/"))
     try:
         data = read(paths[0] if len(paths) == 1 else paths[0].parent)
     except SetteeError as error:
@@ -65,7 +65,7 @@ def download(name: str, folder: StrPath, mirror: str | None = None) -> dict[str,
     return write_tables(data, folder, beside)
 
 
-def _fetched(name: str, wanted: Release, home: str) -> list[Path]:
+def _fetch(name: str, wanted: Release, home: str) -> list[Path]:
     import pooch
 
     if urlsplit(home).scheme not in ("http", "https"):

@@ -1,4 +1,4 @@
-"""From every voice's scores to one list. Importing a module registers its strategies."""
+"""Aggregation strategies: they turn each member's scores into one ranked list for the group."""
 
 from settee.strategies import rules  # noqa: F401
 from settee.strategies.base import STRATEGIES, BaseStrategy, PickContext, Slate, Strategy, Traits
@@ -7,7 +7,7 @@ from settee.strategies.merging import can_merge, merge
 from settee.strategies.panel import ITEMS, VOICES, KnownRatings, Opinions, Panel, RatingsAsScores
 from settee.strategies.selection import ItemByItem, OneShot, PartialSlate, Step
 
-# The default where there is a past. docs/satisfaction.md compares it with the rest.
+# The default strategy when `past` is given. docs/satisfaction.md compares it with the rest.
 LONG_TERM = "satisfaction-weighted:by=share"
 
 __all__ = [

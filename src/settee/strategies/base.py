@@ -1,4 +1,4 @@
-"""What a strategy is, what it declares about itself, and what it gives back."""
+"""The strategy interface: its protocol, registry, declared properties and result."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,17 +11,17 @@ from settee.data import Scale
 from settee.strategies.panel import Panel
 from settee.strategies.wording import format_member, format_number, join_names
 from settee.support.arrays import Bools, Floats, Ints
-from settee.support.errors import SetteeError, check_range
+from settee.support.errors import SetteeError
 from settee.support.specs import Registry
 
 
 @dataclass(frozen=True, eq=False)
 class Slate:
-    """The picks for a block of groups."""
+    """A strategy's result: a ranked list for each group of a panel."""
 
     items: Ints  # groups x k: columns of the panel, best first, padded with -1
-    scores: Floats  # groups x k: what the strategy gave each pick when it was made
-    focus: Bools | None = None  # groups x picks x voices: whom it was looking after, pick by pick
+    scores: Floats  # groups x k: the strategy's score for each pick
+    focus: Bools | None = None  # groups x picks x voices: the voices that each pick favours
     notes: tuple[str, ...] = ()
 
 
@@ -34,7 +34,7 @@ STRATEGIES: Registry[Strategy] = Registry("strategy", "select")
 
 @dataclass(frozen=True)
 class Traits:
-    """The listing, the manual and the contract test all read this one declaration."""
+    """A strategy's declared properties, for `settee strategies`, the docs and `check_strategy`."""
 
     family: str = "custom"
     source: str = ""
@@ -48,7 +48,7 @@ class Traits:
 
 @dataclass(frozen=True, eq=False)
 class PickContext:
-    """One pick for the only group of a panel, for its strategy to explain."""
+    """One item of a single-group panel, with what a strategy needs to explain it."""
 
     panel: Panel
     column: int
@@ -73,7 +73,7 @@ class PickContext:
 
     @property
     def weighted(self) -> str:
-        """A word to put before a figure that the members' columns alone do not add up to."""
+        """The word "weighted " if the voices' weights differ, else nothing."""
         return "weighted " if np.ptp(self.panel.weights) > 0 else ""
 
     def who(self, chosen: Bools) -> str:
@@ -84,25 +84,25 @@ class PickContext:
 
 
 class BaseStrategy(ABC):
-    """A strategy that describes itself. The first paragraph of its docstring is its definition."""
+    """A strategy with traits and explanations. Its docstring's first paragraph defines it."""
 
     traits: ClassVar[Traits] = Traits()
-    # Why an item wins, with no figure and no name in it, so that it also serves in private.
+    # The generic reason for a pick. It has no number or name, so private results can show it.
     aim: ClassVar[str] = "The strategy ranks it highest of what is left"
 
     @abstractmethod
     def select(self, panel: Panel, k: int) -> Slate: ...
 
     def reason(self, case: PickContext) -> str | None:
-        """A fuller account than `aim`, if there is one, without the full stop."""
+        """A more specific reason than `aim`, if there is one, without the full stop."""
         return None
 
     def objection(self, case: PickContext) -> str | None:
-        """Why the rule itself drops this item, if it does."""
+        """Why the strategy excludes this item, or None if it does not."""
         return None
 
     def notes(self, panel: Panel) -> Sequence[str]:
-        """What the only group of this panel should know about the rule."""
+        """Caveats to show with the result, for a single-group panel."""
         return ()
 
 
@@ -115,7 +115,3 @@ def threshold_on(scale: Scale, given: float | None, fraction: float) -> float:
             f"The threshold {given:g} is outside the scale, {scale}. Change it, or give the scale."
         )
     return given
-
-
-def check_top(top: int) -> None:
-    check_range("top", top, 1, whole=True)

@@ -1,4 +1,4 @@
-"""What every strategy must do, and the properties that it may declare, as checks."""
+"""Checks of the contract that every strategy must meet, and of the traits that it declares."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -35,7 +35,7 @@ def check_strategy(strategy: str | Strategy, seed: int = 0) -> None:
 
 
 def sample_panel(rng: np.random.Generator, members: int, items: int) -> Panel:
-    """Ratings from 1 to 10 with many ties, uneven weights, barred items and two past evenings."""
+    """Ratings from 1 to 10 with many ties, uneven weights, excluded items and two past evenings."""
     ratings = rng.integers(1, 11, (_GROUPS, members, items)).astype(float)
     ratings[0] = ratings[0, 0, 0]
     weights = rng.integers(1, 4, (_GROUPS, members))
@@ -60,40 +60,40 @@ def well_formed(rule: Strategy, panel: Panel, k: int) -> bool:
         if not (sound and len(set(picks) - {-1}) == len(picks)):
             return False
     unchanged = all(map(np.array_equal, before, (panel.scores, panel.allowed)))
-    return unchanged and bool((slate.items >= 0).any() or not _anything_good(panel))
+    return unchanged and bool((slate.items >= 0).any() or not _has_good_candidate(panel))
 
 
 def batches(rule: Strategy, panel: Panel, k: int) -> bool:
     """A group gets the same list in a block as by itself."""
     alone = [
-        rule.select(_part(panel, [group], slice(None)), k).items[0]
+        rule.select(_subpanel(panel, [group], slice(None)), k).items[0]
         for group in range(len(panel.allowed))
     ]
-    return _gives(rule, panel, k, np.array(alone))
+    return _selects(rule, panel, k, np.array(alone))
 
 
 def anonymous(rule: Strategy, panel: Panel, k: int) -> bool:
     """It declares `anonymous`, so the order of the members must not matter."""
-    reseated = _part(panel, slice(None), np.roll(np.arange(panel.members), 1))
-    return not traits_of(rule).anonymous or _gives(rule, panel, k, rule.select(reseated, k).items)
+    rolled = _subpanel(panel, slice(None), np.roll(np.arange(panel.members), 1))
+    return not traits_of(rule).anonymous or _selects(rule, panel, k, rule.select(rolled, k).items)
 
 
 def unweighted(rule: Strategy, panel: Panel, k: int) -> bool:
     """It does not declare `weighted`, so weights must not matter."""
     level = replace(panel, weights=np.ones_like(panel.weights))
-    return traits_of(rule).weighted or _gives(rule, panel, k, rule.select(level, k).items)
+    return traits_of(rule).weighted or _selects(rule, panel, k, rule.select(level, k).items)
 
 
 def forgetful(rule: Strategy, panel: Panel, k: int) -> bool:
     """It does not declare `remembers`, so the past must not matter."""
     fresh = replace(panel, past=None)
-    return traits_of(rule).remembers or _gives(rule, panel, k, rule.select(fresh, k).items)
+    return traits_of(rule).remembers or _selects(rule, panel, k, rule.select(fresh, k).items)
 
 
 def prefix(rule: Strategy, panel: Panel, k: int) -> bool:
     """It declares `prefix`, so a longer list must begin with the shorter."""
     longer = rule.select(panel, k + 2).items
-    return not traits_of(rule).prefix or _gives(rule, panel, k, longer[:, :k])
+    return not traits_of(rule).prefix or _selects(rule, panel, k, longer[:, :k])
 
 
 def pareto(rule: Strategy, panel: Panel, k: int) -> bool:
@@ -132,21 +132,21 @@ CHECKS: tuple[Callable[[Strategy, Panel, int], bool], ...] = (
 )
 
 
-def _anything_good(panel: Panel) -> bool:
+def _has_good_candidate(panel: Panel) -> bool:
     """Whether some candidate is one that no sensible rule would drop."""
     return bool((panel.allowed & (panel.scores.min(axis=1) > panel.scale.at(0.8))).any())
 
 
-def _gives(rule: Strategy, panel: Panel, k: int, items: Ints) -> bool:
+def _selects(rule: Strategy, panel: Panel, k: int, items: Ints) -> bool:
     return np.array_equal(rule.select(panel, k).items, items)
 
 
-def _part(panel: Panel, groups: Any, seats: Any) -> Panel:
+def _subpanel(panel: Panel, groups: Any, members: Any) -> Panel:
     return replace(
         panel,
-        opinions=KnownRatings(panel.scores[groups][:, seats]),
-        weights=panel.weights[groups][:, seats],
-        names=panel.names[groups][:, seats],
+        opinions=KnownRatings(panel.scores[groups][:, members]),
+        weights=panel.weights[groups][:, members],
+        names=panel.names[groups][:, members],
         allowed=panel.allowed[groups],
         past=None if panel.past is None else panel.past[groups],
     )

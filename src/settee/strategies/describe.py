@@ -1,4 +1,4 @@
-"""What each registered strategy declares about itself, for the command line and the manual."""
+"""List and describe the registered strategies, for the command line and the docs."""
 
 import dataclasses
 from typing import Any
@@ -11,7 +11,7 @@ _FLAGS = "weighted", "remembers", "anonymous", "pareto", "prefix"
 
 
 def list_strategies() -> list[str]:
-    """By family, from the classic ones to the latest."""
+    """The registered names, sorted by family with the classic families first."""
 
     def place(name: str) -> tuple[int, str]:
         family = traits_of(STRATEGIES[name]).family

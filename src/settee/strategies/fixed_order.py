@@ -1,4 +1,4 @@
-"""A caller's own sequence, in the form of a strategy."""
+"""A strategy that returns the caller's own sequence, for `Picks.instead`."""
 
 from dataclasses import dataclass
 

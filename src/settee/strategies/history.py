@@ -1,15 +1,15 @@
-"""What a group carries from earlier evenings: moods, debts and turns."""
+"""Satisfaction history: past picks, each member's share of past evenings, and moods."""
 
 import numpy as np
 
 from settee.strategies.panel import ITEMS, Panel
-from settee.strategies.ranking import additive_mask, gather, largest
+from settee.strategies.ranking import additive_mask, gather, largest, masked_mean
 from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
 
 def past_picks(panel: Panel) -> Ints:
-    """Groups x slots: every earlier pick, oldest first, among padding."""
+    """Groups x slots: every earlier pick, oldest first, with -1 for padding."""
     groups = len(panel.allowed)
     return np.empty((groups, 0), int) if panel.past is None else panel.past.reshape(groups, -1)
 
@@ -30,29 +30,29 @@ def sum_over_picks(values: Floats, columns: Ints) -> Floats:
 
 
 def own_scores(panel: Panel) -> Floats:
-    """Groups x speakers x items, before any influence: whoever gives way quietly is still owed."""
+    """Groups x speakers x items: scores before social influence, which would hide a compromise."""
     gains = panel.gains if panel.influence is None else panel.floored(panel.opinions.scores)
     return gains[:, : panel.speakers]
 
 
 def own_ratings(panel: Panel) -> Floats:
-    """The same for the ratings as they are shown, shifted up to 0 if the scale goes below it."""
+    """Groups x speakers x items: clipped ratings before social influence, made non-negative."""
     ratings = panel.scale.clip(panel.opinions.member_ratings[:, : panel.speakers])
     return ratings - min(panel.scale.low, 0)
 
 
 def share_of(got: Floats, most: Floats) -> Floats:
-    """Someone who had nothing to gain has had it all."""
+    """`got / most`, or 1 where there was nothing to gain."""
     share: Floats = np.divide(got, most, out=np.ones_like(most), where=most > 0)
     return share
 
 
 def past_shares(panel: Panel, gains: Floats) -> Floats:
-    """Groups x speakers x evenings: what each got, over the most that they could have got.
+    """Groups x speakers x evenings: each member's utility over their ideal utility.
 
-    The most is the sum of as many of their best among the items not shown before that evening
-    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had. Whoever missed one
-    is neither owed nor owing for it, and gets the mean of the others.
+    The ideal is the sum of as many of their best items among those not shown before that evening
+    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had. An absent member
+    gets the mean of those present, so that an absence is neutral.
     """
     assert panel.past is not None
     groups, count, slots = panel.past.shape
@@ -81,32 +81,30 @@ def past_shares(panel: Panel, gains: Floats) -> Floats:
 
 
 class MoodTracker:
-    """Each member's satisfaction, from their own ratings, resumed after the earlier evenings."""
+    """Tracks each member's mood from their own ratings, starting after the past evenings."""
 
     def __init__(self, panel: Panel) -> None:
         self._panel = panel
         self._means = None
         if panel.satisfaction.rescale:
             ratings = panel.scale.clip(panel.opinions.member_ratings[:, : panel.members])
-            counts = np.maximum(panel.considered.sum(axis=1), 1)[:, None, None]
-            where = panel.considered[:, None]
-            self._means = np.sum(ratings, ITEMS, float, keepdims=True, where=where) / counts
+            self._means = masked_mean(ratings, panel.considered)
         self.now: Floats = np.zeros((len(panel.allowed), panel.members))
         earlier = past_picks(panel)
         self.follow(earlier[:, earlier.max(axis=0) >= 0])
 
     def impacts(self, columns: Ints) -> Floats:
-        """Groups x members x slots: what each of these items does to a mood."""
+        """Groups x members x slots: each item's impact on each member's mood."""
         ratings = gather(self._panel.opinions.member_ratings, columns)[:, : self._panel.members]
         return impact(ratings, self._panel.scale, self._means)
 
     def after(self, moods: Floats, impacts: Floats) -> Floats:
-        """Groups x members: the moods once one more item has been felt, and has spread."""
+        """Groups x members: the moods after one more item, including contagion."""
         moods, contagion = self._panel.satisfaction.after(moods, impacts), self._panel.contagion
         return moods if contagion is None else (contagion @ moods[:, :, None])[:, :, 0]
 
     def follow(self, columns: Ints) -> Floats:
-        """Live through groups x slots of picks, and give groups x members x slots of moods."""
+        """Apply groups x slots of picks, and return the moods after each, by group and member."""
         trail = np.repeat(self.now[:, :, None], columns.shape[1], axis=2)
         if (columns >= 0).any():
             impacts = self.impacts(columns)

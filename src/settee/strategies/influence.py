@@ -1,4 +1,4 @@
-"""What the `people` and `relations` tables say about a group. No data means no effect."""
+"""Members' weights, social influence and ages, from the `people` and `relations` tables."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -33,10 +33,10 @@ KINDS = {
     "colleague": 0.3,
     "rival": 0.0,
 }
-_HEAVIEST = 10**12
+_MAX_WEIGHT = 10**12
 _RANGES = {
     "age": (0, 150),
-    "weight": (0, _HEAVIEST),
+    "weight": (0, _MAX_WEIGHT),
     "assertiveness": (0, 1),
     "susceptibility": (0, 1),
     "strength": (0, 1),
@@ -45,24 +45,24 @@ _RANGES = {
 
 @dataclass(frozen=True, eq=False)
 class GroupInfluence:
-    """A block of groups. Each field is None where the data has nothing to say."""
+    """The social effects within a batch of groups. A field is None if there is no data for it."""
 
     weights: Floats | None = None  # groups x members, not yet scaled
-    influence: Floats | None = None  # groups x members x members: views become influence @ views
+    influence: Floats | None = None  # groups x members x members: scores become influence @ scores
     contagion: Floats | None = None  # the same, for moods
     youngest: Floats | None = None  # for each group; infinite where no age is known
 
     def with_weights(
         self, given: Mapping[str, float], names: NDArray[np.object_]
     ) -> "GroupInfluence":
-        """With a caller's weights. Those of groups x members `names` left out keep theirs, or 1."""
+        """Override the weights of the members in `given`. `names` is groups x members."""
         weights = np.array([[given.get(name, np.nan) for name in row] for row in names])
         usual = 1 if self.weights is None else self.weights
         return replace(self, weights=np.where(np.isnan(weights), usual, weights))
 
 
 class SocialGraph:
-    """People by number. Each array ends with an entry for NOBODY, who stands for any guest."""
+    """People's traits and ties, indexed by person number. Index NOBODY stands for any guest."""
 
     def __init__(
         self, ids: Ids, people: pl.DataFrame, relations: pl.DataFrame, activity: Ints
@@ -75,7 +75,7 @@ class SocialGraph:
         self._activity = np.append(activity, np.nan)
         self._weights = self._trait(self._people["weight"], 1)
         self._ages = self._trait(self._people["age"], np.inf)
-        self._pliancy = self._trait(1 - self._people["assertiveness"], 0)
+        self._openness = self._trait(1 - self._people["assertiveness"], 0)
         self._susceptibility = self._trait(self._people["susceptibility"], 0)
         self._pairs, self._strengths = self._ties(relations)
 
@@ -86,15 +86,15 @@ class SocialGraph:
         )
 
     def for_groups(self, people: Ints, weights: str | None = None) -> GroupInfluence:
-        """`weights` is "roles", "activity", or None for the people's own `weight` alone."""
+        """The effects within groups x members. `weights` is "roles", "activity" or None."""
         return GroupInfluence(
-            self._weighed(people, weights),
-            self._sway(people, self._pliancy),
-            self._sway(people, self._susceptibility),
+            self._member_weights(people, weights),
+            self._influence_matrix(people, self._openness),
+            self._influence_matrix(people, self._susceptibility),
             None if self._ages is None else self._ages[people].min(axis=1),
         )
 
-    def _weighed(self, people: Ints, rule: str | None) -> Floats | None:
+    def _member_weights(self, people: Ints, rule: str | None) -> Floats | None:
         if rule is None:
             return None if self._weights is None else self._weights[people]
         check_choice("kind of weights", rule, ("roles", "activity"))
@@ -112,7 +112,7 @@ class SocialGraph:
             raise SetteeError("Weights from roles need a people table with a role column.")
         return weights
 
-    def _sway(self, people: Ints, openness: Floats | None) -> Floats | None:
+    def _influence_matrix(self, people: Ints, openness: Floats | None) -> Floats | None:
         """Each member moves towards the others, by their openness times each tie's strength."""
         size = people.shape[1]
         if openness is None or size == 1 or not len(self._pairs) or not openness[people].any():
@@ -121,8 +121,8 @@ class SocialGraph:
         found = np.searchsorted(self._pairs, pairs).clip(max=len(self._pairs) - 1)
         strengths = np.where(self._pairs[found] == pairs, self._strengths[found], 0)
         pull = openness[people][:, :, None] * strengths / (size - 1)
-        sway: Floats = pull + np.eye(size) * (1 - pull.sum(axis=2, keepdims=True))
-        return sway
+        matrix: Floats = pull + np.eye(size) * (1 - pull.sum(axis=2, keepdims=True))
+        return matrix
 
     def _trait(self, column: pl.Series, default: float) -> Floats | None:
         values = column.cast(pl.Float64).to_numpy()
@@ -150,7 +150,7 @@ class SocialGraph:
 
 
 def parse_weights(weights: Any) -> dict[str, float] | str | None:
-    """A caller's `weights`, checked: {person: number}, or the name of a rule for `circle`."""
+    """Validate the `weights` option: {person: number}, "roles" or "activity"."""
     if weights is None or isinstance(weights, str):
         return weights
     if not isinstance(weights, Mapping):

@@ -1,4 +1,4 @@
-"""The learned ranker's verdict, in the form of a strategy."""
+"""A strategy that ranks by the learned group ranker."""
 
 from dataclasses import dataclass
 

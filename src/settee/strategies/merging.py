@@ -1,4 +1,4 @@
-"""One profile from several: a rule that stays on the rating scale may offer `merge`."""
+"""Profile aggregation: a strategy whose result stays on the rating scale may define `merge`."""
 
 from settee.strategies.base import STRATEGIES, Strategy
 from settee.support.arrays import Floats
@@ -10,7 +10,7 @@ def can_merge(strategy: Strategy | type[Strategy]) -> bool:
 
 
 def merge(strategy: Strategy, ratings: Floats, weights: Floats) -> Floats:
-    """One rating for each row of cells x voices, from the known ones; NaN is unknown."""
+    """Merge each row of items x voices into one rating. NaN marks a missing rating."""
     if not can_merge(strategy):
         able = ", ".join(name for name, rule in STRATEGIES.items() if can_merge(rule))
         raise SetteeError(

@@ -1,4 +1,4 @@
-"""What a strategy sees: every voice's view of every item, for a block of groups."""
+"""A strategy's input: scores as groups x voices x items, with weights, candidates and history."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ VOICES, ITEMS = 1, 2
 
 
 class Opinions(ABC):
-    """The voices' own views, as groups x voices x items. Each is computed when it is first read."""
+    """A lazy source of scores and ratings, as groups x voices x items."""
 
     on_scale: bool  # whether `scores` is `ratings`
 
@@ -28,15 +28,15 @@ class Opinions(ABC):
     @property
     @abstractmethod
     def ratings(self) -> Floats:
-        """On the rating scale, unclipped: what thresholds read."""
+        """Unclipped values on the rating scale, which thresholds are compared with."""
 
     @property
     def member_ratings(self) -> Floats:
-        """With the members as the first voices, even where the strategy sees one merged voice."""
+        """The ratings with each member as a voice, even if the strategy sees one merged profile."""
         return self.ratings
 
     def total(self, weights: Floats) -> Floats | None:
-        """Groups x items: the weighted sum of scores, if there is a short cut to it."""
+        """Groups x items: the weighted sum of scores, if the model can compute it directly."""
         return None
 
     def choices(self) -> Floats | None:
@@ -45,7 +45,7 @@ class Opinions(ABC):
 
 
 class KnownRatings(Opinions):
-    """Ratings that are given, and are ranked as they stand."""
+    """A fixed array of ratings, used as the scores too."""
 
     on_scale = True
 
@@ -63,7 +63,7 @@ class KnownRatings(Opinions):
 
 @dataclass(frozen=True, eq=False)
 class RatingsAsScores(Opinions):
-    """A model's predicted ratings in place of its scores, which may weigh more than liking."""
+    """Makes strategies rank by a model's predicted ratings, not by its ranking scores."""
 
     predictions: Opinions
     on_scale: bool = True
@@ -86,7 +86,10 @@ class RatingsAsScores(Opinions):
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """A voice is a member, or the group's history, which comes last and has no turn and no mood."""
+    """Everything that a strategy reads about a batch of groups of the same size.
+
+    A voice is a member, or the group's history, which comes last and has no turn and no mood.
+    """
 
     opinions: Opinions
     scale: Scale
@@ -96,7 +99,7 @@ class Panel:
     # Groups x evenings x slots: the columns shown on earlier evenings, oldest first. -1 pads the
     # end of an evening, and fills the first evenings of a group that has had fewer.
     past: Ints | None = None
-    influence: Floats | None = None  # groups x members x members: views become influence @ views
+    influence: Floats | None = None  # groups x members x members: scores become influence @ scores
     contagion: Floats | None = None  # the same, for moods after each pick
     satisfaction: Satisfaction = field(default_factory=Satisfaction)
     merged: bool = False  # the only voice is the whole group; the members have ratings but no say
@@ -120,7 +123,7 @@ class Panel:
 
     @lazy
     def gains(self) -> Floats:
-        """The scores, for the rules that need 0 or more."""
+        """The scores made non-negative."""
         return self.floored(self.scores)
 
     @property
@@ -137,7 +140,7 @@ class Panel:
 
     @property
     def speakers(self) -> int:
-        """How many of the voices, from the first, have turns and debts."""
+        """How many of the leading voices take turns and are tracked for fairness."""
         return 1 if self.merged else self.members
 
     @lazy
@@ -153,13 +156,13 @@ class Panel:
         return self.total() / self.voices
 
     def floored(self, scores: Floats) -> Floats:
-        """A scale that goes below 0 is shifted up to it, and what is still below counts as 0."""
+        """Shift a scale that goes below 0 up to 0, then clip what is still negative."""
         shift = max(0.0, -self.scale.low) if self.on_scale else 0.0
         return (scores + shift if shift else scores).clip(0, np.inf)
 
     def among_allowed(self, values: Floats) -> Floats:
         """Groups x items or groups x voices x items, with -inf for what may not be picked."""
-        return values + (self._bars if values.ndim == 2 else self._bars[:, None])
+        return values + (self._mask if values.ndim == 2 else self._mask[:, None])
 
     @lazy
     def _total(self) -> Floats:
@@ -167,11 +170,11 @@ class Panel:
         return weighted_sum(self.weights, self.scores) if total is None else total
 
     @lazy
-    def _bars(self) -> Floats:
+    def _mask(self) -> Floats:
         return additive_mask(self.allowed)
 
-    def _influenced(self, views: Floats) -> Floats:
+    def _influenced(self, values: Floats) -> Floats:
         if self.influence is None or self.merged:
-            return views
-        swayed = self.influence.astype(views.dtype) @ views[:, : self.members]
-        return np.concatenate([swayed, views[:, self.members :]], axis=VOICES)
+            return values
+        influenced = self.influence.astype(values.dtype) @ values[:, : self.members]
+        return np.concatenate([influenced, values[:, self.members :]], axis=VOICES)

@@ -1,4 +1,4 @@
-"""An evening's programmes, which do not overlap and leave no member behind (ours).
+"""Plan an evening of non-overlapping programmes by beam search (ours).
 
 For each minute of a programme a plan earns the programme's appeal to the group, less how far it
 leaves the least satisfied member behind. A series comes once, and no gap is left into which a
@@ -20,7 +20,7 @@ from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError
 from settee.support.lazy import lazy
 
-BEAM = 4096  # the part-plans kept for each moment, times the members
+BEAM = 4096  # the partial plans kept for each end time, times the members
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -66,38 +66,38 @@ def plan(panel: Panel, items: Ints, airings: pl.DataFrame, strategy: Strategy) -
     start, end = (airings[edge].to_physical().to_numpy() for edge in ("start", "end"))
     lead = merit[columns].astype(float) - merit[columns].min()
     appeal = lead / lead.max() if lead.any() else lead + 1
-    evening = _Evening(columns, start, end, appeal, MoodTracker(panel))
-    path = evening.best()
-    rivals = evening.rivals(path)
+    search = _BeamSearch(columns, start, end, appeal, MoodTracker(panel))
+    path = search.best()
+    rivals = search.rivals(path)
     focus = np.zeros((1, len(path), panel.voices), bool)
     if not panel.merged:
-        focus[0, :, : panel.members] = evening.impacts[path] > evening.impacts[rivals]
+        focus[0, :, : panel.members] = search.impacts[path] > search.impacts[rivals]
     outdone = set(columns[path[appeal[rivals] > appeal[path]]].tolist())
     return Plan(airings[path], Slate(columns[None, path], appeal[None, path], focus), outdone)
 
 
-class _Plans(NamedTuple):
-    """Part-plans, one in each row."""
+class _Beam(NamedTuple):
+    """Partial plans, one in each row."""
 
-    earned: Floats
+    objective: Floats
     moods: Floats
     paths: Ints  # airings, the latest last, padded in front with -1
 
-    def take(self, rows: Ints) -> "_Plans":
-        return _Plans(self.earned[rows], self.moods[rows], self.paths[rows])
+    def take(self, rows: Ints) -> "_Beam":
+        return _Beam(self.objective[rows], self.moods[rows], self.paths[rows])
 
     @classmethod
-    def best_of(cls, lots: list["_Plans"], count: int) -> "_Plans":
-        width = max(lot.paths.shape[1] for lot in lots)
-        earned, moods, paths = zip(*lots, strict=True)
+    def best_of(cls, beams: list["_Beam"], count: int) -> "_Beam":
+        width = max(beam.paths.shape[1] for beam in beams)
+        objective, moods, paths = zip(*beams, strict=True)
         padded = [np.pad(p, ((0, 0), (width - p.shape[1], 0)), constant_values=-1) for p in paths]
-        plans = cls(np.concatenate(earned), np.concatenate(moods), np.concatenate(padded))
-        return plans.take(_top(plans.earned, count))
+        plans = cls(np.concatenate(objective), np.concatenate(moods), np.concatenate(padded))
+        return plans.take(_top(plans.objective, count))
 
 
 @dataclass(frozen=True, eq=False)
-class _Evening:
-    """Each array has a row for each airing."""
+class _BeamSearch:
+    """The search over one evening. Each array has a row for each airing."""
 
     columns: Ints
     start: Ints
@@ -117,21 +117,21 @@ class _Evening:
         return self.appeal * stake + float(_lag(self.impacts).max())
 
     def best(self) -> Ints:
-        """Moods depend on all that went before, so many part-plans are carried to each moment."""
+        """The best path. Moods are path-dependent, so keep many partial plans for each end time."""
         width = max(BEAM // self.impacts.shape[1], 16)
-        ending: dict[int, list[_Plans]] = defaultdict(list)
-        ending[self.start.min()].append(_Plans(np.zeros(1), self.moods.now, np.empty((1, 0), int)))
+        ending: dict[int, list[_Beam]] = defaultdict(list)
+        ending[self.start.min()].append(_Beam(np.zeros(1), self.moods.now, np.empty((1, 0), int)))
         finished = []
         lingering = np.mean(self.end - self.start)  # the last moods count for one more programme
         while ending:
             now = min(ending)
-            plans = _Plans.best_of(ending.pop(now), width)
+            plans = _Beam.best_of(ending.pop(now), width)
             airings, can_follow = self._next(plans, now)
             done = plans.take(np.flatnonzero(~can_follow.any(axis=1)))
-            finished.append(done._replace(earned=done.earned - lingering * _lag(done.moods)))
+            finished.append(done._replace(objective=done.objective - lingering * _lag(done.moods)))
             for end, longer in self._extended(plans, airings, can_follow, width):
-                ending[end] = [_Plans.best_of([*ending[end], longer], width)]
-        path: Ints = _Plans.best_of(finished, 1).paths[0]
+                ending[end] = [_Beam.best_of([*ending[end], longer], width)]
+        path: Ints = _Beam.best_of(finished, 1).paths[0]
         return path[path >= 0]
 
     def rivals(self, path: Ints) -> Ints:
@@ -141,8 +141,8 @@ class _Evening:
         best = np.where(clashes, self.appeal, -np.inf).argmax(axis=1)
         return np.where(clashes.any(axis=1), best, path)
 
-    def _next(self, plans: _Plans, now: int) -> tuple[Ints, Bools]:
-        """Some airings, and plans x those: whether each can come next without wasting a gap."""
+    def _next(self, plans: _Beam, now: int) -> tuple[Ints, Bools]:
+        """The possible next airings, and plans x those: whether one follows with no wasted gap."""
         later = np.flatnonzero(self.start >= now)
         # One of the first few series to end is new to any plan, so nothing after them can be next.
         first_ends = np.full(self.columns.max() + 1, _NEVER)
@@ -156,18 +156,18 @@ class _Evening:
         return airings, fresh & (self.start[airings] < first_end[:, None])
 
     def _extended(
-        self, plans: _Plans, airings: Ints, can_follow: Bools, width: int
-    ) -> Iterator[tuple[int, _Plans]]:
+        self, plans: _Beam, airings: Ints, can_follow: Bools, width: int
+    ) -> Iterator[tuple[int, _Beam]]:
         for end in np.unique(self.end[airings[can_follow.any(axis=0)]]):
             ends_then = self.end[airings] == end
             parent, place = np.nonzero(can_follow[:, ends_then])
             airing = airings[ends_then][place]
             moods = self.moods.after(plans.moods[parent], self.impacts[airing])
             worth = self._base[airing] - _lag(moods)
-            earned = plans.earned[parent] + worth * (end - self.start[airing])
-            top = _top(earned, width)
+            objective = plans.objective[parent] + worth * (end - self.start[airing])
+            top = _top(objective, width)
             paths = np.column_stack([plans.paths[parent[top]], airing[top]])
-            yield end, _Plans(earned[top], moods[top], paths)
+            yield end, _Beam(objective[top], moods[top], paths)
 
 
 def _lag(moods: Floats) -> Floats:
@@ -176,5 +176,5 @@ def _lag(moods: Floats) -> Floats:
     return lag
 
 
-def _top(earned: Floats, count: int) -> Ints:
-    return np.argsort(-earned, kind="stable")[:count]
+def _top(objective: Floats, count: int) -> Ints:
+    return np.argsort(-objective, kind="stable")[:count]

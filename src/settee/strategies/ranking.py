@@ -1,4 +1,4 @@
-"""Finding the best along the last axis. Values within rounding error tie, and -inf is barred."""
+"""Top-k and rank helpers on the last axis. Values within rounding error tie; -inf is excluded."""
 
 from collections.abc import Callable, Iterable
 
@@ -7,12 +7,12 @@ import numpy as np
 from settee.support.arrays import Bools, Floats, Ints
 
 _LANES = 256
-_CROWD = 64  # ties beyond k that are cheaper to sort than to thin out
+_MAX_TIES = 64  # ties beyond k that are cheaper to sort than to thin out
 _NETWORK_VOICES = 8
 
 
 def tolerance(values: Floats) -> Floats:
-    """Rounding error. In single precision it is purely relative: scores may be tiny chances."""
+    """The tolerance for ties. For float32 it is only relative, as scores may be tiny."""
     size: Floats = np.abs(values)
     return size * 5e-7 if values.dtype == np.float32 else (size + 1) * 1e-11
 
@@ -34,12 +34,12 @@ def additive_mask(allowed: Bools) -> Floats:
 
 
 def is_max(values: Floats) -> Bools:
-    """Everything tied for the best."""
+    """Mark every value tied for the maximum."""
     return at_least(values, values.max(axis=-1, keepdims=True))
 
 
 def any_voice(marks: Bools) -> Bools:
-    """Groups x items, from groups x voices x items."""
+    """Groups x items: what is marked for any voice."""
     marked: Bools = np.logical_or.reduce(marks, axis=1)
     return marked
 
@@ -56,8 +56,15 @@ def sum_of_best(values: Floats, k: int) -> Floats:
     return total
 
 
+def masked_mean(values: Floats, marks: Bools) -> Floats:
+    """Groups x voices x 1: each voice's mean over the group's marked items."""
+    counts = np.maximum(marks.sum(axis=1), 1)[:, None, None]
+    means: Floats = np.sum(values, -1, float, keepdims=True, where=marks[:, None]) / counts
+    return means
+
+
 def near_top_k(values: Floats, k: int) -> Bools:
-    """The k best, whatever ties with them, and perhaps a few more."""
+    """Mark a small superset of the top k, including all ties, without a full sort."""
     *rows, count = values.shape
     lanes, peaks = max(_LANES, 4 * k), values
     if (depth := count // lanes) > 1:  # k lanes each hold a value as high as the kth lane's peak
@@ -94,7 +101,7 @@ def gather(values: Floats, columns: Ints) -> Floats:
 def top_k(merit: Floats, k: int, tiebreak: Callable[[], Floats] | None = None) -> Ints:
     """The columns of each row's k best, padded with -1. Ties go by `tiebreak`, then by column."""
     near = near_top_k(merit, k)
-    if np.count_nonzero(near) > len(near) * (2 * k + _CROWD):
+    if np.count_nonzero(near) > len(near) * (2 * k + _MAX_TIES):
         cut = largest(merit, k)[:, :1]
         clear = above(merit, cut)
         order = tiebreak() if tiebreak else -np.arange(merit.shape[1], dtype=float)
@@ -160,7 +167,7 @@ def _rising_order(rows: Floats) -> Ints:
 
 
 def sort_voices(values: Floats) -> Floats:
-    """Groups x voices x items, with each item's values in rising order."""
+    """Sort groups x voices x items along the voices."""
     voices = values.shape[1]
     if voices > _NETWORK_VOICES:
         return np.sort(values, axis=1)

@@ -1,4 +1,4 @@
-"""How a sequence of items leaves each member feeling (Masthoff & Gatt 2006; reconstructed)."""
+"""The model of satisfaction over a sequence of items (Masthoff & Gatt 2006; reconstructed)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from settee.support.specs import configure, split_options
 
 @dataclass(frozen=True)
 class Satisfaction:
-    """A mood starts at 0, which is indifference, and each item moves it."""
+    """The model's parameters. A mood starts at 0, which is indifference."""
 
     decay: float = 0.8  # 0: earlier items do not count; 1: they never fade
-    assimilation: float = 0.2  # how far the mood colours the next item
+    assimilation: float = 0.2  # how far the current mood shifts the next item's impact
     averaged: bool = True  # keeps a mood within the range of one item's impact
     rescale: bool = False  # first scale each member's ratings so that their mean is the midpoint
 

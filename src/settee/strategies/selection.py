@@ -1,4 +1,4 @@
-"""The two ways to make a list: score every item once, or choose item by item."""
+"""The two selection loops: top-k by a fixed merit, and greedy selection one pick at a time."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -24,15 +24,15 @@ from settee.strategies.ranking import (
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
-LONGEST_EVENING = 1000  # picks made one by one: to rank a whole catalogue so would take n^2
+MAX_GREEDY_PICKS = 1000  # ranking a whole catalogue greedily would take n^2
 _CACHE_BYTES = 2**20
-_BET = 36  # hopefuls for each pick
+_KEPT_PER_PICK = 36  # candidates that `prune` keeps for each pick
 
 
 class OneShot(BaseStrategy):
     """Gives each item a merit, and takes the k best."""
 
-    # Whether merits often tie. Then, where scores are not ratings, the mean score settles them.
+    # Whether merits often tie. If so, and scores are not ratings, the mean score breaks the ties.
     coarse: ClassVar[bool] = False
 
     @abstractmethod
@@ -40,7 +40,7 @@ class OneShot(BaseStrategy):
         """Groups x items: higher is better, and -inf drops an item."""
 
     def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
-        """Merits that need be right only for the k best, and notes on any short cut taken."""
+        """Merits that need only be exact for the top k, and notes on any approximation."""
         return self.merit(panel), ()
 
     def breaks_ties_by_mean(self, panel: Panel) -> bool:
@@ -60,27 +60,32 @@ class OneShot(BaseStrategy):
         return Slate(items, np.where(items >= 0, scores, np.nan), notes=notes)
 
 
+class Shortlisting(OneShot):
+    """A OneShot strategy that saves work when it knows k, and so implements `top_k_merit`."""
+
+    def merit(self, panel: Panel) -> Floats:
+        return self.top_k_merit(panel, panel.allowed.shape[1])[0]
+
+
 class Step(NamedTuple):
-    """What a rule makes of the open items, for one pick. Each array is groups x items."""
+    """A greedy strategy's scoring of the open items for one pick. Each array is groups x items."""
 
     merit: Floats
-    focus: Bools | None = None  # groups x voices: whom this pick is meant to serve
+    focus: Bools | None = None  # groups x voices: the voices that this pick favours
     tiebreaks: Iterable[Floats] = ()  # a generator runs only if there is a tie
     score: Floats | None = None  # what to report, if not the merit
 
 
 class PartialSlate:
-    """A list in the making. A rule may first narrow it to the items that stand a chance."""
+    """The state of a greedy selection. A strategy may first narrow it to a shortlist."""
 
-    def __init__(self, panel: Panel, k: int, hasty: bool) -> None:
+    def __init__(self, panel: Panel, k: int, may_prune: bool) -> None:
         self.panel, self.k = panel, k
-        self.sure = True  # that nothing set aside by `bet_on` would have won
+        self.exact = True  # no item dropped by `prune` could have won so far
         self.items = np.full((len(panel.allowed), k), -1)
-        self.made = 0
-        self.closed = additive_mask(
-            panel.allowed
-        )  # groups x items: 0, or -inf once out of the running
-        self._hasty = hasty
+        self.size = 0
+        self.closed = additive_mask(panel.allowed)  # -inf once an item is picked or excluded
+        self._may_prune = may_prune
         self._ceiling: Floats | None = None
         self._columns: Ints | None = None
         self._rows = np.arange(len(panel.allowed))
@@ -89,68 +94,68 @@ class PartialSlate:
     @property
     def latest(self) -> Ints:
         """Groups x 1: the panel's column of the last pick, or -1."""
-        return self.items[:, self.made - 1, None]
+        return self.items[:, self.size - 1, None]
 
-    def narrow(self, hopefuls: Bools) -> None:
+    def narrow(self, shortlist: Bools) -> None:
         """Keep only these, of groups x items. From here on, read the panel through `view`."""
-        self._columns = pack_columns(hopefuls & self.panel.allowed)
+        self._columns = pack_columns(shortlist & self.panel.allowed)
         self.closed = additive_mask(self._columns >= 0)
 
-    def bet_on(self, ceilings: Floats) -> None:
-        """Narrow to the items with the highest `ceilings`, which no merit of theirs can exceed.
+    def prune(self, ceilings: Floats) -> None:
+        """Narrow to the items with the highest `ceilings`, which are upper bounds on their merit.
 
-        If a pick is not above every ceiling that was set aside, the list is made again in full.
+        If a pick does not beat every dropped item's bound, selection restarts without pruning.
         """
-        count = _BET * self.k
-        if self._hasty and ceilings.shape[1] > 4 * count:
+        count = _KEPT_PER_PICK * self.k
+        if self._may_prune and ceilings.shape[1] > 4 * count:
             ceilings = self.panel.among_allowed(ceilings)
             self._ceiling = largest(ceilings, count)[:, 0]
             self.narrow(ceilings >= self._ceiling[:, None])
 
     def favourites(self, count: int) -> Bools:
-        """Groups x items: at least whatever is among some voice's `count` best."""
-        scores, bars = self.panel.scores, self.closed[:, None]
+        """Groups x items: a superset of every voice's top `count` items."""
+        scores, mask = self.panel.scores, self.closed[:, None]
         step = max(1, _CACHE_BYTES // scores[0].nbytes)
-        parts = (scores[n : n + step] + bars[n : n + step] for n in range(0, len(scores), step))
+        parts = (scores[n : n + step] + mask[n : n + step] for n in range(0, len(scores), step))
         return np.concatenate([any_voice(near_top_k(part, count)) for part in parts])
 
     def view(self, values: Floats) -> Floats:
         return values if self._columns is None else gather(values, self._columns)
 
-    def still_open(self, values: Floats) -> Floats:
-        """Groups x voices x items, with -inf for what is out of the running."""
+    def mask_closed(self, values: Floats) -> Floats:
+        """Groups x voices x items, with -inf for picked and excluded items."""
         return values + self.closed[:, None]
 
     def of_last_pick(self, values: Floats) -> Floats:
-        """Groups x voices, from groups x voices x items."""
+        """Groups x voices: the last pick's entries in groups x voices x items."""
         return values[self._rows, :, self._last]
 
-    def by_mean(self, groups: Bools | bool = True) -> Iterator[Floats]:
-        """The tiebreak of the higher mean score, for some or all of the groups."""
+    def mean_tiebreak(self, groups: Bools | bool = True) -> Iterator[Floats]:
+        """Yield the tie-break by mean score, for some or all of the groups."""
         if np.any(groups):
             yield self._total if np.all(groups) else self._total * np.asarray(groups)[:, None]
 
-    def gaining(self, gain: Floats, focus: Bools | None = None) -> Step:
-        """The largest gain wins. The mean decides if nothing gains, or scores are not ratings."""
+    def step_by_gain(self, gain: Floats, focus: Bools | None = None) -> Step:
+        """Rank by gain. The mean breaks ties if no gain is positive or scores are not ratings."""
 
         def tiebreaks() -> Iterator[Floats]:
             most = (gain + self.closed).max(axis=1)
-            yield from self.by_mean(~above(most, 0) | (not self.panel.on_scale))
+            yield from self.mean_tiebreak(~above(most, 0) | (not self.panel.on_scale))
 
         return Step(gain, focus, tiebreaks())
 
     def take(self, step: Step) -> Floats:
-        """Make the next pick, and give its score. A group that has run out gets none."""
+        """Make the next pick and return its score, which is NaN for a group with no items left."""
         merit = step.merit + self.closed
         self._last = top_one(merit, step.tiebreaks)
         cells = self._rows, self._last
         found = merit[cells] > -np.inf
         if self._ceiling is not None:
-            self.sure &= bool((above(merit[cells], self._ceiling) | ~found).all())
+            self.exact &= bool((above(merit[cells], self._ceiling) | ~found).all())
         columns = self._last if self._columns is None else self._columns[cells]
-        self.items[:, self.made] = np.where(found, columns, -1)
+        self.items[:, self.size] = np.where(found, columns, -1)
         self.closed[cells] = -np.inf
-        self.made += 1
+        self.size += 1
         return np.where(found, (merit if step.score is None else step.score)[cells], np.nan)
 
     @lazy
@@ -159,43 +164,43 @@ class PartialSlate:
 
 
 class ItemByItem(BaseStrategy):
-    """Weighs the open items afresh after each pick."""
+    """A greedy strategy: it scores the open items again after each pick."""
 
     @abstractmethod
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-        """Yield a Step for each pick, without end. After a yield, `evening` holds that pick."""
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+        """Yield a Step for each pick, without end. After a yield, `partial` holds that pick."""
 
     def eligible(self, panel: Panel) -> Bools:
         """Groups x items: the candidates that the rule does not drop."""
         return panel.allowed
 
     def select(self, panel: Panel, k: int) -> Slate:
-        slate = self._choose(panel, k, hasty=True)
-        if k <= LONGEST_EVENING or (slate.items[:, LONGEST_EVENING - 1] < 0).all():
+        slate = self._choose(panel, k, may_prune=True)
+        if k <= MAX_GREEDY_PICKS or (slate.items[:, MAX_GREEDY_PICKS - 1] < 0).all():
             return slate
         left = clear_columns(self.eligible(panel), slate.items)
-        rest = top_k(panel.mean() + additive_mask(left), k - LONGEST_EVENING)
-        slate.items[:, LONGEST_EVENING:] = rest
-        slate.scores[:, LONGEST_EVENING:] = np.where(rest >= 0, gather(panel.mean(), rest), np.nan)
-        note = f"The rule chose a shortlist of {LONGEST_EVENING:,}; the rest follow by average."
+        rest = top_k(panel.mean() + additive_mask(left), k - MAX_GREEDY_PICKS)
+        slate.items[:, MAX_GREEDY_PICKS:] = rest
+        slate.scores[:, MAX_GREEDY_PICKS:] = np.where(rest >= 0, gather(panel.mean(), rest), np.nan)
+        note = f"The rule chose a shortlist of {MAX_GREEDY_PICKS:,}; the rest follow by average."
         return replace(slate, notes=(note,))
 
-    def _choose(self, panel: Panel, k: int, hasty: bool) -> Slate:
+    def _choose(self, panel: Panel, k: int, may_prune: bool) -> Slate:
         slate = _blank(panel, k)
         if not (k and panel.allowed.any()):
             return slate
-        picks = min(k, LONGEST_EVENING, panel.allowed.shape[1])
-        evening = PartialSlate(panel, picks, hasty)
+        picks = min(k, MAX_GREEDY_PICKS, panel.allowed.shape[1])
+        partial = PartialSlate(panel, picks, may_prune)
         focus = np.zeros((len(slate.items), picks, panel.voices), bool)
-        for place, step in zip(range(picks), self.steps(panel, evening), strict=False):
-            slate.scores[:, place] = evening.take(step)
-            if not evening.sure:
-                return self._choose(panel, k, hasty=False)
-            if evening.latest.max() < 0:
+        for place, step in zip(range(picks), self.steps(panel, partial), strict=False):
+            slate.scores[:, place] = partial.take(step)
+            if not partial.exact:
+                return self._choose(panel, k, may_prune=False)
+            if partial.latest.max() < 0:
                 break
             if step.focus is not None:
                 focus[:, place, : step.focus.shape[1]] = step.focus
-        slate.items[:, :picks] = evening.items
+        slate.items[:, :picks] = partial.items
         return replace(slate, focus=focus)
 
 

@@ -6,12 +6,12 @@ _NAMED = 3
 
 
 def format_member(member: str) -> str:
-    """A bare number would read as a rating."""
+    """Prefix a numeric id with "member", so that it does not read as a rating."""
     return f"member {member}" if member.isdigit() else member
 
 
 def format_number(value: float) -> str:
-    """A number as people would say it.
+    """Round to three significant digits, or to a whole number from 100 up.
 
     >>> format_number(8.6667), format_number(0.0001234), format_number(-1234.56)
     ('8.67', '0.000123', '-1,235')
@@ -20,7 +20,7 @@ def format_number(value: float) -> str:
 
 
 def join_names(names: Sequence[str]) -> str:
-    """Names in a sentence.
+    """Join names for a sentence, and count the rest of a long list.
 
     >>> join_names(["Ada", "Bo", "Cy"]), join_names(list("ABCDE"))
     ('Ada, Bo and Cy', 'A, B, C and 2 others')

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from settee.data import TIME, ReadReport, Tables
+from settee.datasets.simulation.behaviour import Behaviour, simulate_views
 from settee.datasets.simulation.channels import CHANNELS, Channels
-from settee.datasets.simulation.evenings import Habits, tuning
 from settee.datasets.simulation.homes import Homes
 from settee.support.errors import check_range
 from settee.support.progress import track
@@ -25,22 +25,22 @@ def simulate(
     seed: int = 0,
     *,
     first_day: date = FIRST_DAY,
-    company: float = Habits.company,
-    shared_taste: float = Habits.shared_taste,
-    whim: float = Habits.whim,
+    company: float = Behaviour.company,
+    shared_taste: float = Behaviour.shared_taste,
+    whim: float = Behaviour.whim,
 ) -> Tables:
     """The views, guide, items and people of a panel. Times are in UTC."""
     check_range("homes", homes, 1, 100_000, whole=True)
     check_range("days", days, 1, 1000, whole=True)
     check_range("seed", seed, 0, whole=True)
     check_range("The year of first_day", first_day.year, 1970, 2200)
-    habits = Habits(company, shared_taste, whim)
+    behaviour = Behaviour(company, shared_taste, whim)
     channels = Channels.of(days + DAYS_AHEAD, first_day.weekday(), np.random.default_rng([seed, 0]))
 
     def block(first: int) -> tuple[pl.DataFrame, pl.DataFrame]:
         rng = np.random.default_rng([seed, 1, first])
         some = Homes.of(range(first, min(first + _HOMES_A_BLOCK, homes)), channels, rng)
-        rows = tuning(some, channels, habits, days, rng)
+        rows = simulate_views(some, channels, behaviour, days, rng)
         views = some.people[rows["person"]].select("person", "household")
         channel = pl.Series("channel", CHANNELS).gather(rows["channel"])
         return some.people, views.with_columns(rows["start"], rows["end"], channel)

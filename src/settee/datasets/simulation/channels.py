@@ -1,4 +1,4 @@
-"""Four invented channels, and what they show in each half hour."""
+"""Four simulated channels and their half-hourly schedules."""
 
 from dataclasses import dataclass
 
@@ -76,7 +76,7 @@ class Channels:
         return np.array(_AGE_LIMITS)[self.genre]
 
     def guide(self) -> pl.DataFrame:
-        """With times in minutes from the first midnight."""
+        """The guide table, with times in minutes from the first midnight."""
         _, first, slots = np.unique(self.airing, return_index=True, return_counts=True)
         day, slot, channel = np.unravel_index(first, self.airing.shape)
         start = minutes(day, slot)
@@ -90,7 +90,7 @@ class Channels:
         return pl.DataFrame(airings).sort("start", "channel").with_columns(episode=episode)
 
     def catalogue(self) -> pl.DataFrame:
-        """By title, so that an item's place says nothing about it."""
+        """The items table, sorted by title so that row order leaks nothing about an item."""
         genres = pl.Series(GENRES).gather(self.genre)
         columns = {"item": self.titles, "title": self.titles, "genres": genres}
         return pl.DataFrame({**columns, "age_limit": self.age_limit}).sort("item")

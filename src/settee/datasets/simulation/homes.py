@@ -1,4 +1,4 @@
-"""Invented households: who lives there, what each likes, and when each is free."""
+"""Simulated households: their members, tastes and free time."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ _FREE = (
     ((0.1, 0.2, 0.1, 0.1, 0.2, 0.7, 1.0, 0.5, 0.0), (0.0, 0.2, 0.3, 0.4, 0.5, 0.8, 1.0, 0.6, 0.1)),
     ((0.3, 0.5, 0.4, 0.4, 0.6, 1.0, 0.9, 0.2, 0.0), (0.3, 0.5, 0.4, 0.4, 0.6, 1.0, 0.9, 0.2, 0.0)),
 )
-_ROUTINE = 3  # each home has a usual hour, at which it is this much more drawn to the set again
+_ROUTINE = 3  # the boost to viewing at a home's usual hour
 # Standard deviations of the parts of a liking.
 _APPEAL, _OWN_GENRES, _STYLE, _QUIRK, _CHANNEL = 0.6, 0.7, 0.7, 0.5, 0.3
 _FAMILY_LIKENESS = 0.3  # the share of the variance in genres and styles that a home has in common

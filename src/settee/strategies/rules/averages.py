@@ -1,4 +1,4 @@
-"""Rules that pool everyone's scores for an item."""
+"""Consensus-based strategies: sums, means, products and medians of the members' scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import check_range
 
 _CLASSIC = Traits("consensus", "Masthoff 2004", weighted=True, pareto=True)
-_LOG_OF_NOTHING = -1e30  # finite, because a product of 0 comes last but is not dropped
-_MOST_DIGITS = 300  # of a product that a float can hold
-_DIGITS_OF_A_CHANCE = 10
+_LOG_ZERO = -1e30  # finite, because a product of 0 comes last but is not dropped
+_MAX_DIGITS = 300  # of a product that a float can hold
+_PROBABILITY_DIGITS = 10
 
 
 @STRATEGIES.register("additive")
@@ -65,7 +65,12 @@ class Average(OneShot):
 @STRATEGIES.register("multiplicative")
 @dataclass(frozen=True)
 class Multiplicative(OneShot):
-    """The product of the ratings, so one low rating costs more than in a sum."""
+    """The product of the ratings, so one low rating costs more than in a sum.
+
+    >>> from settee import decide
+    >>> decide({"Emma": {"A": 5, "B": 3}, "Jay": {"A": 1, "B": 3}}, "multiplicative").scores
+    [9.0, 5.0]
+    """
 
     traits = Traits("consensus", "Masthoff 2004", weighted=True)
     aim = "It does best of what is left when one member's dislike weighs heavily"
@@ -73,30 +78,30 @@ class Multiplicative(OneShot):
 
     def merit(self, panel: Panel) -> Floats:
         with np.errstate(divide="ignore"):
-            logarithms = np.log(panel.gains).clip(_LOG_OF_NOTHING, np.inf)
+            logarithms = np.log(panel.gains).clip(_LOG_ZERO, np.inf)
         total = weighted_sum(panel.weights, logarithms)
-        return np.where(total < _LOG_OF_NOTHING * 1e-20, _LOG_OF_NOTHING, total)
+        return np.where(total < _LOG_ZERO * 1e-20, _LOG_ZERO, total)
 
     def scores(self, panel: Panel, items: Ints, merits: Floats) -> Floats:
-        powers = panel.weights / panel.voices if self._too_long(panel) else panel.weights
+        powers = panel.weights / panel.voices if self._overflows(panel) else panel.weights
         products: Floats = np.prod(
             gather(panel.gains, items).astype(float) ** powers[:, :, None], axis=VOICES
         )
         return products
 
     def reason(self, case: PickContext) -> str | None:
-        if not case.on_scale or self._too_long(case.panel):
+        if not case.on_scale or self._overflows(case.panel):
             return None
         return f"Its {case.weighted}ratings multiply to {format_number(case.score)}"
 
     def notes(self, panel: Panel) -> Sequence[str]:
         note = "A product over so many members is too long to show: scores are geometric means."
-        return [note] if self._too_long(panel) else []
+        return [note] if self._overflows(panel) else []
 
-    def _too_long(self, panel: Panel) -> bool:
+    def _overflows(self, panel: Panel) -> bool:
         top = panel.scale.high - min(panel.scale.low, 0)
-        digits = max(abs(np.log10(top)), 1) if panel.on_scale else _DIGITS_OF_A_CHANCE
-        return bool(panel.voices * digits > _MOST_DIGITS)
+        digits = max(abs(np.log10(top)), 1) if panel.on_scale else _PROBABILITY_DIGITS
+        return bool(panel.voices * digits > _MAX_DIGITS)
 
 
 @STRATEGIES.register("average-without-misery")
@@ -110,29 +115,29 @@ class AverageWithoutMisery(OneShot):
     aim = "On average it appeals most of what is left, and it makes nobody miserable"
 
     def merit(self, panel: Panel) -> Floats:
-        return panel.mean() + additive_mask(self._bearable(panel, panel.ratings.min(axis=VOICES)))
+        return panel.mean() + additive_mask(self._passes(panel, panel.ratings.min(axis=VOICES)))
 
     def reason(self, case: PickContext) -> str | None:
         lead = _averages(case) if case.on_scale else Average.aim
-        return f"{lead}, and nobody rates it below {format_number(self._floor(case.panel))}"
+        return f"{lead}, and nobody rates it below {format_number(self._threshold(case.panel))}"
 
     def objection(self, case: PickContext) -> str | None:
-        miserable = case.who(~self._bearable(case.panel, case.ratings))
-        floor = format_number(self._floor(case.panel))
+        miserable = case.who(~self._passes(case.panel, case.ratings))
+        floor = format_number(self._threshold(case.panel))
         return f"It is below the threshold of {floor} for {miserable}" if miserable else None
 
     def notes(self, panel: Panel) -> Sequence[str]:
-        if (self._bearable(panel, panel.ratings.min(axis=VOICES)) & panel.allowed).any():
+        if (self._passes(panel, panel.ratings.min(axis=VOICES)) & panel.allowed).any():
             return []
         return [
-            f"Each is below {format_number(self._floor(panel))} for someone. Lower that with "
+            f"Each is below {format_number(self._threshold(panel))} for someone. Lower that with "
             "average-without-misery:threshold=NUMBER, or use least-misery."
         ]
 
-    def _bearable(self, panel: Panel, ratings: Floats) -> Bools:
-        return at_least(ratings, self._floor(panel))
+    def _passes(self, panel: Panel, ratings: Floats) -> Bools:
+        return at_least(ratings, self._threshold(panel))
 
-    def _floor(self, panel: Panel) -> float:
+    def _threshold(self, panel: Panel) -> float:
         return threshold_on(panel.scale, self.threshold, 0.4)
 
 

@@ -1,4 +1,4 @@
-"""Rules that listen to one voice for each item."""
+"""Strategies that take one member's score for each item: the "borderline" family."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,29 +78,29 @@ class MostRespected(OneShot):
     aim = "The most respected member likes it best of what is left"
 
     def merit(self, panel: Panel) -> Floats:
-        return panel.scores[np.arange(len(panel.scores)), self._seats(panel)]
+        return panel.scores[np.arange(len(panel.scores)), self._respected(panel)]
 
     def reason(self, case: PickContext) -> str:
-        seat = int(self._seats(case.panel)[0])
+        voice = int(self._respected(case.panel)[0])
         rating = f", and gives it {case.shown(case.score)}" if case.on_scale else ""
-        return f"{case.voices[seat]} decides{rating}"
+        return f"{case.voices[voice]} decides{rating}"
 
     def notes(self, panel: Panel) -> Sequence[str]:
         if self.member is not None or self._heaviest(panel).sum() == 1:
             return []
-        name = format_member(panel.names[0, self._seats(panel)[0]])
+        name = format_member(panel.names[0, self._respected(panel)[0]])
         return [
             f"No one member has most weight, so {name} decides, as the first by name. "
             "Choose with most-respected:member=NAME."
         ]
 
-    def _seats(self, panel: Panel) -> Ints:
+    def _respected(self, panel: Panel) -> Ints:
         if panel.merged:
             return np.zeros(len(panel.names), int)
         if self.member is None:  # by name, so that the order of the members does not matter
             by_name = np.argsort(np.argsort(panel.names, axis=1), axis=1)
-            seats: Ints = np.where(self._heaviest(panel), by_name, panel.members).argmin(axis=1)
-            return seats
+            respected: Ints = np.where(self._heaviest(panel), by_name, panel.members).argmin(axis=1)
+            return respected
         named = panel.names == as_id(self.member)
         if not named.any(axis=1).all():
             raise unknown("member", self.member, list(panel.names[named.any(axis=1).argmin()]))

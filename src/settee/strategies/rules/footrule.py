@@ -1,4 +1,4 @@
-"""The ranking that lies closest to all the members' own."""
+"""Rank aggregation by Spearman's footrule distance."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ import numpy as np
 from settee.strategies.base import STRATEGIES, Traits
 from settee.strategies.panel import Panel
 from settee.strategies.ranking import ranks, top_k
-from settee.strategies.selection import OneShot
+from settee.strategies.selection import Shortlisting
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import check_range
 
 
 @STRATEGIES.register("footrule")
 @dataclass(frozen=True)
-class Footrule(OneShot):
+class Footrule(Shortlisting):
     """The order with the least total distance from the members' own rankings. It orders the
     `shortlist` best by average, and any others follow."""
 
@@ -26,9 +26,6 @@ class Footrule(OneShot):
     def __post_init__(self) -> None:
         check_range("shortlist", self.shortlist, 1, 2000, whole=True)
 
-    def merit(self, panel: Panel) -> Floats:
-        return self.top_k_merit(panel, panel.allowed.shape[1])[0]
-
     def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
         """An item's merit is the number of candidates placed below it."""
         counts = panel.allowed.sum(axis=1)
@@ -38,15 +35,15 @@ class Footrule(OneShot):
             order = by_mean[group, : counts[group]]
             short = np.sort(order[: self.shortlist])
             order[: len(short)] = short[
-                _closest(panel.scores[group][:, short], panel.weights[group])
+                _assign_positions(panel.scores[group][:, short], panel.weights[group])
             ]
             merit[group, order] = counts[group] - 1 - np.arange(len(order))
         note = f"footrule ordered a shortlist: the {self.shortlist:,} best by average."
         return merit, (note,) if counts.max() > self.shortlist else ()
 
 
-def _closest(scores: Floats, weights: Floats) -> Ints:
-    """The item for each place."""
+def _assign_positions(scores: Floats, weights: Floats) -> Ints:
+    """The item for each position, by minimum-cost assignment."""
     from scipy.optimize import linear_sum_assignment
 
     places = np.arange(scores.shape[1], dtype=float)

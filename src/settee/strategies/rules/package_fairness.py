@@ -1,4 +1,4 @@
-"""Rules that judge the list as a whole package."""
+"""Package-to-group fairness: greedy strategies that optimise the list as a whole."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, PickContext, Traits, check_top
+from settee.strategies.base import STRATEGIES, PickContext, Traits
 from settee.strategies.panel import VOICES, Panel
 from settee.strategies.ranking import (
     at_least,
@@ -25,7 +25,7 @@ _SERBOS = Traits("package", "Serbos et al. 2017", "kn", weighted=True)
 
 
 @dataclass(frozen=True)
-class _Balancing(ItemByItem):
+class _UtilityGreedy(ItemByItem):
     """A member's utility is what the list gives them, over the sum of their own k best."""
 
     relevance: float
@@ -35,15 +35,15 @@ class _Balancing(ItemByItem):
     def __post_init__(self) -> None:
         check_range("relevance", self.relevance, 0, 1)
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-        ideal = sum_of_best(panel.among_allowed(panel.gains), evening.k)
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+        ideal = sum_of_best(panel.among_allowed(panel.gains), partial.k)
         worth = panel.gains / np.where(ideal > 0, ideal, 1)[:, :, None].astype(panel.gains.dtype)
         say = self.relevance * panel.weights / panel.voices
         merit = self._merit(worth, say)
         utility = np.zeros(panel.weights.shape, worth.dtype)
         while True:
             yield Step(merit(utility), is_max(-utility) & ~is_max(utility))
-            utility += evening.of_last_pick(worth)
+            utility += partial.of_last_pick(worth)
 
     def reason(self, case: PickContext) -> str | None:
         if not case.focus.any():
@@ -52,7 +52,7 @@ class _Balancing(ItemByItem):
 
     @abstractmethod
     def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
-        """From the utilities so far to groups x items: the objective once that item is added.
+        """Build a function from the utilities so far to the objective after adding each item.
 
         What does not depend on the utilities is worked out once.
         """
@@ -60,7 +60,7 @@ class _Balancing(ItemByItem):
 
 @STRATEGIES.register("greedy-lm")
 @dataclass(frozen=True)
-class GreedyLeastMisery(_Balancing):
+class GreedyLeastMisery(_UtilityGreedy):
     """`relevance` x the mean + the rest x the minimum of the members' utilities: what the list
     gives each, over the sum of their own k best."""
 
@@ -86,7 +86,7 @@ class GreedyLeastMisery(_Balancing):
 
 @STRATEGIES.register("greedy-var")
 @dataclass(frozen=True)
-class GreedyVariance(_Balancing):
+class GreedyVariance(_UtilityGreedy):
     """As `greedy-lm`, with 1 - the variance of the utilities in place of their minimum."""
 
     relevance: float = 0.8
@@ -102,30 +102,30 @@ class GreedyVariance(_Balancing):
             lead = utility - utility.mean(axis=1, keepdims=True)
             total = weighted_sum(lead * (-2 * rest / lead.shape[1]), worth)
             total += alone
-            total += weighted_sum(say, utility[:, :, None]) - rest * utility.var(
-                axis=1, keepdims=True
-            )
+            variance = utility.var(axis=1, keepdims=True)
+            total += weighted_sum(say, utility[:, :, None]) - rest * variance
             return total
 
         return merit
 
 
 @dataclass(frozen=True)
-class _Covering(ItemByItem):
+class _CoverageGreedy(ItemByItem):
     top: int
 
     traits = _SERBOS
     aim = "It serves most of those not yet served, and then the average decides"
 
     def __post_init__(self) -> None:
-        check_top(self.top)
+        check_range("top", self.top, 1, whole=True)
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         serves = self._serves(panel).astype(panel.scores.dtype)
         waiting = np.ones(panel.weights.shape, bool)
         while (waiting & (panel.weights > 0)).any():
-            yield Step(weighted_sum(panel.weights * waiting, serves), waiting, evening.by_mean())
-            waiting = waiting & (evening.of_last_pick(serves) == 0)
+            gain = weighted_sum(panel.weights * waiting, serves)
+            yield Step(gain, waiting, partial.mean_tiebreak())
+            waiting = waiting & (partial.of_last_pick(serves) == 0)
         nothing = np.zeros_like(panel.total())
         while True:
             yield Step(panel.total(), score=nothing)
@@ -142,7 +142,7 @@ class _Covering(ItemByItem):
 
 @STRATEGIES.register("sp-greedy")
 @dataclass(frozen=True)
-class ProportionalGreedy(_Covering):
+class ProportionalGreedy(_CoverageGreedy):
     """The item that serves most members not yet served, by being among their `top` items. Ties go
     by average."""
 
@@ -154,7 +154,7 @@ class ProportionalGreedy(_Covering):
 
 @STRATEGIES.register("ef-greedy")
 @dataclass(frozen=True)
-class EnvyFreeGreedy(_Covering):
+class EnvyFreeGreedy(_CoverageGreedy):
     """As `sp-greedy`, where an item serves the `top` members who rate it highest."""
 
     top: int = 1

@@ -1,4 +1,4 @@
-"""Choosing among the items that few others beat for everyone."""
+"""XPO: selection by Pareto dominance."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from settee.strategies.base import STRATEGIES, PickContext, Traits
 from settee.strategies.panel import Panel
 from settee.strategies.ranking import above, at_least, largest, top_k
-from settee.strategies.selection import OneShot
+from settee.strategies.selection import Shortlisting
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import check_range
 
@@ -17,7 +17,7 @@ _CELLS = 2**22  # compared at once
 
 @STRATEGIES.register("xpo")
 @dataclass(frozen=True)
-class Xpo(OneShot):
+class Xpo(Shortlisting):
     """Of the members' k best, keep the lowest Pareto level that holds k items. Take those most
     often in the top k under random weights, drawn from `seed`."""
 
@@ -28,9 +28,6 @@ class Xpo(OneShot):
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, whole=True)
-
-    def merit(self, panel: Panel) -> Floats:
-        return self.top_k_merit(panel, panel.allowed.shape[1])[0]
 
     def breaks_ties_by_mean(self, panel: Panel) -> bool:
         return True
@@ -47,11 +44,11 @@ class Xpo(OneShot):
             if len(columns) <= k:
                 merit[group, columns] = 1
                 continue
-            beaten = _beaten(panel.scores[group][:, columns])
-            columns = columns[beaten <= np.partition(beaten, k - 1)[k - 1]]
-            views = panel.scores[group][:, columns] * panel.weights[group, :, None]
-            # Seated by their views, so that the order of the members does not matter.
-            totals = draws.astype(views.dtype) @ views[np.lexsort(views.T)]
+            levels = _count_dominating(panel.scores[group][:, columns])
+            columns = columns[levels <= np.partition(levels, k - 1)[k - 1]]
+            weighted = panel.scores[group][:, columns] * panel.weights[group, :, None]
+            # Voices are sorted by their scores, so that the order of the members does not matter.
+            totals = draws.astype(weighted.dtype) @ weighted[np.lexsort(weighted.T)]
             merit[group, columns] = at_least(totals, largest(totals, k)[:, :1]).mean(axis=0)
         return merit, ()
 
@@ -59,7 +56,7 @@ class Xpo(OneShot):
         return f"It makes the list under {case.score:.0%} of random weightings of the members"
 
 
-def _beaten(scores: Floats) -> Ints:
+def _count_dominating(scores: Floats) -> Ints:
     """For each item, how many others are as good for every voice and better for one."""
     counts = []
     for own in np.array_split(scores[:, :, None], scores.shape[1] ** 2 // _CELLS + 1, axis=1):

@@ -1,11 +1,11 @@
-"""Rules that share out a list, so that each member gets their part of it."""
+"""Proportional strategies: each member gets a fair part of the list's total utility."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from settee.strategies.base import STRATEGIES, PickContext, Traits, check_top
+from settee.strategies.base import STRATEGIES, PickContext, Traits
 from settee.strategies.history import count_evenings, past_picks, sum_over_picks
 from settee.strategies.panel import ITEMS, VOICES, Panel
 from settee.strategies.ranking import (
@@ -19,6 +19,7 @@ from settee.strategies.ranking import (
 )
 from settee.strategies.selection import ItemByItem, PartialSlate, Step
 from settee.support.arrays import Floats, Ints
+from settee.support.errors import check_range
 
 
 @STRATEGIES.register("gfar")
@@ -33,18 +34,19 @@ class Gfar(ItemByItem):
     aim = "It is likeliest to be a hit with those who have not yet had one"
 
     def __post_init__(self) -> None:
-        check_top(self.top)
+        check_range("top", self.top, 1, whole=True)
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-        by_mean = near_top_k(panel.among_allowed(panel.total()), evening.k)
-        evening.narrow(evening.favourites(self.top) | by_mean)
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+        by_mean = near_top_k(panel.among_allowed(panel.total()), partial.k)
+        partial.narrow(partial.favourites(self.top) | by_mean)
         chances = self._chances(
-            evening.still_open(evening.view(panel.scores)), panel.allowed.sum(1)
+            partial.mask_closed(partial.view(panel.scores)), panel.allowed.sum(1)
         )
         unserved = np.ones(panel.weights.shape)
         while True:
-            yield evening.gaining(weighted_sum(panel.weights * unserved, chances), is_max(unserved))
-            unserved *= 1 - evening.of_last_pick(chances)
+            gain = weighted_sum(panel.weights * unserved, chances)
+            yield partial.step_by_gain(gain, is_max(unserved))
+            unserved *= 1 - partial.of_last_pick(chances)
 
     def reason(self, case: PickContext) -> str | None:
         if not case.score:
@@ -81,12 +83,12 @@ class _Apportioning(ItemByItem):
         return "It gives most while keeping everyone's share even"
 
     def _apportion(
-        self, evening: PartialSlate, scores: Floats, got: Floats, rate: Floats | float = 1.0
+        self, partial: PartialSlate, scores: Floats, got: Floats, rate: Floats | float = 1.0
     ) -> Iterator[Step]:
         """`got` is what each voice starts with; a pick adds its scores to that, times `rate`."""
-        evening.bet_on(scores.clip(0, np.inf).sum(axis=VOICES))
-        scores = evening.view(scores)
-        due = evening.panel.weights.astype(float) / evening.panel.voices
+        partial.prune(scores.clip(0, np.inf).sum(axis=VOICES))
+        scores = partial.view(scores)
+        due = partial.panel.weights.astype(float) / partial.panel.voices
         growth = np.maximum(scores.sum(axis=VOICES), 0)[:, None]
         claims = due[:, :, None].astype(scores.dtype) * growth
         signed = bool((scores < 0).any())
@@ -97,8 +99,8 @@ class _Apportioning(ItemByItem):
             harm = np.minimum(scores - counted, 0) * (scores < 0) if signed else None
             np.minimum(counted, scores, out=counted).clip(0, np.inf, out=counted)
             gain = counted.sum(axis=VOICES) if harm is None else (counted + harm).sum(axis=VOICES)
-            yield evening.gaining(gain, is_max(owed) & above(owed, 0))
-            got = got + rate * evening.of_last_pick(scores)
+            yield partial.step_by_gain(gain, is_max(owed) & above(owed, 0))
+            got = got + rate * partial.of_last_pick(scores)
 
 
 @STRATEGIES.register("ep-fuzzda")
@@ -109,8 +111,8 @@ class EpFuzzDa(_Apportioning):
 
     traits = Traits("proportional", "Malecek & Peska 2021", "kn", weighted=True, pareto=True)
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-        return self._apportion(evening, panel.gains, np.zeros(panel.weights.shape))
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+        return self._apportion(partial, panel.gains, np.zeros(panel.weights.shape))
 
 
 @STRATEGIES.register("ltp")
@@ -121,7 +123,7 @@ class LongTermProportional(_Apportioning):
 
     traits = Traits("long-term", "Dokoupil & Peska 2026", "kn", weighted=True, remembers=True)
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         rate = 1 / np.maximum(count_evenings(panel), 1)[:, None]
         got = sum_over_picks(panel.scores, past_picks(panel)) * rate
-        return self._apportion(evening, panel.scores, got, rate)
+        return self._apportion(partial, panel.scores, got, rate)

@@ -1,4 +1,4 @@
-"""Taking turns."""
+"""Round robin: members take turns to pick."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,12 @@ from settee.support.errors import check_choice
 @dataclass(frozen=True)
 class Fairness(ItemByItem):
     """Members take `turns` to pick their best: `snake` (1 2 3 3 2 1) or `cyclic`. Their `ties` go
-    to what is best for the `others`, or to the `first` item."""
+    to what is best for the `others`, or to the `first` item.
+
+    >>> from settee import decide
+    >>> decide({"Ada": {"A": 5, "B": 4, "C": 1}, "Bo": {"A": 3, "B": 3, "C": 4}}, "fairness").items
+    ['A', 'C', 'B']
+    """
 
     turns: Literal["snake", "cyclic"] = "snake"
     ties: Literal["others", "first"] = "others"
@@ -31,12 +36,12 @@ class Fairness(ItemByItem):
         check_choice("kind of turns", self.turns, ("snake", "cyclic"))
         check_choice("kind of ties", self.ties, ("others", "first"))
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         seats = np.arange(panel.speakers)
         cycle = np.concatenate([seats, seats[::-1]]) if self.turns == "snake" else seats
         taken = (past_picks(panel) >= 0).sum(axis=1)
-        evening.narrow(evening.favourites(evening.k))
-        scores, groups = evening.view(panel.scores), np.arange(len(taken))
+        partial.narrow(partial.favourites(partial.k))
+        scores, groups = partial.view(panel.scores), np.arange(len(taken))
         for turn in count():
             chooser = cycle[(taken + turn) % len(cycle)]
             choosing = chooser[:, None] == np.arange(panel.voices)

@@ -1,4 +1,4 @@
-"""Rules that follow each member's satisfaction, and look after whoever has least."""
+"""Strategies that track each member's satisfaction and favour the least satisfied."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from settee.strategies.ranking import (
     near_top_k,
     weighted_sum,
 )
-from settee.strategies.rules.share_weighting import Standing, repaying, say
+from settee.strategies.rules.share_weighting import Deficits, share_weighted_steps, voice_weights
 from settee.strategies.selection import ItemByItem, OneShot, PartialSlate, Step
 from settee.strategies.wording import format_number
 from settee.support.arrays import Bools, Floats
@@ -30,7 +30,7 @@ _GRUMPIEST = Traits(
 
 
 @dataclass(frozen=True)
-class _MoodRule(ItemByItem):
+class _SatisfactionAware(ItemByItem):
     base: str = "multiplicative"
 
     def __post_init__(self) -> None:
@@ -39,7 +39,7 @@ class _MoodRule(ItemByItem):
     def reason(self, case: PickContext) -> str:
         if not case.focus.any():
             return f"Nobody is behind so far. {self._base().aim}"
-        return f"{case.who(case.focus)} {self._plight(case)} so far, {self._remedy(case)}"
+        return f"{case.who(case.focus)} {self._why(case)} so far, {self._how(case)}"
 
     def objection(self, case: PickContext) -> str | None:
         return self._base().objection(case)
@@ -47,11 +47,11 @@ class _MoodRule(ItemByItem):
     def eligible(self, panel: Panel) -> Bools:
         return panel.among_allowed(self._base().merit(panel)) > -np.inf
 
-    def _plight(self, case: PickContext) -> str:
+    def _why(self, case: PickContext) -> str:
         return f"{'is' if case.focus.sum() == 1 else 'are'} least satisfied"
 
     @abstractmethod
-    def _remedy(self, case: PickContext) -> str: ...
+    def _how(self, case: PickContext) -> str: ...
 
     def _base(self) -> OneShot:
         base = STRATEGIES.parse(self.base)
@@ -64,31 +64,30 @@ class _MoodRule(ItemByItem):
 
 
 @dataclass(frozen=True)
-class _Supporting(_MoodRule):
-    """The base rule chooses among what the grumpiest members put forward."""
+class _SupportGrumpiest(_SatisfactionAware):
+    """The base strategy chooses among the items that the least satisfied members accept."""
 
     traits = _GRUMPIEST
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         merit = panel.among_allowed(self._base().merit(panel))
         passes = additive_mask(merit > -np.inf)[:, None]
         liked = self._liked(panel)
-        hopefuls = any_voice(near_top_k(panel.scores + passes, evening.k))
+        shortlist = any_voice(near_top_k(panel.scores + passes, partial.k))
         if liked is not None:
-            hopefuls |= any_voice(near_top_k(merit[:, None] + liked, evening.k))
-        evening.narrow((hopefuls | near_top_k(merit, evening.k)) & (merit > -np.inf))
-        merit, scores = evening.view(merit), evening.view(panel.scores)
-        liked = None if liked is None else evening.view(liked)
-        for _, grumpiest in _by_mood(panel, evening):
-            offers = is_max(evening.still_open(scores))
+            shortlist |= any_voice(near_top_k(merit[:, None] + liked, partial.k))
+        partial.narrow((shortlist | near_top_k(merit, partial.k)) & (merit > -np.inf))
+        merit, scores = partial.view(merit), partial.view(panel.scores)
+        liked = None if liked is None else partial.view(liked)
+        for _, grumpiest in _mood_deficits(panel, partial):
+            offers = is_max(partial.mask_closed(scores))
             if liked is not None:
-                good = evening.still_open(liked) == 0
+                good = partial.mask_closed(liked) == 0
                 offers = np.where(good.any(axis=ITEMS, keepdims=True), good, offers)
             offered = any_voice(offers & grumpiest[:, :, None])
             offered |= ~grumpiest.any(axis=1, keepdims=True)
-            yield Step(
-                merit + additive_mask(offered), grumpiest, evening.by_mean(not panel.on_scale)
-            )
+            tiebreak = partial.mean_tiebreak(not panel.on_scale)
+            yield Step(merit + additive_mask(offered), grumpiest, tiebreak)
 
     def select(self, panel: Panel, k: int) -> Slate:
         slate = super().select(panel, k)
@@ -101,24 +100,24 @@ class _Supporting(_MoodRule):
         return self._base().notes(panel)
 
     def _liked(self, panel: Panel) -> Floats | None:
-        """Groups x voices x items: 0 for whatever a voice would accept, short of their best."""
+        """Groups x voices x items: a mask of what each voice accepts, or None for only its best."""
         return None
 
 
 @STRATEGIES.register("strongly-support-grumpiest")
 @dataclass(frozen=True)
-class StronglySupportGrumpiest(_Supporting):
+class StronglySupportGrumpiest(_SupportGrumpiest):
     """Of the least satisfied member's best items, the one that the `base` rule prefers."""
 
     aim = "It is a favourite of whoever was least satisfied so far"
 
-    def _remedy(self, case: PickContext) -> str:
+    def _how(self, case: PickContext) -> str:
         return "and nothing left appeals to them more"
 
 
 @STRATEGIES.register("weakly-support-grumpiest")
 @dataclass(frozen=True)
-class WeaklySupportGrumpiest(_Supporting):
+class WeaklySupportGrumpiest(_SupportGrumpiest):
     """Of the items that the least satisfied member rates at `threshold` (75% up the scale) or more,
     the one that the `base` rule prefers. If there is none, as the strong form."""
 
@@ -127,21 +126,21 @@ class WeaklySupportGrumpiest(_Supporting):
     aim = "It is best for the group among what suits whoever was least satisfied so far"
 
     def _liked(self, panel: Panel) -> Floats:
-        return additive_mask(at_least(panel.ratings, self._bar(panel)))
+        return additive_mask(at_least(panel.ratings, self._threshold(panel)))
 
-    def _remedy(self, case: PickContext) -> str:
-        bar = self._bar(case.panel)
-        if at_least(case.ratings, bar)[case.focus].any():
-            return f"and it is the group's best of what they rate {format_number(bar)} or more"
+    def _how(self, case: PickContext) -> str:
+        floor = self._threshold(case.panel)
+        if at_least(case.ratings, floor)[case.focus].any():
+            return f"and it is the group's best of what they rate {format_number(floor)} or more"
         return "and nothing left appeals to them more"
 
-    def _bar(self, panel: Panel) -> float:
+    def _threshold(self, panel: Panel) -> float:
         return threshold_on(panel.scale, self.threshold, 0.75)
 
 
 @STRATEGIES.register("satisfaction-weighted")
 @dataclass(frozen=True)
-class SatisfactionWeighted(_MoodRule):
+class SatisfactionWeighted(_SatisfactionAware):
     """A mean in which the least satisfied member counts twice as much as the most satisfied. With
     `by=share`, say grows with how far a member's share of the best that they could have had trails
     the others'. While all are level, the `base` rule picks."""
@@ -155,34 +154,35 @@ class SatisfactionWeighted(_MoodRule):
         super().__post_init__()
         check_choice("measure of satisfaction", self.by, ("mood", "share"))
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         base = self._base().merit(panel)
-        evening.closed += additive_mask(base > -np.inf)
-        for step in (_cheering if self.by == "mood" else repaying)(panel, evening):
+        partial.closed += additive_mask(base > -np.inf)
+        weighted_steps = _mood_weighted_steps if self.by == "mood" else share_weighted_steps
+        for step in weighted_steps(panel, partial):
             assert step.focus is not None
             uneven = step.focus.any(axis=1, keepdims=True)
             yield step._replace(
                 merit=step.merit if uneven.all() else np.where(uneven, step.merit, base)
             )
 
-    def _plight(self, case: PickContext) -> str:
+    def _why(self, case: PickContext) -> str:
         if self.by == "mood":
-            return super()._plight(case)
+            return super()._why(case)
         return f"{'has' if case.focus.sum() == 1 else 'have'} had least of what they wanted"
 
-    def _remedy(self, case: PickContext) -> str:
+    def _how(self, case: PickContext) -> str:
         return "so their view counts for more"
 
 
-def _cheering(panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-    for standing in _by_mood(panel, evening):
-        mean = weighted_sum(say(panel, standing.favour(2)), panel.scores)
-        yield Step(mean, standing.last, evening.by_mean(not panel.on_scale), mean)
+def _mood_weighted_steps(panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+    for deficits in _mood_deficits(panel, partial):
+        mean = weighted_sum(voice_weights(panel, deficits.favour(2)), panel.scores)
+        yield Step(mean, deficits.last, partial.mean_tiebreak(not panel.on_scale), mean)
 
 
-def _by_mood(panel: Panel, evening: PartialSlate) -> Iterator[Standing]:
-    """Before each pick, in a unit that does not depend on the scale."""
+def _mood_deficits(panel: Panel, partial: PartialSlate) -> Iterator[Deficits]:
+    """Yield the deficits in mood before each pick, normalised by the scale."""
     moods = MoodTracker(panel)
     while True:
-        yield Standing.of(panel, moods.now / panel.scale.span**2)
-        moods.follow(evening.latest)
+        yield Deficits.of(panel, moods.now / panel.scale.span**2)
+        moods.follow(partial.latest)

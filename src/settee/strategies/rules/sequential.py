@@ -1,4 +1,4 @@
-"""Rules that weigh tonight by how each member fared on earlier evenings."""
+"""Sequential group recommendation: members' weights depend on their past satisfaction."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -14,16 +14,18 @@ from settee.support.arrays import Floats
 from settee.support.errors import check_range
 
 
-class _MakingUp(OneShot):
+class _PastWeighted(OneShot):
     """A weighted sum whose weights come from the past. With no past, it is the average."""
 
     aim = "It appeals most when those who have been giving way count for more"
 
     def merit(self, panel: Panel) -> Floats:
-        return panel.mean() if panel.past is None else weighted_sum(self._say(panel), panel.scores)
+        if panel.past is None:
+            return panel.mean()
+        return weighted_sum(self._weights(panel), panel.scores)
 
     def reason(self, case: PickContext) -> str:
-        say, usual = self._say(case.panel)[0], case.panel.weights[0] / case.panel.voices
+        say, usual = self._weights(case.panel)[0], case.panel.weights[0] / case.panel.voices
         boost = np.divide(say / say.sum(), usual, out=np.zeros_like(say), where=usual > 0)
         if not above(boost, 1).any():
             return "Nobody is owed anything from earlier evenings, so the average decides"
@@ -31,30 +33,30 @@ class _MakingUp(OneShot):
         share = say[owed].sum() / say.sum()
         return f"{case.who(owed)} gave way before, and so has {share:.0%} of the say tonight"
 
-    def _say(self, panel: Panel) -> Floats:
-        """Groups x voices."""
+    def _weights(self, panel: Panel) -> Floats:
+        """Groups x voices: tonight's weights."""
         usual: Floats = panel.weights.astype(float) / panel.voices
         if panel.past is None:
             return usual
         had = count_evenings(panel)[:, None]
-        fared = np.nan_to_num(past_shares(panel, own_scores(panel)))
-        say = self._amended(panel, fared[:, :, -1], fared.sum(axis=2) / np.maximum(had, 1))
+        shares = np.nan_to_num(past_shares(panel, own_scores(panel)))
+        say = self._reweight(panel, shares[:, :, -1], shares.sum(axis=2) / np.maximum(had, 1))
         return np.where((had > 0) & above(say, 0).any(axis=1, keepdims=True), say, usual)
 
     @abstractmethod
-    def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
-        """From the speakers' satisfaction last time and over all evenings, each voice's say."""
+    def _reweight(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
+        """Each voice's weight, from the members' satisfaction last time and over all evenings."""
 
 
 @STRATEGIES.register("sdaa")
 @dataclass(frozen=True)
-class Sdaa(_MakingUp):
+class Sdaa(_PastWeighted):
     """The mean, moved towards last evening's least satisfied member by the gap between them and the
     most satisfied."""
 
     traits = Traits("long-term", "Stratigi et al. 2020", weighted=True, remembers=True, pareto=True)
 
-    def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
+    def _reweight(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
         gap, least = np.ptp(last, axis=1, keepdims=True), is_max(-last)
         say: Floats = (1 - gap) * panel.weights / panel.voices
         say[:, : panel.speakers] += gap * least / least.sum(axis=1, keepdims=True)
@@ -63,7 +65,7 @@ class Sdaa(_MakingUp):
 
 @STRATEGIES.register("siaa")
 @dataclass(frozen=True)
-class Siaa(_MakingUp):
+class Siaa(_PastWeighted):
     """A sum in which each member weighs (1 - `recency`) x their dissatisfaction over all evenings +
     `recency` x how far they trailed the best-off last time."""
 
@@ -74,7 +76,7 @@ class Siaa(_MakingUp):
     def __post_init__(self) -> None:
         check_range("recency", self.recency, 0, 1)
 
-    def _amended(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
+    def _reweight(self, panel: Panel, last: Floats, overall: Floats) -> Floats:
         trailing = last.max(axis=1, keepdims=True) - last
         owed = (1 - self.recency) * (1 - overall) + self.recency * trailing
         history = owed.mean(axis=1, keepdims=True).repeat(panel.voices - panel.speakers, axis=1)

@@ -1,4 +1,4 @@
-"""Making up to whoever has had the smallest share of what they wanted. The method is ours."""
+"""`satisfaction-weighted:by=share` (ours): more weight for members with a smaller past share."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,27 +7,27 @@ import numpy as np
 
 from settee.strategies.history import own_ratings, own_scores, past_shares, share_of, sum_over_picks
 from settee.strategies.panel import ITEMS, Panel
-from settee.strategies.ranking import largest, tolerance, weighted_sum
+from settee.strategies.ranking import largest, masked_mean, tolerance, weighted_sum
 from settee.strategies.selection import PartialSlate, Step
 from settee.support.arrays import Bools, Floats
 
 # docs/satisfaction.md states what these give. They were chosen on other groups than it reports.
-_URGENCY = 10  # a lead of a tenth of one pick divides a member's say by e
-_LEAST_SAY = 0.01  # is kept by even the best-off, so that near ties go their way
-_SCORE_SAY = 10  # of whoever has had least by the scores, against whoever has had most
-_PULL = 45  # what the whole scale of ratings is worth, in the logarithm of a score
+_URGENCY = 10  # a lead of a tenth of one pick divides a member's weight by e
+_MIN_WEIGHT = 0.01  # kept by even the best-off, so that near ties go their way
+_SCORE_RATIO = 10  # the weight of the member with the least share of scores, over the best-off's
+_TILT = 45  # what the whole scale of ratings is worth, in the logarithm of a score
 _COUNTED = 0.75  # the part of the group's mean rating that is taken as counted in the scores
-_DISLIKE = 3  # its weight in a tilt, which would otherwise welcome dislike by the best-off
+_DISLIKE = 3  # without this penalty, the tilt would reward dislike by the best-off
 
 
-class Standing(NamedTuple):
+class Deficits(NamedTuple):
     """How far each voice trails the best-off member. The history stands at the members' mean."""
 
     behind: Floats  # groups x voices; 0 throughout where all are level
     last: Bools  # groups x voices: who is furthest behind; nobody where all are level
 
     @classmethod
-    def of(cls, panel: Panel, levels: Floats) -> "Standing":
+    def of(cls, panel: Panel, levels: Floats) -> "Deficits":
         """From groups x members of how well each has done."""
         levels = levels[:, : panel.speakers]
         gaps = levels.max(axis=1, keepdims=True) - levels
@@ -51,66 +51,62 @@ class Standing(NamedTuple):
         return 1 + (ratio - 1) * lag
 
 
-def say(panel: Panel, favour: Floats | float = 1.0) -> Floats:
+def voice_weights(panel: Panel, favour: Floats | float = 1.0) -> Floats:
     """Groups x voices, summing to 1: the weights times `favour`."""
     weights = panel.weights * favour
     parts: Floats = weights / weights.sum(axis=1, keepdims=True)
     return parts
 
 
-def repaying(panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-    """Debts are counted in the ratings that members are shown, and weigh those ratings."""
-    standings = _standings(panel, evening, own_ratings(panel))
+def share_weighted_steps(panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+    """Weight the ratings by each member's deficit, which is measured in displayed ratings."""
     if not panel.on_scale:
-        yield from _tilted(panel, evening, standings)
+        yield from _tilted_steps(panel, partial)
         return
-    for owed in standings:
-        mean = weighted_sum(_due(panel, owed), panel.ratings)
+    for owed in _share_deficits(panel, partial, own_ratings(panel)):
+        mean = weighted_sum(_deficit_weights(panel, owed), panel.ratings)
         yield Step(mean, owed.last, score=mean)
 
 
-def _tilted(panel: Panel, evening: PartialSlate, standings: Iterator[Standing]) -> Iterator[Step]:
-    """A model that ranks by the chance of being chosen rates many obscure items highly. So its
-    scores stay in charge, with debts of their own, and the ratings tilt them towards who is owed.
+def _tilted_steps(panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+    """Rank by the model's scores, tilted by the ratings towards the members who are behind.
+
+    Predicted ratings alone would favour obscure items. The scores have deficits of their own.
     """
-    usual = say(panel)
-    against = _COUNTED * weighted_sum(usual, panel.ratings) + _DISLIKE * weighted_sum(
-        usual, _dislikes(panel)
-    )
-    by_scores = _standings(panel, evening, own_scores(panel))
-    for owed, scored in zip(standings, by_scores, strict=True):
-        appeal = weighted_sum(say(panel, scored.favour(_SCORE_SAY)), panel.scores)
+    usual = voice_weights(panel)
+    against = _COUNTED * weighted_sum(usual, panel.ratings)
+    against = against + _DISLIKE * weighted_sum(usual, _dislikes(panel))
+    by_ratings = _share_deficits(panel, partial, own_ratings(panel))
+    by_scores = _share_deficits(panel, partial, own_scores(panel))
+    for owed, scored in zip(by_ratings, by_scores, strict=True):
+        appeal = weighted_sum(voice_weights(panel, scored.favour(_SCORE_RATIO)), panel.scores)
         merit = np.log(appeal.clip(np.finfo(appeal.dtype).tiny, np.inf))
-        merit += (weighted_sum(_due(panel, owed), panel.ratings) - against) * (
-            _PULL / panel.scale.span
-        )
-        yield Step(merit, owed.last, evening.by_mean(), appeal)
+        tilt = weighted_sum(_deficit_weights(panel, owed), panel.ratings) - against
+        merit += tilt * (_TILT / panel.scale.span)
+        yield Step(merit, owed.last, partial.mean_tiebreak(), appeal)
 
 
-def _due(panel: Panel, owed: Standing) -> Floats:
-    return say(panel, _LEAST_SAY + np.exp(_URGENCY * (owed.behind - owed.widest)))
+def _deficit_weights(panel: Panel, owed: Deficits) -> Floats:
+    return voice_weights(panel, _MIN_WEIGHT + np.exp(_URGENCY * (owed.behind - owed.widest)))
 
 
 def _dislikes(panel: Panel) -> Floats:
     """How far each rating is below both the midpoint and that voice's mean over the candidates."""
-    counts = np.maximum(panel.allowed.sum(axis=1), 1)[:, None, None]
-    sums = np.sum(panel.ratings, ITEMS, float, keepdims=True, where=panel.allowed[:, None])
-    usual = np.minimum(sums / counts, panel.scale.midpoint).astype(panel.ratings.dtype)
-    below: Floats = (usual - panel.ratings).clip(0, np.inf)
+    usual = np.minimum(masked_mean(panel.ratings, panel.allowed), panel.scale.midpoint)
+    below: Floats = (usual.astype(panel.ratings.dtype) - panel.ratings).clip(0, np.inf)
     return below
 
 
-def _standings(panel: Panel, evening: PartialSlate, gains: Floats) -> Iterator[Standing]:
-    """Before each pick, by the sum of each evening's share times its length, tonight included."""
-    ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), evening.k)), ITEMS, float)
+def _share_deficits(panel: Panel, partial: PartialSlate, gains: Floats) -> Iterator[Deficits]:
+    """Yield the deficits before each pick, from each evening's share times its length."""
+    ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), partial.k)), ITEMS, float)
     earlier = got = np.zeros(ideal.shape[:2])
     if panel.past is not None:
-        earlier = np.nansum(
-            past_shares(panel, gains) * (panel.past >= 0).sum(axis=2)[:, None], axis=2
-        )
+        lengths = (panel.past >= 0).sum(axis=2)[:, None]
+        earlier = np.nansum(past_shares(panel, gains) * lengths, axis=2)
     heard, levels = panel.weights[:, : panel.speakers] > 0, earlier
     while True:
         top = np.max(levels * heard, axis=1, keepdims=True)  # with no weight, one is owed nothing
-        yield Standing.of(panel, np.where(heard, levels, top))
-        got = got + sum_over_picks(gains, evening.latest)
-        levels = earlier + evening.made * share_of(got, ideal[:, :, evening.made - 1])
+        yield Deficits.of(panel, np.where(heard, levels, top))
+        got = got + sum_over_picks(gains, partial.latest)
+        levels = earlier + partial.size * share_of(got, ideal[:, :, partial.size - 1])

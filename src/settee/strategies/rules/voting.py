@@ -1,4 +1,4 @@
-"""Rules that count votes."""
+"""Voting rules: approval, sequential PAV, Borda and plurality."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,19 +17,19 @@ from settee.support.arrays import Bools, Floats
 class _Approving:
     threshold: float | None = None
 
-    def _bar(self, panel: Panel) -> float:
+    def _threshold(self, panel: Panel) -> float:
         return threshold_on(panel.scale, self.threshold, 0.5)
 
     def _approvals(self, panel: Panel) -> Floats:
-        return above(panel.ratings, self._bar(panel)).astype(panel.ratings.dtype)
+        return above(panel.ratings, self._threshold(panel)).astype(panel.ratings.dtype)
 
     def _approvers(self, case: PickContext) -> Bools:
-        return above(case.ratings, self._bar(case.panel))
+        return above(case.ratings, self._threshold(case.panel))
 
     def _tally(self, case: PickContext) -> str:
         approvers = self._approvers(case)
         count = "everyone" if approvers.all() else f"{approvers.sum()} of the {len(approvers)}"
-        return f"It is rated above {format_number(self._bar(case.panel))} by {count}"
+        return f"It is rated above {format_number(self._threshold(case.panel))} by {count}"
 
 
 @STRATEGIES.register("approval")
@@ -57,14 +57,13 @@ class SequentialPav(_Approving, ItemByItem):
     traits = Traits("proportional", "textbook", "kn", weighted=True)
     aim = "It has most approval among those who have had least so far"
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         approvals = self._approvals(panel)
         served = np.zeros(panel.weights.shape)
         while True:
-            yield evening.gaining(
-                weighted_sum(panel.weights / (1 + served), approvals), is_max(-served)
-            )
-            served += evening.of_last_pick(approvals)
+            votes = weighted_sum(panel.weights / (1 + served), approvals)
+            yield partial.step_by_gain(votes, is_max(-served))
+            served += partial.of_last_pick(approvals)
 
     def reason(self, case: PickContext) -> str:
         if not case.score:
@@ -78,15 +77,20 @@ class SequentialPav(_Approving, ItemByItem):
 @STRATEGIES.register("borda")
 @dataclass(frozen=True)
 class Borda(OneShot):
-    """From each member, a point for each item rated lower and half for each rated equal."""
+    """From each member, a point for each item rated lower and half for each rated equal.
+
+    >>> from settee import decide
+    >>> decide({"Emma": {"A": 5, "B": 1}, "Jay": {"A": 2, "B": 2}}, "borda").scores
+    [1.5, 0.5]
+    """
 
     traits = Traits("majority", "Masthoff 2004", "n log n", weighted=True, pareto=True)
     aim = "It stands highest of what is left in the members' own rankings"
     coarse = True
 
     def merit(self, panel: Panel) -> Floats:
-        barred = (~panel.allowed).sum(axis=1, dtype=np.float32)[:, None, None]
-        return weighted_sum(panel.weights, ranks(panel.among_allowed(panel.scores)) - barred)
+        excluded = (~panel.allowed).sum(axis=1, dtype=np.float32)[:, None, None]
+        return weighted_sum(panel.weights, ranks(panel.among_allowed(panel.scores)) - excluded)
 
     def reason(self, case: PickContext) -> str:
         most = case.panel.voices * (int(case.panel.allowed.sum()) - 1)
@@ -103,12 +107,12 @@ class Plurality(ItemByItem):
     traits = Traits("majority", "Masthoff 2004", weighted=True, pareto=True)
     aim = "It is the first choice of the most members, of what is left"
 
-    def steps(self, panel: Panel, evening: PartialSlate) -> Iterator[Step]:
-        evening.narrow(evening.favourites(evening.k))
-        scores = evening.view(panel.scores)
+    def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
+        partial.narrow(partial.favourites(partial.k))
+        scores = partial.view(panel.scores)
         while True:
-            votes = is_max(evening.still_open(scores)).astype(scores.dtype)
-            yield evening.gaining(weighted_sum(panel.weights, votes))
+            votes = is_max(partial.mask_closed(scores)).astype(scores.dtype)
+            yield partial.step_by_gain(weighted_sum(panel.weights, votes))
 
     def reason(self, case: PickContext) -> str:
         votes = f"{format_number(case.score)} of {case.panel.voices} {case.weighted}votes"

@@ -1,4 +1,4 @@
-"""Half hour by half hour: who sits down, with whom, and which channel they settle on."""
+"""Simulate viewing in half-hour slots: who watches, with whom, and on which channel."""
 
 from dataclasses import dataclass
 
@@ -22,10 +22,10 @@ _ZAPS = 0.1  # the share of rows that follow a look at another channel
 
 
 @dataclass(frozen=True)
-class Habits:
+class Behaviour:
     company: float = 0.9  # the mean chance that someone takes the main set, not a screen alone
-    shared_taste: float = 0.5  # the size of what a home likes only in company
-    whim: float = 0.7  # the size of chance in each choice
+    shared_taste: float = 0.5  # the scale of a home's taste that shows only in company
+    whim: float = 0.7  # the scale of the Gumbel noise in each choice
 
     def __post_init__(self) -> None:
         check_range("company", self.company, 0, 1)
@@ -33,14 +33,14 @@ class Habits:
         check_range("whim", self.whim, 0, 10)
 
 
-def tuning(
-    homes: Homes, channels: Channels, habits: Habits, days: int, rng: np.random.Generator
+def simulate_views(
+    homes: Homes, channels: Channels, behaviour: Behaviour, days: int, rng: np.random.Generator
 ) -> pl.DataFrame:
-    """Rows of person, channel, start and end, in minutes. All days are played at once."""
+    """Rows of person, channel, start and end, in minutes. Vectorised over the days."""
     shape = (days, len(homes.home))
     weekend = channels.is_weekend[:days].astype(int)
     first_of_home = np.flatnonzero(np.diff(homes.home, prepend=-1))
-    sociable = habits.company ** rng.lognormal(0, 0.7, shape[1])
+    sociable = behaviour.company ** rng.lognormal(0, 0.7, shape[1])
     pull = np.exp(_PULL * homes.liking.T, dtype=np.float32, order="C")  # series x people
     pull /= pull.mean(axis=0)
     tuned = np.full((days, shape[1], len(HOURS) + 1), _OFF, np.int8)  # the last stays off
@@ -55,48 +55,48 @@ def tuning(
         comes = _SITS_DOWN * free * drawn * np.where(main_is_on & at_main, _JOINS, 1)
         present = rng.random(shape, np.float32) < np.where(watching, 1 - _GETS_UP, comes)
         day, person = np.nonzero(present & (free > 0))
-        sitters = _Sitters(day, person, at_main[day, person], before[day, person])
-        tuned[day, person, slot] = _choices(sitters, slot, homes, channels, habits, rng)
-    return _rows(tuned, rng)
+        viewers = _Viewers(day, person, at_main[day, person], before[day, person])
+        tuned[day, person, slot] = _choose_channels(viewers, slot, homes, channels, behaviour, rng)
+    return _to_log_rows(tuned, rng)
 
 
 @dataclass(frozen=True)
-class _Sitters:
+class _Viewers:
     day: Ints
     person: Ints
     at_main: Bools
     before: Ints  # the channel that each was watching, or _OFF
 
 
-def _choices(
-    sitters: _Sitters,
+def _choose_channels(
+    viewers: _Viewers,
     slot: int,
     homes: Homes,
     channels: Channels,
-    habits: Habits,
+    behaviour: Behaviour,
     rng: np.random.Generator,
 ) -> Ints:
-    """Those at one set take the channel with the best weighted mean liking that all may see."""
-    day, person, home = sitters.day, sitters.person, homes.home[sitters.person]
+    """Each screen's channel: the best by weighted mean liking, within every viewer's age limit."""
+    day, person, home = viewers.day, viewers.person, homes.home[viewers.person]
     airing = channels.airing[day, slot]
     series = channels.series[airing]
     liking = homes.liking[person[:, None], series] + homes.channel_liking[home]
     carries_on = airing == channels.airing[day, slot - 1]
-    was_on = sitters.before[:, None] == np.arange(len(CHANNELS))
+    was_on = viewers.before[:, None] == np.arange(len(CHANNELS))
     liking += was_on * np.where(carries_on, _SAME_PROGRAMME, _SAME_CHANNEL)
     liking[homes.people["age"].to_numpy()[person, None] < channels.age_limit[series]] = -np.inf
 
-    place = day * 2 * len(homes.home) + np.where(sitters.at_main, home, len(homes.home) + person)
+    place = day * 2 * len(homes.home) + np.where(viewers.at_main, home, len(homes.home) + person)
     _, first, screen, size = np.unique(place, True, True, True)
     say = homes.say[person] / np.bincount(screen, homes.say[person])[screen]
     worth = np.stack([np.bincount(screen, say * column) for column in liking.T], 1).astype(float)
     shared = homes.shared_liking[home[first, None], series[first]]
-    worth += habits.shared_taste * (size[:, None] > 1) * shared
-    worth += habits.whim * rng.gumbel(size=worth.shape)
+    worth += behaviour.shared_taste * (size[:, None] > 1) * shared
+    worth += behaviour.whim * rng.gumbel(size=worth.shape)
     return np.where(worth.max(1) > _WORTH_IT, worth.argmax(1), _OFF)[screen]
 
 
-def _rows(tuned: Ints, rng: np.random.Generator) -> pl.DataFrame:
+def _to_log_rows(tuned: Ints, rng: np.random.Generator) -> pl.DataFrame:
     """One row for each stay on a channel, as a people meter would give."""
     flat = tuned.ravel()
     changes = np.flatnonzero(np.diff(flat, prepend=np.int8(_OFF)))
