@@ -4,7 +4,7 @@ from sklearn.metrics import mean_absolute_error, ndcg_score, root_mean_squared_e
 
 import settee
 from settee.evaluation.groups import GROUPS, form_groups
-from settee.evaluation.splits import AtRandom
+from settee.evaluation.splits import RandomSplit
 from tests.evaluation.fakes import Fixed
 
 KIND = "random:size=3,count=40"
@@ -13,7 +13,7 @@ KIND = "random:size=3,count=40"
 @pytest.mark.parametrize("strategy", ["least-misery", "ep-fuzzda"])
 def test_it_judges_the_lists_that_recommend_gives(films, strategy):
     report = settee.evaluate(films, models="biased-mf", strategies=strategy, groups=KIND, k=30)
-    [(train, held)] = AtRandom().folds(films, "ratings", 0)
+    [(train, held)] = RandomSplit().folds(films, "ratings", 0)
     rec = settee.fit(train, model="biased-mf")
     people, items = films.people.decode(held.who), films.items.decode(held.item)
     truth = dict(zip(zip(people, items, strict=True), held.rating, strict=True))

@@ -8,7 +8,7 @@ import pytest
 from settee import SetteeError
 from settee.data import Tables, build
 from settee.data.generated import generate
-from settee.evaluation.groups import GROUPS, form_groups, usual_groups
+from settee.evaluation.groups import GROUPS, default_groups, form_groups
 
 
 def formed(data, spec, seed=0):
@@ -97,5 +97,5 @@ def test_many_people_are_never_all_compared():
 def test_usual_groups_pass_over_a_crowd_with_one_rating_each(films):
     crowd = pl.DataFrame({"person": [f"p{n}" for n in range(1000)], "item": "1", "rating": 4.0})
     rows = pl.concat([films.table("ratings").drop("time"), crowd], how="vertical_relaxed")
-    assert usual_groups(films) == ["random"]
-    assert usual_groups(build(Tables({"ratings": rows}))) == ["random:ratings=10"]
+    assert default_groups(films) == ["random"]
+    assert default_groups(build(Tables({"ratings": rows}))) == ["random:ratings=10"]

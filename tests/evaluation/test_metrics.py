@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score, precision_score, recall_score, top_k_accuracy_score
 
-from settee.evaluation.metrics import accuracy, for_groups, utility
-from settee.evaluation.ranking import best_of
+from settee.evaluation.metrics import accuracy, aggregate_members, utility
+from settee.evaluation.ranking import top_k_with_ties
 
 MASTHOFF = np.array(
     [
@@ -21,7 +21,7 @@ MASTHOFF = np.array(
 
 def judged(scores, relevant, k, tiebreak=None):
     """One list for each row of `scores`, each judged by one member."""
-    lists = best_of(np.array(scores, float), k, tiebreak)
+    lists = top_k_with_ties(np.array(scores, float), k, tiebreak)
     cells = relevant[lists.row, lists.column, None]
     values = accuracy(lists, cells, relevant.sum(axis=1, keepdims=True))
     values["two"] = lists.at_least(cells, 2)
@@ -76,7 +76,7 @@ def test_they_agree_with_scikit_learn():
 def test_graded_ndcg_with_ties_agrees_with_scikit_learn():
     rng = np.random.default_rng(1)
     scores, gains = rng.integers(8, size=(2, 30, 40)).astype(float)
-    lists = best_of(scores, 7)
+    lists = top_k_with_ties(scores, 7)
     found = utility(lists, gains[lists.row, lists.column, None], -np.sort(-gains)[:, None, :7])
     assert found["ndcg"].mean() == pytest.approx(ndcg_score(gains, scores, k=7))
 
@@ -84,11 +84,11 @@ def test_graded_ndcg_with_ties_agrees_with_scikit_learn():
 def test_the_worked_example():
     scores = np.full((1, 10), -np.inf)
     scores[0, [4, 0, 8]] = 3, 2, 1  # E, A, I
-    lists = best_of(scores, 3)
+    lists = top_k_with_ties(scores, 3)
     ratings = MASTHOFF.T[lists.column]
     members = accuracy(lists, ratings >= 9, (MASTHOFF >= 9).sum(axis=1)[None])
     members |= utility(lists, ratings, -np.sort(-MASTHOFF)[None, :, :3])
-    group = for_groups(lambda _: members, lists)
+    group = aggregate_members(lambda _: members, lists)
     for name, each, (mean, lowest, minmax) in [
         ("recall", [0.75, 0, 1], (0.58333333, 0, 0)),
         ("dfh", [1, 0, 1], (0.66666667, 0, 0)),
@@ -105,8 +105,10 @@ def test_the_worked_example():
 
 
 def test_a_member_with_nothing_to_find_is_skipped():
-    lists = best_of(np.array([[2.0, 1.0]]), 1)
-    group = for_groups(lambda s: accuracy(s, np.array([[True, False]]), np.array([[1, 0]])), lists)
+    lists = top_k_with_ties(np.array([[2.0, 1.0]]), 1)
+    group = aggregate_members(
+        lambda s: accuracy(s, np.array([[True, False]]), np.array([[1, 0]])), lists
+    )
     assert (group["ndcg"], group["ndcg_min"], group["zrecall"]) == ([1], [1], [0])
     assert np.isnan(group["ndcg_minmax"]).all()
 

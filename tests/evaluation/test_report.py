@@ -30,7 +30,8 @@ class Given:
         figure = Figure(NAME, lambda axes: axes.set_title(NAME))
         return Findings(
             per_group=pl.DataFrame(rows),
-            metrics=[Metric("score", "Score", NAME), Metric("fair", "Fair", "", brief=True)],
+            metrics=[Metric("score", "Score", NAME), Metric("fair", "Fair", "")],
+            brief=["fair"],
             summary=NAME,
             fairness="fair",
             history_breaks=(0, 25, 301),

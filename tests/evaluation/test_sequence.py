@@ -6,8 +6,8 @@ import pytest
 
 import settee
 from settee.data import Scale
-from settee.evaluation.groups import Divergent, Minority, form_groups
-from settee.evaluation.sequence import play
+from settee.evaluation.groups import DivergentGroups, MinorityGroups, form_groups
+from settee.evaluation.protocols.sequence import play
 from settee.strategies import LONG_TERM, STRATEGIES, Panel
 from settee.strategies.history import own_ratings, past_shares
 from tests.strategies.tables import EXAMPLES, MASTHOFF
@@ -80,7 +80,9 @@ def test_the_default_halves_the_gap_on_movielens(public, model):
 @pytest.mark.slow
 def test_the_defaults_picks_stay_films_that_members_went_on_to_like(public):
     data = settee.read(public("ml-latest-small"))
-    groups = form_groups(data, [Divergent(size=4, count=50), Minority(size=4, count=50)], 0).asked
+    groups = form_groups(
+        data, [DivergentGroups(size=4, count=50), MinorityGroups(size=4, count=50)], 0
+    ).asked
     ratings = data.table("ratings")
     held = pl.Series(np.random.default_rng(0).random(len(ratings)) < 0.2)
     rec = settee.fit(settee.read(ratings=ratings.filter(~held), items=data.table("items")))

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from settee.evaluation.findings import Metric
-from settee.evaluation.statistics import Sample, compare
+from settee.evaluation.statistics import GroupSample, compare
 
 SCORE = Metric("score", "Score", "")
 
@@ -21,7 +21,7 @@ def sample(members=None, weight=1, **scores):
         )
         for name, own in scores.items()
     )
-    return Sample(pl.concat(frames), members)
+    return GroupSample(pl.concat(frames), members)
 
 
 def test_intervals_and_paired_tests_agree_with_scipy():

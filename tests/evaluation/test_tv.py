@@ -7,9 +7,9 @@ import pytest
 import settee
 from settee.data import build, extend
 from settee.datasets.simulation import simulate
-from settee.evaluation.tv import PAPER_MODEL
-from settee.evaluation.tv_report import PIPELINES, Results
-from settee.evaluation.tv_split import TimeSplit, solo
+from settee.evaluation.protocols.tv.protocol import PAPER_MODEL
+from settee.evaluation.protocols.tv.results import PIPELINES, TVResults
+from settee.evaluation.protocols.tv.split import LogSplit, solo_profiles
 from settee.viewing import Schedule, digest
 from tests.cluster import cluster
 from tests.viewing.logs import at, contents, shares, tables
@@ -39,7 +39,7 @@ def precisions(report):
 
 
 def test_changing_the_future_changes_nothing_that_is_learned(panel, data):
-    split = TimeSplit.of(data, 0.2)
+    split = LogSplit.of(data, 0.2)
     views, guide = panel["views"], panel["guide"]
     is_later = pl.col("start").to_physical() >= split.moment
     assert views.select(is_later.mean()).item() == pytest.approx(0.2, abs=0.01)
@@ -62,7 +62,7 @@ def test_changing_the_future_changes_nothing_that_is_learned(panel, data):
     }
     other = build(digest(replace(panel, frames={**panel.frames, **changed})))
     assert shares(other, "history") != shares(data, "history")
-    assert contents(TimeSplit.at(other, split.moment).past) == contents(split.past)
+    assert contents(LogSplit.at(other, split.moment).past) == contents(split.past)
     assert split.past.occasions.time.max() < split.moment
 
 
@@ -72,7 +72,7 @@ def test_the_papers_profiles_hold_only_what_was_watched_alone():
         ("Bo", 0, 30, "h", None, "1", "Ferry"),
         ("Ada", 60, 90, "h", None, "2", "Ferry"),
     ]
-    alone = solo(build(digest(tables(views=views))))
+    alone = solo_profiles(build(digest(tables(views=views))))
     assert shares(alone) == {("Ada", "Ferry"): 0.5}
     assert shares(alone, "history") == {("Ada+Bo", "Ferry"): 0.5}
 
@@ -90,7 +90,7 @@ def test_a_study_worked_out_on_paper():
     ]
     views += [("Ada", day, day + 30, "h", "Two") for day in days[1:3]]
     data = build(digest(tables(views=views, guide=guide)))
-    split = TimeSplit.of(data, 0.2)
+    split = LogSplit.of(data, 0.2)
     assert split.moment == at(days[8]).timestamp() * 10**6
     assert shares(split.past, "history") == {("Ada+Bo", "Ferry"): 0.875, ("Ada+Bo", "Quiz"): 0.125}
     longer = settee.evaluate(data, "tv", models="popular", split="time:share=0.28")
@@ -101,8 +101,8 @@ def test_a_study_worked_out_on_paper():
 
 @pytest.mark.parametrize("name", ["GP", "CF-Min", "CF-Avg/G", "Max-CF", "Avg/G-CF"])
 def test_precision_is_that_of_asking_at_each_moment(data, report, name):
-    split = TimeSplit.of(data, 0.2)
-    past = solo(split.past)
+    split = LogSplit.of(data, 0.2)
+    past = solo_profiles(split.past)
     approach, rule = PIPELINES[name]
     rec = settee.fit(past, model=PAPER_MODEL, approach=approach)
     rec = rec.with_data(extend(past, split.newcomers))
@@ -144,12 +144,12 @@ def test_the_papers_findings_are_recognised_where_they_hold():
     frame = pl.DataFrame(
         rows, ["contender", "group", "history", "offers", "precision"], orient="row"
     )
-    assert set(Results(frame).sections()[1].table["here"]) == {"appears"}
-    assert Results(frame).advice()[-1] == "On this data, use CF-Avg/G."
+    assert set(TVResults(frame).sections()[1].table["here"]) == {"appears"}
+    assert TVResults(frame).advice()[-1] == "On this data, use CF-Avg/G."
     upside_down = frame.with_columns(precision=1 - pl.col("precision"))
-    assert Results(upside_down).sections()[1].table["here"].to_list().count("appears") == 1
+    assert TVResults(upside_down).sections()[1].table["here"].to_list().count("appears") == 1
     chance = frame.filter(contender="GP").with_columns(contender=pl.lit("random"))
-    tied = Results(pl.concat([frame, chance]).with_columns(precision=0.25))
+    tied = TVResults(pl.concat([frame, chance]).with_columns(precision=0.25))
     assert tied.sections()[1].table["here"][-1] == "does not appear"
     assert tied.advice()[-1] == "This data does not show which to use."
 

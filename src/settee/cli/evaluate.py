@@ -11,7 +11,7 @@ from settee.cli.output import Json, say, show_json, show_text
 
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
-class _Reading(Reading):
+class _EvaluateReading(Reading):
     groups: Annotated[str | None, Parameter(group="Parameters")] = None
     """real, random, similar, divergent or minority, with options (random:size=4); or a file."""
 
@@ -38,7 +38,7 @@ def run(
     scheduler: str | None = None,
     per_group: bool = False,
     as_json: Json = False,
-    reading: _Reading | None = None,
+    reading: _EvaluateReading | None = None,
 ) -> None:
     """Compare every model x approach x strategy; with none named, the default and popularity.
 
@@ -64,7 +64,7 @@ def run(
     k
         The length of each list.
     seed
-        Settles the split, the groups and the fits.
+        Seeds the split, the groups and the fits.
     report
         Write one self-contained HTML page here.
     scheduler
@@ -74,11 +74,11 @@ def run(
     """
     from settee.bundle import is_bundle
     from settee.evaluation import evaluate
-    from settee.evaluation.page import check_writable
+    from settee.evaluation.report.page import check_writable
 
     if report is not None:
         check_writable(report)
-    reading, kinds = reading or _Reading(), None
+    reading, kinds = reading or _EvaluateReading(), None
     if reading.groups and not Path(reading.groups).is_file():
         reading, kinds = replace(reading, groups=None), reading.groups
     sources, saved = list(data), any(map(is_bundle, data))

@@ -1,6 +1,8 @@
-"""Compare models, approaches and strategies on held-out data."""
+"""Compare models, approaches and strategies on held-out data.
 
-from settee.evaluation import choice, coupled, decoupled, sequence, tv  # noqa: F401 - each registers its protocol
+`evaluate` parses its arguments into a Study and runs a protocol, whose Findings become a Report.
+"""
+
 from settee.evaluation.report import Report
 from settee.evaluation.run import evaluate
 

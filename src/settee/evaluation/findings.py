@@ -1,4 +1,4 @@
-"""What a protocol hands to the Report."""
+"""A protocol's output, from which the Report is made."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,8 +19,7 @@ class Metric:
     label: str
     meaning: str
     lower_is_better: bool = False
-    weight: str | None = None  # the column that counts what stands behind each value
-    brief: bool = False  # whether the printed table has room for it
+    weight: str | None = None  # the column that weights each group in the mean
     bounds: tuple[float, float] = (-inf, inf)  # an interval stops at these
 
 
@@ -34,7 +33,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the report that is the protocol's own."""
+    """An extra part of the report, specific to one protocol."""
 
     title: str
     text: str = ""
@@ -49,6 +48,7 @@ class Findings:
     per_group: pl.DataFrame
     metrics: Sequence[Metric]  # the first ranks the leaderboard
     summary: str  # what was done, in a sentence or two
+    brief: Sequence[str] = ()  # the other metrics that the printed table shows
     fairness: str | None = None  # the metric to plot the first one against
     # A row for each `contender`, with the metrics that are not means over groups.
     totals: pl.DataFrame | None = None
@@ -56,7 +56,11 @@ class Findings:
     history_breaks: Sequence[int] | None = None  # where each band starts; by default, quartiles
     # Each generated group's people. Groups that share people are not independent evidence.
     members: Mapping[str, Sequence[str]] | None = None
-    settings: Mapping[str, object] = field(default_factory=dict)  # the defaults that it settled on
+    settings: Mapping[str, object] = field(default_factory=dict)  # with the defaults filled in
     sections: Sequence[Section] = ()
     advice: Sequence[str] = ()
     notes: Sequence[str] = ()
+
+    @property
+    def brief_metrics(self) -> list[Metric]:
+        return [metric for metric in self.metrics if metric.name in self.brief]

@@ -1,197 +1,182 @@
-"""Every model x approach x strategy. A model is fitted once a fold, and its scores are shared."""
+"""Evaluate every model x approach x strategy. Each model is fitted once for each fold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import compress, product
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from settee.evaluation.findings import Metric
-from settee.evaluation.metrics import Lists, ratio
-from settee.evaluation.ranking import Ballot
+from settee.evaluation.folds import Fold, RankingTask
+from settee.evaluation.metrics import RankedLists, ratio
+from settee.evaluation.ranking import TieAwareRanker
 from settee.evaluation.study import Study
-from settee.evaluation.trials import Heat, Trial
 from settee.models import MODELS
 from settee.recommend import Block, Recommender, fit
 from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, Strategy
+from settee.support.arrays import Floats
 from settee.support.errors import SetteeError
 from settee.support.executor import executor
 from settee.support.progress import listening, track
 
 
+class Contender(NamedTuple):
+    """One cell of the grid."""
+
+    model: int  # an index into `Study.models`
+    approach: str = ""  # as it was asked for, so perhaps "auto"
+    strategy: int | None = None  # an index into `Study.strategies`; None for the default
+
+
 @dataclass
 class _Tally:
-    """One contender's results so far."""
+    """One contender's results, accumulated over blocks of groups and over folds."""
 
-    model: str
-    approach: str
-    strategy: str
+    approach: str = ""  # the one in use
     rows: list[pl.DataFrame] = field(default_factory=list)
-    unshown: Any = 1.0  # for each item, the chance that no list has held it
+    unshown: Floats | float = 1.0  # for each item, the probability that it is in no list
     error: str | None = None
+    folds: int = 0
 
     def add(self, other: "_Tally") -> None:
+        self.approach = self.approach or other.approach
         self.rows += other.rows
         self.unshown = self.unshown * other.unshown
         self.error = self.error or other.error
 
 
-class Outcome(NamedTuple):
-    per_group: pl.DataFrame  # contender, group, and the judges' values pooled over folds
+class GridResult(NamedTuple):
+    per_group: pl.DataFrame  # contender, group, and each metric pooled over the folds
     totals: pl.DataFrame  # contender, model, approach, strategy, coverage
-    errors: pl.DataFrame | None  # model, person, error
+    errors: pl.DataFrame | None  # of predicted ratings: model, person, error
     notes: list[str]
 
 
-_Key = tuple[int, str, int | None]  # the model's place in the study, the approach, the strategy's
-
-
-def run_grid(trials: Sequence[Trial], study: Study, metrics: Sequence[Metric]) -> Outcome:
-    """Judge every contender in every trial. One that cannot run is left out with a note."""
-    jobs = [(fold, model) for fold in range(len(trials)) for model in range(len(study.models))]
-    names = distinct_names(map(MODELS.spec, study.models))
-    tallies: dict[_Key, _Tally] = {}
-    folds: Counter[_Key] = Counter()
+def run_grid(folds: Sequence[Fold], study: Study, metrics: Sequence[Metric]) -> GridResult:
+    """Evaluate every contender on every fold. One that cannot run is left out with a note."""
+    jobs = list(product(range(len(folds)), range(len(study.models))))
+    models = number_duplicates(map(MODELS.spec, study.models))
+    tallies: dict[Contender, _Tally] = defaultdict(_Tally)
     errors = []
     with executor(study.scheduler) as run:
-        results: Iterable[Any] = run(_compete, (trials, study), jobs)
-        if study.scheduler:
-            results = track(results, "Evaluating", len(jobs))
-        for (_, model), (found, misses) in zip(jobs, results, strict=True):
-            folds.update(found.keys())
-            for key, tally in found.items():
-                if tallies.setdefault(key, tally) is not tally:
-                    tallies[key].add(tally)
-            if misses is not None:
-                errors.append(misses.with_columns(model=pl.lit(names[model])))
+        results = run(_run_model, (folds, study), jobs)
+        tracked = track(results, "Evaluating", len(jobs)) if study.scheduler else results
+        for (_, model), (found, residuals) in zip(jobs, tracked, strict=True):
+            for contender, tally in found.items():
+                tallies[contender].add(tally)
+                tallies[contender].folds += 1
+            if residuals is not None:
+                errors.append(residuals.with_columns(model=pl.lit(models[model])))
 
-    labels = dict(zip(tallies, _labels(tallies, study), strict=True))
-    left_out = defaultdict(list)
-    for key, tally in tallies.items():
-        if folds[key] < len(trials):
-            tally.error = tally.error or "it did not run in every fold."
-        if tally.error:
-            left_out[tally.error].append(labels[key])
-    notes = [f"Left out {', '.join(who)}: {why}" for why, who in left_out.items()]
-    ran = {labels[key]: tally for key, tally in tallies.items() if not tally.error}
-    if not ran:
+    rows, totals, left_out = [], [], defaultdict(list)
+    for label, (contender, tally) in zip(_label(tallies, study), tallies.items(), strict=True):
+        if tally.error or tally.folds < len(folds):
+            left_out[tally.error or "it did not run in every fold."].append(label)
+            continue
+        own = pl.concat(tally.rows).sort("place", maintain_order=True)
+        rows.append(own.with_columns(contender=pl.lit(label)))
+        strategy = "learned" if tally.approach == "learned" else "average"
+        spec, _, named = _specs(contender, study)
+        totals.append((label, spec, tally.approach, named or strategy, 1 - np.mean(tally.unshown)))
+    notes = [f"Left out {', '.join(labels)}: {why}" for why, labels in left_out.items()]
+    if not rows:
         raise SetteeError(" ".join(["Nothing could be evaluated.", *notes]))
-    rows = pl.concat(
-        pl.concat(tally.rows)
-        .sort("place", maintain_order=True)
-        .with_columns(contender=pl.lit(label))
-        for label, tally in ran.items()
-    )
-    totals = [
-        (label, t.model, t.approach, t.strategy, 1 - t.unshown.mean()) for label, t in ran.items()
-    ]
     columns = ["contender", "model", "approach", "strategy", "coverage"]
-    return Outcome(
-        _pooled(rows, metrics),
+    return GridResult(
+        _pool(pl.concat(rows), metrics),
         pl.DataFrame(totals, columns, orient="row"),
         pl.concat(errors) if errors else None,
         notes,
     )
 
 
-def _compete(
-    shared: tuple[Sequence[Trial], Study], job: tuple[int, int]
-) -> tuple[dict[_Key, _Tally], pl.DataFrame | None]:
-    """Fit one model on one fold, and run all its contenders."""
-    (trials, study), (fold, number) = shared, job
-    trial, model = trials[fold], study.models[number]
-    name = MODELS.spec(model)
-    outside = copy_context()
-    stage = (
-        f"{name}, fit {fold * len(study.models) + number + 1} of {len(trials) * len(study.models)}"
-    )
-    tallies: dict[_Key, _Tally] = {}
-    with listening(
-        lambda steps, label, total: outside.run(track, steps, f"{stage}: {label}", total)
-    ):
+def _run_model(
+    shared: tuple[Sequence[Fold], Study], job: tuple[int, int]
+) -> tuple[dict[Contender, _Tally], pl.DataFrame | None]:
+    """Fit one model on one fold, and evaluate it under every approach and strategy."""
+    (folds, study), (number, model) = shared, job
+    fold, fits, caller = folds[number], len(study.models), copy_context()
+    name = MODELS.spec(study.models[model])
+    stage = f"{name}, fit {number * fits + model + 1} of {len(folds) * fits}"
+    tallies: dict[Contender, _Tally] = {}
+    with listening(lambda steps, label, n: caller.run(track, steps, f"{stage}: {label}", n)):
         try:
-            rec = fit(trial.train, model=model, approach="members", seed=study.seed)
+            rec = fit(fold.train, model=study.models[model], approach="members", seed=study.seed)
         except SetteeError as error:
-            return {(number, "", None): _Tally(name, "", "", error=str(error))}, None
+            return {Contender(model): _Tally(error=str(error))}, None
         # Auto goes first: a ranker, once fitted, is kept, and auto would then always choose it.
         for approach in sorted(study.approaches or ["auto"], key="auto".__ne__):
-            strategies: dict[int | None, Strategy | None] = {None: None}
-            if study.strategies and approach not in ("history", "learned"):  # those have one voice
-                strategies = dict(enumerate(study.strategies))
+            named = () if approach in ("history", "learned") else study.strategies  # one voice
+            strategies: dict[Contender, Strategy | None] = {
+                Contender(model, approach, n): strategy for n, strategy in enumerate(named)
+            } or {Contender(model, approach): None}
             try:
-                rec = _using(rec, approach, named=None not in strategies)
+                rec = _with_approach(rec, approach, bool(named))
             except SetteeError as error:
-                tallies[number, approach, None] = _Tally(name, approach, "", error=str(error))
+                tallies[Contender(model, approach)] = _Tally(error=str(error))
                 continue
-            # Merging makes a panel of its own for each strategy. Otherwise they all share one.
+            # Merged profiles depend on the strategy. Otherwise all strategies share one panel.
             merges = APPROACHES[rec.approach].merge
-            for lot in [{n: s} for n, s in strategies.items()] if merges else [strategies]:
-                found = _race(rec, trial, study, list(lot.values()))
-                tallies |= {(number, approach, n): t for n, t in zip(lot, found, strict=True)}
-        return tallies, trial.errors(rec)
+            for batch in [{c: s} for c, s in strategies.items()] if merges else [strategies]:
+                tallies |= _run_strategies(rec, fold, study, batch)
+        return tallies, fold.errors(rec)
 
 
-def _using(rec: Recommender, approach: str, named: bool) -> Recommender:
+def _with_approach(rec: Recommender, approach: str, has_strategies: bool) -> Recommender:
     if approach.endswith("history") and not len(rec.data.history):
         raise SetteeError("there is no group history to train on.")
     rec = rec.using(approach)
-    # A named strategy takes the ranker's place, and works on the members.
-    return rec.using("members") if named and rec.approach == "learned" else rec
+    # A named strategy takes the learned ranker's place, and works on the members.
+    return rec.using("members") if has_strategies and rec.approach == "learned" else rec
 
 
-def _race(
-    rec: Recommender, trial: Trial, study: Study, strategies: Sequence[Strategy | None]
-) -> list[_Tally]:
-    """One pass over the groups, for strategies that can share its panels."""
+def _run_strategies(
+    rec: Recommender, fold: Fold, study: Study, strategies: Mapping[Contender, Strategy | None]
+) -> dict[Contender, _Tally]:
+    """Evaluate strategies that share their panels, in one pass over the groups."""
 
-    def blank(strategy: Strategy | None) -> _Tally:
-        default = "learned" if rec.approach == "learned" else "average"
-        return _Tally(rec.model, rec.approach, STRATEGIES.spec(strategy) if strategy else default)
-
-    def work(block: Block) -> list[_Tally]:
-        parts = list(map(blank, strategies))
-        for heat in trial.heats(block):
-            ballot = Ballot(heat.panel, heat.places, study.seed)
-            for part, strategy in zip(parts, strategies, strict=True):
+    def work(block: Block) -> dict[Contender, _Tally]:
+        parts = {contender: _Tally() for contender in strategies}
+        for task in fold.tasks(block):
+            ranker = TieAwareRanker(task.panel, task.places, study.seed)
+            for contender, strategy in strategies.items():
                 try:
-                    lists = ballot.lists(strategy or block.strategy, study.k or 10)
+                    lists = ranker.rank(strategy or block.strategy, study.k)
                 except SetteeError as error:
-                    part.error = str(error)
+                    parts[contender].error = str(error)
                 else:
-                    _record(part, trial, block, heat, lists)
+                    parts[contender].add(_judge(lists, task, block, fold))
         return parts
 
-    tallies = list(map(blank, strategies))
-    merging = strategies[0] if APPROACHES[rec.approach].merge else None
+    tallies = {contender: _Tally(rec.approach) for contender in strategies}
+    merging = next(iter(strategies.values())) if APPROACHES[rec.approach].merge else None
     try:
-        for parts in rec.over_panels(
-            work, trial.groups, strategy=merging, hide_seen=trial.hide_seen
-        ):
-            for tally, part in zip(tallies, parts, strict=True):
-                tally.add(part)
+        for parts in rec.over_panels(work, fold.groups, strategy=merging, hide_seen=fold.hide_seen):
+            for contender, part in parts.items():
+                tallies[contender].add(part)
     except SetteeError as error:
-        for tally in tallies:
-            tally.error = str(error.__cause__ or error)
+        return {contender: _Tally(error=str(error.__cause__ or error)) for contender in strategies}
     return tallies
 
 
-def _record(tally: _Tally, trial: Trial, block: Block, heat: Heat, lists: Lists) -> None:
-    items = heat.items[lists.row, lists.column]
-    shown = np.column_stack([trial.surprise[items], np.ones(len(items))])
-    values = {"novelty": ratio(*lists.total(shown, lists.chance).T), **heat.judge(lists)}
-    groups = {"group": pl.Series(block.ids).gather(heat.groups), "place": block.places[heat.groups]}
-    tally.rows.append(pl.DataFrame(groups | values))
-    unshown = np.ones(len(trial.train.items))
+def _judge(lists: RankedLists, task: RankingTask, block: Block, fold: Fold) -> _Tally:
+    """Compute the task's metrics for each list, with novelty and coverage."""
+    items = task.items[lists.row, lists.column]
+    shown = np.column_stack([fold.novelty[items], np.ones(len(items))])
+    values = {"novelty": ratio(*lists.total(shown, lists.chance).T), **task.judge(lists)}
+    groups = {"group": pl.Series(block.ids).gather(task.groups), "place": block.places[task.groups]}
+    unshown = np.ones(len(fold.train.items))
     np.multiply.at(unshown, items, 1 - lists.chance)
-    tally.unshown = tally.unshown * unshown
+    return _Tally(rows=[pl.DataFrame(groups | values)], unshown=unshown)
 
 
-def _pooled(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
-    """One row for each contender and group, whatever the number of folds and choices."""
+def _pool(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
+    """Average over folds and choices, to one row for each contender and group."""
     columns = []
     for metric in metrics:
         if metric.name in rows.columns:
@@ -204,20 +189,21 @@ def _pooled(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
     return rows.group_by("contender", "group", maintain_order=True).agg(*sums, *columns)
 
 
-def _labels(tallies: dict[_Key, _Tally], study: Study) -> list[str]:
-    """Each contender's name, made of only the parts that tell it from the others."""
-    several = [len(axis) > 1 for axis in (study.models, study.approaches, study.strategies)]
-
-    def label(key: _Key, tally: _Tally) -> str:
-        parts = (tally.model, key[1], "" if key[2] is None else tally.strategy)
-        kept = (part for part, varies in zip(parts, several, strict=True) if varies and part)
-        return " / ".join(kept) or tally.model
-
-    return distinct_names(label(*entry) for entry in tallies.items())
+def _specs(contender: Contender, study: Study) -> tuple[str, str, str]:
+    model, approach, strategy = contender
+    named = "" if strategy is None else STRATEGIES.spec(study.strategies[strategy])
+    return MODELS.spec(study.models[model]), approach, named
 
 
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """Two objects of one unregistered class have the same name."""
+def _label(contenders: Iterable[Contender], study: Study) -> list[str]:
+    """Name each contender by only those of its model, approach and strategy that vary."""
+    varies = [len(axis) > 1 for axis in (study.models, study.approaches, study.strategies)]
+    specs = (_specs(contender, study) for contender in contenders)
+    return number_duplicates(" / ".join(filter(None, compress(s, varies))) or s[0] for s in specs)
+
+
+def number_duplicates(names: Iterable[str]) -> list[str]:
+    """Append (2), (3)... to repeats: two objects of one unregistered class share a name."""
     seen: Counter[str] = Counter()
     distinct = []
     for name in names:

@@ -2,27 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
 from settee.data import Dataset
-from settee.evaluation.similarity import all_pairs, mean_similarity
+from settee.evaluation.findings import Findings
+from settee.evaluation.similarity import mean_similarity, pairwise_similarity
 from settee.support.arrays import Bools, Ints
 from settee.support.errors import SetteeError, check_range
 from settee.support.specs import Registry
 
-HISTORY_LABEL = "Training ratings for each member"
-
-_ENOUGH = 30  # real groups
-_LIGHT, _PLENTY = 10, 100  # ratings, below which few are held out; and people with twice that
+_ENOUGH_REAL_GROUPS = 30
+_FEW_RATINGS = 10  # someone with fewer has little or nothing held out
+_ENOUGH_PEOPLE = 100
 _POOL = 1000  # people compared with each other at a time
 _ROUNDS = 20  # of fresh pools, before settling for fewer groups
 _MOST_GROUPS, _LARGEST = 100_000, 500
+_Sampler = Callable[[int, int], Iterable[Ints]]  # from a size and a number of tries, to groups
 
 
 class GroupSource(ABC):
@@ -36,7 +37,7 @@ GROUPS: Registry[GroupSource] = Registry("kind of group", "form")
 
 @GROUPS.register("real")
 @dataclass(frozen=True)
-class Real(GroupSource):
+class RealGroups(GroupSource):
     """The groups that the data lists."""
 
     def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
@@ -45,7 +46,7 @@ class Real(GroupSource):
 
 @GROUPS.register("random")
 @dataclass(frozen=True)
-class Random(GroupSource):
+class RandomGroups(GroupSource):
     """`count` different groups of people with at least `ratings` ratings to train on."""
 
     size: int | None = None  # by default, each size up to six in turn
@@ -68,52 +69,47 @@ class Random(GroupSource):
         found: dict[int, dict[frozenset[int], Ints]] = {size: {} for size in wanted}
         for _ in range(_ROUNDS):
             if short := [size for size in wanted if len(found[size]) < wanted[size]]:
-                draw = self._drawer(data, people, rng)
+                draw = self._sampler(data, people, rng)
                 for size in short:
                     for group in draw(size, wanted[size]):
                         found[size].setdefault(frozenset(group.tolist()), group)
         return [group for size in wanted for group in list(found[size].values())[: wanted[size]]]
 
-    def _drawer(
-        self, data: Dataset, people: Ints, rng: np.random.Generator
-    ) -> Callable[[int, int], Any]:
-        """A function that makes `tries` attempts at a group of `size`."""
+    def _sampler(self, data: Dataset, people: Ints, rng: np.random.Generator) -> _Sampler:
         return lambda size, tries: (rng.choice(people, size, replace=False) for _ in range(tries))
 
 
 @dataclass(frozen=True)
-class _ByTaste(Random):
-    """Grown a member at a time. Two people are compared only on `ratings` shared items or more."""
+class _TasteGroups(RandomGroups):
+    """Groups built by Pearson correlation, a member at a time. Pairs share `ratings` items."""
 
     ratings: int = 5
     alike: float = 0.3
     unlike: float = 0.1
+
+    # Whether a new member must be like all the earlier ones, or unlike them all.
+    agrees: ClassVar[bool] = True
+    last_agrees: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range("alike", self.alike, -1, 1)
         check_range("unlike", self.unlike, -1, 1)
 
-    @abstractmethod
-    def _agrees(self, is_last: bool) -> bool:
-        """Whether a new member is to be like all the earlier ones, or unlike them all."""
-
-    def _drawer(
-        self, data: Dataset, people: Ints, rng: np.random.Generator
-    ) -> Callable[[int, int], Any]:
+    def _sampler(self, data: Dataset, people: Ints, rng: np.random.Generator) -> _Sampler:
         pool = rng.permutation(people)[:_POOL]
-        similarity, shared = all_pairs(data, pool)
+        similarity, shared = pairwise_similarity(data, pool)
         comparable = (shared >= self.ratings) & ~np.eye(len(pool), dtype=bool)
         suits = {True: similarity >= self.alike, False: similarity <= self.unlike}
 
         def draw(size: int, tries: int) -> Ints:
             groups = rng.integers(len(pool), size=(min(max(tries, _POOL), 10 * _POOL), 1))
             for place in range(1, size):
-                fits = comparable & suits[self._agrees(place == size - 1)]
+                fits = comparable & suits[self.agrees if place < size - 1 else self.last_agrees]
                 free: Bools = np.logical_and.reduce([fits[seat] for seat in groups.T])
                 groups, free = groups[free.any(axis=1)], free[free.any(axis=1)]
-                lots = free * (1 + rng.random(free.shape, np.float32))
-                groups = np.column_stack([groups, lots.argmax(axis=1)])
+                keys = free * (1 + rng.random(free.shape, np.float32))
+                groups = np.column_stack([groups, keys.argmax(axis=1)])
             return pool[groups]
 
         return draw
@@ -121,47 +117,49 @@ class _ByTaste(Random):
 
 @GROUPS.register("similar")
 @dataclass(frozen=True)
-class Similar(_ByTaste):
+class SimilarTasteGroups(_TasteGroups):
     """Every two members have a Pearson correlation of `alike` or more."""
-
-    def _agrees(self, is_last: bool) -> bool:
-        return True
 
 
 @GROUPS.register("divergent")
 @dataclass(frozen=True)
-class Divergent(_ByTaste):
+class DivergentGroups(_TasteGroups):
     """Every two members have a Pearson correlation of `unlike` or less."""
 
-    def _agrees(self, is_last: bool) -> bool:
-        return False
+    agrees = last_agrees = False
 
 
 @GROUPS.register("minority")
 @dataclass(frozen=True)
-class Minority(_ByTaste):
+class MinorityGroups(_TasteGroups):
     """Similar members, and a last one who diverges from each of them."""
 
-    smallest: ClassVar[int] = 3
-
-    def _agrees(self, is_last: bool) -> bool:
-        return not is_last
+    smallest = 3
+    last_agrees = False
 
 
 @dataclass(frozen=True)
-class Formed:
+class EvaluationGroups:
+    """The groups of one evaluation, from all its sources."""
+
     members: dict[str, list[str]]
     frame: pl.DataFrame  # group, kind, size, history (the members' mean ratings), similarity
     notes: list[str]
 
-    def each_get(self, k: int) -> str:
+    def describe_lists(self, k: int) -> str:
         count = len(self.members)
         return f"{f'{count:,} groups each get' if count > 1 else 'One group gets'} a list of {k:,}"
 
-    @property
-    def generated(self) -> Mapping[str, list[str]] | None:
-        """The members, if any group was made up: people then recur from group to group."""
-        return self.members if (self.frame["kind"] != "real").any() else None
+    def attach(self, findings: Findings) -> Findings:
+        """Add these groups' sizes, members and notes to a protocol's findings."""
+        is_generated = (self.frame["kind"] != "real").any()
+        return replace(
+            findings,
+            per_group=self.frame.join(findings.per_group, "group", maintain_order="right"),
+            history_label="Training ratings for each member",
+            members=self.members if is_generated else None,
+            notes=[*self.notes, *findings.notes],
+        )
 
     @property
     def asked(self) -> dict[str, str | list[str]]:
@@ -170,37 +168,36 @@ class Formed:
         return {group: group if kind == "real" else self.members[group] for group, kind in kinds}
 
 
-def usual_groups(data: Dataset) -> list[str]:
+def default_groups(data: Dataset) -> list[str]:
     """The real groups, and random ones too where those are too few to tell contenders apart.
 
     Where most people have rated little, random members would have nothing held out to judge by.
     """
     lengths = data.profiles.lengths
-    choosy = (lengths >= 2 * _LIGHT).sum() >= _PLENTY and np.median(lengths) < _LIGHT
-    random = f"random:ratings={_LIGHT}" if choosy else "random"
+    sparse = (lengths >= 2 * _FEW_RATINGS).sum() >= _ENOUGH_PEOPLE and np.median(
+        lengths
+    ) < _FEW_RATINGS
+    random = f"random:ratings={_FEW_RATINGS}" if sparse else "random"
     real = int(np.count_nonzero(data.membership.sizes))
-    return ["real"] * (real > 0) + [random] * (real < _ENOUGH)
+    return ["real"] * (real > 0) + [random] * (real < _ENOUGH_REAL_GROUPS)
 
 
-def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> Formed:
-    """The groups of every source, and notes on how alike their members turned out."""
+def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> EvaluationGroups:
+    """Form the groups of every source, with notes on their members' similarity."""
     members: dict[str, list[str]] = {}
     frames, notes = [], []
     names = np.array(data.people.names.to_list(), object)
     for place, source in enumerate(sources):
         kind = GROUPS.spec(source)
         groups = source.form(data, np.random.default_rng([seed, place]))
-        ids = (
-            data.groups
-            if isinstance(source, Real)
-            else (f"{kind} #{n + 1}" for n in range(len(groups)))
-        )
+        numbered = (f"{kind} #{n + 1}" for n in range(len(groups)))
+        ids = data.groups if isinstance(source, RealGroups) else numbered
         named = {name: people for name, people in zip(ids, groups, strict=True) if len(people)}
         if not named:
             raise SetteeError(
                 "This data lists no groups. Add a groups file, or use random groups."
-                if isinstance(source, Real)
-                else f"No groups of the kind {kind} can be formed from this data's people. "
+                if isinstance(source, RealGroups)
+                else f"No groups of the kind {kind} can be groups from this data's people. "
                 "Ask for a smaller size, fewer ratings, or looser limits."
             )
         members |= {name: names[people].tolist() for name, people in named.items()}
@@ -212,13 +209,13 @@ def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> For
             "similarity": pl.Series(mean_similarity(data, list(named.values()))).fill_nan(None),
         }
         frames.append(pl.DataFrame(columns))
-        notes.append(_described(source, frames[-1]))
-    return Formed(members, pl.concat(frames), notes)
+        notes.append(_describe(source, frames[-1]))
+    return EvaluationGroups(members, pl.concat(frames), notes)
 
 
-def _described(source: GroupSource, frame: pl.DataFrame) -> str:
+def _describe(source: GroupSource, frame: pl.DataFrame) -> str:
     note = f"Groups of the kind {GROUPS.spec(source)}: {len(frame):,}"
-    if isinstance(source, Random) and len(frame) < source.count:
+    if isinstance(source, RandomGroups) and len(frame) < source.count:
         note += f" (no more of the {source.count:,} asked for were found)"
     if (similarity := frame["similarity"].mean()) is not None:
         note += f", with a mean Pearson correlation between members of {similarity:.2f}"  # type: ignore[str-bytes-safe]

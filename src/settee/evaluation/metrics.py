@@ -1,7 +1,7 @@
-"""Metrics of a list for each member, and of the members' results for their group.
+"""Ranking metrics for each member, and their aggregates for a group.
 
-Each is its expected value over all the orders that tied items could take. Those that compare
-members have no such closed form, and take one random order.
+Each metric is its expected value over all orders of the tied items. Those that compare members
+have no closed form, and use one random order.
 """
 
 from collections.abc import Callable
@@ -20,8 +20,8 @@ Values = dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Lists:
-    """Several top-k lists: an entry for each item that may be in one, by row and then by rank."""
+class RankedLists:
+    """Top-k lists with ties. An entry is an item that may be in a list, sorted by row and rank."""
 
     count: int
     k: int
@@ -29,17 +29,17 @@ class Lists:
     column: Ints
     above: Ints  # how many items are strictly ahead of it
     tied: Ints  # how many share its place, itself included
-    lots: Ints | None = None  # where there are ties, a random number for each entry
+    tie_keys: Ints | None = None  # where there are ties, a random number for each entry
 
-    def drawn(self) -> "Lists":
-        """The lists once `lots` have settled the ties."""
-        if self.lots is None:
+    def break_ties(self) -> "RankedLists":
+        """Put tied items in the order of their `tie_keys`."""
+        if self.tie_keys is None:
             return self
-        order = np.lexsort((self.lots, self.above, self.row))
+        order = np.lexsort((self.tie_keys, self.above, self.row))
         place = np.arange(len(order)) - offsets(np.bincount(self.row))[self.row]
         shown = place < self.k
         row, column = self.row[shown], self.column[order][shown]
-        return Lists(self.count, self.k, row, column, place[shown], np.ones_like(row))
+        return RankedLists(self.count, self.k, row, column, place[shown], np.ones_like(row))
 
     @lazy
     def chance(self) -> Floats:
@@ -53,7 +53,7 @@ class Lists:
         return np.asarray((total[last] - total[first]) / self.tied)
 
     def total(self, values: Floats | Bools, weights: Floats) -> Floats:
-        """From entries x members to lists x members."""
+        """Sum the weighted values of each list: from entries x members to lists x members."""
         sums = [np.bincount(self.row, member * weights, self.count) for member in values.T]
         return np.stack(sums, axis=1, dtype=float)
 
@@ -85,9 +85,9 @@ class Lists:
         return np.where(sure >= hits, 1.0, lucky)
 
 
-def relevant_from(scale: Scale, given: float | None) -> float:
+def relevance_threshold(scale: Scale, given: float | None) -> float:
     """The lowest rating that counts as relevant: by default, three quarters of the way up."""
-    relevant = scale.at(0.75) if given is None else given
+    relevant = scale.liked if given is None else given
     check_range("relevant", relevant, scale.low, scale.high)
     return relevant
 
@@ -96,8 +96,8 @@ def discounts(k: int) -> Floats:
     return 1 / np.log2(np.arange(k) + 2)
 
 
-def accuracy(lists: Lists, relevant: Bools, wanted: Ints) -> Values:
-    """Lists x members, from entries x members. A member who `wanted` nothing gets NaN."""
+def accuracy(lists: RankedLists, relevant: Bools, wanted: Ints) -> Values:
+    """Binary-relevance metrics, lists x members. `wanted` counts relevant items; 0 gives NaN."""
     discount = discounts(lists.k)
     hits, first = lists.total(relevant, lists.chance), lists.first_hit(relevant)
     ideal = discount.cumsum()[wanted.clip(1, lists.k) - 1]
@@ -112,7 +112,7 @@ def accuracy(lists: Lists, relevant: Bools, wanted: Ints) -> Values:
     return {name: np.where(wanted > 0, value, np.nan) for name, value in values.items()}
 
 
-def utility(lists: Lists, gains: Floats, best: Floats) -> Values:
+def utility(lists: RankedLists, gains: Floats, best: Floats) -> Values:
     """Graded NDCG and share. `best` is lists x members x places: each member's own top gains."""
     discount = discounts(lists.k)
     return {
@@ -123,12 +123,12 @@ def utility(lists: Lists, gains: Floats, best: Floats) -> Values:
     }
 
 
-def for_groups(judge: Callable[[Lists], Values], lists: Lists) -> Values:
+def aggregate_members(judge: Callable[[RankedLists], Values], lists: RankedLists) -> Values:
     """Each metric's mean, `_min`, `_minmax` and `_jain` over the members who could be judged.
 
-    Members' means over all orders are more alike than in any one, which would make ties look fair.
+    The last three use one order of the ties: expected values are more alike, and would look fair.
     """
-    members, drawn = judge(lists), lists.drawn()
+    members, drawn = judge(lists), lists.break_ties()
     values: Values = {}
     for name, value in (members if drawn is lists else judge(drawn)).items():
         judged = (~np.isnan(value)).sum(axis=1)
@@ -145,13 +145,13 @@ def for_groups(judge: Callable[[Lists], Values], lists: Lists) -> Values:
 
 
 def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divide, with NaN where the divisor is 0."""
     quotient = np.full(top.shape, np.nan)
     np.divide(top, bottom, out=quotient, where=bottom > 0)
     return quotient
 
 
-_OF_A_LIST = {
+_LIST_METRICS = {
     "ndcg": ("NDCG@{k}", "Gain, discounted by place, as a share of the most possible"),
     "share": ("Share@{k}", "The list's summed ratings, as a share of the member's own best list"),
     "recall": ("Recall@{k}", "The share of relevant items that are in the list"),
@@ -160,7 +160,7 @@ _OF_A_LIST = {
     "mrr": ("MRR@{k}", "1 / the place of the first hit"),
     "dfh": ("DFH@{k}", "1 / log2(1 + the place of the first hit)"),
 }
-_OF_A_GROUP = {
+_FAIRNESS_METRICS = {
     "min": ("Min {}", "The worst-off member's {}"),
     "minmax": ("Min/max {}", "The worst-off member's {} over the best-off member's"),
     "jain": ("Jain {}", "Jain's index of the members' {}, which is 1 when all are equal"),
@@ -172,14 +172,14 @@ COVERAGE = Metric("coverage", "Coverage", "The share of the catalogue that is in
 
 
 def list_metrics(names: tuple[str, ...], k: int) -> list[Metric]:
-    texts = ([text.format(k=k) for text in _OF_A_LIST[name]] for name in names)
+    texts = ([text.format(k=k) for text in _LIST_METRICS[name]] for name in names)
     return [Fraction(name, text[0], text[1]) for name, text in zip(names, texts, strict=True)]
 
 
 def fairness_metrics(metrics: list[Metric]) -> list[Metric]:
-    """What `for_groups` adds to these."""
+    """Describe the columns that `aggregate_members` adds for these metrics."""
     return [ZRECALL] + [
         Fraction(f"{metric.name}_{name}", label.format(metric.label), meaning.format(metric.label))
         for metric in metrics
-        for name, (label, meaning) in _OF_A_GROUP.items()
+        for name, (label, meaning) in _FAIRNESS_METRICS.items()
     ]

@@ -1,11 +1,11 @@
-"""A strategy's lists, with no favour shown among tied items."""
+"""Rank items for evaluation, so that their order in the catalogue never decides a tie."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from settee.evaluation.metrics import Lists
+from settee.evaluation.metrics import RankedLists
 from settee.strategies import OneShot, Opinions, Panel, Strategy
 from settee.strategies.ranking import at_least, near_top_k
 from settee.support.arrays import Floats, Ints, offsets
@@ -15,40 +15,42 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
-class Ballot:
-    """A panel that any number of strategies rank. Its scores are worked out once for them all."""
+class TieAwareRanker:
+    """Ranks one panel under any number of strategies, which share its scores."""
 
     panel: Panel
-    places: Ints  # a number for each row that does not depend on how rows are cut into blocks
+    places: Ints  # each row's index in the whole request, so that blocking changes no result
     seed: int
 
-    def lists(self, strategy: Strategy, k: int) -> Lists:
+    def rank(self, strategy: Strategy, k: int) -> RankedLists:
         panel = self.panel
         if isinstance(strategy, OneShot) and type(strategy).top_k_merit is OneShot.top_k_merit:
             tiebreak = panel.total() if strategy.breaks_ties_by_mean(panel) else None
-            lists = best_of(panel.among_allowed(strategy.merit(panel)), k, tiebreak)
+            lists = top_k_with_ties(panel.among_allowed(strategy.merit(panel)), k, tiebreak)
             if (lists.tied == 1).all():
                 return lists
             entries = pl.Series(self.places[lists.row].astype(np.int64) << 32 | lists.column)
-            return replace(lists, lots=entries.hash(self.seed).to_numpy())
+            return replace(lists, tie_keys=entries.hash(self.seed).to_numpy())
         # Other rules settle ties by column as they go, so they get the columns shuffled.
         panel, columns = self._shuffled
         picks = strategy.select(panel, min(k, columns.shape[1])).items
         row, place = np.nonzero(picks >= 0)
-        return Lists(len(picks), k, row, columns[row, picks[row, place]], place, np.ones_like(row))
+        return RankedLists(
+            len(picks), k, row, columns[row, picks[row, place]], place, np.ones_like(row)
+        )
 
     @lazy
     def _shuffled(self) -> tuple[Panel, Ints]:
-        """One seeded order of the columns, which each row starts at a point of its own."""
+        """Shuffle the columns once, and rotate that order by a different offset in each row."""
         count, width = self.panel.allowed.shape
         order = np.tile(np.random.default_rng(self.seed).permutation(width), 2)
         starts = (self.places * _GOLDEN % 1 * width).astype(np.intp)
         columns = np.lib.stride_tricks.sliding_window_view(order, width)[starts]
-        return gathered(self.panel, np.arange(count), columns), columns
+        return gather_panel(self.panel, np.arange(count), columns), columns
 
 
-def best_of(merit: Floats, k: int, tiebreak: Floats | None = None) -> Lists:
-    """The top k of each row, with every item that ties for a place in it. -inf bars an item."""
+def top_k_with_ties(merit: Floats, k: int, tiebreak: Floats | None = None) -> RankedLists:
+    """Select the top k of each row, and every item tied with them. -inf excludes an item."""
     count, width = merit.shape
     row, column = np.divmod(np.flatnonzero(near_top_k(merit, k)), width)
     tier = row
@@ -61,14 +63,14 @@ def best_of(merit: Floats, k: int, tiebreak: Floats | None = None) -> Lists:
     tied = np.bincount(tier)
     above = offsets(tied)[tier] - offsets(np.bincount(row, minlength=count))[row]
     near = above < k
-    return Lists(count, k, row[near], column[near], above[near], tied[tier[near]])
+    return RankedLists(count, k, row[near], column[near], above[near], tied[tier[near]])
 
 
-def gathered(panel: Panel, rows: Ints, columns: Ints) -> Panel:
-    """A panel of these groups, each with columns of its own. Either may repeat."""
+def gather_panel(panel: Panel, rows: Ints, columns: Ints) -> Panel:
+    """Select groups from a panel, each with its own columns. Rows and columns may repeat."""
     return replace(
         panel,
-        opinions=_Gathered(panel.opinions, rows, columns),
+        opinions=_GatheredOpinions(panel.opinions, rows, columns),
         weights=panel.weights[rows],
         allowed=panel.allowed[rows[:, None], columns],
         names=panel.names[rows],
@@ -78,7 +80,7 @@ def gathered(panel: Panel, rows: Ints, columns: Ints) -> Panel:
 
 
 @dataclass(frozen=True, eq=False)
-class _Gathered(Opinions):
+class _GatheredOpinions(Opinions):
     whole: Opinions
     rows: Ints
     columns: Ints

@@ -6,9 +6,10 @@ from typing import Any
 import settee
 from settee.bundle import is_bundle
 from settee.data import Dataset
-from settee.evaluation.page import check_writable
+from settee.evaluation.protocols import PROTOCOLS
 from settee.evaluation.report import Report
-from settee.evaluation.study import PROTOCOLS, Procedure, Study, parsed
+from settee.evaluation.report.page import check_writable
+from settee.evaluation.study import EvaluationProtocol, Study, parse_settings
 from settee.recommend import Recommender, load
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath
@@ -16,7 +17,7 @@ from settee.support.files import StrPath
 
 def evaluate(
     data: Dataset | Recommender | StrPath,
-    protocol: str | Procedure | None = None,
+    protocol: str | EvaluationProtocol | None = None,
     *,
     models: Any = None,
     approaches: Any = None,
@@ -39,34 +40,38 @@ def evaluate(
         groups: "real", "random", "similar", "divergent" or "minority", as in "random:size=4".
         split: "random", "time" or "kfold", as in "time:share=0.1".
         k: The length of each list.
-        seed: Settles the split, the groups and the fits.
+        seed: Seeds the split, the groups and the fits.
         scheduler: The address of a Dask scheduler to run the fits on.
         report: An HTML file to write. It is checked before the work starts.
     """
     lists = {"models": models, "approaches": approaches, "strategies": strategies, "groups": groups}
-    study = Study(**parsed({**lists, "split": split}), k=k, seed=seed, scheduler=scheduler)
-    procedure = None if protocol is None else PROTOCOLS.parse(protocol)
+    study = Study(
+        **parse_settings({**lists, "split": split, "k": k}), seed=seed, scheduler=scheduler
+    )
+    chosen = None if protocol is None else PROTOCOLS.parse(protocol)
     if report is not None:
         check_writable(report)
     source = "DATA"
     if isinstance(data, str | os.PathLike):
         source, data = os.fspath(data), load(data) if is_bundle(data) else settee.read(data)
     if isinstance(data, Recommender):
-        study = study.by_default(models=[data.model, "popular"]) if data.model != "auto" else study
+        study = (
+            study.with_defaults(models=[data.model, "popular"]) if data.model != "auto" else study
+        )
         data = data.data
     if not isinstance(data, Dataset):
         raise SetteeError(
             f"evaluate takes a Dataset, not a {type(data).__name__}: use settee.read."
         )
-    procedure = procedure or PROTOCOLS.parse(_fitting_protocol(data))
-    asked = {"protocol": PROTOCOLS.spec(procedure), **study.specs()}
-    result = Report.of(procedure.run(data, study), data, asked, [source])
+    chosen = chosen or PROTOCOLS.parse(_default_protocol(data))
+    asked = {"protocol": PROTOCOLS.spec(chosen), **study.specs()}
+    result = Report.of(chosen.run(data, study), data, asked, [source])
     if report is not None:
         result.write_html(report)
     return result
 
 
-def _fitting_protocol(data: Dataset) -> str:
+def _default_protocol(data: Dataset) -> str:
     if "test" in data.frames:
         return "choice"
     if "views" in data.frames:

@@ -1,4 +1,4 @@
-"""How alike people's tastes are, by Pearson's correlation."""
+"""Pearson correlation between people's ratings."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -11,8 +11,8 @@ from settee.support.arrays import Floats, Ints, Sparse
 _SAMPLED = 8  # members of a large group whose similarity is reported
 
 
-def all_pairs(data: Dataset, people: Ints) -> tuple[Floats, Floats]:
-    """People x people: their correlations, and how many items each rests on."""
+def pairwise_similarity(data: Dataset, people: Ints) -> tuple[Floats, Floats]:
+    """People x people: the correlations, and the numbers of co-rated items."""
     return _pearson(data, people, people, lambda a, b: (a @ b.T).toarray())
 
 
@@ -31,7 +31,7 @@ def mean_similarity(data: Dataset, groups: list[Ints]) -> Floats:
 def _pearson(
     data: Dataset, ones: Ints, others: Ints, dot: Callable[[Sparse, Sparse], Floats]
 ) -> tuple[Floats, Floats]:
-    """Correlations, and how many items each rests on. `dot` says who is paired with whom.
+    """Correlations and numbers of co-rated items. `dot` pairs the rows: all, or one to one.
 
     Ratings are compared on the items that both rated, around each person's overall mean. Rows that
     only say "consumed" are compared as 0 or 1 over the whole catalogue.
@@ -48,7 +48,7 @@ def _pearson(
     )
     shared = dot(has, other_has)
     top: Floats
-    if data.feedback == "consumed":
+    if data.is_binary:
         from scipy.sparse import csr_array
 
         def column(values: Floats) -> Sparse:

@@ -1,4 +1,4 @@
-"""Hold rows out, together with every other trace of them."""
+"""Train/test splits. Held-out rows are also removed from any other table that would leak them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -17,14 +17,14 @@ Target = Literal["ratings", "history"]
 _NEVER = np.iinfo(np.int64).max
 
 
-class Fold(NamedTuple):
+class Holdout(NamedTuple):
     train: Dataset
     held: Events
 
 
 class Split(ABC):
     @abstractmethod
-    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         """Hold out people's `ratings`, or rows of the groups' `history`."""
 
 
@@ -33,7 +33,7 @@ SPLITS: Registry[Split] = Registry("split", "folds")
 
 @SPLITS.register("random")
 @dataclass(frozen=True)
-class AtRandom(Split):
+class RandomSplit(Split):
     """A random `share`. A group's repeats of one item are held out together."""
 
     share: float = 0.2
@@ -41,9 +41,9 @@ class AtRandom(Split):
     def __post_init__(self) -> None:
         check_range("share", self.share, 0, 1)
 
-    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         places, count = _shuffled(getattr(data, target), seed)
-        yield _fold(data, target, places < round(self.share * count))
+        yield _hold_out(data, target, places < round(self.share * count))
 
     def __str__(self) -> str:
         return f"A random {100 * self.share:g}%"
@@ -51,7 +51,7 @@ class AtRandom(Split):
 
 @SPLITS.register("kfold")
 @dataclass(frozen=True)
-class KFold(Split):
+class KFoldSplit(Split):
     """Each of `k` random parts in turn."""
 
     k: int = 5
@@ -59,9 +59,9 @@ class KFold(Split):
     def __post_init__(self) -> None:
         check_range("kfold's k", self.k, 2, 100, whole=True)
 
-    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         places, _ = _shuffled(getattr(data, target), seed)
-        return (_fold(data, target, places % self.k == part) for part in range(self.k))
+        return (_hold_out(data, target, places % self.k == part) for part in range(self.k))
 
     def __str__(self) -> str:
         return f"Each of {self.k} folds"
@@ -69,7 +69,7 @@ class KFold(Split):
 
 @SPLITS.register("time")
 @dataclass(frozen=True)
-class ByTime(Split):
+class TimeSplit(Split):
     """The latest `share`. Rows of equal time go by the text of the person or group, then item."""
 
     share: float = 0.2
@@ -77,9 +77,9 @@ class ByTime(Split):
     def __post_init__(self) -> None:
         check_range("share", self.share, 0, 1)
 
-    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Fold]:
+    def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         events: Events = getattr(data, target)
-        if data.feedback == "viewing":
+        if data.from_logs:
             raise SetteeError(
                 "Ratings from viewing logs sum up the whole period, so they cannot be split in "
                 "time. The tv protocol splits the logs themselves."
@@ -90,21 +90,21 @@ class ByTime(Split):
         keys = (_alphabetical(data.items)[events.item], _alphabetical(who)[events.who], events.time)
         held = np.zeros(len(events), bool)
         held[np.lexsort(keys)[::-1][: round(self.share * len(events))]] = True
-        yield _fold(data, target, held, int(events.time[held].min(initial=_NEVER)))
+        yield _hold_out(data, target, held, int(events.time[held].min(initial=_NEVER)))
 
     def __str__(self) -> str:
         return f"The latest {100 * self.share:g}%"
 
 
-def about_logs(data: Dataset) -> list[str]:
+def note_log_split(data: Dataset) -> list[str]:
     note = (
         "This split holds out whole series, so it tests only for finding new ones, and makes them "
         "look turned down. The tv protocol judges viewing logs as they happened."
     )
-    return [note] if data.feedback == "viewing" else []
+    return [note] if data.from_logs else []
 
 
-def without(data: Dataset, *tables: str) -> Dataset:
+def drop_tables(data: Dataset, *tables: str) -> Dataset:
     return replace(data, frames={name: t for name, t in data.frames.items() if name not in tables})
 
 
@@ -119,8 +119,8 @@ def _alphabetical(ids: Ids) -> Ints:
     return ids.names.rank("ordinal").to_numpy()
 
 
-def _fold(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> Fold:
-    """A held-out row can show in the other tables: as a member's row, or as their group's."""
+def _hold_out(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> Holdout:
+    """Split off the `held` rows, and remove their copies among members' and groups' rows."""
     events: Events = getattr(data, target)
     if held.all() or not held.any():
         raise SetteeError(
@@ -131,9 +131,9 @@ def _fold(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> F
     if target == "ratings":
         by_person, by_group = test, test.take(slice(0))
     else:
-        by_person, by_group = for_each_member(data, test)[0], test
-    # What a member had rated before the group chose it is evidence that a model would have had.
-    earlier_counts = target == "history" and data.feedback != "viewing"
+        by_person, by_group = expand_to_members(data, test)[0], test
+    # A member's rating from before the group's choice is no leak: a live model would have had it.
+    earlier_counts = target == "history" and not data.from_logs
 
     def people_rows(rows: Events) -> Events:
         first = _first_time(rows, by_person)
@@ -143,11 +143,11 @@ def _fold(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> F
     def group_rows(rows: Events) -> Events:
         kept = (_first_time(rows, by_group) == _NEVER) & (rows.time < cutoff)
         if target == "ratings":
-            seated, row = for_each_member(data, rows)
-            kept[row[_first_time(seated, by_person) != _NEVER]] = False
+            by_member, row = expand_to_members(data, rows)
+            kept[row[_first_time(by_member, by_person) != _NEVER]] = False
         return rows.take(kept)
 
-    train = without(data, "validation", "test")
+    train = drop_tables(data, "validation", "test")
     if "views" in data.frames:
         shown = {
             "person": data.people.decode(by_person.who),
@@ -164,19 +164,19 @@ def _fold(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> F
         occasions=people_rows(data.occasions),
         group_occasions=group_rows(data.group_occasions),
     )
-    return Fold(train, test)
+    return Holdout(train, test)
 
 
-def for_each_member(data: Dataset, rows: Events) -> tuple[Events, Ints]:
-    """Groups' rows as their members' rows, and the row that each came from."""
+def expand_to_members(data: Dataset, rows: Events) -> tuple[Events, Ints]:
+    """Repeat each group's rows for each of its members. Also returns each copy's source row."""
     sizes = data.membership.sizes[rows.who]
     people = data.membership.people[spans(data.membership.starts[rows.who], sizes)]
     row = np.repeat(np.arange(len(rows)), sizes)
     return replace(rows.take(row), who=people), row
 
 
-def find(pairs: Ints, who: Ints, item: Ints) -> Ints:
-    """The first place of each who and item among the sorted `Events.pairs`, or -1."""
+def find_pairs(pairs: Ints, who: Ints, item: Ints) -> Ints:
+    """Find the first index of each (who, item) in the sorted `Events.pairs`, or -1."""
     sought = who.astype(np.int64) << 32 | item
     if not len(pairs):
         return np.full(sought.shape, -1)
@@ -185,6 +185,6 @@ def find(pairs: Ints, who: Ints, item: Ints) -> Ints:
 
 
 def _first_time(rows: Events, held: Events) -> Ints:
-    """When each row's who and item is first held out; _NEVER if it is not."""
+    """The earliest held-out time of each row's (who, item), or _NEVER."""
     held = held.sorted()
-    return np.append(held.time, _NEVER)[find(held.pairs, rows.who, rows.item)]
+    return np.append(held.time, _NEVER)[find_pairs(held.pairs, rows.who, rows.item)]

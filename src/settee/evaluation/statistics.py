@@ -1,18 +1,22 @@
 """Means over groups with confidence intervals, and paired tests between contenders.
 
-The group is the unit of evidence: all its rows, in every fold, count as one observation.
+The group is the unit of analysis: all its rows, in every fold, count as one observation.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from settee.evaluation.findings import Findings, Metric
 from settee.support.arrays import Bools, Floats, Ints, Sparse
+from settee.support.errors import check_choice
 
 LEVEL = 0.95
+_MOST_SIZES = 8  # beyond this many group sizes, they are put in bands
+_SIZE_BANDS = (1, 2, 3, 4, 5, 7, 11, 21)
 
 
 class Estimate(NamedTuple):
@@ -22,7 +26,7 @@ class Estimate(NamedTuple):
     p: float | None = None  # against a true value of 0
 
 
-class Sample:
+class GroupSample:
     """Each contender's results, lined up by group."""
 
     def __init__(self, rows: pl.DataFrame, members: Mapping[str, Sequence[str]] | None) -> None:
@@ -31,29 +35,29 @@ class Sample:
         self._rows = rows
         self._shape = (len(self.contenders), len(groups))
         self._cell = _numbered(rows["contender"]) * len(groups) + _numbered(rows["group"])
-        self._seats = None if members is None else _seats([members[group] for group in groups])
+        self._incidence = (
+            None if members is None else _incidence([members[group] for group in groups])
+        )
 
     def holds(self, metric: Metric) -> bool:
         return metric.name in self._rows.columns
 
     def means(self, metric: Metric) -> list[Estimate]:
-        means, pulls, judged = self._pulls(metric)
-        return [self._estimate(*row) for row in zip(means, pulls, judged.sum(axis=1), strict=True)]
+        means, residuals, judged = self._residuals(metric)
+        return [
+            self._estimate(*row) for row in zip(means, residuals, judged.sum(axis=1), strict=True)
+        ]
 
     def differences(self, metric: Metric, against: str) -> list[Estimate]:
         """Each contender minus `against`, paired by group. With equal weights, a paired t-test."""
-        means, pulls, judged = self._pulls(metric)
+        means, residuals, judged = self._residuals(metric)
         base = self.contenders.index(against)
-        gaps = zip(
-            means - means[base],
-            pulls - pulls[base],
-            (judged | judged[base]).sum(axis=1),
-            strict=True,
-        )
+        counts = (judged | judged[base]).sum(axis=1)
+        gaps = zip(means - means[base], residuals - residuals[base], counts, strict=True)
         return [self._estimate(*row) for row in gaps]
 
-    def _pulls(self, metric: Metric) -> tuple[Floats, Floats, Bools]:
-        """The weighted means, how far each group pulls each mean, and which groups count."""
+    def _residuals(self, metric: Metric) -> tuple[Floats, Floats, Bools]:
+        """The weighted means, each group's weighted residual, and which groups were judged."""
         values = self._rows[metric.name].cast(pl.Float64).to_numpy()
         weights = self._rows[metric.weight].fill_null(0).to_numpy() if metric.weight else 1.0
         weights = np.where(np.isnan(values), 0, weights)
@@ -66,20 +70,20 @@ class Sample:
             means = sums.sum(axis=1, keepdims=True) / total
             return means[:, 0], (sums - means * weights) / total, weights > 0
 
-    def _estimate(self, value: float, pulls: Floats, groups: int) -> Estimate:
+    def _estimate(self, value: float, residuals: Floats, groups: int) -> Estimate:
         from scipy.special import stdtr, stdtrit
 
         if np.isnan(value) or groups < 2:
             return Estimate(None if np.isnan(value) else float(value))
-        variance = float(pulls @ pulls)
-        if self._seats is not None:
-            # Add the products of the pulls of groups that share a person, once for each person.
-            by_person = np.square(pulls @ self._seats).sum()
-            variance += max(0.0, by_person - np.square(pulls) @ self._seats.sum(axis=1))
+        variance = float(residuals @ residuals)
+        if self._incidence is not None:
+            # Add the covariance of groups that share a person, once for each person shared.
+            by_person = np.square(residuals @ self._incidence).sum()
+            variance += max(0.0, by_person - np.square(residuals) @ self._incidence.sum(axis=1))
         error = np.sqrt(variance * groups / (groups - 1))
-        reach = error * stdtrit(groups - 1, (1 + LEVEL) / 2)
+        margin = error * stdtrit(groups - 1, (1 + LEVEL) / 2)
         p = 1.0 if abs(value) < 1e-12 else 2 * stdtr(groups - 1, -abs(value) / max(error, 1e-30))
-        return Estimate(float(value), float(value - reach), float(value + reach), float(p))
+        return Estimate(float(value), float(value - margin), float(value + margin), float(p))
 
 
 def leaderboard(findings: Findings) -> pl.DataFrame:
@@ -87,7 +91,7 @@ def leaderboard(findings: Findings) -> pl.DataFrame:
 
     `p` tests the first metric against the leader's, corrected for the number of contenders.
     """
-    sample = Sample(findings.per_group, findings.members)
+    sample = GroupSample(findings.per_group, findings.members)
     first = findings.metrics[0]
     board = means(sample, findings.metrics)
     if findings.totals is not None:
@@ -99,7 +103,7 @@ def leaderboard(findings: Findings) -> pl.DataFrame:
     return board.join(tests, "contender", "left", maintain_order="left")
 
 
-def means(sample: Sample, metrics: Sequence[Metric]) -> pl.DataFrame:
+def means(sample: GroupSample, metrics: Sequence[Metric]) -> pl.DataFrame:
     """The metrics that the sample holds, with their intervals."""
     columns = [pl.Series("contender", sample.contenders)]
     for metric in filter(sample.holds, metrics):
@@ -112,7 +116,7 @@ def means(sample: Sample, metrics: Sequence[Metric]) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def compare(sample: Sample, metric: Metric, against: str) -> pl.DataFrame:
+def compare(sample: GroupSample, metric: Metric, against: str) -> pl.DataFrame:
     """Every other contender's difference from `against`, with Holm's correction on `p`."""
     tests = zip(sample.contenders, sample.differences(metric, against), strict=True)
     rows = [(name, *test) for name, test in tests if name != against]
@@ -123,13 +127,46 @@ def compare(sample: Sample, metric: Metric, against: str) -> pl.DataFrame:
     return frame.with_columns(scaled.sort_by(rank, nulls_last=True).cum_max().gather(rank - 1))
 
 
+def breakdown(findings: Findings, column: str, metric: Metric) -> pl.DataFrame:
+    """The metric, with its interval, for each band of a column that describes the groups."""
+    rows = findings.per_group
+    check_choice("breakdown", column, [c for c in ("size", "history", "kind") if c in rows.columns])
+    if column == "kind":
+        bands = rows[column].cast(pl.Enum(rows[column].unique(maintain_order=True)))
+    else:
+        bands = _bands(rows[column], findings.history_breaks)
+    parts = []
+    for band in bands.unique().sort():
+        part = rows.filter(bands == band)
+        table = means(GroupSample(part, findings.members), [metric])
+        about = pl.DataFrame({column: band, "groups": part["group"].n_unique()})
+        parts.append(about.join(table, how="cross", maintain_order="right"))
+    return pl.concat(parts)
+
+
+def _bands(values: pl.Series, breaks: Sequence[int] | None) -> pl.Series:
+    """Label each value with its band, such as "5 to 6". The labels sort as numbers."""
+    numbers = values.fill_null(0).to_numpy().astype(int)
+    starts: Any = np.unique(numbers)
+    if values.name == "history":
+        quartiles = np.quantile(numbers, [0, 0.25, 0.5, 0.75], method="lower")
+        starts = breaks or quartiles
+    elif len(starts) > _MOST_SIZES:
+        starts = _SIZE_BANDS
+    starts = sorted({*map(int, starts), *([] if numbers.min() >= min(starts) else [0])})
+    edges = pairwise([*starts, max(numbers.max(), starts[-1]) + 1])
+    labels = [f"{low:,}" if end == low + 1 else f"{low:,} to {end - 1:,}" for low, end in edges]
+    bands = np.searchsorted(starts, numbers, "right") - 1
+    return pl.Series(labels, dtype=pl.Enum(labels)).gather(bands)
+
+
 def _numbered(names: pl.Series) -> Ints:
     order = pl.Enum(names.unique(maintain_order=True))
     return names.cast(order).to_physical().to_numpy().astype(np.int64)
 
 
-def _seats(groups: Sequence[Sequence[str]]) -> Sparse:
-    """Groups x people."""
+def _incidence(groups: Sequence[Sequence[str]]) -> Sparse:
+    """A groups x people matrix, with 1 for each member."""
     from scipy.sparse import csr_array
 
     people = _numbered(pl.Series([person for group in groups for person in group], dtype=pl.String))

@@ -1,7 +1,7 @@
-"""What the caller asked for, and the protocols that can answer it."""
+"""The settings of an evaluation, and the interface of a protocol."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
@@ -24,30 +24,28 @@ _NEXT_SPEC = re.compile(r",(?=[^,=:]*(?:[,:]|$))")  # a comma that is not before
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """The settings that protocols share. One that is empty or None is the protocol's to choose."""
+    """The settings that all protocols share. Each protocol fills in those that are unset."""
 
     models: tuple[Model, ...] = ()
     approaches: tuple[str, ...] = ()
     strategies: tuple[Strategy, ...] = ()
     groups: tuple[GroupSource, ...] = ()
     split: Split | None = None
-    k: int | None = None
+    k: int = 0
     seed: int = 0
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
         for approach in self.approaches:
             check_approach(approach)
-        if self.k is not None:
-            check_range("k", self.k, 1, LONGEST_LIST, whole=True)
         check_seed(self.seed)
         if not isinstance(self.scheduler, str | None):
             raise SetteeError(f"scheduler is an address, not {quoted(self.scheduler)}.")
 
-    def by_default(self, **defaults: Any) -> "Study":
-        """With these in place of the settings that are unset. Both may be specs."""
+    def with_defaults(self, **defaults: Any) -> "Study":
+        """Fill in the unset settings. The defaults may be specs."""
         unset = {name: value for name, value in defaults.items() if not getattr(self, name)}
-        return replace(self, **parsed(unset))
+        return replace(self, **parse_settings(unset))
 
     def refuse(self, protocol: str, *settings: str) -> None:
         for name in settings:
@@ -55,47 +53,48 @@ class Study:
                 raise SetteeError(f"The {protocol} protocol has no use for {name}. Leave it out.")
 
     def specs(self) -> dict[str, Any]:
-        """The settings that are set, as the text that would set them again."""
+        """The settings that are set, as specs."""
         specs = {
             "models": list(map(MODELS.spec, self.models)),
             "approaches": list(self.approaches),
             "strategies": list(map(STRATEGIES.spec, self.strategies)),
             "groups": list(map(GROUPS.spec, self.groups)),
             "split": self.split and SPLITS.spec(self.split),
-            "k": self.k and int(self.k),
+            "k": self.k,
         }
         return {name: spec for name, spec in specs.items() if spec} | {"seed": int(self.seed)}
 
 
-class Procedure(Protocol):
-    """An evaluation protocol: a frozen dataclass of its own options."""
+class EvaluationProtocol(Protocol):
+    """A way to evaluate, written as a frozen dataclass of its options."""
 
     def run(self, data: Dataset, study: Study) -> Findings: ...
 
 
-PROTOCOLS: Registry[Procedure] = Registry("protocol", "run")
+PROTOCOLS: Registry[EvaluationProtocol] = Registry("protocol", "run")
 
 
-def parsed(settings: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a Study, from objects, specs, lists of either, or specs joined by commas.
+def parse_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Parse the fields of a Study from objects, specs, lists of either, or comma-joined specs.
 
-    >>> Study(**parsed({"strategies": "borda,fairness:turns=cyclic,ties=first"})).specs()
+    >>> Study(**parse_settings({"strategies": "borda,fairness:turns=cyclic,ties=first"})).specs()
     {'strategies': ['borda', 'fairness:turns=cyclic,ties=first'], 'seed': 0}
     """
     readers: dict[str, Any] = {
         "models": lambda given: _distinct(map(MODELS.parse, _each(given))),
-        "approaches": lambda given: _distinct(_each(given, list(APPROACHES))),
-        "strategies": lambda given: _distinct(
-            map(STRATEGIES.parse, _each(given, list(STRATEGIES)))
-        ),
+        "approaches": lambda given: _distinct(_each(given, APPROACHES)),
+        "strategies": lambda given: _distinct(map(STRATEGIES.parse, _each(given, STRATEGIES))),
         "groups": lambda given: _distinct(map(GROUPS.parse, _each(given))),
         "split": SPLITS.parse,
+        "k": int,
     }
+    if settings.get("k") is not None:
+        check_range("k", settings["k"], 1, LONGEST_LIST, whole=True)
     given = {name: value for name, value in settings.items() if value is not None}
     return {name: readers[name](v) if name in readers else v for name, v in given.items()}
 
 
-def _each(given: Any, everything: Sequence[str] = ("all",)) -> Iterable[Any]:
+def _each(given: Any, everything: Iterable[str] = ("all",)) -> Iterable[Any]:
     several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
     for entry in listed(given, "specs") if several else [given]:
         if not isinstance(entry, str):
@@ -106,7 +105,7 @@ def _each(given: Any, everything: Sequence[str] = ("all",)) -> Iterable[Any]:
 
 
 def _distinct(things: Iterable[T]) -> tuple[T, ...]:
-    """Without repeated specs. Objects that cannot be hashed may not be comparable either."""
+    """Drop duplicates. Objects that cannot be hashed are compared by identity."""
     kept: dict[object, T] = {}
     for thing in things:
         try:

@@ -1,7 +1,7 @@
-"""Judge a group's list by the ratings that its members gave and the model did not see."""
+"""The coupled protocol: judge a group's list by its members' held-out ratings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 
 import numpy as np
@@ -9,25 +9,25 @@ import polars as pl
 
 from settee.data import Dataset, Events, Profiles
 from settee.evaluation.findings import Findings, Metric, Section
+from settee.evaluation.folds import Fold, RankingTask
 from settee.evaluation.grid import run_grid
-from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
+from settee.evaluation.groups import default_groups, form_groups
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
     Fraction,
-    Lists,
+    RankedLists,
     Values,
     accuracy,
+    aggregate_members,
     fairness_metrics,
-    for_groups,
     list_metrics,
     ratio,
-    relevant_from,
+    relevance_threshold,
 )
-from settee.evaluation.splits import about_logs, find
-from settee.evaluation.statistics import Sample, means
+from settee.evaluation.splits import find_pairs, note_log_split
+from settee.evaluation.statistics import GroupSample, means
 from settee.evaluation.study import PROTOCOLS, Study
-from settee.evaluation.trials import Heat, Trial
 from settee.recommend import Block, Recommender
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_range
@@ -39,77 +39,75 @@ _ABOUT_ERRORS = (
     "small matrix factorisation to predict its ratings."
 )
 _ERRORS = (
-    Metric(
-        "rmse", "RMSE", "The root mean squared error of predicted ratings", True, bounds=(0, inf)
-    ),
-    Metric("mae", "MAE", "The mean absolute error of predicted ratings", True, bounds=(0, inf)),
+    Metric("rmse", "RMSE", "The root mean squared error of predictions", True, bounds=(0, inf)),
+    Metric("mae", "MAE", "The mean absolute error of predictions", True, bounds=(0, inf)),
 )
 
 
 @PROTOCOLS.register("coupled")
 @dataclass(frozen=True)
-class Coupled:
-    """A held-out rating of `relevant` or more is a hit; one of `disliked` or less is a fault."""
+class CoupledProtocol:
+    """A held-out rating of `relevant` or more is a hit; one of `disliked` or less, a dislike."""
 
     relevant: float | None = None
     disliked: float | None = None
 
     def run(self, data: Dataset, study: Study) -> Findings:
-        study = study.by_default(
-            models="auto,popular", groups=usual_groups(data), split="random", k=10
+        study = study.with_defaults(
+            models="auto,popular", groups=default_groups(data), split="random", k=10
         )
-        assert study.split and study.k
+        assert study.split
         relevant, disliked = self._thresholds(data)
-        folds = list(study.split.folds(data, "ratings", study.seed))
-        formed = form_groups(folds[0].train, study.groups, study.seed)
-        trials = [
-            _Trial(train, formed.asked, "any", held, relevant, disliked) for train, held in folds
+        holdouts = list(study.split.folds(data, "ratings", study.seed))
+        groups = form_groups(holdouts[0].train, study.groups, study.seed)
+        folds = [
+            _CoupledFold(train, groups.asked, "any", held, relevant, disliked)
+            for train, held in holdouts
         ]
         metrics = _metrics(study.k, disliked)
-        outcome = run_grid(trials, study, metrics)
+        grid = run_grid(folds, study, metrics)
 
-        seats = int(formed.frame["size"].sum()) * len(folds)
-        judged = int(outcome.per_group["judged"].sum()) // len(outcome.totals)
+        seats = int(groups.frame["size"].sum()) * len(holdouts)
+        judged = int(grid.per_group["judged"].sum()) // len(grid.totals)
         if not judged:
             raise SetteeError(
                 f"No member has a held-out rating of {relevant:g} or more for an item that is new "
                 "to their group, so there is nothing to find. Where everyone has rated everything, "
                 "use the protocol decoupled:hide_seen=none."
             )
-        totals, sections = outcome.totals, []
-        if outcome.errors is not None:
-            errors = _prediction_errors(outcome.errors)
+        totals, sections = grid.totals, []
+        if grid.errors is not None:
+            errors = _prediction_errors(grid.errors)
             totals = totals.join(errors["model", "rmse", "mae"], "model", "left")
             table = errors.rename(lambda name: name.replace("rmse", "RMSE").replace("mae", "MAE"))
             sections.append(Section("Predicted ratings", _ABOUT_ERRORS, table))
             metrics += _ERRORS
         hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
         thresholds = {} if disliked is None else {"relevant": relevant, "disliked": disliked}
-        return Findings(
-            per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
+        findings = Findings(
+            per_group=grid.per_group,
             metrics=metrics,
-            summary=f"{study.split} of the ratings is held out. {formed.each_get(study.k)}, all "
-            f"new to the members. A hit is a member's held-out {hit}.",
+            summary=f"{study.split} of the ratings is held out. {groups.describe_lists(study.k)}, "
+            f"all new to the members. A hit is a member's held-out {hit}.",
+            brief=("recall", "disliked", "ndcg_min", "zrecall", "coverage"),
             fairness="ndcg_min",
             totals=totals,
-            history_label=HISTORY_LABEL,
-            members=formed.generated,
             settings=study.specs() | thresholds,
             sections=sections,
             notes=[
-                *formed.notes,
                 f"Skipped {seats - judged:,} of {seats:,} members, who have nothing to find.",
-                *outcome.notes,
-                *about_logs(data),
+                *grid.notes,
+                *note_log_split(data),
             ],
         )
+        return groups.attach(findings)
 
     def _thresholds(self, data: Dataset) -> tuple[float, float | None]:
-        """As ratings that occur, so 4 and not 3.875. Any row is a hit where nothing is rated."""
+        """Round the thresholds to ratings that occur: 4, not 3.875. Without ratings, all hit."""
         scale = data.scale
-        if data.feedback != "ratings" and self == Coupled():
+        if not data.is_explicit and self == CoupledProtocol():
             return scale.low, None
-        relevant = relevant_from(scale, self.relevant)
+        relevant = relevance_threshold(scale, self.relevant)
         disliked = scale.at(_DISLIKED) if self.disliked is None else self.disliked
         check_range("disliked", disliked, scale.low, scale.high)
         levels = [float(str(level)) for level in np.unique(data.ratings.rating)]
@@ -120,35 +118,35 @@ class Coupled:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial(Trial):
+class _CoupledFold(Fold):
     held: Events
     relevant: float
     disliked: float | None
 
     @lazy
     def _truth(self) -> tuple[Ints, Floats, Profiles]:
-        """The held-out pairs; their ratings, then NaN for any other; and the relevant rows."""
+        """The held-out pairs; their ratings, with NaN at index -1; and the relevant rows."""
         liked = self.held.take(self.held.rating >= np.float32(self.relevant))
         shape = len(self.train.people), len(self.train.items)
         ratings = np.append(self.held.rating, np.float32(np.nan))
         return self.held.pairs, ratings, Profiles.of(liked.who, liked.item, liked.rating, shape)
 
-    def heats(self, block: Block) -> Iterator[Heat]:
+    def tasks(self, block: Block) -> Iterator[RankingTask]:
         people = block.groups.people
         pairs, ratings, liked = self._truth
-        # What another member knows can be in no list, so it is not held against any.
+        # An item that another member has seen cannot be recommended, so it is not counted.
         liked = liked.take(people.ravel())
         on_offer = block.panel.allowed[liked.rows // people.shape[1], liked.items]
         wanted = liked.keep(on_offer).lengths.reshape(people.shape)
 
-        def held_out(lists: Lists) -> Floats:
-            return ratings[find(pairs, people[lists.row], block.items[lists.column, None])]
+        def held_out(lists: RankedLists) -> Floats:
+            return ratings[find_pairs(pairs, people[lists.row], block.items[lists.column, None])]
 
-        def by_member(lists: Lists) -> Values:
+        def by_member(lists: RankedLists) -> Values:
             return accuracy(lists, held_out(lists) >= np.float32(self.relevant), wanted)
 
-        def judge(lists: Lists) -> Values:
-            values = for_groups(by_member, lists)
+        def judge(lists: RankedLists) -> Values:
+            values = aggregate_members(by_member, lists)
             if self.disliked is not None:
                 given = held_out(lists)
                 rated, disliked = (
@@ -158,11 +156,11 @@ class _Trial(Trial):
                 values |= {"disliked": ratio(disliked, rated), "rated_picks": rated}
             return values
 
-        yield Heat.of(block, block.panel, judge)
+        yield RankingTask.of(block, block.panel, judge)
 
     def errors(self, rec: Recommender) -> pl.DataFrame | None:
         held = self.held.take(~np.isnan(self.held.rating))
-        if self.train.feedback == "consumed" or not len(held):
+        if self.train.is_binary or not len(held):
             return None
         people = self.train.people.decode(held.who)
         predicted = rec.predict(people.to_list(), self.train.items.decode(held.item).to_list())
@@ -175,12 +173,11 @@ def _metrics(k: int, disliked: float | None) -> list[Metric]:
     if disliked is not None:
         meaning = f"Of the picks that a member rated, the share rated {disliked:g} or less"
         metrics.insert(len(own), Fraction("disliked", "Disliked", meaning, True, "rated_picks"))
-    brief = ("recall", "disliked", "ndcg_min", "zrecall", "coverage")
-    return [replace(metric, brief=metric.name in brief) for metric in metrics]
+    return metrics
 
 
 def _prediction_errors(errors: pl.DataFrame) -> pl.DataFrame:
     error = pl.col("error")
     rows = errors.select(contender="model", group="person", rmse=error**2, mae=error.abs())
-    table = means(Sample(rows, None), _ERRORS).rename({"contender": "model"})
+    table = means(GroupSample(rows, None), _ERRORS).rename({"contender": "model"})
     return table.with_columns(pl.col("^rmse.*$").sqrt())

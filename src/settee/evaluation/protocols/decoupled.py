@@ -1,4 +1,4 @@
-"""Judge strategies alone, by taking a model's predicted ratings as the truth."""
+"""The decoupled protocol: judge strategies alone, with predicted ratings as the ground truth."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,24 +8,24 @@ import numpy as np
 
 from settee.data import Dataset
 from settee.evaluation.findings import Findings, Metric
+from settee.evaluation.folds import Fold, RankingTask
 from settee.evaluation.grid import run_grid
-from settee.evaluation.groups import HISTORY_LABEL, form_groups, usual_groups
+from settee.evaluation.groups import default_groups, form_groups
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
     Fraction,
-    Lists,
+    RankedLists,
     Values,
     accuracy,
+    aggregate_members,
     fairness_metrics,
-    for_groups,
     list_metrics,
-    relevant_from,
+    relevance_threshold,
     utility,
 )
-from settee.evaluation.splits import without
+from settee.evaluation.splits import drop_tables
 from settee.evaluation.study import PROTOCOLS, Study
-from settee.evaluation.trials import Heat, Trial
 from settee.recommend import Block
 from settee.recommend.candidates import HIDE_SEEN
 from settee.strategies import RatingsAsScores
@@ -36,7 +36,7 @@ _STRATEGIES = "average,multiplicative,least-misery,most-pleasure,borda,fairness,
 
 @PROTOCOLS.register("decoupled")
 @dataclass(frozen=True)
-class Decoupled:
+class DecoupledProtocol:
     """A member is served by a list with `m` items that they would rate `relevant` or more."""
 
     relevant: float | None = None
@@ -49,58 +49,55 @@ class Decoupled:
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("decoupled", "split")
-        study = study.by_default(
+        study = study.with_defaults(
             models="auto",
             approaches="members",
             strategies=_STRATEGIES,
-            groups=usual_groups(data),
+            groups=default_groups(data),
             k=10,
         )
-        assert study.k
-        relevant = relevant_from(data.scale, self.relevant)
-        formed = form_groups(data, study.groups, study.seed)
-        trial = _Trial(
-            without(data, "test"), formed.asked, self.hide_seen, study.k, relevant, self.m
+        relevant = relevance_threshold(data.scale, self.relevant)
+        groups = form_groups(data, study.groups, study.seed)
+        fold = _DecoupledFold(
+            drop_tables(data, "test"), groups.asked, self.hide_seen, study.k, relevant, self.m
         )
         metrics = self._metrics(study.k)
-        outcome = run_grid([trial], study, metrics)
-        if outcome.per_group["ndcg"].is_null().all():
+        grid = run_grid([fold], study, metrics)
+        if grid.per_group["ndcg"].is_null().all():
             raise SetteeError(
                 "No group has anything left to pick. To offer what members have already rated, use "
                 "the protocol decoupled:hide_seen=none."
             )
-        notes = [*formed.notes, *outcome.notes]
+        notes = grid.notes
         if len(study.models) > 1:
             notes.append("Each model is its own truth here: compare strategies, not models.")
-        return Findings(
-            per_group=formed.frame.join(outcome.per_group, "group", maintain_order="right"),
+        findings = Findings(
+            per_group=grid.per_group,
             metrics=metrics,
-            summary=f"{formed.each_get(study.k)}. The model's "
+            summary=f"{groups.describe_lists(study.k)}. The model's "
             "predicted ratings are both what the strategies see and what they are judged by.",
+            brief=("share", "ndcg_min", "ndcg_minmax", "zrecall", "coverage"),
             fairness="ndcg_minmax",
-            totals=outcome.totals,
-            history_label=HISTORY_LABEL,
-            members=formed.generated,
+            totals=grid.totals,
             settings=study.specs() | {"relevant": relevant},
             notes=notes,
         )
+        return groups.attach(findings)
 
     def _metrics(self, k: int) -> list[Metric]:
         own = list_metrics(("ndcg", "share", "recall", "precision", "hit", "mrr", "dfh"), k)
         meaning = f"The share of members with {self.m} or more relevant items in the list"
         served = Fraction("proportionality", f"{self.m}-proportionality", meaning)
-        brief = ("share", "ndcg_min", "ndcg_minmax", "zrecall", "coverage")
-        metrics = [*own, served, *fairness_metrics(own), NOVELTY, COVERAGE]
-        return [replace(metric, brief=metric.name in brief) for metric in metrics]
+        return [*own, served, *fairness_metrics(own), NOVELTY, COVERAGE]
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial(Trial):
+class _DecoupledFold(Fold):
     k: int
     relevant: float
     m: int
 
-    def heats(self, block: Block) -> Iterator[Heat]:
+    def tasks(self, block: Block) -> Iterator[RankingTask]:
         panel, scale = block.panel, self.train.scale
         truth = scale.clip(panel.opinions.member_ratings[:, : panel.members])
         allowed = panel.allowed[:, None]
@@ -108,7 +105,7 @@ class _Trial(Trial):
         best = -np.sort(np.where(allowed, floor - truth, 0), axis=2)[:, :, : self.k]
         wanted = (allowed & (truth >= np.float32(self.relevant))).sum(axis=2)
 
-        def by_member(lists: Lists) -> Values:
+        def by_member(lists: RankedLists) -> Values:
             ratings = truth[lists.row, :, lists.column]
             relevant = ratings >= np.float32(self.relevant)
             members = accuracy(lists, relevant, wanted) | utility(lists, ratings - floor, best)
@@ -117,4 +114,4 @@ class _Trial(Trial):
 
         # Some models rank by more than their predicted ratings, which would cloud the comparison.
         rated = replace(panel, opinions=RatingsAsScores(panel.opinions))
-        yield Heat.of(block, rated, partial(for_groups, by_member))
+        yield RankingTask.of(block, rated, partial(aggregate_members, by_member))

@@ -1,16 +1,17 @@
-"""The TV study's results: the paper's table and figures, its findings put to this data, advice."""
+"""The tv protocol's report: the paper's table and figures, checks of its findings, and advice."""
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from settee.evaluation.cells import number
-from settee.evaluation.figures import COLOURS
 from settee.evaluation.findings import Figure, Section
 from settee.evaluation.metrics import Fraction
+from settee.evaluation.report.figures import COLOURS
+from settee.evaluation.report.tables import number
+from settee.support.arrays import Floats
 from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ RANDOM = "random"  # an offer by chance, among what the group may watch
 BANDS = {"under 25": 0, "25 to 300": 25, "over 300": 301}  # by the fewest views in each
 
 _FINE_BANDS = (0, 1, 5, 10, 25, 50, 100, 200, 301)
-_HARDLY = 0.02  # a difference in precision that hardly matters
+_NEGLIGIBLE = 0.02  # a difference in precision
 _NEAR_CHANCE = 1.1  # times the precision of a random offer
 _ABOUT_HALF = (0.35, 0.65)
 
@@ -46,17 +47,14 @@ def label(model: str) -> str:
 
 
 @dataclass(frozen=True)
-class Results:
+class TVResults:
     rows: pl.DataFrame  # contender, group, history, offers, precision
 
     def sections(self) -> list[Section]:
-        table = pl.DataFrame(
-            {"pipeline": list(self._overall), "all groups": self._overall.values()}
-        )
-        table = table.with_columns(
-            pl.Series(f"{band} views", list(precision.values()))
-            for band, precision in self._by_band.items()
-        )
+        bands = {f"{band} views": found for band, found in self._by_band.items()}
+        columns = {"all groups": self._overall, **bands}
+        table = {name: list(found.values()) for name, found in columns.items()}
+        frame = pl.DataFrame({"pipeline": list(self._overall), **table})
         figures = [
             Figure("The 13 pipelines, by approach and rule.", self._draw_pipelines),
             Figure("Precision as a group's history grows.", self._draw_growth),
@@ -69,7 +67,7 @@ class Results:
         verdicts = {True: "appears", False: "does not appear", None: "no such groups"}
         findings = [(claim, verdicts[holds]) for claim, holds in self._findings().items()]
         return [
-            Section("Kim & Lee's comparison", key, table, figures),
+            Section("Kim & Lee's comparison", key, frame, figures),
             Section(
                 "Their findings, on this data",
                 "Judged by the precisions alone, without their intervals.",
@@ -87,9 +85,7 @@ class Results:
         lines.append(f"By the group's history, the best of them is {'; '.join(by_band)}.")
         if self._overall[best] < _NEAR_CHANCE * self._overall.get(RANDOM, 0):
             lines.append("None of them does much better than chance, so their order says little.")
-        leader = max(
-            (name for name in self._overall if name != RANDOM), key=self._overall.__getitem__
-        )
+        leader = max(filter(RANDOM.__ne__, self._overall), key=self._overall.__getitem__)
         if self._overall[leader] < _NEAR_CHANCE * self._overall.get(RANDOM, 0):
             return [*lines, "This data does not show which to use."]
         if leader in PIPELINES:
@@ -129,7 +125,9 @@ class Results:
             "Min is the worst rule in each approach": all(
                 of(family, "Min")[0] < min(of(family, "Avg Max")) for family in FAMILIES
             ),
-            f"Merging first or last differs by under {_HARDLY}": bool(abs(orders).max() < _HARDLY),
+            f"Merging first or last differs by under {_NEGLIGIBLE}": bool(
+                abs(orders).max() < _NEGLIGIBLE
+            ),
             "GP passes CF-Avg above 300 views": many["GP"] > many["CF-Avg"] if many else None,
             "GP is about half as good as CF-Avg under 25 views": (
                 _ABOUT_HALF[0] * few["CF-Avg"] < few["GP"] < _ABOUT_HALF[1] * few["CF-Avg"]
@@ -143,19 +141,17 @@ class Results:
         }
 
     def _draw_pipelines(self, axes: "Axes") -> None:
-        places = np.arange(len(FAMILIES))
-        for n, f in enumerate(RULES):
-            heights = [self._overall[family.replace("f", f)] for family in FAMILIES]
-            bars = axes.bar(
-                places + (n - 1) * 0.27, heights, 0.25, label=f"f = {f}", color=COLOURS[n + 1]
-            )
+        def draw(x: Floats, names: list[str], **style: Any) -> None:
+            heights = [self._overall[name] for name in names]
+            bars = axes.bar(x, heights, 0.25, **style)
             axes.bar_label(bars, list(map(number, heights)), padding=-14, size=8, color="white")
-        alone = ["GP", *self._others]
-        heights = [self._overall[name] for name in alone]
-        colours = [COLOURS[0] if name == "default" else COLOURS[-1] for name in alone]
+
+        places, alone = np.arange(len(FAMILIES), dtype=float), ["GP", *self._others]
+        for n, f in enumerate(RULES):
+            names = [family.replace("f", f) for family in FAMILIES]
+            draw(places + (n - 1) * 0.27, names, label=f"f = {f}", color=COLOURS[n + 1])
         more = len(places) - 0.2 + np.arange(len(alone)) * 0.55
-        bars = axes.bar(more, heights, 0.25, color=colours)
-        axes.bar_label(bars, list(map(number, heights)), padding=-14, size=8, color="white")
+        draw(more, alone, color=[COLOURS[0 if name == "default" else -1] for name in alone])
         axes.set_xticks([*places, *more], [*FAMILIES, *(name[:14] for name in alone)])
         axes.set_ylabel(PRECISION.label)
         axes.grid(False, axis="x")

@@ -1,4 +1,4 @@
-"""The figures that every report has, and any figure as inline SVG."""
+"""Draw the figures that all reports share, and render figures as inline SVG."""
 
 import io
 import warnings
@@ -49,7 +49,7 @@ def svg(figure: Figure) -> str:
 
 
 def trade_off(board: pl.DataFrame, accuracy: Metric, fairness: Metric) -> Figure:
-    """Each contender as its rank, with the intervals that it has."""
+    """A scatter plot of accuracy against fairness, with each contender marked by its rank."""
 
     def draw(axes: "Axes") -> None:
         handles = []
@@ -74,19 +74,15 @@ def trade_off(board: pl.DataFrame, accuracy: Metric, fairness: Metric) -> Figure
 
 
 def by_band(table: pl.DataFrame, contenders: Sequence[str], metric: Metric, label: str) -> Figure:
-    """`table` is from `Report.by`. Only the best few contenders are drawn."""
+    """Plot a `breakdown` table, for the best few contenders."""
     column, shown = table.columns[0], contenders[: len(COLOURS)]
     bands = table.unique(column, maintain_order=True)
 
     def draw(axes: "Axes") -> None:
         handles = []
         for rank, contender in enumerate(shown):
-            rows = bands.select(column).join(
-                table.filter(pl.col("contender") == contender),
-                column,
-                "left",
-                maintain_order="left",
-            )
+            own = table.filter(contender=contender)
+            rows = bands.select(column).join(own, column, "left", maintain_order="left")
             value, low, high = (rows[metric.name + end].to_numpy() for end in ("", "_low", "_high"))
             x = np.arange(len(bands)) + (rank - (len(shown) - 1) / 2) * 0.04
             line = "" if column == "kind" else "-"
@@ -94,11 +90,8 @@ def by_band(table: pl.DataFrame, contenders: Sequence[str], metric: Metric, labe
             axes.vlines(x, low, high, color=COLOURS[rank], alpha=0.45, linewidth=1.2)
         ticks = [f"{band}\n({groups:,})" for band, groups in bands.select(column, "groups").rows()]
         axes.set_xticks(range(len(bands)), ticks)
-        axes.set(
-            xlabel=f"{label} (and the number of groups)",
-            ylabel=_axis(metric),
-            xlim=(-0.5, len(bands) - 0.5),
-        )
+        axes.set(xlabel=f"{label} (and the number of groups)", ylabel=_axis(metric))
+        axes.set_xlim(-0.5, len(bands) - 0.5)
         axes.grid(False, axis="x")
         _legend(axes, handles)
 

@@ -1,4 +1,4 @@
-"""Judge by what real groups chose, against the whole catalogue or against given negatives."""
+"""The choice protocol: rank real groups' held-out choices, among all items or given negatives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,20 +9,26 @@ import polars as pl
 
 from settee.data import NO_TIME, Dataset, Events, Ids
 from settee.evaluation.findings import Findings, Metric
+from settee.evaluation.folds import Fold, RankingTask
 from settee.evaluation.grid import run_grid
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
     Fraction,
-    Lists,
+    RankedLists,
     Values,
     accuracy,
     list_metrics,
 )
-from settee.evaluation.ranking import gathered
-from settee.evaluation.splits import ByTime, about_logs, find, for_each_member, without
+from settee.evaluation.ranking import gather_panel
+from settee.evaluation.splits import (
+    TimeSplit,
+    drop_tables,
+    expand_to_members,
+    find_pairs,
+    note_log_split,
+)
 from settee.evaluation.study import PROTOCOLS, Study
-from settee.evaluation.trials import Heat, Trial
 from settee.recommend import Block
 from settee.recommend.candidates import HIDE_SEEN
 from settee.support.arrays import Bools, Ints, matches, offsets
@@ -30,17 +36,12 @@ from settee.support.errors import SetteeError, check_choice, counted, quoted, un
 from settee.support.lazy import lazy
 
 _TOP = Fraction("top", "Hit@1", "Whether the first item is one that the group chose")
-_EVENNESS = Metric(
-    "evenness",
-    "Jain across groups",
-    "Jain's index of the groups' NDCG, which is 1 when all fare alike",
-)
-_MOSTLY = 0.5
+_EVENNESS = Metric("evenness", "Jain across groups", "Jain's index of the groups' NDCG: 1 is even")
 
 
 @PROTOCOLS.register("choice")
 @dataclass(frozen=True)
-class Choice:
+class ChoiceProtocol:
     """The choices are the data's own held-out `rows` if it has any, else a split of its history."""
 
     rows: Literal["test", "validation"] = "test"
@@ -54,47 +55,47 @@ class Choice:
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("choice", "groups")
-        study = study.by_default(models="auto,popular", k=10)
+        study = study.with_defaults(models="auto,popular", k=10)
         if self.rows not in data.frames:
-            in_time = data.history.dated and data.feedback != "viewing"
-            study = study.by_default(split="time" if in_time else "random")
-        assert study.k
-        trials = self._trials(data, study)
-        known = [trial.known() for trial in trials]
+            in_time = data.history.dated and not data.from_logs
+            study = study.with_defaults(split="time" if in_time else "random")
+        folds = self._folds(data, study)
+        known = [fold.known() for fold in folds]
         if self.drop_known:
-            trials = [t.only(~old) for t, old in zip(trials, known, strict=True) if not old.all()]
-        if not trials:
+            folds = [t.only(~old) for t, old in zip(folds, known, strict=True) if not old.all()]
+        if not folds:
             raise SetteeError("A member knows every one of the choices, so drop_known leaves none.")
 
         metrics = _metrics(study.k)
-        outcome = run_grid(trials, study, metrics)
+        grid = run_grid(folds, study, metrics)
         sizes = {
             "group": data.groups.names,
             "size": data.membership.sizes,
-            "history": np.bincount(trials[0].train.history.who, minlength=len(data.groups)),
+            "history": np.bincount(folds[0].train.history.who, minlength=len(data.groups)),
         }
         ndcg = pl.col("ndcg")
         evenness = ndcg.sum() ** 2 / (ndcg.count() * (ndcg**2).sum())
-        even = outcome.per_group.group_by("contender").agg(evenness=evenness.fill_nan(None))
-        rivals = "the whole catalogue" if trials[0].negatives is None else "its given negatives"
-        choices = counted(sum(len(trial.held) for trial in trials), "held-out choice")
-        groups = counted(outcome.per_group["group"].n_unique(), "real group")
+        even = grid.per_group.group_by("contender").agg(evenness=evenness.fill_nan(None))
+        negatives = "the whole catalogue" if folds[0].negatives is None else "its given negatives"
+        choices = counted(sum(len(fold.held) for fold in folds), "held-out choice")
+        groups = counted(grid.per_group["group"].n_unique(), "real group")
         return Findings(
-            per_group=pl.DataFrame(sizes).join(outcome.per_group, "group", maintain_order="right"),
+            per_group=pl.DataFrame(sizes).join(grid.per_group, "group", maintain_order="right"),
             metrics=metrics,
-            summary=f"{choices} of {groups}, each ranked against {rivals}.",
+            summary=f"{choices} of {groups}, each ranked against {negatives}.",
+            brief=("recall", "mrr", "top", "coverage"),
             fairness=_EVENNESS.name,
-            totals=outcome.totals.join(even, "contender", maintain_order="left"),
-            settings=study.specs() | {"hide_seen": trials[0].hide_seen},
-            notes=[*self._about_known(np.concatenate(known)), *outcome.notes, *about_logs(data)],
+            totals=grid.totals.join(even, "contender", maintain_order="left"),
+            settings=study.specs() | {"hide_seen": folds[0].hide_seen},
+            notes=[*self._note_known(np.concatenate(known)), *grid.notes, *note_log_split(data)],
         )
 
-    def _trials(self, data: Dataset, study: Study) -> list["_Trial"]:
+    def _folds(self, data: Dataset, study: Study) -> list["_ChoiceFold"]:
         hide = self.hide_seen or "none"
         if study.split is None:
-            held, negatives = _given(data, self.rows)
-            train = without(data, "test", self.rows)
-            return [_Trial.of(train, hide, held, negatives if self.negatives else None)]
+            held, negatives = _held_out_rows(data, self.rows)
+            train = drop_tables(data, "test", self.rows)
+            return [_ChoiceFold.of(train, hide, held, negatives if self.negatives else None)]
         if self.rows == "validation":
             raise SetteeError("rows=validation needs data that has validation rows, and no split.")
         if not len(data.history):
@@ -102,22 +103,22 @@ class Choice:
                 "The choice protocol needs what groups chose: a history file. With ratings alone, "
                 "use the coupled protocol."
             )
-        folds = study.split.folds(data, "history", study.seed)
-        trials = [_Trial.of(train, hide, held, None) for train, held in folds]
+        holdouts = study.split.folds(data, "history", study.seed)
+        folds = [_ChoiceFold.of(train, hide, held, None) for train, held in holdouts]
         if (
             self.hide_seen
-            or isinstance(study.split, ByTime)
-            or any(trial.known().any() or trial.repeats() for trial in trials)
+            or isinstance(study.split, TimeSplit)
+            or any(fold.known().any() or fold.repeats() for fold in folds)
         ):
-            return trials
-        # The split took every trace of each choice away, so nothing that was seen can be an answer.
-        return [replace(trial, hide_seen="any") for trial in trials]
+            return folds
+        # Every held-out choice is new to its members, so seen items can be hidden.
+        return [replace(fold, hide_seen="any") for fold in folds]
 
-    def _about_known(self, known: Bools) -> Iterator[str]:
+    def _note_known(self, known: Bools) -> Iterator[str]:
         rows = f"{known.sum():,} of the {len(known):,} choices ({known.mean():.0%})"
         if self.drop_known:
             yield f"Left out {rows}, which a member knows from training."
-        elif known.mean() > _MOSTLY and not known.all():
+        elif known.mean() > 0.5 and not known.all():
             yield (
                 f"A member knows {rows} from training, which makes them easy to find. "
                 "The protocol choice:drop_known=true leaves them out."
@@ -125,34 +126,38 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial(Trial):
+class _ChoiceFold(Fold):
     held: Events  # in order of group and item
     negatives: pl.Series | None  # a list of items for each row
 
     @classmethod
-    def of(cls, train: Dataset, hide: str, held: Events, negatives: pl.Series | None) -> "_Trial":
+    def of(
+        cls, train: Dataset, hide: str, held: Events, negatives: pl.Series | None
+    ) -> "_ChoiceFold":
         groups = train.groups.decode(np.unique(held.who)).to_list()
         return cls(train, groups, hide, held, negatives)
 
     def known(self) -> Bools:
         """Which of the choices some member has among their own training rows."""
-        seated, row = for_each_member(self.train, self.held)
-        found = find(self.train.ratings.pairs, seated.who, seated.item) >= 0
+        by_member, row = expand_to_members(self.train, self.held)
+        found = find_pairs(self.train.ratings.pairs, by_member.who, by_member.item) >= 0
         return np.bincount(row[found], minlength=len(self.held)) > 0
 
     def repeats(self) -> bool:
         """Whether some member has met one of the choices in another group."""
-        seated, _ = for_each_member(self.train, self.held)
-        people = np.unique(seated.who)
+        by_member, _ = expand_to_members(self.train, self.held)
+        people = np.unique(by_member.who)
         places, items = self.train.seen_in_company(people)
-        return bool((find(np.sort(seated.pairs), people[places], items) >= 0).any())
+        return bool((find_pairs(np.sort(by_member.pairs), people[places], items) >= 0).any())
 
-    def only(self, kept: Bools) -> "_Trial":
+    def only(self, kept: Bools) -> "_ChoiceFold":
         negatives = None if self.negatives is None else self.negatives.filter(kept)
         return self.of(self.train, self.hide_seen, self.held.take(kept), negatives)
 
-    def heats(self, block: Block) -> Iterator[Heat]:
-        return self._whole(block) if self.negatives is None else self._sampled(block)
+    def tasks(self, block: Block) -> Iterator[RankingTask]:
+        return (
+            self._catalogue_tasks(block) if self.negatives is None else self._negative_tasks(block)
+        )
 
     @lazy
     def _chosen(self) -> tuple[Ints, Ints]:
@@ -160,41 +165,41 @@ class _Trial(Trial):
         distinct = self.held.latest()
         return distinct.pairs, np.bincount(distinct.who)
 
-    def _whole(self, block: Block) -> Iterator[Heat]:
+    def _catalogue_tasks(self, block: Block) -> Iterator[RankingTask]:
         """One list for each group, in which all its choices are sought."""
         (pairs, counts), groups = self._chosen, block.groups.known
 
-        def judge(lists: Lists) -> Values:
-            chosen = find(pairs, groups[lists.row], block.items[lists.column]) >= 0
-            return _judged(lists, chosen, counts[groups])
+        def judge(lists: RankedLists) -> Values:
+            chosen = find_pairs(pairs, groups[lists.row], block.items[lists.column]) >= 0
+            return _judge(lists, chosen, counts[groups])
 
-        yield Heat.of(block, block.panel, judge)
+        yield RankingTask.of(block, block.panel, judge)
 
     @lazy
-    def _rivals(self) -> tuple[Ints, Ints]:
+    def _flat_negatives(self) -> tuple[Ints, Ints]:
         assert self.negatives is not None
-        items = _numbers(self.train.items, self.negatives.explode().drop_nulls())
+        items = _encode(self.train.items, self.negatives.explode().drop_nulls())
         return items, offsets(self.negatives.list.len().fill_null(0).to_numpy())
 
-    def _sampled(self, block: Block) -> Iterator[Heat]:
+    def _negative_tasks(self, block: Block) -> Iterator[RankingTask]:
         """One list for each choice. Each negative gets a column, so one that repeats ties."""
-        rivals, starts = self._rivals
+        negatives, starts = self._flat_negatives
         owners, rows = matches(self.held.who, block.groups.known)
         lengths = starts[rows + 1] - starts[rows]
         for length in np.unique(lengths):
             row, owner = rows[lengths == length], owners[lengths == length]
             items = np.column_stack(
-                [self.held.item[row], rivals[starts[row, None] + np.arange(length)]]
+                [self.held.item[row], negatives[starts[row, None] + np.arange(length)]]
             )
-            panel = gathered(block.panel, owner, np.searchsorted(block.items, items))
-            yield Heat(panel, items, owner, row, _first_column)
+            panel = gather_panel(block.panel, owner, np.searchsorted(block.items, items))
+            yield RankingTask(panel, items, owner, row, _judge_first_column)
 
 
-def _first_column(lists: Lists) -> Values:
-    return _judged(lists, lists.column == 0, np.ones(lists.count, int))
+def _judge_first_column(lists: RankedLists) -> Values:
+    return _judge(lists, lists.column == 0, np.ones(lists.count, int))
 
 
-def _judged(lists: Lists, chosen: Bools, wanted: Ints) -> Values:
+def _judge(lists: RankedLists, chosen: Bools, wanted: Ints) -> Values:
     # Recall divides by no more than the list can hold, as in Sankar et al. 2020.
     values = accuracy(lists, chosen[:, None], wanted.clip(max=lists.k)[:, None])
     values["top"] = lists.total(chosen[:, None], lists.exposure(np.ones(1)))
@@ -203,19 +208,15 @@ def _judged(lists: Lists, chosen: Bools, wanted: Ints) -> Values:
 
 def _metrics(k: int) -> list[Metric]:
     own = [*list_metrics(("ndcg", "recall", "hit", "precision", "mrr", "dfh"), k), _TOP, NOVELTY]
-    metrics = [*(replace(metric, weight="lists") for metric in own), COVERAGE, _EVENNESS]
-    brief = ("recall", "mrr", "top", "coverage")
-    return [replace(metric, brief=metric.name in brief) for metric in metrics]
+    return [*(replace(metric, weight="lists") for metric in own), COVERAGE, _EVENNESS]
 
 
-def _given(data: Dataset, table: str) -> tuple[Events, pl.Series | None]:
+def _held_out_rows(data: Dataset, table: str) -> tuple[Events, pl.Series | None]:
     """The rows that the data itself holds out, and their negatives."""
     rows = data.table(table)
-    who, item = _numbers(data.groups, rows["group"]), _numbers(data.items, rows["item"])
+    who, item = _encode(data.groups, rows["group"]), _encode(data.items, rows["item"])
     order = np.lexsort((item, who))
-    held = Events(who, item, np.ones(len(rows), np.float32), np.full(len(rows), NO_TIME)).take(
-        order
-    )
+    held = Events(who[order], item[order], np.ones(len(who), "f"), np.full(len(who), NO_TIME))
     negatives = rows.get_column("negatives", default=None)
     if negatives is None or negatives.is_null().all():
         return held, None
@@ -227,7 +228,7 @@ def _given(data: Dataset, table: str) -> tuple[Events, pl.Series | None]:
     return held, negatives.gather(order)
 
 
-def _numbers(ids: Ids, names: pl.Series) -> Ints:
+def _encode(ids: Ids, names: pl.Series) -> Ints:
     numbers = ids.encode(names)
     if (numbers < 0).any():
         raise unknown(

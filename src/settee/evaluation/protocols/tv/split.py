@@ -1,4 +1,4 @@
-"""A viewing log cut in two at one moment: the past to learn from, and later group views."""
+"""Split a viewing log in time, into training data and later group views."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from settee.data import TIME, Dataset, Events, Tables, build, extend
-from settee.evaluation.splits import for_each_member
+from settee.evaluation.splits import expand_to_members
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError
 from settee.viewing import Schedule, digest
@@ -15,7 +15,7 @@ from settee.viewing.log import shared_accounts
 
 @dataclass(frozen=True, eq=False)
 class Offers:
-    """The moments at which a group sat down to something after the split, in order of group."""
+    """The test cases: each group view after the split, sorted by group."""
 
     groups: dict[str, list[str]]  # each one's members
     group: Ints  # a place in `groups`
@@ -25,22 +25,22 @@ class Offers:
 
 
 @dataclass(frozen=True, eq=False)
-class TimeSplit:
+class LogSplit:
     moment: int
     past: Dataset
-    newcomers: Tables  # the series and people that only the future knows
+    newcomers: Tables  # the series and people that first appear after the split
     offers: Offers
 
     @classmethod
-    def of(cls, data: Dataset, share: float) -> "TimeSplit":
-        """The last `share` of the log's rows, by their starts, is the future."""
+    def of(cls, data: Dataset, share: float) -> "LogSplit":
+        """Hold out the last `share` of the log's rows, by start time."""
         starts = data.table("views")["start"].to_physical()
         if starts.is_empty():
             raise SetteeError("The tv protocol needs a viewing log: a views file.")
         return cls.at(data, starts.sort()[min(round((1 - share) * len(starts)), len(starts) - 1)])
 
     @classmethod
-    def at(cls, data: Dataset, moment: int) -> "TimeSplit":
+    def at(cls, data: Dataset, moment: int) -> "LogSplit":
         past = build(digest(_before(data, moment)))
         later = data.group_occasions.take(data.group_occasions.time >= moment)
         if not len(later) or not len(past.ratings):
@@ -53,21 +53,21 @@ class TimeSplit:
         return cls(moment, past, newcomers, _offers(data, later, extend(past, newcomers)))
 
 
-def solo(data: Dataset) -> Dataset:
-    """With profiles of only what people watched alone, so that history is separate evidence."""
+def solo_profiles(data: Dataset) -> Dataset:
+    """Keep only solo views in people's ratings, so that group history is separate evidence."""
     pairs = data.ratings.pairs
 
     def counts(views: Events) -> Ints:
         return np.bincount(np.searchsorted(pairs, views.pairs), minlength=len(pairs))
 
     every = counts(data.occasions)
-    alone = every - counts(for_each_member(data, data.group_occasions)[0])
+    alone = every - counts(expand_to_members(data, data.group_occasions)[0])
     shares = (data.ratings.rating * (alone / every)).astype(np.float32)
     return replace(data, ratings=replace(data.ratings, rating=shares).take(alone > 0))
 
 
 def _before(data: Dataset, moment: int) -> Tables:
-    """The log as it stood at `moment`. The data's own ratings and groups know the future."""
+    """Truncate the log at `moment`. Ratings and groups are left out, to be derived again."""
     split = pl.lit(moment).cast(TIME)
     views, guide = (
         data.table(name)
@@ -91,7 +91,7 @@ def _before(data: Dataset, moment: int) -> Tables:
 
 
 def _offers(data: Dataset, later: Events, known: Dataset) -> Offers:
-    """`later` in the item numbers of `known`."""
+    """Make offers of the `later` views, with the item numbers of `known`."""
     renumbered = np.append(known.items.encode(data.items.names), -1)
     on_air, count = None, len(later)
     if "guide" in data.frames:

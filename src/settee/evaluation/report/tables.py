@@ -1,4 +1,4 @@
-"""Results as text, the same in the terminal and on the page."""
+"""TVFormat numbers and tables, for both the terminal and the page."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -35,10 +35,7 @@ def cells(frame: pl.DataFrame) -> list[list[str]]:
     def cell(row: Mapping[str, Any], name: str) -> str:
         return number(row[name]) + (f" ({interval})" if (interval := span(row, name)) else "")
 
-    return [
-        columns,
-        *([cell(row, name) for name in columns] for row in frame.iter_rows(named=True)),
-    ]
+    return [columns, *([cell(row, name) for name in columns] for row in frame.to_dicts())]
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Kim & Lee's (2015) study: offer each group one series whenever it sits down to watch."""
+"""The tv protocol (Kim & Lee 2015): offer a group one series each time that it starts to watch."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,10 +10,18 @@ import polars as pl
 
 from settee.data import Dataset, extend
 from settee.evaluation.findings import Findings
-from settee.evaluation.splits import ByTime
+from settee.evaluation.protocols.tv.results import (
+    BANDS,
+    FAMILIES,
+    PRECISION,
+    RANDOM,
+    RULES,
+    TVResults,
+    label,
+)
+from settee.evaluation.protocols.tv.split import LogSplit, Offers, solo_profiles
+from settee.evaluation.splits import TimeSplit
 from settee.evaluation.study import PROTOCOLS, Study
-from settee.evaluation.tv_report import BANDS, FAMILIES, PRECISION, RANDOM, RULES, Results, label
-from settee.evaluation.tv_split import Offers, TimeSplit, solo
 from settee.models import MODELS, Model
 from settee.recommend import Block, Recommender, fit
 from settee.recommend.approaches import APPROACHES
@@ -31,19 +39,19 @@ Merit = Callable[[Block], Floats]  # groups x items: what a contender ranks by
 
 @PROTOCOLS.register("tv")
 @dataclass(frozen=True)
-class Television:
+class TVProtocol:
     """The paper's 13 pipelines, beside the study's models: by default, `auto` and popularity."""
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("tv", "approaches", "strategies", "groups", "k")
-        study = study.by_default(models="auto,popular", split="time")
-        if not isinstance(study.split, ByTime):
+        study = study.with_defaults(models="auto,popular", split="time")
+        if not isinstance(study.split, TimeSplit):
             raise SetteeError("The tv protocol splits in time, as in time:share=0.2.")
-        split = TimeSplit.of(data, study.split.share)
+        split = LogSplit.of(data, study.split.share)
         with executor(study.scheduler) as run:
-            rows = pl.concat(run(contest, (split, study.seed), [None, *study.models]))
+            rows = pl.concat(run(run_contender, (split, study.seed), [None, *study.models]))
         offers, moment = split.offers, datetime.fromtimestamp(split.moment / 1e6, UTC)
-        results = Results(rows)
+        results = TVResults(rows)
         return Findings(
             per_group=rows,
             metrics=[PRECISION],
@@ -60,7 +68,7 @@ class Television:
         )
 
 
-def contest(shared: tuple[TimeSplit, int], model: Model | None) -> pl.DataFrame:
+def run_contender(shared: tuple[LogSplit, int], model: Model | None) -> pl.DataFrame:
     """Each group's precision under one model; for None, under the 13 pipelines and chance."""
     split, seed = shared
 
@@ -70,17 +78,14 @@ def contest(shared: tuple[TimeSplit, int], model: Model | None) -> pl.DataFrame:
     if model is not None:
         name = label(MODELS.spec(model))
         return _judge(fitted(split.past, model), None, {name: _merit}, split.offers)
-    rec = fitted(solo(split.past), PAPER_MODEL)
+    rec = fitted(solo_profiles(split.past), PAPER_MODEL)
     passes: list[tuple[str, str | None, dict[str, Merit]]] = [("history", None, {"GP": _merit})]
     for family, approach in FAMILIES.items():
         rules = {family.replace("f", f): rule for f, rule in RULES.items()}
         if APPROACHES[approach].merge:  # each rule makes a panel of its own
             passes += [(approach, rule, {name: _merit}) for name, rule in rules.items()]
         else:
-            merits: dict[str, Merit] = {
-                name: partial(_merit, rule=rule) for name, rule in rules.items()
-            }
-            passes.append((approach, None, merits))
+            passes.append((approach, None, {n: partial(_merit, rule=r) for n, r in rules.items()}))
     passes[-1][2][RANDOM] = lambda block: np.zeros(block.panel.allowed.shape)  # any panel will do
     return pl.concat(
         _judge(rec.using(approach), rule, merits, split.offers)
@@ -136,7 +141,7 @@ def _hits(merit: Floats, block: Block, owner: Ints, offers: Offers, rows: Ints) 
 
 
 def _chances(merit: Floats, allowed: Bools) -> Floats:
-    """Items that tie for the best in a row share its one offer."""
+    """The probability that each item is offered: 1 / n for each of the n tied for best."""
     best = is_max(merit + additive_mask(allowed)) & allowed
     chances: Floats = best / best.sum(axis=1, keepdims=True).clip(1)
     return chances

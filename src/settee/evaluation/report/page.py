@@ -4,88 +4,81 @@ from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
-from settee.evaluation import cells, figures
-from settee.evaluation.findings import Section
+from settee.evaluation.findings import Findings, Section
+from settee.evaluation.report.figures import COLOURS, by_band, svg, trade_off
+from settee.evaluation.report.tables import cells, number, p_value, span
+from settee.evaluation.statistics import breakdown
 from settee.support.errors import require
 from settee.support.files import StrPath, new_file
-
-if TYPE_CHECKING:
-    from settee.evaluation.report import Report
 
 _OPENING = b"<!doctype html>\n<!-- Settee report "
 
 
-def render(report: "Report") -> str:
+def render(findings: Findings, board: pl.DataFrame, report: object) -> str:
+    """Fill in the template, which reads the settings, advice and notes from `report`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
     from markupsafe import Markup
 
     pages = Environment(
-        loader=PackageLoader("settee.evaluation", "templates"),
+        loader=PackageLoader("settee.evaluation.report", "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(
-        number=cells.number, span=cells.span, p_value=cells.p_value, cells=cells.cells
-    )
-    pages.filters["svg"] = lambda figure: Markup(figures.svg(figure))  # matplotlib escapes its text
-    first, *others = report.findings.metrics
+    pages.filters.update(number=number, span=span, p_value=p_value, cells=cells)
+    pages.filters["svg"] = lambda figure: Markup(svg(figure))  # matplotlib escapes its text
+    first = findings.metrics[0]
     return pages.get_template("report.html").render(
         report=report,
-        rows=report.leaderboard.to_dicts(),
+        rows=board.to_dicts(),
         first=first,
-        brief=[metric for metric in others if metric.brief],
-        bars=_bars(report.leaderboard, first.name),
-        colours=figures.COLOURS,
-        sections=[*_usual_sections(report), *report.findings.sections],
+        brief=findings.brief_metrics,
+        bars=_bars(board, first.name),
+        colours=COLOURS,
+        sections=[*_common_sections(findings, board), *findings.sections],
     )
 
 
 def write(page: str, path: StrPath) -> None:
     body = page.encode(errors="replace")
-    with new_file(path, _is_ours) as scratch:
-        scratch.write_bytes(_seal(body) + body)
+    with new_file(path, _is_unedited) as scratch:
+        scratch.write_bytes(_checksum_header(body) + body)
 
 
 def check_writable(path: StrPath) -> None:
     """Fail now if `write` would fail after the work."""
     require("matplotlib", "plot")
-    with suppress(_RehearsalError), new_file(path, _is_ours) as scratch:
+    with suppress(_DryRunError), new_file(path, _is_unedited) as scratch:
         scratch.touch()
-        raise _RehearsalError
+        raise _DryRunError
 
 
-class _RehearsalError(Exception):
-    """Leaves `new_file` before it replaces anything."""
+class _DryRunError(Exception):
+    """Exits `new_file` before it replaces anything."""
 
 
-def _seal(body: bytes) -> bytes:
-    """The page's first lines, which show that nobody has edited the rest."""
+def _checksum_header(body: bytes) -> bytes:
+    """The page's first lines, with a hash of the rest that reveals any later edit."""
     return _OPENING + sha256(body).hexdigest().encode() + b" -->\n"
 
 
-def _is_ours(path: Path) -> bool:
+def _is_unedited(path: Path) -> bool:
     with path.open("rb") as file:
-        seal = file.read(len(_seal(b"")))
-        return seal.startswith(_OPENING) and seal == _seal(file.read())
+        header = file.read(len(_checksum_header(b"")))
+        return header.startswith(_OPENING) and header == _checksum_header(file.read())
 
 
-def _usual_sections(report: "Report") -> Iterator[Section]:
-    findings, board = report.findings, report.leaderboard
+def _common_sections(findings: Findings, board: pl.DataFrame) -> Iterator[Section]:
     first = findings.metrics[0]
     for fairness in (metric for metric in findings.metrics if metric.name == findings.fairness):
-        figure = figures.trade_off(board, first, fairness)
-        yield Section(
-            "Accuracy against fairness",
-            f"The measure of fairness: {fairness.meaning}.",
-            None,
-            [figure],
-        )
+        figure = trade_off(board, first, fairness)
+        text = f"The measure of fairness: {fairness.meaning}."
+        yield Section("Accuracy against fairness", text, figures=[figure])
     breakdowns = {
         "size": ("By group size", "Members"),
         "history": ("By history size", findings.history_label),
@@ -93,10 +86,10 @@ def _usual_sections(report: "Report") -> Iterator[Section]:
     if "kind" in findings.per_group.columns and findings.per_group["kind"].n_unique() > 1:
         breakdowns["kind"] = ("By kind of group", "Kind of group")
     for column, (title, label) in breakdowns.items():
-        table = report.by(column)
+        table = breakdown(findings, column, first)
         wide = table.pivot(column, index="contender", values=first.name)
         ranked = board.select("contender").join(wide, "contender", maintain_order="left")
-        yield Section(title, "", ranked, [figures.by_band(table, report.contenders, first, label)])
+        yield Section(title, "", ranked, [by_band(table, list(board["contender"]), first, label)])
 
 
 def _bars(board: pl.DataFrame, metric: str) -> list[dict[str, Any]]:

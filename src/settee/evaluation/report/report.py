@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from importlib.metadata import version
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,18 +14,16 @@ import polars as pl
 
 from settee import __version__
 from settee.data import Dataset
-from settee.evaluation import statistics
-from settee.evaluation.cells import aligned, cells, number, p_value, span
 from settee.evaluation.findings import Findings, Metric
-from settee.evaluation.page import render, write
+from settee.evaluation.report.page import render, write
+from settee.evaluation.report.tables import aligned, cells, number, p_value, span
+from settee.evaluation.statistics import LEVEL, GroupSample, breakdown, compare, leaderboard
 from settee.strategies.wording import join_names
 from settee.support.errors import check_choice
 from settee.support.files import StrPath
 from settee.support.lazy import lazy
 
 _LIBRARIES = ("numpy", "scipy", "polars", "numba")
-_MOST_SIZES = 8  # beyond this many group sizes, they are put in bands
-_SIZE_BANDS = (1, 2, 3, 4, 5, 7, 11, 21)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +51,7 @@ class Report:
     @lazy
     def leaderboard(self) -> pl.DataFrame:
         """A row for each contender, best first: each metric, its `_low` and `_high`, and `p`."""
-        return statistics.leaderboard(self.findings)
+        return leaderboard(self.findings)
 
     def to_frame(self) -> pl.DataFrame:
         return self.leaderboard
@@ -66,28 +63,14 @@ class Report:
 
     def by(self, column: str, metric: str | None = None) -> pl.DataFrame:
         """One metric, with its interval, for each band of `size`, `history` or `kind` of group."""
-        rows, chosen = self.findings.per_group, self._metric(metric)
-        check_choice(
-            "breakdown", column, [c for c in ("size", "history", "kind") if c in rows.columns]
-        )
-        if column == "kind":
-            bands = rows[column].cast(pl.Enum(rows[column].unique(maintain_order=True)))
-        else:
-            bands = self._banded(rows[column])
-        parts = []
-        for band in bands.unique().sort():
-            part = rows.filter(bands == band)
-            means = statistics.means(statistics.Sample(part, self.findings.members), [chosen])
-            about = pl.DataFrame({column: band, "groups": part["group"].n_unique()})
-            parts.append(about.join(means, how="cross", maintain_order="right"))
-        return pl.concat(parts)
+        return breakdown(self.findings, column, self._metric(metric))
 
     def compare(self, against: str | None = None, metric: str | None = None) -> pl.DataFrame:
         """Paired tests: each contender minus `against`, which is by default the leader."""
         against = self.contenders[0] if against is None else against
         check_choice("contender", against, self.contenders)
-        sample = statistics.Sample(self.findings.per_group, self.findings.members)
-        return statistics.compare(sample, self._metric(metric), against)
+        sample = GroupSample(self.findings.per_group, self.findings.members)
+        return compare(sample, self._metric(metric), against)
 
     @property
     def contenders(self) -> list[str]:
@@ -99,10 +82,10 @@ class Report:
 
     @lazy
     def advice(self) -> list[str]:
-        """Whether the lead is beyond the noise, then the protocol's own advice."""
+        """Whether the lead is statistically significant, then the protocol's own advice."""
         leader, *others = self.leaderboard.iter_rows(named=True)
         first = self.findings.metrics[0]
-        close = [row["contender"] for row in others if (row["p"] or 0) >= 1 - statistics.LEVEL]
+        close = [row["contender"] for row in others if (row["p"] or 0) >= 1 - LEVEL]
         opening = f"{leader['contender']} has the best {first.label}"
         if not others or leader[first.name] is None:
             verdict = []
@@ -125,7 +108,7 @@ class Report:
 
     @property
     def command(self) -> str:
-        """The command that runs this again. An object of the caller's own stands as its name."""
+        """The command that runs this again. Custom objects appear by name."""
         words = ["settee", "evaluate", *self.sources]
         for name, value in self.asked.items():
             text = ",".join(value) if isinstance(value, list) else str(value)
@@ -159,23 +142,16 @@ class Report:
         }
 
     def to_html(self) -> str:
-        return render(self)
+        return render(self.findings, self.leaderboard, report=self)
 
     def write_html(self, path: StrPath) -> None:
-        """Write one self-contained page. It replaces only a report that is as Settee wrote it."""
+        """Write one self-contained page. It overwrites only an unedited report."""
         write(self.to_html(), path)
 
     def table(self) -> str:
         """What `print` shows, without the notes."""
-        first, *others = self.findings.metrics
-        brief = [metric for metric in others if metric.brief]
-        heading = [
-            "",
-            first.label,
-            f"{statistics.LEVEL:.0%} interval",
-            "p",
-            *(m.label for m in brief),
-        ]
+        first, brief = self.findings.metrics[0], self.findings.brief_metrics
+        heading = ["", first.label, f"{LEVEL:.0%} interval", "p", *(m.label for m in brief)]
         rows = [
             [
                 row["contender"],
@@ -213,18 +189,3 @@ class Report:
             return self.findings.metrics[0]
         check_choice("metric", name, metrics)
         return metrics[name]
-
-    def _banded(self, values: pl.Series) -> pl.Series:
-        """Labels such as "5 to 6", which sort as their numbers do."""
-        numbers = values.fill_null(0).to_numpy().astype(int)
-        starts: Any = np.unique(numbers)
-        if values.name == "history":
-            quartiles = np.quantile(numbers, [0, 0.25, 0.5, 0.75], method="lower")
-            starts = self.findings.history_breaks or quartiles
-        elif len(starts) > _MOST_SIZES:
-            starts = _SIZE_BANDS
-        starts = sorted({*map(int, starts), *([] if numbers.min() >= min(starts) else [0])})
-        edges = pairwise([*starts, max(numbers.max(), starts[-1]) + 1])
-        labels = [f"{low:,}" if end == low + 1 else f"{low:,} to {end - 1:,}" for low, end in edges]
-        bands = np.searchsorted(starts, numbers, "right") - 1
-        return pl.Series(labels, dtype=pl.Enum(labels)).gather(bands)

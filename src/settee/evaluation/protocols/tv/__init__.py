@@ -1,0 +1,1 @@
+from settee.evaluation.protocols.tv.protocol import TVProtocol as TVProtocol

@@ -1,0 +1,1 @@
+from settee.evaluation.report.report import Report as Report
