@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from settee.evaluation import evaluate as evaluate
     from settee.ingest import read as read
     from settee.recommend import Recommender as Recommender
+    from settee.recommend import RecommendOptions as RecommendOptions
+    from settee.recommend import decide as decide
     from settee.recommend import fit as fit
     from settee.recommend import load as load
-    from settee.recommend.deciding import decide as decide
     from settee.results import Picks as Picks
     from settee.support.errors import SetteeError as SetteeError
 
@@ -21,10 +22,11 @@ __version__ = "0.1.0"
 _HOMES = {
     "Dataset": "data",
     "Picks": "results",
+    "RecommendOptions": "recommend",
     "Recommender": "recommend",
     "Report": "evaluation",
     "SetteeError": "support.errors",
-    "decide": "recommend.deciding",
+    "decide": "recommend",
     "evaluate": "evaluation",
     "fit": "recommend",
     "load": "recommend",

@@ -4,17 +4,17 @@ import io
 import json
 import math
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Unpack
+from typing import Any
 
 import polars as pl
 from xxhash import xxh3_64
 
 from settee import bundle
 from settee.ingest import stream_groups
-from settee.recommend import Options, Recommender, load
+from settee.recommend import Recommender, RecommendOptions, load
 from settee.support.errors import SetteeError, counted, quoted
 from settee.support.executor import executor
 from settee.support.files import StrPath, as_path, check_folder, new_file
@@ -57,16 +57,18 @@ def run(
     k: int = 10,
     *,
     scheduler: str | None = None,
-    **options: Unpack[Options],
+    options: RecommendOptions | None = None,
+    **keywords: object,
 ) -> Summary:
     """Write `recommend_many` for each group in the file `groups`. Call it again to resume."""
     rec = load(model)
-    if options.get("at") is not None:  # so that "now" is one moment for every part
-        options["at"] = rec.schedule.moment(options["at"])
-    rec.recommend_many([], k, **options)  # a wrong option is no group's fault: fail on it now
+    options = RecommendOptions.of(options, **keywords)
+    if options.at is not None:  # so that "now" is one moment for every part
+        options = replace(options, at=rec.schedule.moment(options.at))
+    rec.recommend_many([], k, options=options)  # a wrong option is no group's fault: fail on it now
     with TemporaryDirectory(prefix="settee-") as scratch, executor(scheduler) as run_each:
         shares, digest = _shared_out(as_path(groups), Path(scratch))
-        given = {name: value for name, value in options.items() if value is not None}
+        given = {name: value for name, value in vars(options).items() if value is not None}
         job = {"model": bundle.fingerprint(model), "groups": digest, "k": k, **given}
         folder = _claim(as_path(out), job)
         parts = [folder / f"part-{number:05}.parquet" for number in range(len(shares))]
@@ -138,12 +140,12 @@ def _write(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def _picks(shared: tuple[Recommender, int, Options], members: pl.DataFrame) -> bytes:
+def _picks(shared: tuple[Recommender, int, RecommendOptions], members: pl.DataFrame) -> bytes:
     """One part. It carries its own bad groups, so that picks and causes land together."""
     rec, k, options = shared
     bad: dict[str, str] = {}
     picks = rec.recommend_many(
-        members, k, on_error=lambda group, error: bad.update({group: str(error)}), **options
+        members, k, on_error=lambda group, error: bad.update({group: str(error)}), options=options
     )
     served = picks["group"].unique()
     others = members["group"].filter(~members["group"].is_in(served.implode()))

@@ -13,7 +13,7 @@ from settee import SetteeError
 from settee.catalogue.filters import matching
 from settee.data import Tables, extend
 from settee.models import fallback_ratings
-from settee.recommend import recommender
+from settee.recommend import fitted
 
 PAIRS = {"a": [1, 2], "b": [3, 4]}
 ROWS = {"group": ["a", "a", "b", "b"], "person": [1, 2, 3, 4]}
@@ -124,7 +124,7 @@ def test_no_thread_waits_on_another_that_is_fitting_the_ratings(films, monkeypat
         both.wait()
         return fallback_ratings(data, scorer)
 
-    monkeypatch.setattr(recommender, "fallback_ratings", together)
+    monkeypatch.setattr(fitted, "fallback_ratings", together)
     rec = settee.fit(films, model="popular")
     with ThreadPoolExecutor(2) as pool:
         one, other = pool.map(lambda _: rec.predict(1, 2), range(2))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from settee.cli.asking import Asking
+from settee.cli.arguments import RecommendArguments
 from settee.cli.output import Json, say, show
 from settee.support.errors import quoted
 
@@ -15,11 +15,9 @@ def run(
     groups: Path,
     out: Path,
     k: Annotated[int, Parameter(name="-k")] = 10,
-    strategy: str | None = None,
-    at: str | None = None,
     scheduler: str | None = None,
     as_json: Json = False,
-    asking: Asking | None = None,
+    arguments: RecommendArguments | None = None,
 ) -> None:
     """Recommend for any number of groups, into Parquet parts. Run it again to resume.
 
@@ -37,10 +35,6 @@ def run(
         The folder for the parts. Bad groups are listed on standard error, and in the JSON.
     k
         How many picks for each group.
-    strategy
-        How to combine the members; `settee strategies` lists them.
-    at
-        Offer only what is on air at this time.
     scheduler
         The address of a Dask scheduler to run on.
     """
@@ -48,9 +42,7 @@ def run(
     from settee.recommend import load
 
     rec = load(model)
-    options = (asking or Asking()).options(rec)
-    summary = batch.run(
-        model, groups, out, k, scheduler=scheduler, strategy=strategy, at=at, **options
-    )
+    options = (arguments or RecommendArguments()).parse(rec)
+    summary = batch.run(model, groups, out, k, scheduler=scheduler, options=options)
     say(*(f"Left out {quoted(group)}: {cause}" for group, cause in summary.causes.items()))
     show(summary, as_json)

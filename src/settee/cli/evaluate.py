@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from settee.cli.asking import recommender
+from settee.cli.arguments import load_or_fit
 from settee.cli.inputs import Reading, read_data
 from settee.cli.output import Json, say, show_json, show_text
 
@@ -83,7 +83,7 @@ def run(
         reading, kinds = replace(reading, groups=None), reading.groups
     sources, saved = list(data), any(map(is_bundle, data))
     result = evaluate(
-        recommender(sources, reading, None) if saved else read_data(sources, reading),
+        load_or_fit(sources, reading, None) if saved else read_data(sources, reading),
         protocol,
         models=models,
         approaches=approaches,

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from settee.cli.asking import Fitting, recommender
+from settee.cli.arguments import FitArguments, load_or_fit
 from settee.cli.inputs import Reading
 from settee.cli.output import Json, show_json, show_text
 
@@ -11,7 +11,7 @@ def run(
     *,
     out: Path,
     as_json: Json = False,
-    fitting: Fitting | None = None,
+    fitting: FitArguments | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Fit a model and save it.
@@ -30,7 +30,7 @@ def run(
     from settee.bundle import check_target
 
     check_target(out)
-    rec = recommender(data, reading, fitting)
+    rec = load_or_fit(data, reading, fitting)
     rec.save(out)
     sizes = {
         name: len(getattr(rec.data, name)) for name in ("people", "items", "groups", "ratings")

@@ -1,4 +1,4 @@
-from settee.cli.asking import Asking, Fitting, audience
+from settee.cli.arguments import FitArguments, RecommendArguments, load_with_group
 from settee.cli.inputs import Reading
 from settee.cli.output import Json, show_picks
 
@@ -11,11 +11,9 @@ def run(
     start: str = "now",
     members: str | None = None,
     group: str | None = None,
-    strategy: str | None = None,
-    private: bool = False,
     as_json: Json = False,
-    asking: Asking | None = None,
-    fitting: Fitting | None = None,
+    arguments: RecommendArguments | None = None,
+    fitting: FitArguments | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Fill an evening with programmes from the guide, keeping the members' satisfaction level.
@@ -36,12 +34,8 @@ def run(
         The people, with commas between them.
     group
         The id of a known group, in place of --members.
-    strategy
-        How to score a programme for the group, such as average or least-misery.
-    private
-        Keep every member's ratings out of the result.
     """
-    asking = asking or Asking()
-    rec, who = audience(members, group, asking, data, reading, fitting)
-    picks = rec.plan(who, start, end, strategy=strategy, private=private, **asking.options(rec))
+    arguments = arguments or RecommendArguments()
+    rec, who = load_with_group(members, group, arguments, data, reading, fitting)
+    picks = rec.plan(who, start, end, options=arguments.parse(rec))
     show_picks(picks, as_json)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from settee.cli.asking import Asking, Fitting, audience
+from settee.cli.arguments import FitArguments, RecommendArguments, load_with_group
 from settee.cli.inputs import Reading
 from settee.cli.output import Json, show_picks
 
@@ -14,13 +14,10 @@ def run(
     members: str | None = None,
     group: str | None = None,
     k: Annotated[int, Parameter(name="-k")] = 10,
-    strategy: str | None = None,
-    at: str | None = None,
     why_not: str | None = None,
-    private: bool = False,
     as_json: Json = False,
-    asking: Asking | None = None,
-    fitting: Fitting | None = None,
+    arguments: RecommendArguments | None = None,
+    fitting: FitArguments | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Recommend for a group, from data or a saved model.
@@ -41,16 +38,10 @@ def run(
         The id of a known group, in place of --members.
     k
         How many picks.
-    strategy
-        How to combine the members; `settee strategies` lists them.
-    at
-        Offer only what is on air at this time, or now.
     why_not
         Also say why this item was not picked.
-    private
-        Keep every member's ratings out of the result.
     """
-    asking = asking or Asking()
-    rec, who = audience(members, group, asking, data, reading, fitting)
-    picks = rec.recommend(who, k, strategy=strategy, at=at, private=private, **asking.options(rec))
+    arguments = arguments or RecommendArguments()
+    rec, who = load_with_group(members, group, arguments, data, reading, fitting)
+    picks = rec.recommend(who, k, options=arguments.parse(rec))
     show_picks(picks, as_json, why_not)

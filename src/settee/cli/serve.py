@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from settee.cli.asking import Fitting, recommender
+from settee.cli.arguments import FitArguments, load_or_fit
 from settee.cli.inputs import Reading, read_data
 from settee.cli.output import say
 from settee.support.errors import SetteeError, check_range, require
@@ -29,7 +29,7 @@ def run(
     refit_every: float | None = None,
     rate: float | None = None,
     guest_rate: float | None = None,
-    fitting: Fitting | None = None,
+    fitting: FitArguments | None = None,
     reading: Reading | None = None,
 ) -> None:
     """Run the HTTP API and the pages for phones.
@@ -88,13 +88,13 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _source(
-    data: list[str], reading: Reading | None, fitting: Fitting | None
+    data: list[str], reading: Reading | None, fitting: FitArguments | None
 ) -> "tuple[Dataset | Recommender | None, dict[str, Any]]":
     from settee.bundle import is_bundle
 
     if any(map(is_bundle, data)):
-        return recommender(data, reading, fitting), {}
-    return read_data(data, reading) if data else None, _given(**vars(fitting or Fitting()))
+        return load_or_fit(data, reading, fitting), {}
+    return read_data(data, reading) if data else None, _given(**vars(fitting or FitArguments()))
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -20,11 +20,11 @@ class GroupScorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Judges:
-    """The fitted things that give opinions."""
+class Scorers:
+    """The fitted scorers that a request reads: for ranking, for ratings, and for whole groups."""
 
     scorer: Scorer
-    rater: Callable[[], Scorer]  # gives the scorer itself, or fits a stand-in if that only ranks
+    rater: Callable[[], Scorer]  # a rating predictor, fitted on first use if the scorer only ranks
     ranker: GroupScorer | None = None
 
     def scores(self, profiles: Profiles, items: Columns) -> Floats:
@@ -41,6 +41,8 @@ class Judges:
 
 @dataclass(frozen=True)
 class Approach:
+    """Whether the members and the group's history have voices, and whether those merge."""
+
     members: bool
     history: bool
     merge: bool
@@ -74,7 +76,7 @@ APPROACHES = {
     "members+history": Approach(members=True, history=True, merge=False),
     "merged": Approach(members=True, history=False, merge=True),
     "merged+history": Approach(members=True, history=True, merge=True),
-    # The ranker speaks for the group; the members' voices serve named strategies and moods.
+    # The ranker scores the whole group; the members' voices serve named strategies and moods.
     "learned": Approach(members=True, history=False, merge=False),
 }
 
@@ -85,9 +87,9 @@ def check_approach(name: object) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Predictions(Opinions):
-    """What a model expects each voice to think."""
+    """Each voice's predicted scores and ratings, computed when first read."""
 
-    judges: Judges
+    scorers: Scorers
     groups: Groups
     voices: Groups
     items: Columns
@@ -95,11 +97,11 @@ class Predictions(Opinions):
 
     @property
     def on_scale(self) -> bool:  # type: ignore[override]
-        return self.judges.scorer.on_scale
+        return self.scorers.scorer.on_scale
 
     @lazy
     def scores(self) -> Floats:
-        return self.judges.scores(self.voices.members, self.items)[self.voices.seats]
+        return self.scorers.scores(self.voices.members, self.items)[self.voices.seats]
 
     @lazy
     def ratings(self) -> Floats:
@@ -112,22 +114,22 @@ class Predictions(Opinions):
     def total(self, weights: Floats) -> Floats | None:
         if self.on_scale or "scores" in vars(self):
             return None
-        return self.judges.scorer.blend(self.voices.members, self.voices.mix(weights), self.items)
+        return self.scorers.scorer.blend(self.voices.members, self.voices.mix(weights), self.items)
 
     def choices(self) -> Floats | None:
         return self._choices
 
     @lazy
     def _choices(self) -> Floats | None:
-        ranker = self.judges.ranker
+        ranker = self.scorers.ranker
         return None if ranker is None else ranker.score(self.groups, self.items)
 
     def _rated(self, voices: Groups) -> Floats:
-        return self.judges.ratings(voices.members, self.items)[voices.seats]
+        return self.scorers.ratings(voices.members, self.items)[voices.seats]
 
 
 def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats:
-    """A known rating is used as it is."""
+    """Overwrite predictions with the ratings that the profiles hold."""
     known = profiles.rated()
     column_of = np.full(profiles.width, -1)
     column_of[items] = np.arange(predicted.shape[1])

@@ -1,119 +1,140 @@
-"""Which items a group may be offered, and why the others are barred."""
+"""Which items a group may be offered, and why each of the others is excluded."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 
 from settee.catalogue.filters import gaps, matching
-from settee.catalogue.names import ItemNames
-from settee.data import Dataset, Groups
+from settee.data import Groups, Profiles
+from settee.recommend.fitted import FittedModel
+from settee.recommend.options import HideSeen, RecommendOptions
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError, check_choice
 
-HIDE_SEEN = ("any", "all", "none")
+HIDE_SEEN = get_args(HideSeen)
 WATCHLISTS = ("any-watchlist", "all-watchlists")
+
+
+class Exclusion(NamedTuple):
+    """One reason to exclude items that differs from group to group."""
+
+    reason: str  # a clause, such as "someone has seen it"
+    mask: Bools  # groups x items: True where it applies
+    expected: bool = True  # whether callers count on it, so that only a short list mentions it
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    data: Dataset
-    filters: dict[str, Bools]  # for each reason to bar an item, which items escape it
-    listed: Bools  # the items that escape them all
-    hide_seen: str
+    """The filters of one request. Masks cover every item in the catalogue."""
+
+    fitted: FittedModel
+    filters: dict[str, Bools]  # for each reason that holds for all groups, the items that pass
+    listed: Bools  # the items that pass every filter
+    hide_seen: HideSeen
     watchlists: str | None
-    age_limits: Floats | None
     notes: tuple[str, ...]
 
     @classmethod
     def of(
-        cls,
-        items: ItemNames,
-        age_limits: Floats | None,
-        *,
-        among: Any,
-        exclude: Any,
-        where: Any,
-        on_air: Ints | None,
-        hide_seen: str | None,
+        cls, fitted: FittedModel, options: RecommendOptions, airings: pl.DataFrame | None
     ) -> "Candidates":
-        data = items.data
-        if hide_seen is None:
-            hide_seen = "none" if data.feedback == "viewing" else "any"
+        data, among = fitted.data, options.among
+        hide_seen = _default_hide_seen(fitted) if options.hide_seen is None else options.hide_seen
         check_choice("hide_seen", hide_seen, HIDE_SEEN)
-
-        def marked(numbers: Ints) -> Bools:
-            marks = np.zeros(len(data.items), bool)
-            marks[numbers] = True
-            return marks
-
         watchlists = among if isinstance(among, str) and among in WATCHLISTS else None
         if watchlists and "watchlist" not in data.frames:
             raise SetteeError(f"among={watchlists} needs watchlists, and this data has none.")
+
+        def mask(items: Ints) -> Bools:
+            marked = np.zeros(len(data.items), bool)
+            marked[items] = True
+            return marked
+
         filters = {}
         if among is not None and not watchlists:
-            filters["it is not among the candidates"] = marked(items.numbers(among))
-        if exclude is not None:
-            filters["it is excluded"] = ~marked(items.numbers(exclude))
-        if where is not None:
-            filters["it does not meet the filter"] = matching(data.catalogue, where)
-        if on_air is not None:
-            filters["it is not on air"] = marked(on_air)
+            filters["it is not among the candidates"] = mask(fitted.item_names.numbers(among))
+        if options.exclude is not None:
+            filters["it is excluded"] = ~mask(fitted.item_names.numbers(options.exclude))
+        if options.where is not None:
+            filters["it does not meet the filter"] = matching(data.catalogue, options.where)
+        if airings is not None:
+            filters["it is not on air"] = mask(airings["number"].to_numpy())
         listed = np.logical_and.reduce([np.ones(len(data.items), bool), *filters.values()])
-        notes = tuple(gaps(data.catalogue, where))
-        return cls(data, filters, listed, hide_seen, watchlists, age_limits, notes)
+        notes = tuple(gaps(data.catalogue, options.where))
+        return cls(fitted, filters, listed, hide_seen, watchlists, notes)
 
-    def allowed(self, groups: Groups, youngest: Floats | None, past: Ints | None) -> Bools:
-        """Groups x every item in the catalogue."""
-        allowed = np.tile(self.listed, (len(groups), 1))
-        for _, barred in self.bars(groups, youngest, past):
-            allowed &= ~barred
+    def allowed(self, groups: int, exclusions: list[Exclusion]) -> Bools:
+        """Groups x items: the listed items that no exclusion applies to."""
+        allowed = np.tile(self.listed, (groups, 1))
+        for exclusion in exclusions:
+            allowed &= ~exclusion.mask
         return allowed
 
-    def bars(
+    def exclusions(
         self, groups: Groups, youngest: Floats | None, past: Ints | None
-    ) -> Iterator[tuple[str, Bools]]:
-        """The reasons that differ from group to group, each with the items that it bars."""
-        if youngest is not None and self.age_limits is not None:
-            yield "the youngest member is under its age limit", self.age_limits > youngest[:, None]
+    ) -> Iterator[Exclusion]:
+        if missing := self.fitted.missing:
+            everyone = missing == "drop"
+            rated = _by_group(_known_items(groups.members.rated()), groups, everyone)
+            reason = f"{'not everyone' if everyone else 'nobody'} rated it"
+            yield Exclusion(reason, ~rated, expected=False)
+        if youngest is not None and (limits := self.fitted.age_limits) is not None:
+            reason = "the youngest member is under its age limit"
+            yield Exclusion(reason, limits > youngest[:, None], expected=False)
         if self.watchlists:
             everyone = self.watchlists == "all-watchlists"
             reason = "not on everyone's watchlist" if everyone else "on nobody's watchlist"
-            yield f"it is {reason}", ~_held(self._wished(groups), groups.seats, everyone)
-        if self.hide_seen != "none":
+            yield Exclusion(f"it is {reason}", ~_by_group(self._wanted(groups), groups, everyone))
+        if self.hide_seen in ("any", "all"):
             everyone = self.hide_seen == "all"
-            seen = _held(self._seen(groups), groups.seats, everyone)
+            seen = _by_group(self._seen(groups), groups, everyone)
             seen[groups.history.rows, groups.history.items] = True
-            if past is not None:
-                seen[np.nonzero(past >= 0)[0], past[past >= 0]] = True
-            yield f"{'everyone' if everyone else 'someone'} has seen it", seen
+            yield Exclusion(f"{'everyone' if everyone else 'someone'} has seen it", seen)
+        if self.hide_seen != "none" and past is not None:
+            shown = np.zeros((len(groups), len(self.listed)), bool)
+            shown[np.nonzero(past >= 0)[0], past[past >= 0]] = True
+            yield Exclusion("it was shown on an earlier evening", shown)
 
     def _seen(self, groups: Groups) -> Bools:
-        members = groups.members
-        seen = np.zeros((len(members), members.width), bool)
-        seen[members.rows, members.items] = True
-        if len(self.data.history):
-            seen[self.data.seen_in_company(members.people)] = True
+        """Members x items: what each has rated, or watched in any of their groups."""
+        data, seen = self.fitted.data, _known_items(groups.members)
+        if len(data.history):
+            seen[data.seen_in_company(groups.members.people)] = True
         return seen
 
-    def _wished(self, groups: Groups) -> Bools:
-        data, people = self.data, groups.members.people
+    def _wanted(self, groups: Groups) -> Bools:
+        """Members x items: what is on each one's watchlist."""
+        data, people = self.fitted.data, groups.members.people
         lists = data.table("watchlist")
-        wishes = pl.DataFrame(
+        entries = pl.DataFrame(
             {
                 "person": data.people.encode(lists["person"]),
                 "item": data.items.encode(lists["item"]),
             }
         )
         members = pl.DataFrame({"person": people.astype(np.int32)}).with_row_index("row")
-        rows, items = wishes.join(members, "person")["row", "item"].to_numpy().T
-        wished = np.zeros((len(people), len(data.items)), bool)
-        wished[rows, items] = True
-        return wished
+        rows, items = entries.join(members, "person")["row", "item"].to_numpy().T
+        wanted = np.zeros((len(people), len(data.items)), bool)
+        wanted[rows, items] = True
+        return wanted
 
 
-def _held(marks: Bools, seats: Ints, by_everyone: bool) -> Bools:
+def _default_hide_seen(fitted: FittedModel) -> HideSeen:
+    if fitted.missing:  # in a table, a rating is an opinion of a candidate
+        return "past"
+    return "none" if fitted.data.allows_repeats else "any"
+
+
+def _known_items(profiles: Profiles) -> Bools:
+    known = np.zeros((len(profiles), profiles.width), bool)
+    known[profiles.rows, profiles.items] = True
+    return known
+
+
+def _by_group(marks: Bools, groups: Groups, everyone: bool) -> Bools:
     """From members x items to groups x items: whether any member has the mark, or everyone."""
-    return np.asarray(marks[seats].all(axis=1) if by_everyone else marks[seats].any(axis=1))
+    seated = marks[groups.seats]
+    return np.asarray(seated.all(axis=1) if everyone else seated.any(axis=1))

@@ -1,11 +1,10 @@
-"""The two ways to get a Recommender."""
+"""`settee.fit` and `settee.load`."""
 
 from dataclasses import replace
-from typing import Any
 
 from settee import bundle
 from settee.data import Dataset
-from settee.models import MODELS, Model, fit_scorer
+from settee.models import Model
 from settee.models.default.ranker import known_choices
 from settee.recommend.approaches import check_approach
 from settee.recommend.recommender import Recommender
@@ -18,7 +17,7 @@ def fit(
     *,
     model: str | Model = "auto",
     approach: str = "auto",
-    validation: Any = None,
+    validation: object = None,
     seed: int = 0,
 ) -> Recommender:
     """Fit `model` to `data`, ready to recommend for groups by `approach`.
@@ -31,15 +30,10 @@ def fit(
         raise SetteeError("This data has no items. It needs ratings, or at least a catalogue.")
     check_approach(approach)
     check_seed(seed)
-    options = MODELS.parse(model)
     if validation is not None:
         data = _with_validation(data, validation)
         known_choices(data)  # an unknown group is refused now, not after the fit
-    # A benchmark's answers must not reach a model, or leave in a saved one.
-    data = replace(data, frames={name: f for name, f in data.frames.items() if name != "test"})
-    scorer = fit_scorer(options, data, seed)
-    fitted = Recommender(data, MODELS.spec(options), scorer, len(data.items), int(seed))
-    rec = fitted.using(approach)
+    rec = Recommender.fit(data, model, approach, int(seed))
     if validation is not None and rec.ranker is None:
         unused = 'The validation rows were not used: only the approach "learned" reads them.'
         return replace(rec, fit_notes=(*rec.fit_notes, unused))
@@ -54,7 +48,7 @@ def load(path: StrPath) -> Recommender:
     return rec
 
 
-def _with_validation(data: Dataset, validation: Any) -> Dataset:
+def _with_validation(data: Dataset, validation: object) -> Dataset:
     from settee.ingest import read_tables
 
     rows = read_tables(history=validation)["history"].select("group", "item")

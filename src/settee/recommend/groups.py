@@ -1,4 +1,4 @@
-"""Who is asking: a list of people or a known group, and perhaps some guests."""
+"""Resolves the names of people, known groups and guests to their numbers in the data."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,12 +8,14 @@ import polars as pl
 
 from settee.catalogue.names import ItemNames, listed
 from settee.data import NOBODY, Dataset, Groups, Profiles, as_id
+from settee.recommend.fitted import FittedModel
+from settee.recommend.options import Names
 from settee.support.errors import SetteeError, check_range, quoted, unknown
 
 LARGEST_GROUP = 10_000
 
 
-class Party(NamedTuple):
+class ResolvedGroup(NamedTuple):
     """One group. Guests are numbered on from the last person in the data."""
 
     people: list[int]
@@ -21,40 +23,45 @@ class Party(NamedTuple):
     known: int  # the known group whose history applies, or NOBODY
 
 
-class Roster:
+class GroupResolver:
     """Finds people, groups and this request's guests by name."""
 
-    def __init__(self, items: ItemNames, guests: Any) -> None:
-        self._data = data = items.data
+    def __init__(self, fitted: FittedModel, guests: object) -> None:
+        self._data = data = fitted.data
+        # A table has its own limit, on cells.
+        self._largest = max(LARGEST_GROUP, len(data.people) if fitted.missing else 0)
+        items = fitted.item_names
         guests = {} if guests is None else guests
         if not isinstance(guests, Mapping):
             raise SetteeError("guests maps each guest's name to their ratings: {name: {item: 4}}.")
         self._guests = {as_id(name): len(data.people) + n for n, name in enumerate(guests)}
-        self._profiles = [_guest(items, as_id(name), ratings) for name, ratings in guests.items()]
+        self._profiles = [
+            _guest_profile(items, as_id(name), ratings) for name, ratings in guests.items()
+        ]
 
-    def party(self, group: Any) -> Party:
+    def resolve(self, members: Names) -> ResolvedGroup:
         """A list of people, or a known group's id. Guests join whether or not they are listed."""
-        is_id = isinstance(group, str | int | np.integer)
-        party = self._known(as_id(group)) if is_id else self._listed(group)
+        is_id = isinstance(members, str | int | np.integer)
+        group = self._known(as_id(members)) if is_id else self._listed(members)
         for name, number in self._guests.items():
-            if number not in party.people:
-                party.people.append(number)
-                party.names.append(name)
-        if not 0 < len(party.people) <= LARGEST_GROUP:
-            raise SetteeError(f"A group needs from 1 to {LARGEST_GROUP:,} members.")
-        return party
+            if number not in group.people:
+                group.people.append(number)
+                group.names.append(name)
+        if not 0 < len(group.people) <= self._largest:
+            raise SetteeError(f"A group needs from 1 to {self._largest:,} members.")
+        return group
 
     def knows(self, name: str) -> bool:
         return name in self._guests or name in self._data.people
 
-    def block(self, parties: Sequence[Party]) -> Groups:
-        """Parties of one size."""
-        people = np.array([party.people for party in parties])
-        known = np.array([party.known for party in parties])
+    def block(self, groups: Sequence[ResolvedGroup]) -> Groups:
+        """The profiles and histories of groups of one size."""
+        people = np.array([group.people for group in groups])
+        known = np.array([group.known for group in groups])
         guests = Profiles.stack(self._profiles) if people.max() >= len(self._data.people) else None
         return self._data.block(people, known, guests)
 
-    def _known(self, name: str) -> Party:
+    def _known(self, name: str) -> ResolvedGroup:
         data = self._data
         if name not in data.groups and name in data.people:
             raise SetteeError(f"{quoted(name)} is a person, not a group. Give people as a list.")
@@ -62,25 +69,25 @@ class Roster:
         if people := data.membership[known].tolist():
             if len(data.group_occasions) and not data.histories(np.array([known]))[0].lengths[0]:
                 known = self._with_most_history(frozenset(people))  # a log credits only one name
-            return Party(people, [data.people[person] for person in people], known)
-        # An account whose people are not known speaks through its history, as one member.
+            return ResolvedGroup(people, [data.people[person] for person in people], known)
+        # An account whose people are not known is one member, whose profile is its history.
         self._profiles.append(data.histories(np.array([known]))[0])
-        return Party([len(data.people) + len(self._profiles) - 1], [name], known)
+        return ResolvedGroup([len(data.people) + len(self._profiles) - 1], [name], known)
 
-    def _listed(self, members: Any) -> Party:
+    def _listed(self, members: Names) -> ResolvedGroup:
         names = [name if type(name) is str else as_id(name) for name in listed(members, "people")]
         numbers = self._data.people.numbers
         try:
             people = [numbers[name] if name in numbers else self._guests[name] for name in names]
         except KeyError as missing:
             raise unknown("person", missing.args[0], numbers | self._guests) from None
-        regulars = frozenset(people)
-        if len(regulars) < len(people):
+        stored = frozenset(people)
+        if len(stored) < len(people):
             twice = next(name for n, name in enumerate(names) if name in names[:n])
             raise SetteeError(f"{quoted(twice)} is listed twice in the group.")
         if self._guests:
-            regulars = regulars.difference(self._guests.values())
-        return Party(people, names, self._with_most_history(regulars))
+            stored = stored.difference(self._guests.values())
+        return ResolvedGroup(people, names, self._with_most_history(stored))
 
     def _with_most_history(self, people: frozenset[int]) -> int:
         same = self._data.membership.by_people.get(people) if people else None
@@ -127,7 +134,7 @@ def _is_pandas(value: Any) -> bool:
     return hasattr(value, "iloc")
 
 
-def _guest(items: ItemNames, name: str, ratings: Any) -> Profiles:
+def _guest_profile(items: ItemNames, name: str, ratings: Any) -> Profiles:
     """A guest's ratings, or a list of what they have seen, which is all that some data holds."""
     data: Dataset = items.data
     if name in data.people:
@@ -141,7 +148,8 @@ def _guest(items: ItemNames, name: str, ratings: Any) -> Profiles:
         if rating is not None:
             label = f"The rating of {quoted(item)} by {quoted(name)}"
             check_range(label, rating, data.scale.low, data.scale.high)
-        unrated = np.nan if data.feedback == "ratings" else data.scale.high
+        unrated = np.nan if data.is_explicit else data.scale.high
         cells[items.number(item)] = unrated if rating is None else rating
-    numbers, values = np.array(list(cells), np.int32), np.array(list(cells.values()), np.float32)
-    return Profiles.of(np.zeros_like(numbers), numbers, values, (1, len(data.items)))
+    numbers = np.array(sorted(cells), np.int32)
+    values = np.array([cells[number] for number in numbers.tolist()], data.ratings.rating.dtype)
+    return Profiles(np.array([0, len(cells)]), numbers, values, np.array([NOBODY]), len(data.items))

@@ -6,17 +6,17 @@ import numpy as np
 
 from settee.data import Groups, Profiles
 from settee.models import Scorer
-from settee.recommend.approaches import GroupScorer, Judges
+from settee.recommend.approaches import GroupScorer, Scorers
 from settee.support.arrays import ALL, Columns, Floats
 
 
-def grown(judges: Judges, fitted: int, width: int) -> Judges:
-    """Judges fitted on the first `fitted` of `width` items. A newer one has no evidence."""
+def grown(scorers: Scorers, fitted: int, width: int) -> Scorers:
+    """Scorers fitted on the first `fitted` of `width` items. A newer one has no evidence."""
     if fitted == width:
-        return judges
-    ranker = None if judges.ranker is None else _GrownRanker(judges.ranker, fitted)
-    scorer = _GrownScorer(judges.scorer, fitted)
-    return Judges(scorer, lambda: _GrownScorer(judges.rater(), fitted), ranker)
+        return scorers
+    ranker = None if scorers.ranker is None else _GrownRanker(scorers.ranker, fitted)
+    scorer = _GrownScorer(scorers.scorer, fitted)
+    return Scorers(scorer, lambda: _GrownScorer(scorers.rater(), fitted), ranker)
 
 
 @dataclass(frozen=True)

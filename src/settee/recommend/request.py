@@ -1,182 +1,140 @@
-"""One request's options, and the panels that they give for blocks of groups."""
+"""Resolves a request's options against the data, and builds the panel for a block of groups."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from settee.data import NOBODY, Groups
+from settee.data.groups import with_mean_one
 from settee.recommend.approaches import APPROACHES, Predictions
-from settee.recommend.candidates import Candidates
-from settee.recommend.groups import Party, Roster, each_group
-from settee.recommend.past import Past, PastEvening
+from settee.recommend.candidates import Candidates, Exclusion
+from settee.recommend.fitted import FittedModel
+from settee.recommend.groups import GroupResolver, ResolvedGroup
+from settee.recommend.options import Names, RecommendOptions
+from settee.recommend.past import Past, PastEvening, absences, shown_items
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
-from settee.strategies.influence import parse_weights
+from settee.strategies.influence import GroupInfluence, parse_weights
 from settee.strategies.satisfaction import Satisfaction
-from settee.support.arrays import ALL, Floats, Ints
-from settee.support.errors import SetteeError, check_choice, unknown
-from settee.support.threads import thread_count
-
-if TYPE_CHECKING:
-    from settee.recommend.recommender import Recommender
-
-_BLOCK_BYTES = 8 * 2**20  # of one groups x voices x items array
-_FEWEST_TO_SPLIT = 16
+from settee.support.arrays import ALL, Ints
+from settee.support.errors import unknown
 
 
-class Options(TypedDict, total=False):
-    """The keywords of `Recommender.recommend`, which explains them."""
+class GroupQuery(NamedTuple):
+    """One of the groups in a request."""
 
-    strategy: Any
-    among: Any
-    exclude: Any
-    where: Any
-    at: Any
-    hide_seen: str | None
-    weights: Any
-    guests: Any
-    past: Any
-    satisfaction: Any
-
-
-class Entry(NamedTuple):
-    place: int
+    position: int
     id: str
-    party: Party
-    evenings: list[PastEvening]
+    group: ResolvedGroup
+    past: list[PastEvening]
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     """Groups of one size, ready for a strategy."""
 
-    places: Ints  # where each group stands in the request
+    places: Ints  # each group's position in the request
     ids: list[str]
     groups: Groups
     panel: Panel
     items: Ints  # the item number of each of the panel's columns
     strategy: Strategy
-    youngest: Floats | None
+    exclusions: list[Exclusion]
 
 
 class Request:
-    """Options are checked here once, so that a later error belongs to one group."""
+    """Checks the options once, so that any later error belongs to one group."""
 
     def __init__(
-        self, rec: "Recommender", options: Options, airings: pl.DataFrame | None = None
+        self, fitted: FittedModel, options: RecommendOptions, airings: pl.DataFrame | None = None
     ) -> None:
-        for name in options:
-            check_choice("option", name, Options.__annotations__)
-        self.rec = rec
-        self.approach = APPROACHES[rec.approach]
-        at = options.get("at")
-        self.airings = airings if at is None else rec.schedule.at(at)
-        self.roster = Roster(rec.item_names, options.get("guests"))
-        self.past = Past(rec.item_names, options.get("past"))
-        self.candidates = Candidates.of(
-            rec.item_names,
-            rec.age_limits,
-            among=options.get("among"),
-            exclude=options.get("exclude"),
-            where=options.get("where"),
-            on_air=None if self.airings is None else self.airings["number"].to_numpy(),
-            hide_seen=options.get("hide_seen"),
-        )
-        self.strategy = self._strategy(options.get("strategy"), options.get("past") is not None)
-        self._satisfaction = Satisfaction.parse(options.get("satisfaction"))
-        self.weights = self._checked(parse_weights(options.get("weights")))
+        self.fitted, self.options = fitted, options
+        self.approach = APPROACHES[fitted.approach]
+        self.airings = airings if options.at is None else fitted.schedule.at(options.at)
+        self.resolver = GroupResolver(fitted, options.guests)
+        self.past = Past(fitted.item_names, options.past)
+        self.candidates = Candidates.of(fitted, options, self.airings)
+        self.strategy = self._choose_strategy()
+        self.weights = self._parse_weights()
+        self._satisfaction = Satisfaction.parse(options.satisfaction)
 
-    def entry(self, place: int, name: str, group: Any) -> Entry:
-        party = self.roster.party(group)
-        return Entry(place, name, party, self.past.evenings(name, party))
+    def query(self, position: int, name: str, members: Names) -> GroupQuery:
+        group = self.resolver.resolve(members)
+        return GroupQuery(position, name, group, self.past.evenings(name, group.known))
 
-    def lots(
-        self, groups: Any, on_error: Callable[[str, SetteeError], None]
-    ) -> list[Sequence[Entry]]:
-        """The groups that are valid, sorted into lots that each make one block."""
-        data = self.rec.data
-        has_history = np.zeros(len(data.groups) + 1, bool)  # the last is NOBODY's
-        has_history[data.history.who] = self.approach.history
-        alike: dict[tuple[int, bool], list[Entry]] = {}
-        for place, (name, group) in enumerate(each_group(groups)):
-            try:
-                entry = self.entry(place, name, group)
-            except SetteeError as error:
-                on_error(name, error)
-                continue
-            kind = len(entry.party.people), has_history[entry.party.known]
-            alike.setdefault(kind, []).append(entry)
-        return [lot for entries in alike.values() for lot in _lots(entries, len(data.items))]
+    def block(self, queries: Sequence[GroupQuery]) -> Block:
+        """The groups must have one size, and must all have a history or all have none."""
+        fitted, approach = self.fitted, self.approach
+        names = np.array([query.group.names for query in queries], object)
+        groups = self.resolver.block([query.group for query in queries])
+        social = self._social(groups, names)
+        if social.weights is not None:
+            weights = with_mean_one(social.weights).astype(groups.members.ratings.dtype)
+            groups = replace(groups, weights=weights)
 
-    def block(self, entries: Sequence[Entry]) -> Block:
-        rec, approach = self.rec, self.approach
-        parties = [entry.party for entry in entries]
-        names = np.array([party.names for party in parties], object)
-        groups = self.roster.block(parties)
-        by_rule = self.weights if isinstance(self.weights, str) else None
-        circle = rec.social_graph.for_groups(groups.people, by_rule)
-        if isinstance(self.weights, dict):
-            circle = circle.with_weights(self.weights, names)
-        if circle.weights is not None:
-            groups = groups.weighted(circle.weights)
-
-        pasts = [entry.evenings for entry in entries]
-        past = Past.padded(pasts)
-        allowed = self.candidates.allowed(groups, circle.youngest, past)
-        wanted = self.candidates.listed.copy()
+        pasts = [query.past for query in queries]
+        past = shown_items(pasts)
+        exclusions = list(self.candidates.exclusions(groups, social.youngest, past))
+        allowed = self.candidates.allowed(len(groups), exclusions)
+        needed = self.candidates.listed.copy()
         if past is not None:  # moods and debts are worked out from these columns
-            wanted[past[past >= 0]] = True
-            past = np.where(past >= 0, np.cumsum(wanted)[past] - 1, -1)
-        items = np.flatnonzero(wanted)
-        columns = ALL if wanted.all() else items
+            needed[past[past >= 0]] = True
+            past = np.where(past >= 0, np.cumsum(needed)[past] - 1, -1)
+        items = np.flatnonzero(needed)
+        columns = ALL if len(items) == len(needed) else items
 
-        voiceless = not approach.members and not len(groups.history.items)
+        scorers = fitted.scorers
+        if not approach.members and not len(groups.history.items):
+            scorers = replace(scorers, scorer=fitted.popularity)
         voices = approach.voices(groups, self.strategy)
-        judges = replace(rec.judges, scorer=rec.popularity) if voiceless else rec.judges
         panel = Panel(
-            Predictions(judges, groups, voices, columns, approach.one_voice),
-            rec.data.scale,
+            Predictions(scorers, groups, voices, columns, approach.one_voice),
+            fitted.data.scale,
             voices.weights,
             allowed[:, columns],
             names,
             past=past,
-            influence=circle.influence,
-            contagion=circle.contagion,
+            influence=social.influence,
+            contagion=social.contagion,
             satisfaction=self._satisfaction,
             merged=approach.one_voice,
-            absent=Past.absences(pasts, names),
+            absent=absences(pasts, names),
         )
-        places = np.array([entry.place for entry in entries])
-        ids = [entry.id for entry in entries]
-        return Block(places, ids, groups, panel, items, self.strategy, circle.youngest)
+        places = np.array([query.position for query in queries])
+        ids = [query.id for query in queries]
+        return Block(places, ids, groups, panel, items, self.strategy, exclusions)
 
-    def _strategy(self, given: Any, has_past: bool) -> Strategy:
+    def _social(self, groups: Groups, names: np.ndarray) -> GroupInfluence:
+        """The members' weights, influence and ages."""
+        rule = self.weights if isinstance(self.weights, str) else None
+        is_described = rule is not None or self.fitted.data.frames.keys() & {"people", "relations"}
+        social = (
+            self.fitted.social_graph.for_groups(groups.people, rule)
+            if is_described
+            else GroupInfluence()
+        )
+        return (
+            social.with_weights(self.weights, names) if isinstance(self.weights, dict) else social
+        )
+
+    def _choose_strategy(self) -> Strategy:
+        given = self.options.strategy
         if given == Learned.name:
             return Learned()
         if given is not None:
             return STRATEGIES.parse(given)
-        if has_past and not self.approach.one_voice:
+        if self.options.past is not None and not self.approach.one_voice:
             return STRATEGIES.parse(LONG_TERM)
-        return Learned() if self.rec.approach == "learned" else STRATEGIES.parse("average")
+        return Learned() if self.fitted.approach == "learned" else STRATEGIES.parse("average")
 
-    def _checked(self, weights: dict[str, float] | str | None) -> dict[str, float] | str | None:
+    def _parse_weights(self) -> dict[str, float] | str | None:
+        weights = parse_weights(self.options.weights)
         if isinstance(weights, str):
-            # Raises if the data lacks what these weights need.
-            self.rec.social_graph.for_groups(np.array([[NOBODY]]), weights)
-        elif weights and (strangers := [name for name in weights if not self.roster.knows(name)]):
-            raise unknown("person", strangers[0], self.rec.data.people.numbers)
+            self.fitted.social_graph.for_groups(
+                np.array([[NOBODY]]), weights
+            )  # refuses a rule with no data
+        elif strangers := [name for name in weights or () if not self.resolver.knows(name)]:
+            raise unknown("person", strangers[0], self.fitted.data.people.numbers)
         return weights
-
-
-def _lots(entries: list[Entry], items: int) -> Iterator[Sequence[Entry]]:
-    """Even lots that fit the cache, and as many as give each thread an equal share."""
-    size = len(entries[0].party.people)
-    most = max(1, _BLOCK_BYTES // (4 * size * max(items, size)))
-    count = ceil(len(entries) / most)
-    if len(entries) >= _FEWEST_TO_SPLIT:
-        count += -count % thread_count()
-    step = ceil(len(entries) / count)
-    return (entries[start : start + step] for start in range(0, len(entries), step))

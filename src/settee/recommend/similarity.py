@@ -37,5 +37,4 @@ class Likeness:
         return self._nearest[item]
 
     def _is_content(self, ratings: Floats) -> Bools:
-        is_stated = self.data.feedback == "ratings"
-        return ~(ratings < (self.data.scale.midpoint if is_stated else -np.inf))
+        return ~(ratings < (self.data.scale.midpoint if self.data.is_explicit else -np.inf))

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from settee.results import display, plots, tastes
+from settee.results.context import ExplanationContext
 from settee.results.reasons import Reasons
-from settee.results.setting import Setting
-from settee.strategies import STRATEGIES, BaseStrategy, Learned, Panel, Slate, Strategy
+from settee.strategies import STRATEGIES, BaseStrategy, Learned, Slate, Strategy
 from settee.strategies.fixed_order import FixedOrder
 from settee.strategies.history import MoodTracker, own_ratings, past_shares
 from settee.support.arrays import Floats, Ints
-from settee.support.errors import SetteeError, check_range, quoted
+from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
@@ -32,35 +32,30 @@ class Picks(Sequence["Pick"]):
     """
 
     def __init__(
-        self, setting: Setting, strategy: Strategy, slate: Slate, notes: Iterable[str] = ()
+        self,
+        context: ExplanationContext,
+        strategy: Strategy,
+        slate: Slate,
+        notes: Iterable[str] = (),
     ) -> None:
-        self._setting, self._strategy, self._slate = setting, strategy, slate
+        self._context, self._strategy, self._slate = context, strategy, slate
         self._columns: Ints = slate.items[0, slate.items[0] >= 0]
-        self._reasons = Reasons(setting, strategy, slate, self._columns)
+        self._reasons = Reasons(context, strategy, slate, self._columns)
         self.notes = [*notes, *slate.notes]
-        self.members = setting.members
-        self.scale = setting.panel.scale
-        self.private = setting.private
-        self.known = setting.known
+        self.members = context.members
+        self.scale = context.panel.scale
+        self.private = context.private
+        self.known = context.known
 
     @classmethod
-    def of(
-        cls,
-        panel: Panel,
-        strategy: Strategy,
-        k: int | None,
-        items: pl.Series,
-        titles: pl.Series,
-        *,
-        notes: Iterable[str] = (),
-        **setting: Any,
+    def select(
+        cls, context: ExplanationContext, strategy: Strategy, k: int | None, notes: Iterable[str]
     ) -> "Picks":
-        """Select for a block of one group. The other keywords are the fields of `Setting`."""
-        if k is not None:
-            check_range("k", k, 1, whole=True)
+        """Run `strategy` on the context's panel, for `k` picks or else for every candidate."""
+        panel = context.panel
         candidates = int(np.count_nonzero(panel.allowed))
         slate = strategy.select(panel, max(1, min(k or candidates, candidates)))
-        picks = cls(Setting(panel, items, titles, **setting), strategy, slate, notes)
+        picks = cls(context, strategy, slate, notes)
         picks.notes += picks._remarks(k, candidates)
         return picks
 
@@ -70,11 +65,11 @@ class Picks(Sequence["Pick"]):
 
     @lazy
     def items(self) -> list[str]:
-        return self._setting.items[self._columns].to_list()
+        return self._context.items[self._columns].to_list()
 
     @lazy
     def titles(self) -> list[str]:
-        return self._setting.titles[self._columns].to_list()
+        return self._context.titles[self._columns].to_list()
 
     @lazy
     def scores(self) -> list[Any]:
@@ -86,25 +81,25 @@ class Picks(Sequence["Pick"]):
     @property
     def scores_are_from_ratings(self) -> bool:
         """False where a model ranks by more than the ratings that it predicts."""
-        return self._setting.panel.on_scale and not isinstance(self._strategy, Learned)
+        return self._context.panel.on_scale and not isinstance(self._strategy, Learned)
 
     @lazy
     def ratings(self) -> dict[str, list[float]]:
         """Each member's rating of each pick, known or predicted. Empty in private."""
-        return {} if self.private else self._by_member(self._setting.ratings(self._columns))
+        return {} if self.private else self._by_member(self._context.ratings(self._columns))
 
     @lazy
     def satisfaction(self) -> dict[str, list[float]]:
         """Each member's mood after each pick, where 0 is indifference. Empty in private."""
         if self.private:
             return {}
-        return self._by_member(MoodTracker(self._setting.panel).follow(self._columns[None])[0])
+        return self._by_member(MoodTracker(self._context.panel).follow(self._columns[None])[0])
 
     @lazy
     def shares(self) -> dict[str, list[float]]:
         """For each evening of `past`, a member's ratings of it over the best that they could have
         had. The long-term rule evens out their means. Empty in private, and with no past."""
-        panel = replace(self._setting.panel, merged=False)
+        panel = replace(self._context.panel, merged=False)
         if self.private or panel.past is None:
             return {}
         return self._by_member(past_shares(panel, own_ratings(panel))[0])
@@ -112,12 +107,12 @@ class Picks(Sequence["Pick"]):
     @lazy
     def similarity(self) -> dict[tuple[str, str], float]:
         """For each pair of members, the correlation of their ratings. Empty in private."""
-        return {} if self.private else tastes.by_pair(self._setting)
+        return {} if self.private else tastes.by_pair(self._context)
 
     @lazy
     def tastes(self) -> str:
         """How alike the members' tastes are, in words."""
-        return tastes.in_words(self._setting)
+        return tastes.in_words(self._context)
 
     def why_not(self, item: object) -> str:
         """Why this item is not on the list."""
@@ -127,8 +122,8 @@ class Picks(Sequence["Pick"]):
         """A sequence of your own, with the ratings and satisfaction that it would give."""
         if isinstance(sequence, str | bytes) or not isinstance(sequence, Iterable):
             raise SetteeError(f"Give a list of items, not {quoted(sequence)}.")
-        given = FixedOrder(tuple(map(self._setting.column, sequence)))
-        return Picks(self._setting, given, given.select(self._setting.panel, len(given.columns)))
+        given = FixedOrder(tuple(map(self._context.column, sequence)))
+        return Picks(self._context, given, given.select(self._context.panel, len(given.columns)))
 
     def to_dict(self) -> dict[str, Any]:
         known = {} if self.known is None else {"known": dict(self.known)}
@@ -144,7 +139,7 @@ class Picks(Sequence["Pick"]):
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each pick, with the columns `rating:NAME` and `satisfaction:NAME`."""
-        details = pl.DataFrame([pick.details for pick in self]) if self._setting.details else ()
+        details = pl.DataFrame([pick.details for pick in self]) if self._context.details else ()
         by_member = {"rating": self.ratings, "satisfaction": self.satisfaction}
         return pl.DataFrame(
             [
@@ -196,7 +191,7 @@ class Picks(Sequence["Pick"]):
         return dict(zip(self.members, values.tolist(), strict=True))
 
     def _remarks(self, k: int | None, candidates: int) -> Iterator[str]:
-        panel, strategy = self._setting.panel, self._strategy
+        panel, strategy = self._context.panel, self._strategy
         if not candidates:
             yield "There are no candidates, so there is nothing to pick."
             return
@@ -243,15 +238,15 @@ class Pick:
     @property
     def estimated(self) -> list[str]:
         """The members whose cell for this item was empty in the table."""
-        setting = self._picks._setting
-        if setting.estimated is None or setting.private:
+        context = self._picks._context
+        if context.estimated is None or context.private:
             return []
-        return [setting.members[n] for n in np.flatnonzero(setting.estimated[:, self._column])]
+        return [context.members[n] for n in np.flatnonzero(context.estimated[:, self._column])]
 
     @property
     def details(self) -> dict[str, Any]:
         """The channel and times, for what is on air."""
-        details = self._picks._setting.details
+        details = self._picks._context.details
         return dict(details(self._column)) if details else {}
 
     @property

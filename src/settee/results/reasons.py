@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from settee.results.setting import Setting
+from settee.results.context import ExplanationContext
 from settee.strategies import (
     STRATEGIES,
     BaseStrategy,
@@ -28,7 +28,7 @@ _SEARCHED = 200  # places in which to look for an item that missed the list
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    setting: Setting
+    context: ExplanationContext
     strategy: Strategy
     slate: Slate
     columns: Ints
@@ -40,26 +40,24 @@ class Reasons:
         return self._said[place]
 
     def giving_way(self, place: int) -> list[str]:
-        if self.setting.private:
+        if self.context.private:
             return []
-        return list(compress(self.setting.members, self._sides(place)[1]))
+        return list(compress(self.context.members, self._sides(place)[1]))
 
     def why_not(self, item: object) -> str:
-        setting = self.setting
+        context = self.context
         try:
-            column = setting.column(item)
+            column = context.column(item)
         except UnknownNameError:
-            if setting.why_barred is None:
-                raise
-            return self._barred(str(item))
-        title = setting.titles[column]
+            return self._excluded(str(item))
+        title = context.titles[column]
         if column in self.columns:
             return f"{title} is on the list, at number {self.columns.tolist().index(column) + 1}."
-        if not setting.panel.allowed[0, column]:
-            return self._barred(setting.items[column])
-        if setting.private:
+        if not context.panel.allowed[0, column]:
+            return self._excluded(context.items[column])
+        if context.private:
             return f"{title} is a candidate, but {STRATEGIES.name(self.strategy)} passes it over."
-        case = PickContext(setting.panel, column, np.nan, np.zeros(setting.panel.voices, bool))
+        case = PickContext(context.panel, column, np.nan, np.zeros(context.panel.voices, bool))
         if isinstance(self.strategy, BaseStrategy) and (objection := self.strategy.objection(case)):
             return f"{title} is ruled out. {objection}."
         return _sentences([f"{title} {self._standing(column)}", self._against_last(case)])
@@ -67,9 +65,9 @@ class Reasons:
     def _parts(self, place: int) -> list[str | None]:
         rule, column = self.strategy, int(self.columns[place])
         aim = rule.aim if isinstance(rule, BaseStrategy) else BaseStrategy.aim
-        if self.setting.private:
+        if self.context.private:
             return [aim]
-        panel, focus = self.setting.panel, self.slate.focus
+        panel, focus = self.context.panel, self.slate.focus
         if focus is not None and place >= focus.shape[1]:
             return ["This far down a list, the average decides"]
         served = np.zeros(panel.voices, bool) if focus is None else focus[0, place]
@@ -89,7 +87,7 @@ class Reasons:
         """Who gains, and who gives way."""
         gaining, giving, ahead = self._sides(place)
         if not self._heard_members:
-            ratings = self.setting.ratings([case.column])[:, 0]
+            ratings = self.context.ratings([case.column])[:, 0]
             ratings = ratings.round(1 if case.panel.scale.span > 1 else 2)  # as the table has them
             most, least = format_number(ratings.max()), format_number(ratings.min())
             if most == least:
@@ -112,12 +110,12 @@ class Reasons:
         Where scores are not ratings, nor is anyone who is shown the group's mean rating or more.
         """
         column = int(self.columns[place])
-        ratings = self.setting.ratings([column])[:, 0]
+        ratings = self.context.ratings([column])[:, 0]
         if not self._heard_members:
             return is_max(ratings), is_max(-ratings) & ~is_max(ratings), np.zeros(len(ratings), int)
         left, own = self._left(place), self._views[:, column]
         ahead = above(left, own[:, None]).sum(axis=1)
-        if self.setting.panel.on_scale:
+        if self.context.panel.on_scale:
             loss = np.where(ahead > 0, left.max(axis=1) - own, 0)
             losing = ~is_max(ratings)
         else:
@@ -134,7 +132,7 @@ class Reasons:
             return f"gives way, and would sooner choose {ahead[member]:,} of the rest"
         rather = int(self._left(place)[member].argmax())
         own, best = (case.shown(self._views[member, column]) for column in (case.column, rather))
-        title = self.setting.titles[rather]
+        title = self.context.titles[rather]
         return "gives way" if own == best else f"gives way ({own}, against {best} for {title})"
 
     def _left(self, place: int) -> Floats:
@@ -144,15 +142,15 @@ class Reasons:
         return left
 
     def _resemblance(self, column: int) -> str | None:
-        found = self.setting.resembles(column) if self.setting.resembles else None
+        found = self.context.resembles(column) if self.context.resembles else None
         return found and f"It resembles {found[1]}, a favourite of {format_member(found[0])}"
 
-    def _barred(self, item: str) -> str:
-        title, why = self.setting.why_barred(item) if self.setting.why_barred else (item, "")
+    def _excluded(self, item: str) -> str:
+        title, why = self.context.why_excluded(item)
         return f"{title} is not a candidate{why and ': '}{why}."
 
     def _standing(self, column: int) -> str:
-        rule, panel = self.strategy, self.setting.panel
+        rule, panel = self.strategy, self.context.panel
         name = STRATEGIES.name(rule)
         if not (isinstance(rule, BaseStrategy) and rule.traits.prefix and len(self.columns)):
             return f"is a candidate, but {name} makes a better list without it"
@@ -172,9 +170,9 @@ class Reasons:
         if not len(self.columns):
             return ""
         pair = [int(self.columns[-1]), case.column]
-        last, own = (self._views[:, pair] if self._heard_members else self.setting.ratings(pair)).T
+        last, own = (self._views[:, pair] if self._heard_members else self.context.ratings(pair)).T
         against, keen = case.who(above(last, own)), case.who(above(own, last))
-        title = self.setting.titles[pair[0]]
+        title = self.context.titles[pair[0]]
         if not against:
             return f"{keen} would rather have it than {title}" if keen else ""
         others = f"; {keen} would not" if keen else ""
@@ -183,15 +181,15 @@ class Reasons:
     @property
     def _heard_members(self) -> bool:
         """Whether the strategy saw each member's scores."""
-        return not (self.setting.panel.merged or isinstance(self.strategy, Learned))
+        return not (self.context.panel.merged or isinstance(self.strategy, Learned))
 
     @lazy
     def _views(self) -> Floats:
-        return self.setting.panel.opinions.scores[0, : self.setting.panel.members]
+        return self.context.panel.opinions.scores[0, : self.context.panel.members]
 
     @lazy
     def _candidates(self) -> Floats:
-        return self._views + additive_mask(self.setting.panel.allowed)
+        return self._views + additive_mask(self.context.panel.allowed)
 
 
 def _sentences(parts: list[str | None]) -> str:

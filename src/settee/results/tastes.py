@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from settee.results.setting import Setting
+from settee.results.context import ExplanationContext
 from settee.strategies.wording import format_member
 from settee.support.arrays import Floats
 
@@ -12,22 +12,22 @@ _FEWEST = 3  # shared items; any two lie on a line
 _WORDS = ((0.6, "very alike"), (0.3, "alike"), (-0.1, "mixed"), (-np.inf, "opposed"))
 
 
-def by_pair(setting: Setting) -> dict[tuple[str, str], float]:
-    pairs = _correlations(setting)[0][np.triu_indices(len(setting.members), 1)]
-    return dict(zip(combinations(setting.members, 2), pairs.tolist(), strict=True))
+def by_pair(context: ExplanationContext) -> dict[tuple[str, str], float]:
+    pairs = _correlations(context)[0][np.triu_indices(len(context.members), 1)]
+    return dict(zip(combinations(context.members, 2), pairs.tolist(), strict=True))
 
 
-def in_words(setting: Setting) -> str:
-    names = [format_member(member) for member in setting.members]
+def in_words(context: ExplanationContext) -> str:
+    names = [format_member(member) for member in context.members]
     if len(names) == 1:
         return "A group of one always agrees."
-    correlations, shared = _correlations(setting)
+    correlations, shared = _correlations(context)
     first, second = np.nonzero(np.triu(shared >= _FEWEST, 1))
     if not len(first):
         return "The members have rated too few items in common to compare their tastes."
     pairs = correlations[first, second]
     verdict = "Tastes are " + next(word for floor, word in _WORDS if pairs.mean() >= floor)
-    if setting.private:
+    if context.private:
         return f"{verdict}."
     verdict += f" (correlation {pairs.mean():z.2f})."
     if not np.ptp(pairs):
@@ -39,16 +39,16 @@ def in_words(setting: Setting) -> str:
     return f"{verdict} Closest: {most}. Furthest apart: {least}."
 
 
-def _correlations(setting: Setting) -> tuple[Floats, Floats]:
+def _correlations(context: ExplanationContext) -> tuple[Floats, Floats]:
     """Over the items that both rated, around each one's own mean; and how many those are.
 
-    It is 0 with under two such items, or for someone who rates them all alike. Predictions serve
-    only if no ratings are at hand: they share each item's mean, and so make everyone look alike.
+    It is 0 with under two such items, or for someone who rates them all alike. Predictions are
+    not used: they share each item's mean, and so make everyone look alike.
     """
-    ratings = setting.rated() if setting.rated else setting.ratings(setting.panel.considered[0])
+    ratings = context.own_ratings()
     has = (~np.isnan(ratings)).astype(float)
     means = np.nansum(ratings, axis=1, dtype=float) / np.maximum(has.sum(axis=1), 1)
-    deviations = np.nan_to_num(ratings - means[:, None]) / setting.panel.scale.span
+    deviations = np.nan_to_num(ratings - means[:, None]) / context.panel.scale.span
     shared, squares = has @ has.T, deviations**2 @ has.T
     varied = (shared >= 2) & (np.minimum(squares, squares.T) > 1e-12)
     norms = np.where(varied, np.sqrt(squares * squares.T), np.inf)

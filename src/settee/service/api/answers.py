@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import to_json
 
-from settee.recommend.deciding import decide
+from settee.recommend import decide
 from settee.results import Picks
 from settee.service import limits
 from settee.service.api.fields import Body, Count, Id, Items, Members, Number, Text, Time

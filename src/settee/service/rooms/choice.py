@@ -4,9 +4,8 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from settee.recommend import Recommender
+from settee.recommend import Recommender, decide
 from settee.recommend.approaches import APPROACHES
-from settee.recommend.deciding import decide
 from settee.recommend.past import PastEvening
 from settee.results import Pick, Picks
 from settee.service.rooms import menu

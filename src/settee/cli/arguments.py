@@ -1,7 +1,7 @@
-"""The options for fitting and for asking, which several commands share."""
+"""The arguments for fitting and for recommending, which several commands share."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -11,12 +11,12 @@ from settee.cli.output import say
 from settee.support.errors import SetteeError
 
 if TYPE_CHECKING:
-    from settee.recommend import Recommender
+    from settee.recommend import Recommender, RecommendOptions
 
 
 @Parameter(name="*", group="Fitting")
 @dataclass(frozen=True, kw_only=True)
-class Fitting:
+class FitArguments:
     model: str | None = None
     """auto (the default), user-knn, item-knn, als, biased-mf, ease, popular; or user-knn:k=30."""
 
@@ -32,7 +32,12 @@ class Fitting:
 
 @Parameter(name="*", group="Choosing", negative_iterable="")
 @dataclass(frozen=True, kw_only=True)
-class Asking:
+class RecommendArguments:
+    """The fields of `RecommendOptions`, as they are typed."""
+
+    strategy: str | None = None
+    """How to combine the members; `settee strategies` lists them."""
+
     among: list[str] | None = None
     """The only candidates, by id or title, with commas; or any-watchlist, or all-watchlists."""
 
@@ -40,15 +45,18 @@ class Asking:
     """Items never to offer."""
 
     where: list[str] | None = None
-    """Conditions on the catalogue: 'year>=1990,genres=Comedy|Drama,runtime<120'."""
+    """Conditions on the catalogue: 'year>=1990,genres=Comedy|Drama'."""
+
+    at: str | None = None
+    """Offer only what is on air at this time, or now."""
 
     hide_seen: str | None = None
-    """Hide what any member has seen (the default), what all have, or none (as for logs)."""
+    """Hide what any member has seen, what all have, only the past evenings, or none."""
 
     weights: str | None = None
     """ada=2,bo=1; or roles; or activity."""
 
-    guest: list[str] | None = None
+    guests: Annotated[list[str] | None, Parameter(name="--guest")] = None
     """A new member with a few ratings: 'Dee:Heat (1995)=5,318=4'. Repeat it for each guest."""
 
     past: list[str] | None = None
@@ -57,8 +65,12 @@ class Asking:
     satisfaction: str | None = None
     """Options of the satisfaction model: decay=0.8,assimilation=0.2."""
 
-    def options(self, rec: "Recommender") -> dict[str, Any]:
-        """The keywords of `Recommender.recommend`."""
+    private: bool = False
+    """Keep every member's ratings out of the result."""
+
+    def parse(self, rec: "Recommender") -> "RecommendOptions":
+        """Split the lists. A title may hold commas, so this needs the catalogue."""
+        from settee.recommend import RecommendOptions
         from settee.recommend.candidates import WATCHLISTS
 
         def items(texts: list[str] | None) -> list[str] | None:
@@ -67,48 +79,48 @@ class Asking:
         among = self.among or [""]
         by_rule = self.weights is None or "=" not in self.weights
         guests: dict[str, dict[str, float]] = {}
-        for guest in self.guest or ():
+        for guest in self.guests or ():
             name, _, ratings = guest.partition(":")
             guests.setdefault(name.strip(), {}).update(numbers(ratings))
         past = [split(evening, rec.item_names) for evening in self.past or ()] or None
-        return {
+        parsed = {
             "among": among[0] if among[0] in WATCHLISTS else items(self.among),
             "exclude": items(self.exclude),
-            "where": self.where,
-            "hide_seen": self.hide_seen,
             "weights": self.weights if by_rule else numbers(self.weights or ""),
             "guests": guests or None,
             "past": "history" if self.past == ["history"] else past,
-            "satisfaction": self.satisfaction,
         }
+        return RecommendOptions.of(**vars(self) | parsed)
 
 
-def audience(
+def load_with_group(
     members: str | None,
     group: str | None,
-    asking: Asking,
+    arguments: RecommendArguments,
     sources: list[str],
     reading: Reading | None,
-    fitting: Fitting | None,
+    fitting: FitArguments | None,
 ) -> tuple["Recommender", str | list[str]]:
     """A Recommender, and who is watching."""
-    if (members is None) == (group is None) and not (asking.guest and members is None):
+    if (members is None) == (group is None) and not (arguments.guests and members is None):
         raise SetteeError("Say who is watching, with either --members a,b,c or --group ID.")
-    rec = recommender(sources, reading, fitting, split(members or ""))
+    rec = load_or_fit(sources, reading, fitting, split(members or ""))
     return rec, split(members or "", rec.data.people) if group is None else group
 
 
-def recommender(
+def load_or_fit(
     sources: list[str],
     reading: Reading | None,
-    fitting: Fitting | None,
+    fitting: FitArguments | None,
     names: list[str] | None = None,
 ) -> "Recommender":
     """DATA as a saved model, or else read and fitted."""
     from settee.bundle import is_bundle
     from settee.recommend import fit, load
 
-    given = {name: value for name, value in vars(fitting or Fitting()).items() if value is not None}
+    given = {
+        name: value for name, value in vars(fitting or FitArguments()).items() if value is not None
+    }
     if not any(map(is_bundle, sources)):
         rec = fit(read_data(sources, reading, names), **given)
         say(*rec.notes)

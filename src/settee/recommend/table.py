@@ -1,4 +1,4 @@
-"""A table of members by items, from a nested mapping, a frame or a file."""
+"""Reads a table of members by items, from a nested mapping, a frame or a file."""
 
 import os
 from collections.abc import Mapping
@@ -11,19 +11,29 @@ import numpy as np
 import polars as pl
 
 from settee.catalogue.lookup import catalogue_of
-from settee.catalogue.names import ItemNames
-from settee.data import Ids, Scale, Tables, as_id, build, check_spellings
+from settee.data import (
+    NO_TIME,
+    Dataset,
+    Events,
+    Ids,
+    Membership,
+    Scale,
+    Tables,
+    as_id,
+    check_spellings,
+)
 from settee.support.arrays import Floats
-from settee.support.errors import SetteeError, quoted
-from settee.support.lazy import lazy
+from settee.support.errors import SetteeError, plain, quoted
 
 _DESCRIPTIONS = "people", "relations", "items"
+_KEPT = "people", "relations", "watchlist"
+_NO_GROUPS = Ids.of("group")
 _NUMBERS = {int, float, np.int64, np.float64, np.float32, type(None)}
 _MOST_CELLS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class RatingTable:
     members: list[str]
     items: list[str]
     ratings: Floats  # members x items, with NaN for an empty cell
@@ -31,46 +41,63 @@ class Sheet:
     tables: Tables = field(default_factory=Tables)  # any people, relations and items
 
     @classmethod
-    def read(cls, table: Any, **options: Any) -> "Sheet":
+    def read(cls, table: Any, **options: Any) -> "RatingTable":
         """`options` are keywords of `settee.read`, such as `people`."""
         given = {name: value for name, value in options.items() if value is not None}
         # Read apart from the table, because they may describe more than is in it.
         about = {name: given.pop(name) for name in _DESCRIPTIONS if name in given}
         described = _read(**about) if about else None
-        if isinstance(table, Sheet):
-            sheet = table
-        elif _holds_numbers(table) and given.keys() <= {"scale"}:
-            sheet = cls._nested(table)
+        if _holds_numbers(table) and given.keys() <= {"scale"}:
+            rated = cls._from_mapping(table)
         else:
             names = described and described["people"]["person"].to_list()
             is_folder = isinstance(table, str | os.PathLike) and Path(table).is_dir()
-            sheet = cls._long(_read(table, **{"names": names, **given}), only_rated=is_folder)
-        sheet = replace(sheet, tables=sheet.tables + described) if described else sheet
-        if sheet.tables.frames:
-            check_spellings(Tables({**sheet.tables.frames, "ratings": sheet._names}))
-        return sheet
+            rated = cls._from_rows(_read(table, **{"names": names, **given}), only_rated=is_folder)
+        rated = replace(rated, tables=rated.tables + described) if described else rated
+        if rated.tables.frames:
+            check_spellings(Tables({**rated.tables.frames, "ratings": rated._names}))
+        return rated
 
-    @lazy
-    def ids(self) -> pl.Series:
-        return pl.Series("item", self.items, pl.String)
+    def to_dataset(self, scale: object = None) -> Dataset:
+        """The table as a Dataset, whose ratings keep double precision so that sums are exact."""
+        if not self.members:
+            raise SetteeError("The table has nobody in it.")
+        is_rated = ~np.isnan(self.ratings)
+        if not is_rated.any():
+            raise SetteeError("The table holds no ratings.")
+        who, item = (numbers.astype(np.int32) for numbers in np.nonzero(is_rated))
+        items = Ids.of("item", self.items)
+        if "items" in self.tables:
+            catalogue = catalogue_of(items.names, self.tables["items"])
+        else:
+            catalogue = pl.DataFrame({"item": items.names, "title": items.names})
+        self._check_member_names()
+        return Dataset(
+            people=Ids.of("person", self.members),
+            items=items,
+            groups=_NO_GROUPS,
+            ratings=Events(who, item, self.ratings[is_rated], np.full(len(who), NO_TIME)),
+            history=Events.empty(),
+            membership=Membership(np.zeros(1, np.int64), np.empty(0, np.int32)),
+            catalogue=catalogue,
+            scale=Scale.of(self.ratings, self.scale if scale is None else scale),
+            feedback="ratings",
+            frames={name: self.tables[name] for name in _KEPT if name in self.tables},
+            report=self.tables.report,
+        )
 
-    @lazy
-    def catalogue(self) -> pl.DataFrame | None:
-        return catalogue_of(self.ids, self.tables["items"]) if "items" in self.tables else None
-
-    def column(self, name: object) -> int:
-        """Of an item, called as in `recommend`: by its id or by its title."""
-        column = self._columns.get(as_id(name))
-        return self._by_title.number(name) if column is None else column
-
-    @lazy
-    def _columns(self) -> dict[str, int]:
-        return Ids("item", self.ids).numbers
-
-    @lazy
-    def _by_title(self) -> ItemNames:
-        items = self.ids.to_frame() if self.catalogue is None else self.catalogue
-        return ItemNames(build(Tables({"items": items})))
+    def _check_member_names(self) -> None:
+        """Refuse a description of `ada` beside ratings by `Ada`, or a child's age would be lost."""
+        if "people" not in self.tables and "relations" not in self.tables:
+            return
+        people, relations = self.tables["people"], self.tables["relations"]
+        members = {plain(member): member for member in self.members}
+        for name in sorted({*people["person"], *relations["person"], *relations["other"]}):
+            if name not in self.members and (member := members.get(plain(name))):
+                raise SetteeError(
+                    f"{quoted(name)} is described, but the table has {quoted(member)}. "
+                    "Use one name."
+                )
 
     @property
     def _names(self) -> pl.DataFrame:
@@ -79,7 +106,7 @@ class Sheet:
         return pl.concat(frames, how="diagonal")
 
     @classmethod
-    def _nested(cls, table: Mapping[Any, Any]) -> "Sheet":
+    def _from_mapping(cls, table: Mapping[Any, Any]) -> "RatingTable":
         members = _distinct("person", list(table))
         rows = list(table.values())
         keys = [list(row) for row in rows]
@@ -100,7 +127,7 @@ class Sheet:
         return cls(members, items, ratings)
 
     @classmethod
-    def _long(cls, tables: Tables, only_rated: bool) -> "Sheet":
+    def _from_rows(cls, tables: Tables, only_rated: bool) -> "RatingTable":
         rows = tables["ratings"]
         if len(rows) and rows["rating"].is_null().all():
             raise SetteeError(
@@ -130,6 +157,7 @@ def _read(*sources: Any, **options: Any) -> Tables:
 
 
 def _distinct(kind: str, keys: list[Any]) -> list[str]:
+    """The keys as text ids, which must still differ."""
     if set(map(type, keys)) <= {str}:
         return keys
     names = [as_id(key) for key in keys]
@@ -140,7 +168,7 @@ def _distinct(kind: str, keys: list[Any]) -> list[str]:
 
 
 def _holds_numbers(table: Any) -> bool:
-    """Such a table needs none of the reader's care, and is many times quicker without it."""
+    """Whether this is {person: {item: number}}, which is many times quicker to read directly."""
     return isinstance(table, Mapping) and all(
         isinstance(row, Mapping) and set(map(type, row.values())) <= _NUMBERS
         for row in table.values()

@@ -1,0 +1,82 @@
+"""The state that a request reads: the data, the fitted scorers, and indexes built on first use."""
+
+from dataclasses import dataclass
+
+from settee.catalogue.ages import age_limits
+from settee.catalogue.names import ItemNames
+from settee.data import Dataset
+from settee.models import MODELS, Scorer, fallback_ratings
+from settee.models.default.ranker import Ranker
+from settee.recommend.approaches import Scorers
+from settee.recommend.known_ratings import KnownRatingsScorer, Missing
+from settee.recommend.new_items import grown
+from settee.recommend.similarity import Likeness
+from settee.strategies.influence import SocialGraph
+from settee.support.arrays import Floats
+from settee.support.lazy import lazy
+from settee.viewing import Schedule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel:
+    """A Dataset with its fitted scorers. `Recommender` adds the calls that users make."""
+
+    data: Dataset
+    model: str
+    scorer: Scorer
+    fitted_items: int
+    seed: int
+    asked_approach: str = "auto"
+    ranker: Ranker | None = None
+    fit_notes: tuple[str, ...] = ()
+    rater: Scorer | None = None  # None until ratings are first needed
+
+    @property
+    def approach(self) -> str:
+        """The approach in use: what `auto` chose, if it was left to choose."""
+        if self.asked_approach != "auto":
+            return self.asked_approach
+        if self.ranker is not None:
+            return "learned"
+        return "members+history" if len(self.data.history) else "members"
+
+    @property
+    def missing(self) -> Missing | None:
+        """How a table of known ratings treats an empty cell. None for a model."""
+        return self.scorer.missing if isinstance(self.scorer, KnownRatingsScorer) else None
+
+    @property
+    def scorers(self) -> Scorers:
+        ranker = self.ranker if self.approach == "learned" else None
+        scorers = Scorers(self.scorer, lambda: self.rating_predictor, ranker)
+        return grown(scorers, self.fitted_items, len(self.data.items))
+
+    @lazy
+    def rating_predictor(self) -> Scorer:
+        """The scorer itself if it predicts ratings, else a fallback fitted on first use."""
+        return self.rater or fallback_ratings(self.data, self.scorer)
+
+    @lazy
+    def popularity(self) -> Scorer:
+        """Ranks for a group that has no voice: no history, under the `history` approach."""
+        return MODELS.parse("popular").fit(self.data)
+
+    @lazy
+    def item_names(self) -> ItemNames:
+        return ItemNames(self.data)
+
+    @lazy
+    def likeness(self) -> Likeness:
+        return Likeness(self.data)
+
+    @lazy
+    def social_graph(self) -> SocialGraph:
+        return SocialGraph.of(self.data)
+
+    @lazy
+    def age_limits(self) -> Floats | None:
+        return age_limits(self.data.catalogue)
+
+    @lazy
+    def schedule(self) -> Schedule:
+        return Schedule.of(self.data)
