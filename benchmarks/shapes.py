@@ -9,7 +9,7 @@ import settee
 from settee.data import build
 from settee.data.generated import generate
 from settee.datasets.simulation import simulate
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 
 
 def _movielens():
@@ -20,7 +20,7 @@ def _movielens():
 SHAPES = {
     "5x20": lambda: build(generate(5, 20, 50)),
     "ml-latest-small": _movielens,
-    "tv": lambda: build(digest(simulate(homes=1000, days=181, seed=0))),
+    "tv": lambda: build(derive_ratings(simulate(homes=1000, days=181, seed=0))),
     "1m": lambda: build(generate(6040, 3706, 1_000_000)),
     "10m": lambda: build(generate(70_000, 10_000, 10_000_000)),
     "sparse": lambda: build(generate(150_000, 100_000, 1_500_000)),

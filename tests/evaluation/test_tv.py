@@ -10,7 +10,7 @@ from settee.datasets.simulation import simulate
 from settee.evaluation.protocols.tv.protocol import PAPER_MODEL
 from settee.evaluation.protocols.tv.results import PIPELINES, TVResults
 from settee.evaluation.protocols.tv.split import LogSplit, solo_profiles
-from settee.viewing import Schedule, digest
+from settee.viewing import Schedule, derive_ratings
 from tests.cluster import cluster
 from tests.viewing.logs import at, contents, shares, tables
 
@@ -26,7 +26,7 @@ def panel():
 
 @pytest.fixture(scope="module")
 def data(panel):
-    return build(digest(panel))
+    return build(derive_ratings(panel))
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_changing_the_future_changes_nothing_that_is_learned(panel, data):
             pl.when(is_later).then("A new " + pl.col("series")).otherwise("series").alias("series")
         ),
     }
-    other = build(digest(replace(panel, frames={**panel.frames, **changed})))
+    other = build(derive_ratings(replace(panel, frames={**panel.frames, **changed})))
     assert shares(other, "history") != shares(data, "history")
     assert contents(LogSplit.at(other, split.moment).past) == contents(split.past)
     assert split.past.occasions.time.max() < split.moment
@@ -72,7 +72,7 @@ def test_the_papers_profiles_hold_only_what_was_watched_alone():
         ("Bo", 0, 30, "h", None, "1", "Ferry"),
         ("Ada", 60, 90, "h", None, "2", "Ferry"),
     ]
-    alone = solo_profiles(build(digest(tables(views=views))))
+    alone = solo_profiles(build(derive_ratings(tables(views=views))))
     assert shares(alone) == {("Ada", "Ferry"): 0.5}
     assert shares(alone, "history") == {("Ada+Bo", "Ferry"): 0.5}
 
@@ -89,7 +89,7 @@ def test_a_study_worked_out_on_paper():
         for person in ("Ada", "Bo")
     ]
     views += [("Ada", day, day + 30, "h", "Two") for day in days[1:3]]
-    data = build(digest(tables(views=views, guide=guide)))
+    data = build(derive_ratings(tables(views=views, guide=guide)))
     split = LogSplit.of(data, 0.2)
     assert split.moment == at(days[8]).timestamp() * 10**6
     assert shares(split.past, "history") == {("Ada+Bo", "Ferry"): 0.875, ("Ada+Bo", "Quiz"): 0.125}
@@ -161,12 +161,12 @@ def test_without_a_guide_every_series_is_a_candidate():
         for person in ("Ada", "Bo")
     ]
     views += [("Ada", 100, 130, "h", None, episode, "B") for episode in "xyz"]
-    report = settee.evaluate(build(digest(tables(views=views))), "tv", models="popular")
+    report = settee.evaluate(build(derive_ratings(tables(views=views))), "tv", models="popular")
     assert (precisions(report)["GP"], precisions(report)["random"]) == (1, 0.5)
 
 
 def test_data_that_cannot_be_studied_is_refused(films, data):
-    alone = build(digest(tables(views=[("Ada", 0, 30, None, None, "1", "A")])))
+    alone = build(derive_ratings(tables(views=[("Ada", 0, 30, None, None, "1", "A")])))
     for given, options, message in [
         (films, {}, "needs a viewing log"),
         (alone, {}, "watching together"),
@@ -180,13 +180,15 @@ def test_data_that_cannot_be_studied_is_refused(films, data):
 @pytest.mark.slow
 @pytest.mark.parametrize(("seed", "habits"), [(1, {}), (2, {"shared_taste": 0, "whim": 1.2})])
 def test_the_default_is_well_above_the_papers_best(seed, habits):
-    found = precisions(settee.evaluate(build(digest(simulate(100, 90, seed, **habits))), "tv"))
+    found = precisions(
+        settee.evaluate(build(derive_ratings(simulate(100, 90, seed, **habits))), "tv")
+    )
     assert found["default"] >= 1.3 * max(found[name] for name in PIPELINES)
 
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_same_digest_and_study(panel, data, report):
     with cluster(1) as (address, _):
-        assert contents(build(digest(panel, scheduler=address))) == contents(data)
+        assert contents(build(derive_ratings(panel, scheduler=address))) == contents(data)
         there = settee.evaluate(data, "tv", models="popular", scheduler=address)
     assert precisions(there) == pytest.approx(precisions(report))

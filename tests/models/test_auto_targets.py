@@ -7,7 +7,7 @@ import settee
 from benchmarks import accuracy
 from settee.data import build
 from settee.datasets.simulation import simulate
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +43,7 @@ def test_a_light_rater_is_not_outvoted_by_a_heavy_one(public):
 
 
 def test_leads_the_papers_pipelines_on_a_simulated_panel():
-    board = settee.evaluate(build(digest(simulate(homes=200, seed=5))), "tv", models="auto")
+    board = settee.evaluate(build(derive_ratings(simulate(homes=200, seed=5))), "tv", models="auto")
     best, second = board.leaderboard.head(2).iter_rows(named=True)
     assert best["contender"] == "default"
     assert best["precision"] >= 1.3 * second["precision"]

@@ -9,7 +9,7 @@ import settee
 from settee.data import Tables, build
 from settee.datasets.simulation import simulate
 from settee.service import limits
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 from tests.service.tools import AWKWARD, ONLY_SQLITE, Phone, exported, ok, picks, refit, refused
 
 
@@ -212,10 +212,10 @@ def test_views_sent_later_give_what_the_whole_log_gives(worker):
     views = panel["views"].sort("start")
     late = views.tail(len(views) // 4)
     early = Tables({**panel.frames, "views": views.head(len(views) - len(late))})
-    api = worker(settee.fit(build(digest(early)), model="popular"))
+    api = worker(settee.fit(build(derive_ratings(early)), model="popular"))
     rows = late.with_columns(pl.col("start", "end").dt.to_string("%+")).to_dicts()
     ok(api.post("/v1/views", json=rows))
-    whole, served = build(digest(panel)), api.live.current().data
+    whole, served = build(derive_ratings(panel)), api.live.current().data
     for table in ("ratings", "history"):
         expected, got = (sorted(data.table(table).rows()) for data in (whole, served))
         assert [row[:2] for row in got] == [row[:2] for row in expected]

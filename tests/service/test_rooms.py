@@ -9,7 +9,7 @@ import settee
 from settee.data import Tables, build
 from settee.datasets.simulation import simulate
 from settee.service import limits
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 from tests.service.test_records import ratings
 from tests.service.tools import AWKWARD, KEY, ONLY_SQLITE, Phone, exported, field, ok, words
 
@@ -357,7 +357,7 @@ def tiny(**columns):
 @ONLY_SQLITE
 @pytest.mark.parametrize(
     "data",
-    [lambda: tiny(rating=[10, 0, 70]), tiny, lambda: build(digest(simulate(6, 4, 1)))],
+    [lambda: tiny(rating=[10, 0, 70]), tiny, lambda: build(derive_ratings(simulate(6, 4, 1)))],
     ids=["fewer items than cards", "consumed rows", "viewing logs"],
 )
 def test_a_room_works_on_any_kind_of_data(worker, data):

@@ -11,7 +11,7 @@ import settee
 from settee.data import TIME, Scale, build
 from settee.datasets.simulation import simulate
 from settee.strategies import STRATEGIES, Panel, planner
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 
 SCALE = Scale(1, 10)
 EVENING = "2025-01-20 19:00", "23:00"
@@ -105,7 +105,7 @@ def test_a_long_evening_on_many_channels_is_still_filled():
 
 @pytest.fixture(scope="module")
 def rec():
-    return settee.fit(build(digest(simulate(20, 14))), model="popular")
+    return settee.fit(build(derive_ratings(simulate(20, 14))), model="popular")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The rules of a digest, one minute at a time."""
+"""The rules of `derive_ratings`, one minute at a time."""
 
 from collections import Counter, defaultdict
 from itertools import combinations

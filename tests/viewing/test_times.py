@@ -8,7 +8,7 @@ import settee
 from settee.data import Tables, build
 from settee.datasets.simulation import simulate
 from settee.support.errors import SetteeError
-from settee.viewing import Schedule, digest, parse_time, to_utc
+from settee.viewing import Schedule, derive_ratings, parse_time, to_utc
 from tests.viewing.logs import at, shares, tables
 
 
@@ -30,8 +30,8 @@ def test_an_hour_that_the_clocks_skip_is_not_watched():
     views = Tables(
         {"views": pl.DataFrame({"person": "Ada", "start": start, "end": end, "series": "A"})}
     )
-    assert shares(digest(views)) == {}
-    assert shares(digest(views, min_minutes=10)) == {("Ada", "A"): 1}
+    assert shares(derive_ratings(views)) == {}
+    assert shares(derive_ratings(views, min_minutes=10)) == {("Ada", "A"): 1}
 
 
 def test_a_view_can_run_through_the_clocks_going_back(tmp_path):
@@ -84,7 +84,7 @@ GUIDE = [("One", 0, 30, "1", "A"), ("One", 30, 60, "1", "B"), ("Two", -15, 45, "
 
 
 def test_an_airing_is_on_from_its_start_until_just_before_its_end():
-    schedule = Schedule.of(build(digest(tables(guide=GUIDE))))
+    schedule = Schedule.of(build(derive_ratings(tables(guide=GUIDE))))
     assert schedule.at(at(0)).select("item", "channel").rows() == [("A", "One")]
     assert schedule.at(at(30)).select("item", "channel").rows() == [("A", "Two"), ("B", "One")]
     assert schedule.at(at(60)).is_empty()
@@ -95,13 +95,13 @@ def test_an_airing_is_on_from_its_start_until_just_before_its_end():
 
 
 def test_times_are_asked_and_answered_in_the_zone_of_the_data():
-    schedule = Schedule.of(build(digest(tables(guide=GUIDE), zone="Europe/Paris")))
+    schedule = Schedule.of(build(derive_ratings(tables(guide=GUIDE), zone="Europe/Paris")))
     assert [f"{start:%R}" for start in schedule.at("2024-03-09 21:50")["start"]] == ["21:30"]
     assert "20:45 to 2024-03-09 22:00 (Europe/Paris)" in schedule.coverage()
 
 
 def test_many_times_at_once_agree_with_one_at_a_time():
-    schedule = Schedule.of(build(digest(simulate(1, 2))))
+    schedule = Schedule.of(build(derive_ratings(simulate(1, 2))))
     times = schedule.airings["end"].sample(40, with_replacement=True, seed=0)
     for time, row in zip(times, schedule.on_air(times.to_physical().to_numpy()), strict=True):
         assert row[row >= 0].tolist() == schedule.at(time)["number"].to_list()

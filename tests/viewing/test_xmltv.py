@@ -8,7 +8,7 @@ import pytest
 from settee.catalogue.ages import age_limits
 from settee.data import build
 from settee.support.errors import SetteeError
-from settee.viewing import digest, read_xmltv, xmltv
+from settee.viewing import derive_ratings, read_xmltv, xmltv
 from tests.viewing.logs import at
 
 SAMPLE = (Path(__file__).parent / "guide.xml").read_bytes()
@@ -27,7 +27,7 @@ def one(*args, **keywords):
 
 
 def test_the_sample():
-    data = build(digest(read(SAMPLE)))
+    data = build(derive_ratings(read(SAMPLE)))
     assert data.table("guide").select("series", "start", "end").rows() == [
         ("Night Ferry", at("19:00"), at("19:45")),
         ("The Matrix", at("19:45"), at("23:05")),
@@ -131,7 +131,7 @@ def test_damaged_guides_are_read_and_accounted_for_or_refused():
             place = rng.randrange(len(damaged))
             damaged[place : place + rng.randint(0, 2)] = rng.choices(b"0099 ./+-x<&", k=2)
         try:
-            data = build(digest(read(bytes(damaged))))
+            data = build(derive_ratings(read(bytes(damaged))))
         except SetteeError:
             outcomes.add("refused")
             continue

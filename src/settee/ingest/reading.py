@@ -20,7 +20,7 @@ from settee.ingest.summary import acquaintance, lookalikes
 from settee.support.errors import SetteeError, check_choice, quoted
 from settee.support.files import StrPath
 from settee.support.progress import track
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 
 TABLES = (
     *("items", "people", "groups", "relations", "guide", "views", "history", "watchlist"),
@@ -85,7 +85,9 @@ def read_tables(
     parts = _parts(wanted, Reader(options, known, is_alone=len(wanted) == 1))
     answers = aliases if isinstance(aliases, Aliases) else Aliases.at(aliases)
     combined = combine(parts, scale, answers)
-    tables = digest(combined, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler)
+    tables = derive_ratings(
+        combined, min_minutes=min_minutes, zone=options.zone, scheduler=scheduler
+    )
     if "views" in combined:
         tables = _with_lookalike_viewers(tables, combined)
     unsaved = [] if answers is aliases else answers.save()

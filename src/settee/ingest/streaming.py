@@ -25,7 +25,7 @@ from settee.ingest.values import cells
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 from settee.support.files import StrPath
-from settee.viewing import digest
+from settee.viewing import derive_ratings
 
 MOST_UPLOADED = 64 * 2**20  # unpacked
 _CHUNK = 100_000
@@ -48,7 +48,7 @@ def read_upload(content: bytes, filename: str, data: Dataset, person: str = "me"
     parts = [only(part, person) for part in named(parts, person, None, name)]
     catalogue = ParsedSource("the catalogue", Tables({"items": data.catalogue}))
     own = [replace(part, owner=person) for part in parts]
-    tables = digest(combine([catalogue, *own], None, Aliases()))
+    tables = derive_ratings(combine([catalogue, *own], None, Aliases()))
     if tables["ratings"]["rating"].count():
         found = Scale.of(tables["ratings"]["rating"].to_numpy(), tables.scale)
         tables = converted(ParsedSource(name, tables), found, data.scale).tables

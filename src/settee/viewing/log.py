@@ -1,4 +1,4 @@
-"""A tidy log and its guide, numbered, and split into parts that can be read apart."""
+"""A cleaned log and its guide, encoded as integers and partitioned by household."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,28 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from settee.data import Ids
+from settee.data import TIME, Ids
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
-from settee.viewing.sittings import components
+from settee.viewing.sessions import label_components
 
 LARGEST_HOUSEHOLD = 200
-PART_ROWS = 200_000
+PARTITION_ROWS = 200_000
 
 _EPISODE = ["series", "episode"]
 _TIMES = pl.col("start", "end").to_physical()
 
 
 @dataclass(frozen=True, eq=False)
-class Log:
+class ViewingLog:
     views: pl.DataFrame
     guide: pl.DataFrame
-    accounts: pl.DataFrame  # group, person: who stands behind each shared account
+    accounts: pl.DataFrame  # group, person: the members of each shared account
 
     @lazy
     def episodes(self) -> pl.DataFrame:
-        """Row e is episode e: those aired in the log's period, and those that the log names."""
+        """The episodes aired in the log's period or named in it. Row numbers are their codes."""
         named = self.views.select(_EPISODE).drop_nulls()
         return pl.concat([self._aired.select(_EPISODE), named]).unique(maintain_order=True)
 
@@ -38,44 +38,58 @@ class Log:
 
     @lazy
     def people(self) -> Ids:
-        """In the order of their names, so that the order of the log's rows changes nothing."""
-        names = pl.concat([self._viewers, self.accounts["person"]]).unique().sort()
+        """The viewers, sorted by name so that results do not depend on the order of the rows."""
+        names = pl.concat([self._logins, self.accounts["person"]]).unique().sort()
         return Ids("person", names.filter(~names.is_in(self.accounts["group"].implode())))
 
     @lazy
-    def seats(self) -> pl.DataFrame:
-        """A row for each view and person, with a `circle` that joins all who share a home."""
+    def viewers(self) -> pl.DataFrame:
+        """A row for each view and person, with shared accounts expanded to their members.
+
+        `cluster` labels the connected components of people who share a household.
+        """
         shared = pl.col("person").is_in(self.accounts["group"].implode())
-        seats = self.views.select("person", "household", shared=shared).with_row_index("row")
+        viewers = self.views.select("person", "household", shared=shared).with_row_index("row")
         if len(self.accounts):
             members = self.accounts.rename({"group": "person", "person": "member"})
-            seats = seats.join(members, "person", "left", maintain_order="left")
+            viewers = viewers.join(members, "person", "left", maintain_order="left")
             own_home = pl.when("shared").then("\0" + pl.col("person"))
-            seats = seats.with_columns(
+            viewers = viewers.with_columns(
                 pl.col("household").fill_null(own_home), person=pl.coalesce("member", "person")
             )
-        homes = Ids.of("household").including(seats["household"])
-        seats = seats.select(
-            "row", person=self.people.encode(seats["person"]), home=homes.encode(seats["household"])
+        homes = Ids.of("household").including(viewers["household"])
+        viewers = viewers.select(
+            "row",
+            person=self.people.encode(viewers["person"]),
+            home=homes.encode(viewers["household"]),
         ).with_columns(pl.col("home").replace(-1, None))
-        return seats.with_columns(circle=self._circles(seats, homes)[seats["person"].to_numpy()])
+        return viewers.with_columns(
+            cluster=self._label_clusters(viewers, homes)[viewers["person"].to_numpy()]
+        )
 
     def airings(self) -> dict[int, pl.DataFrame]:
-        """Each channel's start, end and episode number."""
-        aired = self._numbered(self._aired)
+        """The start, end and episode code of the airings, by channel code."""
+        aired = self._encode(self._aired)
         by_channel = aired.partition_by("channel", as_dict=True)
         return {n: by_channel.get((n,), aired.clear()) for n in range(len(self._channels))}
 
-    def parts(self) -> Iterator[pl.DataFrame]:
-        """The rows in numbers, some circles at a time. There is always at least one part."""
-        circle = self.seats["circle"].to_numpy()
-        part = (np.bincount(circle).cumsum() // PART_ROWS)[circle]
-        rows = self._numbered(self.views)
-        for seats in self.seats.with_columns(part=part).partition_by("part") or [self.seats]:
-            yield seats.select("row", "person", "home").hstack(rows[seats["row"]])
+    def partitions(self) -> Iterator[pl.DataFrame]:
+        """Yield the encoded rows, whole clusters at a time. There is at least one partition."""
+        cluster = self.viewers["cluster"].to_numpy()
+        part = (np.bincount(cluster).cumsum() // PARTITION_ROWS)[cluster]
+        rows = self._encode(self.views)
+        for viewers in self.viewers.with_columns(part=part).partition_by("part") or [self.viewers]:
+            yield viewers.select("row", "person", "home").hstack(rows[viewers["row"]])
+
+    def decode(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add each episode's `item`, and decode `time` and any `person`."""
+        rows = rows.with_columns(
+            pl.col("time").cast(TIME), item=self.episodes["series"].gather(rows["episode"])
+        )
+        return rows.with_columns(self.people.names[rows["person"]]) if "person" in rows else rows
 
     @lazy
-    def _viewers(self) -> pl.Series:
+    def _logins(self) -> pl.Series:
         return self.views["person"].unique()
 
     @lazy
@@ -89,14 +103,14 @@ class Log:
         first, last = self.views["start"].min(), self.views["end"].max()
         return self.guide.filter(pl.col("end") > first, pl.col("start") < last)
 
-    def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _encode(self, rows: pl.DataFrame) -> pl.DataFrame:
         episodes = self.episodes.with_row_index("number")
         numbers = rows.select(_EPISODE).join(episodes, _EPISODE, "left", maintain_order="left")
         channel = self._channels.encode(rows["channel"])
         return rows.select(_TIMES).with_columns(channel=channel, episode=numbers["number"])
 
-    def _circles(self, seats: pl.DataFrame, homes: Ids) -> Ints:
-        person, home = seats.select("person", "home").drop_nulls().unique().to_numpy().T
+    def _label_clusters(self, viewers: pl.DataFrame, homes: Ids) -> Ints:
+        person, home = viewers.select("person", "home").drop_nulls().unique().to_numpy().T
         sizes = np.bincount(home, minlength=1)
         if sizes.max() > LARGEST_HOUSEHOLD:
             raise SetteeError(
@@ -105,10 +119,12 @@ class Log:
                 "Leave `household` empty where it is not known."
             )
         people = len(self.people)
-        return components(person, people + home, people + len(homes))[:people]
+        return label_components(person, people + home, people + len(homes))[:people]
 
 
-def shared_accounts(views: pl.DataFrame, groups: pl.DataFrame, people: pl.Series) -> pl.DataFrame:
+def find_shared_accounts(
+    views: pl.DataFrame, groups: pl.DataFrame, people: pl.Series
+) -> pl.DataFrame:
     """The rows of `groups` for the groups that the log names where it would name a person."""
     group = pl.col("group")
     is_person = group.is_in(pl.concat([groups["person"], people]).implode())
@@ -117,12 +133,12 @@ def shared_accounts(views: pl.DataFrame, groups: pl.DataFrame, people: pl.Series
     in_log = group.is_in(views["person"].unique().implode())
     accounts = groups.filter(in_log & ~is_person & ~(is_person.any() & is_number))
     if len(numbered := accounts.filter(is_number)):
-        accounts = accounts.remove(group.is_in(_living_apart(numbered, views).implode()))
+        accounts = accounts.remove(group.is_in(_find_unrelated(numbered, views).implode()))
     return accounts.unique(maintain_order=True)
 
 
-def _living_apart(groups: pl.DataFrame, views: pl.DataFrame) -> pl.Series:
-    """The groups whose namesake in the log watches only in other homes than their members do."""
+def _find_unrelated(groups: pl.DataFrame, views: pl.DataFrame) -> pl.Series:
+    """The groups whose id, as a login, shares no household with any of their members."""
     homes = views.select("person", "household").drop_nulls().unique()
     both = groups.join(homes, "person").join(homes, left_on="group", right_on="person")
     is_shared = (pl.col("household") == pl.col("household_right")).any().over("group")

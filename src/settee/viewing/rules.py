@@ -1,4 +1,4 @@
-"""The choices that turn a log into ratings. They travel with the data, as `log_rules`."""
+"""Settings for deriving ratings from a log. They are stored with the data, as `log_rules`."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -20,16 +20,16 @@ class LogRules:
 
     @classmethod
     def of(cls, table: pl.DataFrame, **given: Any) -> "LogRules":
-        """The rules in the last row of `table`, except for those `given`."""
+        """Read the last row of `table`, overridden by those settings `given` that are not None."""
         stored = table.row(-1, named=True) if len(table) else {}
         settings = [*stored.items(), *given.items()]
         return cls(**{name: value for name, value in settings if value is not None})
 
     @property
     def shortest(self) -> int:
-        """In microseconds."""
+        """`min_minutes` in microseconds."""
         return round(self.min_minutes * MINUTE)
 
     def table(self) -> pl.DataFrame:
-        """One row, or none for the defaults."""
+        """The `log_rules` table: one row, or none for the defaults."""
         return pl.DataFrame([asdict(self)]).head(self != LogRules())

@@ -17,7 +17,7 @@ _LONGEST_SPAN = 25 * 3600  # seconds: a day, even as the clocks go back
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """An airing is on from its start until just before its end."""
+    """The guide, queried by time. An airing includes its start and excludes its end."""
 
     airings: pl.DataFrame  # item, its number, channel, start and end; times are in `zone`
     zone: str
@@ -54,7 +54,7 @@ class Schedule:
     def at(self, time: When) -> pl.DataFrame:
         """The airings that are on at `time`, one for each item: the one that began last."""
         moment = self.moment(time)
-        airings = self._touching(moment, moment + timedelta(microseconds=1))
+        airings = self._overlapping(moment, moment + timedelta(microseconds=1))
         latest = airings.sort("start", descending=True, maintain_order=True)
         return latest.unique("number", keep="first").sort("number")
 
@@ -68,18 +68,20 @@ class Schedule:
                 "and within 24 hours of it."
             )
         within = (pl.col("start") >= first) & (pl.col("end") <= last)
-        return self._touching(first, last).filter(within).sort("start", "end", "number", "channel")
+        return (
+            self._overlapping(first, last).filter(within).sort("start", "end", "number", "channel")
+        )
 
     def moment(self, time: When, after: datetime | None = None) -> datetime:
-        """`time` in this schedule's zone."""
+        """Parse `time`, and convert it to this schedule's zone."""
         return parse_time(time, self.zone, after).astimezone(time_zone(self.zone))
 
     def coverage(self) -> str:
-        """A sentence for when nothing is on."""
+        """Describe the period that the guide covers, to explain an empty answer."""
         first, last = self.airings.select(pl.col("start").min(), pl.col("end").max()).row(0)
         return f"The guide runs from {first:%F %R} to {last:%F %R} ({self.zone})."
 
-    def _touching(self, first: datetime, last: datetime) -> pl.DataFrame:
+    def _overlapping(self, first: datetime, last: datetime) -> pl.DataFrame:
         if self.airings.is_empty():
             raise SetteeError("This data has no guide, so nothing is known to be on air.")
         return self.airings.filter(pl.col("start") < last, pl.col("end") > first)

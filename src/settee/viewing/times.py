@@ -1,4 +1,4 @@
-"""Local clock times in, UTC out."""
+"""Parse times, and convert local times to UTC."""
 
 import re
 from datetime import UTC, datetime, time, timedelta
@@ -20,7 +20,7 @@ _NAMED_ZONE = re.compile(r"(.*\d) ([A-Za-z]\S+)")
 
 
 def time_zone(name: str) -> ZoneInfo:
-    """The zone with a name such as Europe/London."""
+    """Look up a time zone by name, such as Europe/London."""
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, TypeError, OSError):
@@ -28,7 +28,7 @@ def time_zone(name: str) -> ZoneInfo:
 
 
 def to_utc(naive: pl.Series, zone: str) -> tuple[pl.Series, ReadReport]:
-    """Local times as UTC, and a count of those that a clock change left in doubt.
+    """Convert local times to UTC, and count those that a clock change makes ambiguous.
 
     A time that came twice is the first one. A time that was skipped is read as if the clock had
     not yet been put forward.
@@ -53,8 +53,18 @@ def to_utc(naive: pl.Series, zone: str) -> tuple[pl.Series, ReadReport]:
     return first, report.mend("a time that the clocks skipped (moved on)", len(skipped))
 
 
+def resolve_end(start: pl.Expr, end: pl.Expr, zone: str) -> pl.Expr:
+    """Move an end that precedes its start into the hour repeated as the clocks went back.
+
+    `to_utc` reads a repeated time as the first. Every other end is returned unchanged.
+    """
+    local = end.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    second = local.dt.replace_time_zone(zone, ambiguous="latest").cast(TIME)
+    return pl.when(end <= start, second > start).then(second).otherwise(end)
+
+
 def parse_time(when: When, zone: str = "UTC", after: datetime | None = None) -> datetime:
-    """A moment in UTC, from a datetime, ISO text or "now". One that names no zone is in `zone`.
+    """Parse a datetime, ISO text or "now" to UTC. A time that names no zone is in `zone`.
 
     With `after`, a bare clock time means the next time that the clock shows it.
 

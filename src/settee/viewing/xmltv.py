@@ -12,7 +12,7 @@ import polars as pl
 
 from settee.data import SCHEMAS, ReadReport, Tables
 from settee.support.errors import SetteeError, quoted
-from settee.viewing.tidy import series_catalogue
+from settee.viewing.cleaning import describe_series
 
 LARGEST_FILE = 4 * 2**30
 LARGEST_ENTRY = 2**20  # one programme or channel, or what comes between two
@@ -47,7 +47,7 @@ _ROW = {
 
 
 def read_xmltv(file: IO[bytes], name: str) -> Tables:
-    """The guide, and the catalogue of its series. The series is a programme's first title."""
+    """Read the `guide` and `items` tables. A programme's first title names its series."""
     rows: list[tuple[Any, ...]] = []
     batches = []
     count = 0
@@ -70,11 +70,11 @@ def read_xmltv(file: IO[bytes], name: str) -> Tables:
     is_last = pl.col("start") == pl.col("start").max().over("channel")
     by_length = pl.when(is_last).then(pl.col("start") + pl.duration(minutes="runtime"))
     guide = listed.with_columns(pl.col("end").fill_null(by_length)).select(*SCHEMAS["guide"])
-    return Tables({"guide": guide, "items": series_catalogue(listed)}, report)
+    return Tables({"guide": guide, "items": describe_series(listed)}, report)
 
 
-class _Entries:
-    """A parser's target that holds one child of the root at a time."""
+class _EntryParser:
+    """An XML parser target that builds one child of the root at a time."""
 
     def __init__(self, add: Callable[[Element], None]) -> None:
         self._add = add
@@ -109,7 +109,7 @@ def _stream(file: IO[bytes], name: str, add: Callable[[Element], None]) -> None:
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import XMLParser
 
-    entries = _Entries(add)
+    entries = _EntryParser(add)
     parser = XMLParser(target=entries)
     expat = parser.parser
     expat.specified_attributes = True  # a default from a DTD would be copied into every element
@@ -148,7 +148,7 @@ def _row(programme: Element) -> tuple[Any, ...] | None:
     imdb = re.fullmatch(r"(?:title|series)/(tt\d+)", numbers.get("imdb.com", ""))
     rating = programme.find("rating")
     return (
-        _tidied(programme.get("channel", "")) or None,
+        _normalize(programme.get("channel", "")) or None,
         start,
         end,
         _episode(numbers) or _text(programme.find("sub-title")) or None,
@@ -162,17 +162,17 @@ def _row(programme: Element) -> tuple[Any, ...] | None:
 
 
 def _text(element: Element | None) -> str:
-    return "" if element is None else _tidied("".join(element.itertext()))
+    return "" if element is None else _normalize("".join(element.itertext()))
 
 
-def _tidied(text: str) -> str:
-    """With accents composed, as in a log's cells, so that the two spell a name alike."""
+def _normalize(text: str) -> str:
+    """Collapse spaces and compose accents, as is done to a log's cells, so that names match."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 @lru_cache(2**14)
 def _time(text: str) -> datetime | None:
-    """YYYYMMDDhhmmss or the start of it, then perhaps a zone; without one, UTC."""
+    """Parse YYYYMMDDhhmmss, or a prefix of it, with an optional zone (UTC by default)."""
     match = _TIME.fullmatch(text.strip())
     if not match:
         return None
@@ -187,7 +187,7 @@ def _time(text: str) -> datetime | None:
 
 
 def _episode(numbers: dict[str, str]) -> str | None:
-    """The best of a programme's episode numbers that tells one episode from another.
+    """Choose the episode number to use, passing over those that name a season or a series.
 
     >>> _episode({"xmltv_ns": "0 . 12/13 . 0/3"}), _episode({"xmltv_ns": "4.."})
     ('S01E13 part 1', None)

@@ -9,7 +9,7 @@ from settee.data import Tables, build, extend
 from settee.datasets.simulation import simulate
 from settee.models import MODELS, Auto
 from settee.models.default.ranker import enough_choices, fit_ranker
-from settee.viewing import Schedule, digest
+from settee.viewing import Schedule, derive_ratings
 from tests.models.default.worlds import block, camp_of, camps, dataset
 
 
@@ -178,8 +178,8 @@ def test_what_was_on_air_and_not_chosen_is_evidence():
     tables = simulate(homes=40, days=35, seed=1)
     cut = tables["views"]["start"].quantile(0.75)
     early = {**tables.frames, "views": tables["views"].filter(pl.col("end") < cut)}
-    data = build(digest(replace(tables, frames=early)))
-    later = build(digest(tables)).table("group_occasions").filter(pl.col("time") >= cut)
+    data = build(derive_ratings(replace(tables, frames=early)))
+    later = build(derive_ratings(tables)).table("group_occasions").filter(pl.col("time") >= cut)
     later = later.filter(pl.col("group").is_in(data.groups.names.implode()))
     groups, items = data.groups.encode(later["group"]), data.items.encode(later["item"])
     on_air = Schedule.of(data).on_air(later["time"].to_physical().to_numpy())

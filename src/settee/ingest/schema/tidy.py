@@ -17,7 +17,7 @@ from settee.ingest.values.dates import after
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 from settee.support.threads import in_parallel
-from settee.viewing.tidy import series_catalogue
+from settee.viewing import describe_series
 
 # The columns that each table must have. A file with no telling name is the first that fits.
 NEEDS = {
@@ -226,7 +226,7 @@ def _log(
     facts = {name: sheet.text(found[name]) for name in ("genres", "age_limit") if name in found}
     if not facts or "series" not in found:
         return {table: rows}
-    return {table: rows, "items": series_catalogue(rows.select("series", **facts))}
+    return {table: rows, "items": describe_series(rows.select("series", **facts))}
 
 
 def _listed(groups: pl.DataFrame, members: pl.Series) -> pl.DataFrame:

@@ -9,8 +9,8 @@ from settee.data import TIME, Dataset, Events, Tables, build, extend
 from settee.evaluation.splits import expand_to_members
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError
-from settee.viewing import Schedule, digest
-from settee.viewing.log import shared_accounts
+from settee.viewing import Schedule, derive_ratings
+from settee.viewing.log import find_shared_accounts
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class LogSplit:
 
     @classmethod
     def at(cls, data: Dataset, moment: int) -> "LogSplit":
-        past = build(digest(_before(data, moment)))
+        past = build(derive_ratings(_before(data, moment)))
         later = data.group_occasions.take(data.group_occasions.time >= moment)
         if not len(later) or not len(past.ratings):
             raise SetteeError(
@@ -76,7 +76,7 @@ def _before(data: Dataset, moment: int) -> Tables:
         for name in ("views", "guide")
     )
     people = data.table("people")
-    accounts = shared_accounts(views, data.table("groups"), people["person"])
+    accounts = find_shared_accounts(views, data.table("groups"), people["person"])
     viewers = pl.concat([views["person"].unique(), accounts["person"]]).implode()
     series = pl.concat([views["series"].drop_nulls(), guide["series"]]).implode()
     frames = {

@@ -1,10 +1,10 @@
-"""Mends a guide and a log, and accounts for every row. Tidying twice changes nothing more."""
+"""Validate and repair a guide and a log, counting every change. Cleaning is idempotent."""
 
 import polars as pl
 
-from settee.data import TIME, ReadReport
+from settee.data import ReadReport
 from settee.support.errors import nearest, quoted, some_of
-from settee.viewing.times import YEARS
+from settee.viewing.times import YEARS, resolve_end
 
 LONGEST = pl.duration(hours=24)  # of one view or one programme
 _MOST_IN_A_SLOT = 10
@@ -13,8 +13,8 @@ _START, _END, _SERIES, _EPISODE = map(pl.col, ("start", "end", "series", "episod
 _SLOT = ("channel", "start")
 
 
-class _Ledger:
-    """Rows, and the account of what has been done to them."""
+class _Cleaner:
+    """Applies skips and repairs to rows, and counts each in a report."""
 
     def __init__(self, rows: pl.DataFrame, report: ReadReport) -> None:
         self.rows = rows.with_columns(pl.col(pl.String).replace("", None))
@@ -31,100 +31,100 @@ class _Ledger:
             pl.when(which).then(new).otherwise(name).alias(name) for name, new in columns.items()
         )
 
-    def settle_times(self, what: str, zone: str) -> None:
+    def check_times(self, what: str, zone: str) -> None:
         in_years = _START.dt.year().is_between(YEARS[0], YEARS[-1]).fill_null(False)
         self.skip(f"{what} with an impossible date", ~in_years)
-        if zone != "UTC":  # a local end in the hour that came twice was read as the first
-            local = _END.dt.convert_time_zone(zone).dt.replace_time_zone(None)
-            second = local.dt.replace_time_zone(zone, ambiguous="latest").cast(TIME)
-            crosses = (_END <= _START) & (second > _START)
-            self.mend(f"{what} that ends after the clocks went back", crosses, end=second)
+        if zone != "UTC":
+            end = resolve_end(_START, _END, zone)
+            self.mend(f"{what} that ends after the clocks went back", end != _END, end=end)
         self.skip(f"{what} that ends before it starts", _END < _START)
         self.skip(f"{what} of no length", _END == _START)
         self.skip(f"{what} of more than 24 hours", _END - _START > LONGEST)
 
 
-def tidy_guide(
+def clean_guide(
     guide: pl.DataFrame, zone: str, report: ReadReport
 ) -> tuple[pl.DataFrame, ReadReport]:
-    """Airings by channel and time. On one channel they never overlap, unless they share a slot."""
-    ledger = _Ledger(guide, report)
-    ledger.rows = ledger.rows.with_columns(_SERIES.fill_null(_EPISODE))
+    """Clean and sort the airings. On one channel they never overlap, unless they share a slot."""
+    cleaner = _Cleaner(guide, report)
+    cleaner.rows = cleaner.rows.with_columns(_SERIES.fill_null(_EPISODE))
     needed = pl.col("channel", "start", "series")
-    ledger.skip("a programme with no channel, start or title", pl.any_horizontal(needed.is_null()))
-    ledger.rows = ledger.rows.sort(_SLOT, maintain_order=True)
+    cleaner.skip("a programme with no channel, start or title", pl.any_horizontal(needed.is_null()))
+    cleaner.rows = cleaner.rows.sort(_SLOT, maintain_order=True)
 
     later = pl.when(_START.shift(-1) > _START).then(_START.shift(-1))
     next_start = later.backward_fill().over("channel")
     open_ended = _END.is_null() & (next_start - _START <= LONGEST)
-    ledger.mend("a programme with no end (it ends as the next starts)", open_ended, end=next_start)
-    ledger.skip("a programme with no end and none after it", _END.is_null())
-    ledger.settle_times("a programme", zone)
+    cleaner.mend("a programme with no end (it ends as the next starts)", open_ended, end=next_start)
+    cleaner.skip("a programme with no end and none after it", _END.is_null())
+    cleaner.check_times("a programme", zone)
 
-    ledger.skip("a programme listed again", ~pl.struct(*_SLOT, "series").is_last_distinct())
+    cleaner.skip("a programme listed again", ~pl.struct(*_SLOT, "series").is_last_distinct())
     replaced = _END.last().over(_SLOT) != _END
     crowded = pl.int_range(pl.len()).over(_SLOT) >= _MOST_IN_A_SLOT
-    ledger.skip("a programme whose slot a later row takes", replaced)
-    ledger.skip(f"a programme after the first {_MOST_IN_A_SLOT} in one slot", crowded)
-    ledger.mend("a programme that overlaps the next (cut short)", next_start < _END, end=next_start)
+    cleaner.skip("a programme whose slot a later row takes", replaced)
+    cleaner.skip(f"a programme after the first {_MOST_IN_A_SLOT} in one slot", crowded)
+    cleaner.mend(
+        "a programme that overlaps the next (cut short)", next_start < _END, end=next_start
+    )
 
-    if gaps := ledger.rows.select((next_start > _END).sum()).item():
-        ledger.report = ledger.report.note(f"Gaps between programmes in the guide: {gaps:,}.")
+    if gaps := cleaner.rows.select((next_start > _END).sum()).item():
+        cleaner.report = cleaner.report.note(f"Gaps between programmes in the guide: {gaps:,}.")
     airing = pl.format("{} {}", "channel", _START.dt.strftime("%F %T"))
-    return ledger.rows.with_columns(_EPISODE.fill_null(airing)), ledger.report
+    return cleaner.rows.with_columns(_EPISODE.fill_null(airing)), cleaner.report
 
 
-def starting_during(rows: pl.DataFrame, guide: pl.DataFrame) -> pl.DataFrame:
-    """The channel and start of each of `rows` that starts during a programme, and its series."""
-    slots = guide.select(*_SLOT, "series", "end").drop_nulls().sort("start")
+def _find_overlapped(rows: pl.DataFrame, guide: pl.DataFrame) -> pl.DataFrame:
+    """The channel and start of each of `rows` that starts during a programme of `guide`."""
+    slots = guide.select(*_SLOT, "end").drop_nulls().sort("start")
     starts = rows.select(_SLOT).drop_nulls().sort("start")
     met = starts.join_asof(slots, on="start", by="channel", check_sortedness=False)
     return met.filter(_END > _START).drop("end")
 
 
-def outlasting(guide: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    """The programmes whose start, or else whose first half, a `later` guide does not take."""
+def drop_superseded(guide: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
+    """Drop each programme whose start time, or whose first half, a `later` guide fills."""
     is_sound = ((_END > _START) & (_END - _START <= LONGEST)).fill_null(True)
     later = later.with_columns(_SERIES.fill_null(_EPISODE)).filter(is_sound).drop_nulls("series")
     guide = guide.join(later, _SLOT, "anti", maintain_order="left")
-    covered = guide.join(starting_during(guide, later), _SLOT, "semi")
+    covered = guide.join(_find_overlapped(guide, later), _SLOT, "semi")
     halves = covered.select(
         "channel", begin=_START, start=_START + (_END.fill_null(_START) - _START) / 2
     )
-    halves = halves.join(starting_during(halves, later), _SLOT, "semi")
+    halves = halves.join(_find_overlapped(halves, later), _SLOT, "semi")
     return guide.join(halves.select("channel", start="begin"), _SLOT, "anti", maintain_order="left")
 
 
-def tidy_views(
+def clean_views(
     views: pl.DataFrame, guide: pl.DataFrame, zone: str, report: ReadReport
 ) -> tuple[pl.DataFrame, ReadReport]:
-    """Distinct rows. Each names its episode and series, or else a channel of the guide."""
-    ledger = _Ledger(views, report)
+    """Clean the views. Each distinct row left names its episode and series, or a known channel."""
+    cleaner = _Cleaner(views, report)
     needed = pl.col("person", "start", "end")
-    ledger.skip("a view with no person, start or end", pl.any_horizontal(needed.is_null()))
-    ledger.settle_times("a view", zone)
+    cleaner.skip("a view with no person, start or end", pl.any_horizontal(needed.is_null()))
+    cleaner.check_times("a view", zone)
 
     channels = guide["channel"].unique(maintain_order=True)
     tuned = _EPISODE.is_null() & pl.col("channel").is_in(channels.implode()).fill_null(False)
     named = _EPISODE.is_not_null() | _SERIES.is_not_null()
-    ledger.skip("a view with no channel, episode or series", ~named & pl.col("channel").is_null())
-    strange = ledger.rows.filter(~named & ~tuned)["channel"]
-    if len(strange):
-        ledger.report = ledger.report.note(_about_unknown(strange.unique().sort(), channels))
-        ledger.skip("a view of an unknown channel", ~named & ~tuned)
+    cleaner.skip("a view with no channel, episode or series", ~named & pl.col("channel").is_null())
+    unknown = cleaner.rows.filter(~named & ~tuned)["channel"]
+    if len(unknown):
+        cleaner.report = cleaner.report.note(_describe_unknown(unknown.unique().sort(), channels))
+        cleaner.skip("a view of an unknown channel", ~named & ~tuned)
 
     # An episode that comes without its series is looked up, or else is a film: its own series.
     listed = guide.select("episode", "series").unique().filter(_EPISODE.is_unique())
     looked_up = _EPISODE.replace(listed["episode"], listed["series"])
-    ledger.rows = ledger.rows.with_columns(
+    cleaner.rows = cleaner.rows.with_columns(
         _SERIES.fill_null(looked_up), episode=pl.when(~tuned).then(_EPISODE.fill_null(_SERIES))
     )
-    distinct = ledger.rows.unique(maintain_order=True)
-    return distinct, ledger.report.skip("a view listed again", len(ledger.rows) - len(distinct))
+    distinct = cleaner.rows.unique(maintain_order=True)
+    return distinct, cleaner.report.skip("a view listed again", len(cleaner.rows) - len(distinct))
 
 
-def series_catalogue(airings: pl.DataFrame) -> pl.DataFrame:
-    """A row for each series, from what its airings say. It keeps every genre and age label."""
+def describe_series(airings: pl.DataFrame) -> pl.DataFrame:
+    """Build an `items` row for each series from its airings, with every genre and age label."""
 
     def every(column: str) -> pl.Expr:
         labels = pl.col(column).str.split("|").explode().replace("", None).drop_nulls()
@@ -145,9 +145,9 @@ def series_catalogue(airings: pl.DataFrame) -> pl.DataFrame:
     return items.select(column for column in items if column.name == "item" or column.count())
 
 
-def _about_unknown(strange: pl.Series, channels: pl.Series) -> str:
+def _describe_unknown(unknown: pl.Series, channels: pl.Series) -> str:
     if channels.is_empty():
         return "Views that name only a channel need a guide, and there is none."
-    match = nearest(strange[0], channels)
-    hint = f" Is {quoted(strange[0])} the guide's {quoted(match)}?" if match else ""
-    return f"Channels that are not in the guide: {some_of(strange, 5)}.{hint}"
+    match = nearest(unknown[0], channels)
+    hint = f" Is {quoted(unknown[0])} the guide's {quoted(match)}?" if match else ""
+    return f"Channels that are not in the guide: {some_of(unknown, 5)}.{hint}"

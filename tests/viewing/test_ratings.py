@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from settee.data import Scale, Tables, build
 from settee.datasets.simulation import simulate
 from settee.support.errors import SetteeError
-from settee.viewing import add_views, digest, log
+from settee.viewing import add_views, derive_ratings, log
 from tests.viewing.logs import at, contents, frame, shares, tables
 from tests.viewing.reference import by_the_minute
 
@@ -41,7 +41,7 @@ VIEWS = [
 
 @pytest.fixture(scope="module")
 def paper():
-    return digest(tables(views=VIEWS, guide=GUIDE))
+    return derive_ratings(tables(views=VIEWS, guide=GUIDE))
 
 
 @pytest.fixture(scope="module")
@@ -76,16 +76,16 @@ def test_the_dataset_knows_every_viewer_and_every_listed_series(paper):
 
 
 def test_the_minimum_is_an_option_that_stays_with_the_data(paper):
-    loose = digest(paper, min_minutes=14)
+    loose = derive_ratings(paper, min_minutes=14)
     assert shares(loose, "history")["Ada+Bo", "Ferry"] == 0.5
-    assert shares(digest(loose)) == shares(loose) != shares(paper)
-    assert shares(digest(loose, min_minutes=15), "history") == shares(paper, "history")
+    assert shares(derive_ratings(loose)) == shares(loose) != shares(paper)
+    assert shares(derive_ratings(loose, min_minutes=15), "history") == shares(paper, "history")
 
 
 @pytest.mark.parametrize("options", [{"min_minutes": -1}, {"min_minutes": "x"}, {"zone": "Mars"}])
 def test_bad_options_are_refused(options):
     with pytest.raises(SetteeError):
-        digest(tables(views=VIEWS), **options)
+        derive_ratings(tables(views=VIEWS), **options)
 
 
 def test_bad_rows_are_skipped_and_counted(paper):
@@ -101,8 +101,8 @@ def test_bad_rows_are_skipped_and_counted(paper):
         ("Ada", 0, None, "h1", "One"),
         VIEWS[0],
     ]
-    digested = digest(tables(views=VIEWS + bad, guide=GUIDE))
-    report = digested.report
+    derived = derive_ratings(tables(views=VIEWS + bad, guide=GUIDE))
+    report = derived.report
     assert report.skipped == {
         "a view with no person, start or end": 2,
         "a view that ends before it starts": 2,
@@ -115,7 +115,7 @@ def test_bad_rows_are_skipped_and_counted(paper):
     }
     assert (report.read, report.kept) == (31, len(VIEWS) + len(GUIDE))
     assert "Is 'Onee' the guide's 'One'?" in str(report)
-    assert contents(build(digested)) == contents(build(paper))
+    assert contents(build(derived)) == contents(build(paper))
 
 
 def test_a_faulty_guide_is_mended_and_counted():
@@ -130,18 +130,18 @@ def test_a_faulty_guide_is_mended_and_counted():
         ("One", 120, 150),
         ("One", 180, None, "e", "Last"),
     ]
-    digested = digest(tables(guide=guide))
+    derived = derive_ratings(tables(guide=guide))
     kept = [("One", 0, 30, "a", "A"), ("One", 30, 60, "b", "B"), guide[3], guide[5]]
-    assert digested["guide"].equals(frame("guide", kept))
-    assert list(digested.report.skipped.values()) == [1] * 5
-    assert list(digested.report.mended.values()) == [1, 1]
-    assert digest(digested)["guide"].equals(digested["guide"])
+    assert derived["guide"].equals(frame("guide", kept))
+    assert list(derived.report.skipped.values()) == [1] * 5
+    assert list(derived.report.mended.values()) == [1, 1]
+    assert derive_ratings(derived)["guide"].equals(derived["guide"])
 
 
 def test_without_episode_numbers_each_airing_is_an_episode():
     guide = [("One", start, start + 30, None, "News") for start in (0, 30, 60, 90)]
     views = [("Ada", 0, 30, None, "One"), ("Bo", 60, 120, None, "One")]
-    assert shares(digest(tables(views=views, guide=guide))) == {
+    assert shares(derive_ratings(tables(views=views, guide=guide))) == {
         ("Ada", "News"): 0.25,
         ("Bo", "News"): 0.5,
     }
@@ -156,23 +156,23 @@ def test_an_on_demand_log_needs_no_guide():
         ("Bo", 50, 90, None, None, "1", "Quiz"),
         ("Bo", 100, 200, None, None, None, "A Film"),
     ]
-    digested = digest(tables(views=views))
-    assert shares(digested) == {
+    derived = derive_ratings(tables(views=views))
+    assert shares(derived) == {
         ("Ada", "Ferry"): 0.5,
         **{("Bo", series): 1 for series in ("Ferry", "Quiz", "A Film")},
     }
-    assert "does not say who watched together" in str(digested.report)
+    assert "does not say who watched together" in str(derived.report)
 
 
 def test_an_episode_finds_its_series_in_the_guide():
-    digested = digest(tables(views=[("Ada", 0, 70, None, None, "q1")], guide=GUIDE))
-    assert shares(digested) == {("Ada", "Quiz"): 0.5}
+    derived = derive_ratings(tables(views=[("Ada", 0, 70, None, None, "q1")], guide=GUIDE))
+    assert shares(derived) == {("Ada", "Quiz"): 0.5}
 
 
 def test_channels_without_a_guide_say_so():
-    digested = digest(tables(views=VIEWS))
-    assert digested.report.kept == 0
-    assert "need a guide" in str(digested.report)
+    derived = derive_ratings(tables(views=VIEWS))
+    assert derived.report.kept == 0
+    assert "need a guide" in str(derived.report)
 
 
 def test_a_shared_account_is_a_group_and_feeds_its_members():
@@ -184,74 +184,78 @@ def test_a_shared_account_is_a_group_and_feeds_its_members():
         groups=[("pair", "Ada"), ("pair", "Bo"), ("Sofa", "Ada"), ("Sofa", "Bo")],
         ratings=[("Sofa", "Quiz", 1.0)],
     )
-    digested = digest(source)
-    assert shares(digested) == {("Ada", "Ferry"): 1, ("Bo", "Ferry"): 0.5}
-    assert shares(digested, "history") == {("Sofa", "Ferry"): 0.5, ("Sofa", "Quiz"): 1}
-    assert list(build(digested).people) == ["Ada", "Bo"]
+    derived = derive_ratings(source)
+    assert shares(derived) == {("Ada", "Ferry"): 1, ("Bo", "Ferry"): 0.5}
+    assert shares(derived, "history") == {("Sofa", "Ferry"): 0.5, ("Sofa", "Quiz"): 1}
+    assert list(build(derived).people) == ["Ada", "Bo"]
 
 
 def test_a_person_is_not_mistaken_for_the_group_with_their_number():
     views = [(person, 0, 40, None, None, "1", "Ferry") for person in "123"]
     groups = [("1", "1"), ("1", "2"), ("3", "1"), ("3", "4")]
-    assert set(shares(digest(tables(views=views, groups=groups)))) == {(p, "Ferry") for p in "123"}
+    assert set(shares(derive_ratings(tables(views=views, groups=groups)))) == {
+        (p, "Ferry") for p in "123"
+    }
 
 
 @pytest.mark.parametrize(("home", "viewers"), [("flat", "23"), ("house", "34")])
 def test_a_number_is_an_account_only_in_the_home_of_its_members(home, viewers):
     views = [("2", 0, 40, home, None, "1", "Ferry"), ("3", 50, 90, "house", None, "2", "Ferry")]
-    digested = digest(tables(views=views, groups=[("2", "3"), ("2", "4")]))
-    assert set(shares(digested)) == {(person, "Ferry") for person in viewers}
-    assert ("Shared accounts" in str(digested.report)) == (home == "house")
+    derived = derive_ratings(tables(views=views, groups=[("2", "3"), ("2", "4")]))
+    assert set(shares(derived)) == {(person, "Ferry") for person in viewers}
+    assert ("Shared accounts" in str(derived.report)) == (home == "house")
 
 
 def test_a_name_given_later_takes_the_history():
     views = [(person, 0, 40, "home", None, "1", "Ferry") for person in ("Ada", "Bo")]
-    first = digest(tables(views=views, history=[("Ada+Bo", "Quiz", 0.5)]))
+    first = derive_ratings(tables(views=views, history=[("Ada+Bo", "Quiz", 0.5)]))
     named = tables(groups=[("us", "Bo"), ("us", "Ada")])
-    for data in (build(digest(first + named)), add_views(build(first), named)):
+    for data in (build(derive_ratings(first + named)), add_views(build(first), named)):
         assert shares(data, "history") == {("us", "Ferry"): 1, ("us", "Quiz"): 0.5}
 
 
 def test_a_later_guide_replaces_the_programmes_whose_time_it_fills():
     guide = [("1", 0, 60, "a", "News"), ("1", 60, 90, "b", "Quiz"), ("1", 90, 120, "c", "Golf")]
-    first = digest(tables(views=[("Ada", 0, 120, None, "1")], guide=guide))
+    first = derive_ratings(tables(views=[("Ada", 0, 120, None, "1")], guide=guide))
     data = add_views(build(first), tables(guide=[("1", 0, 90, "d", "Election")]))
     assert set(shares(data)) == {("Ada", "Election"), ("Ada", "Golf")}
 
 
 @pytest.mark.parametrize("later", [[("1", -60, 5, "b", "Late")], [("1", -60, None, "b", "Late")]])
 def test_a_later_guide_that_only_brushes_a_programme_leaves_it(later):
-    first = digest(tables(views=[("Ada", 0, 120, None, "1")], guide=[("1", 0, 120, "a", "Film")]))
+    first = derive_ratings(
+        tables(views=[("Ada", 0, 120, None, "1")], guide=[("1", 0, 120, "a", "Film")])
+    )
     assert set(shares(add_views(build(first), tables(guide=later)))) == {("Ada", "Film")}
 
 
 def test_a_declared_group_keeps_its_id_and_new_ids_never_clash():
     groups = [("pair", "Ed"), ("pair", "Di"), ("Ada+Bo+Cy", "Di"), ("Ada+Bo+Cy", "Flo")]
-    digested = digest(tables(views=VIEWS, guide=GUIDE, groups=groups))
-    assert set(digested["history"]["group"]) == {"pair", "Ada+Bo+Cy+"}
+    derived = derive_ratings(tables(views=VIEWS, guide=GUIDE, groups=groups))
+    assert set(derived["history"]["group"]) == {"pair", "Ada+Bo+Cy+"}
 
 
 def test_stated_ratings_win_and_set_the_scale():
     source = tables(views=VIEWS, guide=GUIDE, ratings=[("Ada", "Ferry", 2), ("Ada", "Late", 5)])
-    digested = digest(source)
-    found = shares(digested)
+    derived = derive_ratings(source)
+    found = shares(derived)
     assert (found["Ada", "Ferry"], found["Ada", "News"], found["Bo", "Ferry"]) == (2, 3, 5)
-    assert digested.feedback == "ratings"
-    assert contents(build(digest(digested))) == contents(build(digested))
+    assert derived.feedback == "ratings"
+    assert contents(build(derive_ratings(derived))) == contents(build(derived))
 
 
 def test_a_household_past_the_limit_is_refused():
     views = [(str(person), 0, 40, "unknown", None, "1", "A") for person in range(201)]
     with pytest.raises(SetteeError, match="'unknown' has 201 people"):
-        digest(tables(views=views))
+        derive_ratings(tables(views=views))
 
 
-def test_digesting_again_or_twice_over_changes_nothing(panel):
-    once = build(digest(panel))
+def test_deriving_again_or_twice_over_changes_nothing(panel):
+    once = build(derive_ratings(panel))
     written = ("ratings", "history", "groups", "views", "guide", "items", "people")
     imported = Tables({name: once.table(name) for name in written})
     for again in (imported, imported + imported, panel + panel, imported + panel):
-        assert contents(build(digest(again))) == contents(once)
+        assert contents(build(derive_ratings(again))) == contents(once)
 
 
 def test_an_import_and_a_later_log_make_the_whole_log(panel):
@@ -259,15 +263,15 @@ def test_an_import_and_a_later_log_make_the_whole_log(panel):
         return replace(panel, frames={**panel.frames, "views": rows})
 
     views = panel["views"].sample(fraction=1, shuffle=True, seed=0)
-    both = digest(digest(part(views[::2])) + Tables({"views": views[1::2]}))
+    both = derive_ratings(derive_ratings(part(views[::2])) + Tables({"views": views[1::2]}))
     for name in ("ratings", "history"):
-        assert shares(both, name) == shares(digest(panel), name)
+        assert shares(both, name) == shares(derive_ratings(panel), name)
 
 
 def test_parts_give_what_the_whole_gives(panel, monkeypatch):
-    whole = contents(build(digest(panel)))
-    monkeypatch.setattr(log, "PART_ROWS", 100)
-    assert contents(build(digest(panel))) == whole
+    whole = contents(build(derive_ratings(panel)))
+    monkeypatch.setattr(log, "PARTITION_ROWS", 100)
+    assert contents(build(derive_ratings(panel))) == whole
 
 
 @st.composite
@@ -306,14 +310,14 @@ def by_members(data):
 @given(logs(), st.sampled_from([0, 5, 15]))
 def test_it_agrees_with_a_minute_by_minute_reference(drawn, shortest):
     views, guide = drawn
-    data = build(digest(tables(views=views, guide=guide), min_minutes=shortest))
+    data = build(derive_ratings(tables(views=views, guide=guide), min_minutes=shortest))
     assert [shares(data), by_members(data)] == by_the_minute(views, guide, shortest)
 
 
 @given(logs(), st.integers(0, 14))
 def test_views_added_later_count_as_if_they_had_always_been_there(drawn, cut):
     views, guide = drawn
-    earlier = build(digest(tables(views=views[:cut], guide=guide), min_minutes=5))
+    earlier = build(derive_ratings(tables(views=views[:cut], guide=guide), min_minutes=5))
     data = add_views(earlier, tables(views=views[max(cut - 1, 0) :]))
     assert [shares(data), by_members(data)] == by_the_minute(views, guide, 5)
     assert list(data.people)[: len(earlier.people)] == list(earlier.people)
@@ -322,7 +326,7 @@ def test_views_added_later_count_as_if_they_had_always_been_there(drawn, cut):
 
 def test_a_new_view_changes_the_shares_of_other_homes_but_not_what_was_stated():
     stated = [("Di", "Quiz", 0.9, 0), ("Ada", "Quiz", 0.8, 0)]
-    data = build(digest(tables(views=VIEWS, guide=GUIDE, ratings=stated)))
+    data = build(derive_ratings(tables(views=VIEWS, guide=GUIDE, ratings=stated)))
     data = add_views(data, tables(views=[("Ada", 1440, 1470, "h1", None, "n3", "News")]))
     found = shares(data)
     assert (found["Ada", "News"], found["Di", "News"]) == (0.66667, 0.33333)
