@@ -35,6 +35,7 @@ def test_decide_gives_what_the_library_gives(api):
         {"strategy": "borda", "k": 1},
         {"missing": "drop", "scale": [0, 10], "weights": {"Emma": 2}},
         {"past": [["B"]], "strategy": "sdaa"},
+        {"among": ["A", "B"], "exclude": "B", "guests": {"Dee": {"A": 1}}},
     ):
         answer = ok(api.post("/v1/decide", json={"ratings": TABLE, **options}))
         assert answer == settee.decide(TABLE, **options).to_dict()

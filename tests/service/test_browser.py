@@ -125,6 +125,6 @@ def test_three_phones_through_two_evenings(phone):
     expect(typist.get_by_text("had least of what they want").first).to_be_visible()
     press(host, "We watched this")
     expect(host.get_by_role("link", name="On to evening 3")).to_be_visible()
-    for path in (f"{link}/people", f"{link}/you", f"{link}/settings", "/docs"):
+    for path in (f"{link}/people", f"{link}/you", f"{link}/settings"):
         host.goto(path)
         assert host.evaluate(FAULTS) == []

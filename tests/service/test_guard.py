@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
 from settee.service import limits
-from settee.service.guard import Allowances
+from settee.service.guard import RateLimiter
 from settee.service.keys import Key
 from tests.service.tools import KEY, ONLY_SQLITE, Phone, ok, refused
 
@@ -70,11 +70,11 @@ def test_a_flood_is_refused_without_hurting_others(worker):
     assert TestClient(api.app, client=("192.0.2.2", 1)).get("/").is_success
 
 
-def test_an_allowance_is_a_burst_and_then_the_rate():
-    allowances = Allowances(4)
-    assert sum(allowances.spend("a", 100) for _ in range(99)) == 4 * limits.BURST_SECONDS
-    assert sum(allowances.spend("a", 102) for _ in range(99)) == 8
-    assert allowances.spend("b", 102)
+def test_the_limit_is_a_burst_and_then_the_rate():
+    limiter = RateLimiter(4)
+    assert sum(limiter.allow("a", 100) for _ in range(99)) == 4 * limits.BURST_SECONDS
+    assert sum(limiter.allow("a", 102) for _ in range(99)) == 8
+    assert limiter.allow("b", 102)
 
 
 @ONLY_SQLITE
@@ -95,13 +95,21 @@ def test_metrics_name_routes_and_never_ids_or_tokens(api):
 
 
 @ONLY_SQLITE
-def test_the_docs_page_has_every_route_and_its_examples_work(api):
-    page, document = api.get("/docs").text, ok(api.get("/openapi.json"))
-    assert all(f"<code>{path}</code>" in page for path in document["paths"])
-    examples = re.findall(r"curl -X (\w+) (\S+) [^<]*--json '([^<]*)'</pre>", page)
-    assert len(examples) == 8
-    for method, url, body in sorted(examples, reverse=True):
-        ok(api.request(method, url.format(id="home"), content=body.replace("&#34;", '"')))
+def test_the_docs_page_loads_only_local_files_and_its_examples_work(api):
+    files = re.findall(r'(?:src|href)="([^"]*)"', api.get("/docs").text)
+    assert len(files) == 3
+    assert all(path.startswith("/") and api.get(path).is_success for path in files)
+    document, sent = ok(api.get("/openapi.json")), 0
+    for path, methods in sorted(document["paths"].items(), key=lambda pair: len(pair[0])):
+        for method, operation in methods.items():
+            if body := operation.get("requestBody"):
+                schema = body["content"]["application/json"]["schema"]
+                name = schema.get("items", schema)["$ref"].rpartition("/")[2]
+                examples = document["components"]["schemas"][name]["examples"]
+                json = examples if "items" in schema else examples[0]
+                ok(api.request(method, path.format(id="home"), json=json))
+                sent += 1
+    assert sent >= 8
 
 
 def test_a_key_is_made_once_and_only_its_owner_can_read_it(tmp_path, monkeypatch):

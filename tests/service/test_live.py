@@ -36,8 +36,8 @@ def test_workers_agree_whenever_they_started_or_looked(worker):
 
 @ONLY_SQLITE
 def test_a_stream_of_ratings_is_replayed_once(api, monkeypatch):
-    replays, real = [], live.replayed
-    monkeypatch.setattr(live, "replayed", lambda *given: replays.append(1) or real(*given))
+    replays, real = [], live.replay
+    monkeypatch.setattr(live, "replay", lambda *given: replays.append(1) or real(*given))
     for item in "123":
         rate(api, ("Zed", item, 5))
     assert ratings(api, "Zed") == dict.fromkeys("123", 5)

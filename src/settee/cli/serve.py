@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from settee.data import Dataset
     from settee.recommend import Recommender
 
-_NEEDED = ("fastapi", "sqlalchemy", "alembic", "psycopg", "prometheus_client", "segno")
+_NEEDED = ("fastapi_offline", "sqlalchemy", "alembic", "psycopg", "prometheus_client", "segno")
 
 
 def run(
@@ -54,18 +54,18 @@ def run(
     from settee.service import Settings, create_app
 
     numbers = _given(refit_every=refit_every, rate=rate, guest_rate=guest_rate)
-    with _bound(host, port) as listener:  # before a long fit, to find a taken port at once
+    with _bind(host, port) as listener:  # before a long fit, to find a taken port at once
         address, port = listener.getsockname()[:2]
         here, home = _urls(address, port)
         settings = Settings(database=database, home_address=home, **numbers)
-        source, options = _source(list(data), reading, fitting)
+        source, options = _read_source(list(data), reading, fitting)
         app = create_app(source, settings, **options)
         service = app.state.service
         say(
             f"Settee is at {here}" + (", with generated demo films." if service.demo else ""),
             f"On the home network: {home}" if home else "For phones at home, add --host 0.0.0.0",
             f"Database: {service.live.database.name}",
-            f"The key for /v1 is in {service.key.home}",
+            f"The key for /v1 is in {service.key.location}",
         )
         _log_to_stderr()
         gc.collect()
@@ -87,7 +87,7 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _source(
+def _read_source(
     data: list[str], reading: Reading | None, fitting: FitArguments | None
 ) -> "tuple[Dataset | Recommender | None, dict[str, Any]]":
     from settee.bundle import is_bundle
@@ -97,8 +97,8 @@ def _source(
     return read_data(data, reading) if data else None, _given(**vars(fitting or FitArguments()))
 
 
-def _bound(host: str, port: int) -> socket.socket:
-    """A socket that has the port, and refuses connections until the server listens on it."""
+def _bind(host: str, port: int) -> socket.socket:
+    """Bind a socket, which refuses connections until the server listens on it."""
     check_range("--port", port, 0, 65535, whole=True)
     listener = socket.socket(
         socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP
@@ -116,7 +116,7 @@ def _bound(host: str, port: int) -> socket.socket:
 
 
 def _urls(address: str, port: int) -> tuple[str, str | None]:
-    """Where this computer reaches the service, and where others on its network do."""
+    """Find the service's URL on this computer, and on the local network if it listens there."""
 
     def url(host: str) -> str:
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,6 +1,6 @@
 """The Dataset: people, groups, items and their interactions, with integer ids."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -80,8 +80,7 @@ class Dataset:
 
         The group NOBODY gets an empty profile.
         """
-        places, rows = matches(self.history.who, groups)
-        events = replace(self.history.take(rows), who=places)
+        events = self.history.select(groups)
         cells = np.flatnonzero(np.diff(events.pairs, prepend=-1))
         with np.errstate(invalid="ignore"):  # never rated stays NaN
             means = np.add.reduceat(np.nan_to_num(events.rating), cells) / np.add.reduceat(
@@ -96,8 +95,8 @@ class Dataset:
         """Find what these people saw in any group, as (index into `people`, item) pairs."""
         members, groups = self.membership.by_person
         places, seats = matches(members, people)
-        seat, rows = matches(self.history.who, groups[seats])
-        return places[seat], self.history.item[rows]
+        seen = self.history.select(groups[seats])
+        return places[seen.who], seen.item
 
     def block(self, people: Ints, known: Ints, guests: Profiles | None = None) -> Groups:
         """Batch equal-sized groups, with equal weights.

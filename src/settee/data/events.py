@@ -92,6 +92,11 @@ class Events:
         outdated = rows[self.take(rows).made_from(occasions) > 0]
         return Events(*(np.delete(column, outdated) for column in self._columns))
 
+    def select(self, who: Ints) -> "Events":
+        """Return the rows of these people or groups, with `who` renumbered to index that array."""
+        places, rows = matches(self.who, who)
+        return Events(places.astype(np.int32), self.item[rows], self.rating[rows], self.time[rows])
+
     def take(self, rows: Ints | Bools | slice) -> "Events":
         return Events(*(column[rows] for column in self._columns))
 

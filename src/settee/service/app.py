@@ -1,4 +1,4 @@
-"""Puts the service together."""
+"""Build the ASGI app."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
 from settee import __version__
 from settee.data import Dataset, build
@@ -26,7 +27,7 @@ from settee.support.threads import one_blas_thread
 def create_app(
     source: Dataset | Recommender | None = None, settings: Settings | None = None, **options: Any
 ) -> FastAPI:
-    """An ASGI app that is ready to answer. With no `source` it serves the generated demo.
+    """Build an ASGI app that is ready to answer. With no `source` it serves the generated demo.
 
     A Dataset is fitted with `options`, unless the database already holds its model.
     """
@@ -44,12 +45,13 @@ def create_app(
             yield
         database.close()
 
-    app = FastAPI(
+    app = FastAPIOffline(  # serves Swagger UI from its own files
         title="Settee",
         version=__version__,
         summary="What should we watch together?",
         lifespan=running,
-        docs_url=None,  # FastAPI's pages load scripts from elsewhere
+        static_url="/static/swagger",
+        swagger_ui_parameters={"validatorUrl": None},  # else it calls swagger.io
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # paths hold room tokens
         strict_content_type=False,  # /v1 takes no cookies, so a forged form gains nothing

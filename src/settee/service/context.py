@@ -1,4 +1,4 @@
-"""What every route may reach."""
+"""The objects that all routes share."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Takes people out of a Dataset: at once under the old model, and then for the next one."""
+"""Remove people from a Dataset, first keeping the numbering and then compacting it."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -12,7 +12,7 @@ from settee.support.errors import VACANT
 
 
 def ended_groups(data: Dataset, people: Collection[str]) -> Bools:
-    """The groups that end with these people: theirs alone, or named after them, as in ada+bo."""
+    """Mark the groups to erase with these people: theirs alone, or named after one, as ada+bo."""
     members = data.membership
     gone = data.people.names.is_in(people).to_numpy()[members.people]
     leaving = np.bincount(members.groups[gone], minlength=len(members))
@@ -24,19 +24,19 @@ def ended_groups(data: Dataset, people: Collection[str]) -> Bools:
 
 
 def accounts_among(data: Dataset, groups: Bools) -> list[str]:
-    """Those of these groups that the log names where it would name a person."""
+    """List those of the marked groups that are shared accounts in the viewing log."""
     names = data.groups.names.filter(groups)
     in_log = names.is_in(data.table("views")["person"].implode())
     return names.filter(in_log & ~names.is_in(data.people.names.implode())).to_list()
 
 
-def without(data: Dataset, people: Collection[str]) -> Dataset:
-    """Their numbers are left vacant, so that a model of `data` still applies."""
+def remove_people(data: Dataset, people: Collection[str]) -> Dataset:
+    """Remove people, leaving their numbers vacant so that a model of `data` still applies."""
     gone, ended = data.people.names.is_in(people).to_numpy(), ended_groups(data, people)
     members = data.membership
     stays = ~gone[members.people] & ~ended[members.groups]
     sizes = np.bincount(members.groups[stays], minlength=len(members))
-    barred = {
+    erased_ids = {
         "person": [*people, *accounts_among(data, ended)],
         "other": people,
         "group": data.groups.names.filter(ended).to_list(),
@@ -46,14 +46,14 @@ def without(data: Dataset, people: Collection[str]) -> Dataset:
         return events.take(~dropped[events.who])
 
     def unnamed(frame: pl.DataFrame) -> pl.DataFrame:
-        for column in barred.keys() & frame.columns:
-            frame = frame.remove(pl.col(column).is_in(barred[column]))
+        for column in erased_ids.keys() & frame.columns:
+            frame = frame.remove(pl.col(column).is_in(erased_ids[column]))
         return frame
 
     return replace(
         data,
-        people=_vacated(data.people, gone),
-        groups=_vacated(data.groups, ended),
+        people=_vacate(data.people, gone),
+        groups=_vacate(data.groups, ended),
         ratings=others(data.ratings, gone),
         occasions=others(data.occasions, gone),
         history=others(data.history, ended),
@@ -63,8 +63,8 @@ def without(data: Dataset, people: Collection[str]) -> Dataset:
     )
 
 
-def compacted(data: Dataset) -> Dataset:
-    """`data` numbered afresh, without the vacancies."""
+def compact(data: Dataset) -> Dataset:
+    """Renumber people and groups, dropping the vacant numbers."""
     people, person, _ = _occupied(data.people)
     groups, group, remains = _occupied(data.groups)
     if len(people) == len(data.people) and len(groups) == len(data.groups):
@@ -86,12 +86,12 @@ def compacted(data: Dataset) -> Dataset:
     )
 
 
-def _vacated(ids: Ids, gone: Bools) -> Ids:
+def _vacate(ids: Ids, gone: Bools) -> Ids:
     names = [f"{VACANT}{n}" if gone[n] else name for n, name in enumerate(ids)]
     return Ids.of(ids.kind, names)
 
 
 def _occupied(ids: Ids) -> tuple[Ids, Ints, Bools]:
-    """The ids in use, the new number of each old one, and which of the old ones they are."""
+    """Return the ids in use, a map from old numbers to new, and a mask of the old ones kept."""
     stays = ~ids.names.str.starts_with(VACANT).to_numpy()
     return Ids(ids.kind, ids.names.filter(stays)), (np.cumsum(stays) - 1).astype(np.int32), stays

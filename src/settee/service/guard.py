@@ -1,4 +1,4 @@
-"""What every request passes before a route reads its body: the key, the rate and the size."""
+"""Middleware that checks the key, the request rate and the body size before any route runs."""
 
 import time
 from collections import OrderedDict
@@ -12,32 +12,32 @@ from settee.service.context import Service
 from settee.service.problems import is_api, refusal
 
 _UNLIMITED = ("/healthz", "/readyz", "/metrics", "/static/")
-_REMEMBERED = 10_000  # addresses
+_MAX_CLIENTS = 10_000  # addresses
 _HEADERS = [(b"x-content-type-options", b"nosniff")]
 
 
-class Allowances:
+class RateLimiter:
     """A token bucket for each client."""
 
     def __init__(self, rate: float) -> None:
         self.rate = rate
         self._full_at: OrderedDict[str, float] = OrderedDict()
 
-    def spend(self, client: str, now: float) -> bool:
+    def allow(self, client: str, now: float) -> bool:
         full_at = max(self._full_at.pop(client, now), now)
-        has_one = full_at - now < limits.BURST_SECONDS
-        self._full_at[client] = full_at + has_one / self.rate
-        if len(self._full_at) > _REMEMBERED:
+        has_token = full_at - now < limits.BURST_SECONDS
+        self._full_at[client] = full_at + has_token / self.rate
+        if len(self._full_at) > _MAX_CLIENTS:
             self._full_at.popitem(last=False)
-        return has_one
+        return has_token
 
 
 class Guard:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app = app
         self._service = service
-        self._keyed = Allowances(service.settings.rate)
-        self._unkeyed = Allowances(service.settings.guest_rate)
+        self._keyed = RateLimiter(service.settings.rate)
+        self._unkeyed = RateLimiter(service.settings.guest_rate)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,10 +66,10 @@ class Guard:
             return None
         request, headers = Request(scope), dict(scope["headers"])
         scheme, _, attempt = headers.get(b"authorization", b"").partition(b" ")
-        has_key = scheme.lower() == b"bearer" and self._service.key.fits(attempt)
-        allowances = self._keyed if has_key else self._unkeyed
-        if not allowances.spend((scope.get("client") or [""])[0], now):
-            message = f"Too many requests: the limit is {allowances.rate:,g} a second."
+        has_key = scheme.lower() == b"bearer" and self._service.key.matches(attempt)
+        limiter = self._keyed if has_key else self._unkeyed
+        if not limiter.allow((scope.get("client") or [""])[0], now):
+            message = f"Too many requests: the limit is {limiter.rate:,g} a second."
             return refusal(request, 429, message, {"Retry-After": "1"})
         if is_api(request) and not has_key:
             message = "This needs the header 'Authorization: Bearer KEY', with the service's key."

@@ -1,4 +1,4 @@
-"""The key that /v1 needs."""
+"""The API key."""
 
 import hmac
 import os
@@ -17,11 +17,11 @@ _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike: it may be 
 @dataclass(frozen=True)
 class Key:
     secret: str = field(repr=False)
-    home: str  # where the operator finds it
+    location: str  # the file or variable that holds it
 
     @classmethod
     def find(cls, file: Path) -> "Key":
-        """From the environment, else from `file`, which the first start makes."""
+        """Read the key from the environment, else from `file`, which is created if need be."""
         if secret := os.environ.get(VARIABLE, "").strip():
             return cls(secret, VARIABLE)
         if not file.exists():
@@ -30,12 +30,12 @@ class Key:
             raise SetteeError(f"{file} is empty. Delete it to get a new key, or set {VARIABLE}.")
         return cls(secret, str(file))
 
-    def fits(self, attempt: bytes) -> bool:
+    def matches(self, attempt: bytes) -> bool:
         return hmac.compare_digest(attempt.strip(), self.secret.encode())
 
 
 def _make(file: Path) -> None:
-    """Readable only by its owner. Of two workers that start together, the first one's stands."""
+    """Create a key file that only its owner can read. If two workers race, the first wins."""
     words = ("".join(secrets.choice(_LETTERS) for _ in range(5)) for _ in range(5))
     with NamedTemporaryFile("w", dir=file.parent) as scratch, suppress(FileExistsError):
         scratch.write("-".join(words) + "\n")

@@ -1,4 +1,4 @@
-"""What the service refuses. Each limit is well above what a household or a nightly job sends."""
+"""Request limits. Each limit is well above what a household or a nightly job sends."""
 
 BODY_BYTES = 32 * 2**20  # a keyed request, or an uploaded export
 FORM_BYTES = 256 * 2**10  # any other form

@@ -1,4 +1,4 @@
-"""The Recommender as the database has it now: the stored model, and the journal's later rows."""
+"""Keep a Recommender up to date: the stored model, plus the journal rows written since."""
 
 import ctypes
 import logging
@@ -14,8 +14,8 @@ import sqlalchemy as sa
 from settee import __version__, bundle
 from settee.data import Dataset, ReadReport
 from settee.recommend import Recommender, fit, load
-from settee.service.erasure import accounts_among, compacted, ended_groups
-from settee.service.replay import replayed
+from settee.service.erasure import accounts_among, compact, ended_groups
+from settee.service.replay import replay
 from settee.service.rooms import records
 from settee.service.store import UNAVAILABLE, Database, journal, models
 from settee.service.store.schema import state
@@ -51,9 +51,9 @@ class Live:
             found = _claim(connection, demo, self.database.name)
             later = {} if found.origin == origin else journal.since(connection, 0)
         if found.origin != origin:
-            data = replayed(source if isinstance(source, Dataset) else source.data, later)
+            data = replay(source if isinstance(source, Dataset) else source.data, later)
             if isinstance(source, Dataset):
-                self._store(fit(compacted(data), **options), origin, found.revision, first=True)
+                self._store(fit(compact(data), **options), origin, found.revision, first=True)
             else:  # a saved model answers at once, and is refitted in the background
                 self._store(source, origin, 0, first=True)
                 if later:
@@ -61,11 +61,11 @@ class Live:
         self.current()
 
     def current(self) -> Recommender:
-        """With every write that any worker has acknowledged."""
+        """Return the Recommender, with every write that any worker has acknowledged."""
         return self.snapshot().recommender
 
-    def lately(self) -> Dataset:
-        """As this worker last saw it, with no catching up."""
+    def cached_data(self) -> Dataset:
+        """Return the data as this worker last saw it, without asking the database."""
         return (self._snapshot or self.snapshot()).recommender.data
 
     def snapshot(self) -> Snapshot:
@@ -114,7 +114,7 @@ class Live:
         outcome = "done"
         try:
             now = self.snapshot()
-            refitted = now.fitted.refit(compacted(now.recommender.data))
+            refitted = now.fitted.refit(compact(now.recommender.data))
             self._store(refitted, now.origin, now.revision, first=False)
             _log.info("Refitted the model on revision %d.", now.revision)
         except Exception:
@@ -161,7 +161,7 @@ class Live:
                 with models.scratch_folder() as folder:
                     models.get(connection, folder)
                     fitted = load(folder)
-        recommender = fitted.with_data(replayed(fitted.data, later)) if later else fitted
+        recommender = fitted.with_data(replay(fitted.data, later)) if later else fitted
         return Snapshot(found.model, found.revision, found.origin, fitted, recommender)
 
     def _store(self, fitted: Recommender, origin: str, revision: int, first: bool) -> None:

@@ -1,4 +1,4 @@
-"""Every refusal has one shape: `{"detail": text}` for programs, and a page for people."""
+"""Error responses: `{"detail": text}` for programs, and an HTML page for browsers."""
 
 import logging
 from collections.abc import Mapping
@@ -38,15 +38,15 @@ def refusal(
 
 def install(app: FastAPI) -> None:
     for kind in (HTTPException, RequestValidationError, SetteeError, *UNAVAILABLE):
-        app.add_exception_handler(kind, _answer)
+        app.add_exception_handler(kind, _handle)
 
 
-async def _answer(request: Request, error: Exception) -> Response:
+async def _handle(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException():
             return refusal(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return refusal(request, 422, _described(error.errors()[0]))
+            return refusal(request, 422, _describe(error.errors()[0]))
         case SetteeError():
             return refusal(request, 422, str(error))
     # Only the kind of failure: a driver's message may quote a row.
@@ -55,8 +55,8 @@ async def _answer(request: Request, error: Exception) -> Response:
     return refusal(request, 503, message, {"Retry-After": "2"})
 
 
-def _described(problem: Mapping[str, Any]) -> str:
-    """Pydantic's account of the first fault, as one sentence."""
+def _describe(problem: Mapping[str, Any]) -> str:
+    """Reword a pydantic validation error as one sentence."""
     if problem["type"] == "json_invalid":
         return f"The body is not JSON: see character {problem['loc'][-1]}."
     place = list(problem["loc"][1:])

@@ -1,20 +1,20 @@
-"""From a Dataset and the journal's later rows to the Dataset as it stands."""
+"""Apply journal rows to a Dataset."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
 from settee.data import SCHEMAS, TIME, Dataset, Tables, extend
-from settee.service.erasure import without
+from settee.service.erasure import remove_people
 from settee.service.store.journal import ERASURE, Row, digest
 from settee.viewing import add_views
 
 
-def replayed(data: Dataset, rows: Mapping[str, list[Row]]) -> Dataset:
-    """`data` after these journal rows. Its ids keep their numbers, so its model still applies."""
+def replay(data: Dataset, rows: Mapping[str, list[Row]]) -> Dataset:
+    """Apply journal rows to `data`. Its ids keep their numbers, so its model still applies."""
     # Erasures come first: whatever the journal still holds about such a person is newer.
     if erased := {row["digest"] for row in rows.get(ERASURE, ())}:
-        data = without(data, [person for person in data.people if digest(person) in erased])
+        data = remove_people(data, [person for person in data.people if digest(person) in erased])
     frames = {kind: _frame(kind, rows[kind]) for kind in rows if kind != ERASURE}
     if "history" in frames:  # DATA may be an export of this very journal
         occasion = ["group", "item", "time"]

@@ -1,4 +1,4 @@
-"""What an operator may choose."""
+"""The service's configuration."""
 
 from dataclasses import dataclass
 

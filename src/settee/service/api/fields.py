@@ -1,4 +1,4 @@
-"""The kinds of value that requests hold."""
+"""Field types for request bodies."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -24,13 +24,13 @@ def _integer_as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
-def _no_truth(value: object) -> object:
+def _reject_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("Give a number, not true or false.")
     return value
 
 
-def _plausible(time: datetime) -> datetime:
+def _check_year(time: datetime) -> datetime:
     if time.year not in _YEARS:
         raise ValueError(f"The year {time.year} is not from {_YEARS[0]} to {_YEARS[-1]}.")
     return time.astimezone(UTC) if time.tzinfo else time
@@ -43,16 +43,18 @@ Id = Annotated[
 ]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=r"^[^\x00]*$")]
 Title = Annotated[Text, BeforeValidator(_integer_as_text)]
-Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15), BeforeValidator(_no_truth)]
-Count = Annotated[int, Field(ge=1, le=limits.PICKS), BeforeValidator(_no_truth)]
+Number = Annotated[
+    float, Field(allow_inf_nan=False, ge=-1e15, le=1e15), BeforeValidator(_reject_bool)
+]
+Count = Annotated[int, Field(ge=1, le=limits.PICKS), BeforeValidator(_reject_bool)]
 Share = Annotated[Number, Field(ge=0, le=1)]
-Time = Annotated[datetime, AfterValidator(_plausible)]
+Time = Annotated[datetime, AfterValidator(_check_year)]
 Members = Annotated[list[Id], Field(max_length=limits.GROUP_SIZE)]
 Items = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS)] | Id
 
 
 class Body(BaseModel):
-    """A mistyped field is an error that suggests the right one."""
+    """A request body. An unknown field is an error that suggests the nearest."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
@@ -61,13 +63,18 @@ class Body(BaseModel):
     def _only_known_fields(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        given = cls.tidied(given)
+        given = cls.normalise(given)
         if cls.model_config["extra"] == "forbid":
             for name in sorted(given.keys() - cls.__pydantic_fields__.keys()):
                 check_choice("field", name, cls.__pydantic_fields__)
         return given
 
     @classmethod
-    def tidied(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Null leaves a field at its default, except that `k: null` asks for every item."""
+    def normalise(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Drop nulls, so that defaults apply, except that `k: null` asks for every item."""
         return {name: value for name, value in given.items() if value is not None or name == "k"}
+
+
+def example(**body: Any) -> ConfigDict:
+    """Configure a `Body` with an example, for the OpenAPI document."""
+    return ConfigDict(json_schema_extra={"examples": [body]})

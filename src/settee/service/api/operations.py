@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from settee.ingest import csv_text, write_tables
 from settee.service.api.replies import Status
 from settee.service.context import Service
-from settee.service.erasure import compacted
+from settee.service.erasure import compact
 from settee.service.rooms import archive, records
 from settee.service.store.models import scratch_folder
 from settee.service.store.schema import state
@@ -45,7 +45,7 @@ def status(request: Request) -> Status:
     with service.live.database.reading() as connection:
         found = connection.execute(state.select()).one()
     rec = service.live.current()
-    data = compacted(rec.data)
+    data = compact(rec.data)
     return Status(
         revision=found.revision,
         fitted_revision=found.fitted,
@@ -70,7 +70,7 @@ def refit(request: Request) -> None:
 def export(request: Request) -> Response:
     """Everything as tidy CSV files in a ZIP archive, with a folder for each room."""
     live, packed = Service.of(request).live, io.BytesIO()
-    data = compacted(live.current().data)
+    data = compact(live.current().data)
     with scratch_folder() as folder, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
         write_tables(data, folder / "all")
         for path in sorted((folder / "all").iterdir()):

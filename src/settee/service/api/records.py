@@ -16,7 +16,7 @@ from settee.service.api.fields import Id
 from settee.service.api.replies import Group, Profile, Stored
 from settee.service.context import Service
 from settee.service.problems import in_row
-from settee.service.replay import replayed
+from settee.service.replay import replay
 from settee.service.store import journal
 from settee.support.errors import SetteeError, UnknownNameError, quoted, unknown
 
@@ -31,10 +31,10 @@ def add_ratings(request: Request, batch: Batch[rows.Rating]) -> Stored:
     """Store ratings. A row for a new person or item creates them."""
     # For known items only the scale and zone matter, so a stream of ratings need not rebuild the
     # Dataset for each one. But a later row may have brought a title, or made the data take ratings.
-    data = Service.of(request).live.lately()
+    data = Service.of(request).live.cached_data()
     if data.is_binary or any(row.item not in data.items for row in batch):
         data = _data(request)
-    return _append(request, "ratings", _checked(batch, data))
+    return _append(request, "ratings", _validate(batch, data))
 
 
 @router.post("/views")
@@ -46,8 +46,8 @@ def add_views(request: Request, batch: Batch[rows.View]) -> Stored:
         if view.channel and not (view.episode or view.series or view.channel in channels):
             lack = unknown("channel", view.channel, channels) if channels else "There is no guide."
             raise SetteeError(in_row(index, f"{lack} Give the view's series."))
-    if checked := _checked(batch, data):
-        replayed(data, {"views": checked})  # rows that the log refuses must not reach the journal
+    if checked := _validate(batch, data):
+        replay(data, {"views": checked})  # rows that the log refuses must not reach the journal
     return _append(request, "views", checked)
 
 
@@ -55,7 +55,7 @@ def add_views(request: Request, batch: Batch[rows.View]) -> Stored:
 def add_items(request: Request, batch: Batch[rows.Item]) -> Stored:
     """Add items to the catalogue, or change some of their columns."""
     data = _data(request)
-    checked = _checked(batch, data)
+    checked = _validate(batch, data)
     if len(set(data.catalogue.columns).union(*checked)) > limits.CATALOGUE_COLUMNS:
         raise SetteeError(f"The catalogue may have {limits.CATALOGUE_COLUMNS} columns at most.")
     return _append(request, "items", checked)
@@ -64,14 +64,14 @@ def add_items(request: Request, batch: Batch[rows.Item]) -> Stored:
 @router.post("/people")
 def add_people(request: Request, batch: Batch[rows.Person]) -> Stored:
     """Store people's ages, roles and weights."""
-    return _append(request, "people", _checked(batch, _data(request)))
+    return _append(request, "people", _validate(batch, _data(request)))
 
 
 @router.get("/people/{id:path}")
 def get_person(request: Request, id: Id) -> Profile:
     """What is known about one person."""
     data = _data(request)
-    person = _found(data.people, id)
+    person = _number_or_404(data.people, id)
     profile = data.profiles.take(np.array([person]))
     ratings = [None if np.isnan(rating) else float(str(rating)) for rating in profile.ratings]
     details = data.table("people").filter(pl.col("person") == id).drop("person").to_dicts()
@@ -87,7 +87,7 @@ def get_person(request: Request, id: Id) -> Profile:
 @router.delete("/people/{id:path}", status_code=204)
 def erase_person(request: Request, id: Id) -> None:
     """Erase a person from answers and the export at once, and start a refit without them."""
-    _found(_data(request).people, id)
+    _number_or_404(_data(request).people, id)
     Service.of(request).live.erase(id)
 
 
@@ -95,11 +95,11 @@ def erase_person(request: Request, id: Id) -> None:
 def add_history(request: Request, id: Id, batch: Batch[rows.Occasion]) -> Stored:
     """We watched this. To record the same item again, give its time."""
     data = _data(request)
-    _found(data.groups, id)
+    _number_or_404(data.groups, id)
     for index, row in enumerate(batch):
         if row.group not in (None, id):
             raise SetteeError(in_row(index, f"It is for {quoted(row.group)}, another group."))
-    return _append(request, "history", [{**row, "group": id} for row in _checked(batch, data)])
+    return _append(request, "history", [{**row, "group": id} for row in _validate(batch, data)])
 
 
 @router.put("/groups/{id:path}")
@@ -114,7 +114,7 @@ def put_group(request: Request, id: Id, group: rows.Membership) -> Stored:
 def get_group(request: Request, id: Id) -> Group:
     """A group's members and history."""
     data = _data(request)
-    members = data.people.decode(data.membership[_found(data.groups, id)])
+    members = data.people.decode(data.membership[_number_or_404(data.groups, id)])
     history = data.table("history").filter(pl.col("group") == id).drop("group")
     history = history.sort("time", maintain_order=True)
     return Group(group=id, members=members.to_list(), history=history.to_dicts())
@@ -124,19 +124,19 @@ def _data(request: Request) -> Dataset:
     return Service.of(request).live.current().data
 
 
-def _found(ids: Ids, name: str) -> int:
+def _number_or_404(ids: Ids, name: str) -> int:
     try:
         return ids.number(name)
     except UnknownNameError as error:
         raise HTTPException(404, str(error)) from None
 
 
-def _checked(batch: Sequence[rows.Row], data: Dataset) -> list[journal.Row]:
+def _validate(batch: Sequence[rows.Row], data: Dataset) -> list[journal.Row]:
     checked: list[journal.Row] = []
     items = ItemNames(data)
     for index, row in enumerate(batch):
         try:
-            checked.append(row.resolved(items))
+            checked.append(row.resolve(items))
         except SetteeError as error:
             raise SetteeError(in_row(index, error)) from None
     return checked

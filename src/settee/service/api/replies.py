@@ -1,4 +1,4 @@
-"""What the routes answer, for the OpenAPI document."""
+"""Response bodies, for the OpenAPI document."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class Stored(Reply):
     rows: int
     """How many rows were sent."""
     changed: int
-    """How many of them were news."""
+    """How many of them changed anything."""
 
 
 class Profile(Reply):

@@ -14,7 +14,7 @@ from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.ingest.schema import tidy
 from settee.ingest.values import cells
-from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title
+from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title, example
 from settee.service.store import journal
 from settee.support.errors import SetteeError, check_range, quoted
 from settee.viewing import parse_time
@@ -27,12 +27,8 @@ _OLDEST = 150
 _LONGEST_VIEW = timedelta(days=1)
 
 
-def _example(**row: object) -> Any:
-    return Body.model_config | {"json_schema_extra": {"examples": [row]}}
-
-
-def _joined(value: object) -> object:
-    """A list such as genres is kept as the files keep it."""
+def _join_list(value: object) -> object:
+    """Join a list such as genres with "|", as in files."""
     is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
     return "|".join(value) if is_words else value  # type: ignore[arg-type]
 
@@ -41,26 +37,26 @@ class Row(Body):
     table: ClassVar[str]
 
     @classmethod
-    def tidied(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """As in files, a blank is an empty cell, and userId or timestamp is understood."""
+    def normalise(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Drop blank cells and map column aliases such as userId, as the file readers do."""
         row = {n: v for n, v in given.items() if not (isinstance(v, str) and not v.strip())}
         others = tuple(name for name in row if name not in cls.__pydantic_fields__)
-        for column, name in _spelled(others, cls.table).items():
+        for column, name in _match_columns(others, cls.table).items():
             if column in cls.__pydantic_fields__ and column not in row and column != "title":
                 row[column] = row.pop(name)
-        return super().tidied(row)
+        return super().normalise(row)
 
-    def stored(self, data: Dataset) -> journal.Row:
-        """This row for the journal, or a SetteeError if it does not suit `data`."""
+    def to_journal(self, data: Dataset) -> journal.Row:
+        """Convert to a journal row, or raise a SetteeError if it does not suit `data`."""
         return {
             name: _utc(value, data).isoformat() if isinstance(value, datetime) else value
             for name, value in self
             if value is not None
         }
 
-    def resolved(self, items: ItemNames) -> journal.Row:
-        """As `stored`, with the id of an item that it calls by its title."""
-        row = self.stored(items.data)
+    def resolve(self, items: ItemNames) -> journal.Row:
+        """Convert to a journal row, replacing an item's title with its id."""
+        row = self.to_journal(items.data)
         if column := self._item_column(row, items.data):
             row[column] = items.id_to_store(row[column])
         return row
@@ -77,19 +73,19 @@ class _Rated(Row):
     time: Time | None = None
     """ISO 8601, or seconds since 1970. By default, now."""
 
-    def stored(self, data: Dataset) -> journal.Row:
+    def to_journal(self, data: Dataset) -> journal.Row:
         if data.is_binary and self.rating not in (None, 1):
             raise SetteeError("This data says only what was consumed, so leave the rating out.")
         if self.rating is not None:
             check_range("rating", self.rating, data.scale.low, data.scale.high)
-        return super().stored(data)
+        return super().to_journal(data)
 
 
 class Occasion(_Rated):
     """Something that a group did together."""
 
     table = "history"
-    model_config = _example(item="7", time="2025-03-01T20:00:00Z")
+    model_config = example(item="7", time="2025-03-01T20:00:00Z")
 
     group: Id | None = None
     """If given, the group in the path."""
@@ -99,14 +95,14 @@ class Rating(_Rated):
     """A person's latest rating of an item stands."""
 
     table = "ratings"
-    model_config = _example(person="Ada", item="7", rating=4)
+    model_config = example(person="Ada", item="7", rating=4)
 
     person: Id
 
 
 class View(Row):
     table = "views"
-    model_config = _example(
+    model_config = example(
         person="Ada", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
     )
 
@@ -120,7 +116,7 @@ class View(Row):
     episode: Id | None = None
     series: Id | None = None
 
-    def stored(self, data: Dataset) -> journal.Row:
+    def to_journal(self, data: Dataset) -> journal.Row:
         start, end = _utc(self.start, data), _utc(self.end, data)
         if end <= start:  # perhaps in the hour that came twice, as the clocks went back
             end = _utc(self.end.replace(fold=1), data)
@@ -128,7 +124,7 @@ class View(Row):
             raise SetteeError("A view ends after it starts, and within a day.")
         if not (self.channel or self.episode or self.series):
             raise SetteeError("A view needs a series, an episode or a channel.")
-        return super().stored(data) | {"end": end.isoformat()}
+        return super().to_journal(data) | {"end": end.isoformat()}
 
     def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
         if self.series:
@@ -141,29 +137,29 @@ class Item(Row):
     """Any other column is kept too, such as year, genres, runtime and age_limit."""
 
     table = "items"
-    model_config = _example(item="heat", title="Heat", year=1995) | {"extra": "allow"}
+    model_config = example(item="heat", title="Heat", year=1995) | {"extra": "allow"}
     __pydantic_extra__: dict[
         str,
         Annotated[
             Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)] | Number | Text | bool | None,
-            BeforeValidator(_joined),
+            BeforeValidator(_join_list),
         ],
     ]
 
     item: Id
     title: Title | None = None
 
-    def stored(self, data: Dataset) -> journal.Row:
-        row = super().stored(data)
+    def to_journal(self, data: Dataset) -> journal.Row:
+        row = super().to_journal(data)
         # Only now is it known whether `name` or `genre` is a column of this catalogue.
         new = tuple(name for name in row if name not in data.catalogue.columns)
-        for column, name in _spelled(("item", *new), self.table).items():
+        for column, name in _match_columns(("item", *new), self.table).items():
             if column not in row:
                 row[column] = row.pop(name)
         for name in row:
             if not _COLUMN_NAME.fullmatch(name):
                 raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
-            row[name] = _cell(name, row[name], data.catalogue)
+            row[name] = _coerce(name, row[name], data.catalogue)
         return row
 
     def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
@@ -175,7 +171,7 @@ class Person(Row):
     """Replaces what was known about this person, but not their ratings."""
 
     table = "people"
-    model_config = _example(person="Ada", age=11)
+    model_config = example(person="Ada", age=11)
 
     person: Id
     age: Annotated[Number, Field(ge=0, le=_OLDEST)] | None = None
@@ -187,14 +183,14 @@ class Person(Row):
 
 
 class Membership(Body):
-    model_config = _example(members=["1", "2", "3"])
+    model_config = example(members=["1", "2", "3"])
 
     members: Annotated[Members, Field(min_length=1)]
     """Known people, in the order of their turns."""
 
 
 def _utc(time: datetime, data: Dataset) -> datetime:
-    """A time that names no zone is in that of the data's logs."""
+    """Convert to UTC, reading a naive time in the zone of the data's logs."""
     return time if time.tzinfo else parse_time(time, _zone(data))
 
 
@@ -208,8 +204,8 @@ def _episodes(data: Dataset) -> set[str]:
     return set(data.table("guide")["episode"].unique())
 
 
-def _cell(name: str, value: object, catalogue: pl.DataFrame) -> object:
-    """One text among numbers would turn the whole column into text, and break its filters."""
+def _coerce(name: str, value: object, catalogue: pl.DataFrame) -> object:
+    """Coerce a value to its column's type: text among numbers would break its filters."""
     dtype = catalogue.schema.get(name)
     if name in _NUMERIC if dtype is None else dtype.is_numeric():
         with suppress(ValidationError):
@@ -223,13 +219,13 @@ def _cell(name: str, value: object, catalogue: pl.DataFrame) -> object:
 
 @lru_cache
 def _age(column: str, label: str) -> int | None:
-    """13 for PG-13, if this is a column of age limits."""
+    """Parse an age label, such as 13 from PG-13, if this is a column of age limits."""
     ages = age_limits(pl.DataFrame({column: [label]}))
     return None if ages is None else int(min(ages[0], _OLDEST))
 
 
 @lru_cache
-def _spelled(names: tuple[str, ...], table: str) -> dict[str, str]:
-    """The columns of `table` that a file would find among these names, each with its name."""
+def _match_columns(names: tuple[str, ...], table: str) -> dict[str, str]:
+    """Map the columns of `table` to their aliases among `names`."""
     places = tidy.places(list(map(cells.key, names)), table)
     return {column: names[place] for column, place in places.items()}

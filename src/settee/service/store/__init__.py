@@ -1,4 +1,4 @@
-"""What the service keeps: the rows sent to it, the current model, and the rooms."""
+"""The database: the journal of written rows, and the current model."""
 
 from settee.service.store.database import UNAVAILABLE, Database
 

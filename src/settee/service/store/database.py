@@ -26,7 +26,7 @@ UNAVAILABLE = (
 )
 VERSION_TABLE = "settee_format"
 _NOT_FILES = (None, "", ":memory:")
-_PATIENCE = 30  # seconds to wait for a lock, or for a free connection
+_TIMEOUT = 30  # seconds to wait for a lock, or for a free connection
 _MIGRATION_LOCK = int.from_bytes(b"settee")
 # Transactions are begun by hand, below. Errors never quote parameters, which hold room tokens.
 _ENGINE = {
@@ -34,7 +34,7 @@ _ENGINE = {
     "hide_parameters": True,
     "pool_size": 8,
     "max_overflow": 16,
-    "pool_timeout": _PATIENCE,
+    "pool_timeout": _TIMEOUT,
 }
 
 
@@ -42,7 +42,7 @@ class Database:
     """Opens the database at `url`, creating or upgrading its tables."""
 
     def __init__(self, url: str) -> None:
-        address = _parsed(url)
+        address = _parse_url(url)
         is_sqlite = address.get_backend_name() == "sqlite"
         self.file = Path(str(address.database)).resolve() if is_sqlite else None
         # Without the query too, since a password may be given there.
@@ -59,20 +59,20 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """A transaction whose queries all see the same moment."""
+        """Open a read transaction with snapshot isolation."""
         begin = "BEGIN" if self.file else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
         with self._transaction(begin) as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """The only transaction that is writing, in any worker. It is on disk once it ends."""
+        """Open a write transaction, exclusive across all workers and durable once it ends."""
         with self._writer, self._exclusive() as connection:
             connection.execute(sa.select(state.c.revision).with_for_update())
             yield connection
 
     def position(self) -> tuple[int, int]:
-        """The current model and revision. Every answer asks, so this skips SQLAlchemy."""
+        """Read the current model and revision. Every answer asks, so this skips SQLAlchemy."""
         with closing(self.engine.raw_connection()) as connection:
             try:
                 cursor = connection.cursor()
@@ -124,7 +124,7 @@ class Database:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
 
-def _parsed(url: str) -> sa.URL:
+def _parse_url(url: str) -> sa.URL:
     with suppress(sa.exc.ArgumentError, ValueError):
         address = sa.make_url(url) if "://" in url else sa.URL.create("sqlite", database=url)
         if address.get_backend_name() in ("postgres", "postgresql"):
@@ -145,7 +145,7 @@ def _sqlite(file: Path) -> sa.Engine:
     def connect() -> sqlite3.Connection:
         check_in_place()
         connection = sqlite3.connect(
-            f"{file.as_uri()}?mode=rw", _PATIENCE, uri=True, check_same_thread=False
+            f"{file.as_uri()}?mode=rw", _TIMEOUT, uri=True, check_same_thread=False
         )
         connection.executescript(
             "PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
@@ -171,9 +171,9 @@ def _postgresql(address: sa.URL) -> sa.Engine:
     )
 
     @sa.event.listens_for(engine, "connect")
-    def be_impatient(connection: Any, _: object) -> None:
+    def set_timeouts(connection: Any, _: object) -> None:
         """A worker that hangs while it holds the lock must not stop the others for good."""
-        connection.execute(f"SET lock_timeout = '{_PATIENCE}s'")
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{2 * _PATIENCE}s'")
+        connection.execute(f"SET lock_timeout = '{_TIMEOUT}s'")
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{2 * _TIMEOUT}s'")
 
     return engine

@@ -1,4 +1,4 @@
-"""The rows that the service has been sent. Writing the same rows again changes nothing."""
+"""The journal: idempotent storage of the rows that the service has been sent."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ _IDENTITY = {
     "views": ("person", "start", "end", "household", "channel", "episode", "series"),
     ERASURE: ("digest",),
 }
-_AT_ONCE = 500  # keys in one query
+_CHUNK = 500  # keys in one query
 
 
 def digest(*values: object) -> str:
@@ -32,20 +32,20 @@ def digest(*values: object) -> str:
 
 
 def append(connection: sa.Connection, kind: str, rows: Sequence[Row], again: bool = False) -> int:
-    """Store rows of one tidy table as the next revision. Gives how many were news.
+    """Store rows of one tidy table as the next revision. Return how many changed.
 
-    With `again`, a row counts as news even if it is stored already.
+    With `again`, a row counts as changed even if it is stored already.
     """
     keyed = list(_keyed(kind, rows))
     stored = _stored(connection, [key for key, _ in keyed])
     now = datetime.now(UTC).isoformat()
     latest = dict(stored)
     for key, row in keyed:
-        latest[key] = _merged(kind, latest.get(key), row, stored.get(key), now)
-    news = {key: row for key, row in latest.items() if again or row != stored.get(key)}
-    if not news:
+        latest[key] = _merge(kind, latest.get(key), row, stored.get(key), now)
+    changed = {key: row for key, row in latest.items() if again or row != stored.get(key)}
+    if not changed:
         return 0
-    for keys in _pieces([key for key in news if key in stored]):
+    for keys in _chunks([key for key in changed if key in stored]):
         connection.execute(journal.delete().where(journal.c.key.in_(keys)))
     step = state.update().values(revision=state.c.revision + 1).returning(state.c.revision)
     shared = {"revision": connection.scalar(step), "kind": kind}
@@ -53,10 +53,10 @@ def append(connection: sa.Connection, kind: str, rows: Sequence[Row], again: boo
         journal.insert(),
         [
             {**shared, "key": key, "person": row.get("person"), "body": json.dumps(row)}
-            for key, row in news.items()
+            for key, row in changed.items()
         ],
     )
-    return len(news)
+    return len(changed)
 
 
 def erase(connection: sa.Connection, person: str, groups: Sequence[str]) -> None:
@@ -99,8 +99,8 @@ def _keyed(kind: str, rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
         yield key, row
 
 
-def _merged(kind: str, earlier: Row | None, row: Row, stored: Row | None, now: str) -> Row:
-    """What stands once `row` has arrived."""
+def _merge(kind: str, earlier: Row | None, row: Row, stored: Row | None, now: str) -> Row:
+    """Merge `row` with the earlier one that has its key."""
     if kind == "items":
         return {**(earlier or {}), **row}
     if kind not in ("ratings", "history"):
@@ -119,10 +119,10 @@ def _stored(connection: sa.Connection, keys: Sequence[str]) -> dict[str, Row]:
     query = sa.select(journal.c.key, journal.c.body)
     return {
         key: json.loads(body)
-        for piece in _pieces(keys)
-        for key, body in connection.execute(query.where(journal.c.key.in_(piece)))
+        for chunk in _chunks(keys)
+        for key, body in connection.execute(query.where(journal.c.key.in_(chunk)))
     }
 
 
-def _pieces(keys: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (keys[start : start + _AT_ONCE] for start in range(0, len(keys), _AT_ONCE))
+def _chunks(keys: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (keys[start : start + _CHUNK] for start in range(0, len(keys), _CHUNK))

@@ -1,4 +1,4 @@
-"""The current model lives in the database, so that every worker answers from the same one."""
+"""Store the fitted model in the database, for all workers, and schedule its refits."""
 
 import time
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _LEASE = 300  # seconds after which a worker that began a refit is taken to be d
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """Arrays that are memory-mapped from this folder outlive it."""
+    """Make a temporary folder. Arrays that are memory-mapped from it outlive it."""
     with TemporaryDirectory(prefix="settee-", ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 

@@ -40,7 +40,7 @@ def open_room(request: Request, form: Annotated[RoomForm, Form()]) -> Response:
 
 
 def gave_key(request: Request, form: RoomForm) -> bool:
-    if form.key and not Service.of(request).key.fits(form.key.encode()):
+    if form.key and not Service.of(request).key.matches(form.key.encode()):
         raise SetteeError("That is not the service's key.")
     return bool(form.key)
 

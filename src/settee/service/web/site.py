@@ -4,12 +4,12 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from settee.service import limits
-from settee.service.web import guest, home, host, reference, views
+from settee.service.web import guest, home, host, views
 from settee.service.web.browser import check_form
 
 
 def install(app: FastAPI) -> None:
-    for router in (home.pages, reference.pages, views.pages):
+    for router in (home.pages, views.pages):
         app.include_router(router, include_in_schema=False)
     for router in (home.forms, guest.forms, host.forms):
         app.include_router(

@@ -1,0 +1,62 @@
+"""The request fields that recommend, decide and plan share, derived from `RecommendOptions`.
+
+A new option appears here by itself, with its docstring. It needs an entry in `_JSON_TYPES` only if
+JSON cannot hold its Python type, or to limit its size.
+"""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any, Literal
+
+from docstring_parser import parse_from_object
+from pydantic import Field, ValidationError, WrapValidator, create_model
+
+from settee.recommend import RecommendOptions
+from settee.recommend.options import Names
+from settee.service import limits
+from settee.service.api.fields import Body, Id, Items, Number, Text, Time
+
+Cell = Number | Text
+
+
+def _explain_where(given: object, validate: Callable[[object], object]) -> object:
+    try:
+        return validate(given)
+    except ValidationError:
+        raise ValueError('Write it as "year>=1990,year<=1999" or {"genres": "War"}.') from None
+
+
+# By an option's name, or else by its Python type.
+_JSON_TYPES: dict[object, Any] = {
+    Names | None: Items,
+    "strategy": Text,
+    "where": Annotated[
+        dict[Id, Cell | list[Cell]] | list[Text] | Text, WrapValidator(_explain_where)
+    ],
+    "at": Text | Time,
+    "weights": dict[Id, Number] | Literal["roles", "activity"],
+    "guests": dict[Id, dict[Id, Number | None] | Items],
+    "past": Annotated[list[Items], Field(max_length=limits.EVENINGS)] | Literal["history"],
+    "satisfaction": dict[Id, bool | Number] | Text,
+}
+
+
+def _option_fields() -> dict[str, Any]:
+    docs = {each.arg_name: each.description for each in parse_from_object(RecommendOptions).params}
+    return {
+        option.name: (
+            _JSON_TYPES.get(option.name, _JSON_TYPES.get(option.type, option.type)) | None,
+            Field(option.default, description=docs[option.name]),
+        )
+        for option in fields(RecommendOptions)
+    }
+
+
+OptionFields = create_model("OptionFields", __base__=Body, **_option_fields())
+
+
+class OptionsBody(OptionFields):  # type: ignore[misc, valid-type]
+    """A request body that has every field of `RecommendOptions`."""
+
+    def options(self) -> RecommendOptions:
+        return RecommendOptions(**{name: getattr(self, name) for name in RecommendOptions.names()})
