@@ -84,7 +84,8 @@ def test_a_typed_list_is_split_between_titles(names):
 
 def test_ids_load_no_readers(tmp_path):
     script = (
-        "import sys; from settee.cli.lists import split; from settee.query import ItemNames;"
+        "import sys; from settee.cli.lists import split;"
+        "from settee.catalogue.names import ItemNames;"
         "from settee.data import build; from settee.data.generated import generate;"
         "names = ItemNames(build(generate(5, 9, 20))); names.numbers(split('1,2,3', names));"
         "sys.exit('settee.ingest' in sys.modules)"

@@ -5,10 +5,11 @@ import random
 from contextlib import suppress
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
+import polars as pl
 import pytest
 
 from settee import SetteeError, read
-from settee.catalogue.titles import fold, spellings, split_year
+from settee.catalogue.titles import normalize, split_year, title_keys
 from settee.ingest.formats import files
 from tests.ingest.checks import SAMPLES, adds_up, workbook, zipped
 
@@ -100,12 +101,11 @@ def test_a_damaged_archive_or_workbook_is_read_or_refused(tmp_path):
                 assert adds_up(read(path).report)
 
 
-def test_any_title_folds():
+def test_any_title_can_be_normalised():
     rng = random.Random(0)
     pieces = [*"() ,:#1é́&'", "The", ", The", "(1999)", "a.k.a. "]
-    for _ in range(2000):
-        title = "".join(rng.choices(pieces, k=rng.randint(1, 8)))
-        bare, _ = split_year(title)
-        assert bare in title
-        assert spellings(bare)[0]
-        assert fold(title) == fold(title.upper())
+    titles = pl.Series(["".join(rng.choices(pieces, k=rng.randint(1, 8))) for _ in range(2000)])
+    bare, _ = split_year(titles)
+    assert titles.str.contains(bare, literal=True).all()
+    assert title_keys(bare).drop_nulls()["row"].n_unique() == len(titles)
+    assert normalize(titles).equals(normalize(titles.str.to_uppercase()))

@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, read
-from settee.catalogue.matching import MOST_CANDIDATES, Catalogue, Item, described
+from settee.catalogue.index import Record, TitleIndex
+from settee.catalogue.matching import MOST_CANDIDATES, Matcher
 from settee.ingest import read_upload
 from tests.ingest.checks import SAMPLES, adds_up, rated, write, zipped
 
@@ -218,11 +219,10 @@ def test_an_upload_is_matched_to_the_catalogue(tmp_path):
 
 
 def test_namesakes_cost_a_bounded_number_of_comparisons(monkeypatch):
-    index, comparisons = Catalogue(), []
-    for row in described(catalogue(*["Untitled"] * 2000)):
-        index.add(row, row.id)
-    monkeypatch.setattr(Item, "may_be", lambda *_: comparisons.append(1) or True)
-    assert not any(sure for *_, sure in index.match(described(catalogue(*["Untitled"] * 100))))
+    rows, comparisons = TitleIndex(catalogue(*["Untitled"] * 100)).records(), []
+    matcher = Matcher(TitleIndex(catalogue(*["Untitled"] * 2000)), rows)
+    monkeypatch.setattr(Record, "is_compatible", lambda *_: comparisons.append(1) or True)
+    assert not any(sure for *_, sure in matcher.match(rows))
     assert len(comparisons) <= 100 * MOST_CANDIDATES
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import settee
 from settee import SetteeError
-from settee.catalogue.filters import matching
+from settee.catalogue.filters import apply_filter
 from settee.data import Tables, extend
 from settee.models import fallback_ratings
 from settee.recommend import fitted
@@ -84,7 +84,7 @@ def test_one_groups_past_is_never_ignored(rec):
 def test_filters_read_age_labels_and_any_list(where, kept):
     ages = ["PG", "R", "12", "PG-13", None, "Unrated"]
     catalogue = pl.DataFrame({"age_limit": ages, "year": range(1990, 1996)})
-    assert np.flatnonzero(matching(catalogue, where)).tolist() == kept
+    assert np.flatnonzero(apply_filter(catalogue, where)[0]).tolist() == kept
 
 
 def test_the_learned_strategy_is_taken_back_by_its_name(homes):

@@ -1,4 +1,4 @@
-"""The age that each item asks of its audience."""
+"""Age limits, parsed from certificates such as PG-13."""
 
 import polars as pl
 
@@ -20,7 +20,7 @@ _LABELS = {
 
 
 def age_limits(catalogue: pl.DataFrame, unrated: float = 0) -> Floats | None:
-    """Each item's minimum age, or `unrated`. A label that is not understood means 18.
+    """Parse each item's minimum age, or give `unrated`. A label that is not understood means 18.
 
     >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults", "U|15"]})).tolist()
     [13.0, 17.0, 0.0, 18.0, 15.0]

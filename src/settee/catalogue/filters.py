@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from settee.catalogue.ages import age_limits
+from settee.catalogue.genres import split_genres
 from settee.catalogue.names import listed
 from settee.support.arrays import Bools
 from settee.support.errors import SetteeError, quoted, unknown
@@ -22,37 +23,34 @@ _LONGEST = 2000
 Condition = tuple[str, str, list[Any]]  # a column, a sign, and the values that it may take
 
 
-def matching(catalogue: pl.DataFrame, where: Any) -> Bools:
-    """Which items meet every condition. An item with an empty cell meets only `!=`.
+def apply_filter(catalogue: pl.DataFrame, where: Any) -> tuple[Bools, list[str]]:
+    """Mark the items that meet every condition. An item with an empty cell meets only `!=`.
+
+    Also returns a note on each column that leaves out most items only because it is empty.
 
     >>> films = pl.DataFrame({"year": [1985, 1999, None], "genres": ["Drama", "War|Drama", "War"]})
-    >>> matching(films, "year>1990, genre=drama").tolist()
+    >>> apply_filter(films, "year>1990, genre=drama")[0].tolist()
     [False, True, False]
-    >>> matching(films, {"year": (1980, 1989), "genre": ["War", "Drama"]}).tolist()
+    >>> apply_filter(films, {"year": (1980, 1989), "genre": ["War", "Drama"]})[0].tolist()
     [True, False, False]
     """
     if isinstance(where, pl.Expr):
         try:
             met = catalogue.with_columns(where.fill_null(False).alias("met?"))["met?"]
-            return met.cast(pl.Boolean).to_numpy()
+            return met.cast(pl.Boolean).to_numpy(), []
         except pl.exceptions.PolarsError as error:
             raise SetteeError(f"where: {str(error).splitlines()[0]}") from error
-    kept = np.ones(len(catalogue), bool)
-    for name, sign, values in _conditions(where):
-        kept &= _meets(_column(catalogue, name), sign, values).to_numpy()
-    return kept
+    kept, notes, count = np.ones(len(catalogue), bool), {}, len(catalogue)
+    for name, sign, values in _parse(where):
+        column = _find_column(catalogue, name)
+        kept &= _meets(column, sign, values).to_numpy()
+        if sign != "!=" and 2 * (empty := column.null_count()) > count:
+            name = column.name
+            notes[name] = f"Left out {empty:,} of the {count:,} items, as they have no {name}."
+    return kept, list(notes.values())
 
 
-def gaps(catalogue: pl.DataFrame, where: Any) -> Iterator[str]:
-    """A note on each condition that leaves out most items only because their cell is empty."""
-    conditions = () if where is None or isinstance(where, pl.Expr) else _conditions(where)
-    for name in dict.fromkeys(name for name, sign, _ in conditions if sign != "!="):
-        column = _column(catalogue, name)
-        if 2 * (empty := column.null_count()) > len(column):
-            yield f"Left out {empty:,} of the {len(column):,} items, as they have no {column.name}."
-
-
-def _conditions(where: Any) -> Iterator[Condition]:
+def _parse(where: Any) -> Iterator[Condition]:
     if isinstance(where, Mapping):
         for name, wanted in where.items():
             if _is_span(wanted):
@@ -60,7 +58,7 @@ def _conditions(where: Any) -> Iterator[Condition]:
                 yield from ((name, sign, [bound]) for sign, bound in bounds if bound is not None)
             elif isinstance(wanted, str):
                 signed = re.match(_SIGN, wanted)
-                yield _condition(f"{name}{'' if signed else '='}{wanted}")
+                yield _parse_condition(f"{name}{'' if signed else '='}{wanted}")
             else:
                 several = isinstance(wanted, Iterable)
                 yield name, "=", listed(wanted, "values") if several else [wanted]
@@ -68,7 +66,7 @@ def _conditions(where: Any) -> Iterator[Condition]:
     for text in map(str, listed(where, "conditions")):
         if len(text) > _LONGEST:
             raise SetteeError(f"where may be {_LONGEST:,} characters long at most.")
-        yield from map(_condition, filter(str.strip, _NEXT_CONDITION.split(text)))
+        yield from map(_parse_condition, filter(str.strip, _NEXT_CONDITION.split(text)))
 
 
 def _is_span(wanted: Any) -> bool:
@@ -77,14 +75,14 @@ def _is_span(wanted: Any) -> bool:
     return is_pair and not any(isinstance(end, str) and end[:1].isalpha() for end in wanted)
 
 
-def _condition(text: str) -> Condition:
+def _parse_condition(text: str) -> Condition:
     if not (match := _CONDITION.fullmatch(text.strip())):
         raise SetteeError(f"Write a condition as year>=1990 or genres=Comedy, not {quoted(text)}.")
     name, sign, values = match.groups()
     return name, sign, [value.strip() for value in values.split("|")]
 
 
-def _column(catalogue: pl.DataFrame, name: object) -> pl.Series:
+def _find_column(catalogue: pl.DataFrame, name: object) -> pl.Series:
     def key(text: object) -> str:
         return re.sub(r"[\s_-]", "", str(text)).casefold().removesuffix("s")
 
@@ -105,10 +103,10 @@ def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
             limit = numbers.filter(labelled)[0] if labelled.any() else limit
         if numbers.is_null().all() and not column.is_null().all():
             raise SetteeError(f"where: {column.name} holds text, so compare it with = or !=.")
-        met: pl.Series = _ORDERINGS[sign](numbers.fill_nan(None), _number(column, limit))
+        met: pl.Series = _ORDERINGS[sign](numbers.fill_nan(None), _parse_number(column, limit))
         return met.fill_null(False)
     if column.dtype.is_numeric():
-        equal = column.cast(pl.Float64).is_in([_number(column, value) for value in values])
+        equal = column.cast(pl.Float64).is_in([_parse_number(column, value) for value in values])
     else:
         equal = _has_word(column, [str(value).lower() for value in values])
     return ~equal.fill_null(False) if sign == "!=" else equal.fill_null(False)
@@ -117,7 +115,7 @@ def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
 def _has_word(column: pl.Series, words: list[str]) -> pl.Series:
     """A cell such as `Comedy|Drama` matches as a whole, and by each part."""
     text = column.cast(pl.String).str.to_lowercase()
-    parts = text.str.replace_all(r"\s*[|,;]\s*", "|").str.split("|")
+    parts = split_genres(text)
     known = set(parts.explode().drop_nulls().unique()) | set(text.drop_nulls().unique())
     for word in words:
         if word not in known:
@@ -125,7 +123,7 @@ def _has_word(column: pl.Series, words: list[str]) -> pl.Series:
     return text.is_in(words) | parts.list.eval(pl.element().is_in(words)).list.any()
 
 
-def _number(column: pl.Series, value: Any) -> float:
+def _parse_number(column: pl.Series, value: Any) -> float:
     try:
         if np.isfinite(number := float(value)):
             return number

@@ -1,36 +1,35 @@
-"""What is known about a table's items, which it may call by their titles."""
+"""Look up the items of a table of ratings in a catalogue, by id or by title."""
 
 from dataclasses import replace
 
 import polars as pl
 
 from settee.catalogue.ages import age_limits
+from settee.catalogue.index import TitleIndex
+from settee.catalogue.matching import Matcher
 from settee.data import merged
 
 _PAIR = pl.Schema({"item": pl.String, "other": pl.String, "is_certain": pl.Boolean})
 
 
 def catalogue_of(ids: pl.Series, items: pl.DataFrame) -> pl.DataFrame:
-    """A row of `items` for each of `ids`, in order, with a title."""
+    """Select a row of `items` for each of `ids`, in order, each with a title."""
     items = merged(items, "item")
     own = ids.to_frame().join(items, "item", "left", maintain_order="left")
     others = items.join(own, "item", "anti", maintain_order="left")
     if len(others) and len(untitled := own.filter(pl.col("title").is_null())):
-        own = _with_namesakes(own, untitled, others)
+        own = _fill_from_matches(own, untitled, others)
     return own.with_columns(pl.col("title").fill_null(pl.col("item")))
 
 
-def _with_namesakes(
+def _fill_from_matches(
     own: pl.DataFrame, untitled: pl.DataFrame, others: pl.DataFrame
 ) -> pl.DataFrame:
-    """A sure match gives its title. Of all that an item could be, the strictest age limit holds."""
-    from settee.catalogue.matching import Catalogue, described  # ingest is slow to import
-
-    catalogue, pairs = Catalogue(), []
-    for row in described(others):
-        catalogue.add(row, row.id)
-    for row, found, is_certain in catalogue.match(list(described(untitled))):
-        candidates = found or catalogue.near(replace(row, year=None))
+    """Take the title of a certain match, and the strictest age limit of all the candidates."""
+    rows, pairs = TitleIndex(untitled).records(), []
+    matcher = Matcher(TitleIndex(others), rows)
+    for row, found, is_certain in matcher.match(rows):
+        candidates = found or matcher.near(replace(row, year=None))
         pairs += [(row.id, candidate.id, is_certain) for candidate in candidates]
     facts = others.select("title", other="item", limit=_limits(others))
     met = pl.DataFrame(pairs, _PAIR, orient="row").join(facts, "other")

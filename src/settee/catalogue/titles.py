@@ -1,59 +1,62 @@
-"""Titles, folded so that one film's spellings meet."""
+"""Normalise titles, so that the spellings of one title compare equal."""
 
-import re
-import unicodedata
-from functools import lru_cache
+import polars as pl
 
 YEAR = r"\((\d{4})(?:[-–]\d{0,4} ?)?\)\s*$"  # noqa: RUF001
 PLACE_IN_SERIES = r" \([^()]*#\d[^()]*\)"  # as in Dune (Dune, #1)
 LONGEST = 400
 _ARTICLES = "the|a|an|le|la|les|l|el|los|las|il|lo|i|gli|der|die|das|den|det|de|het|un|une|una|ein"
-_MOVED_ARTICLE = re.compile(rf"^(.*?), ({_ARTICLES})'?\s*(:.*)?$")
-_BRACKETS = re.compile(r"(?<=\s)\(([^()]+)\)")
-_LETTERS = str.maketrans({"&": " and ", "ø": "o", "ł": "l", "æ": "ae", "œ": "oe", "ð": "d"})
+_MOVED_ARTICLE = rf"^(.*?), ({_ARTICLES})'?\s*(:.*)?$"
+_BRACKETS = r"\s\([^()]+\)"
+_LETTERS = {"&": " and ", "ø": "o", "ł": "l", "æ": "ae", "œ": "oe", "ð": "d", "ß": "ss", "ς": "σ"}  # noqa: RUF001
 _NUMERALS = {
-    word: str(number)
+    f" {word} ": f" {number} "
     for words in ("two three four five six seven eight nine", "ii iii iv v vi vii viii ix")
     for number, word in enumerate(words.split(), 2)
 }
 
 
-def split_year(title: str) -> tuple[str, int | None]:
+def split_year(titles: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Separate each title from the year in brackets at its end.
+
+    >>> [part.to_list() for part in split_year(pl.Series(["Matrix, The (1999)", "1917"]))]
+    [['Matrix, The', '1917'], [1999, None]]
     """
-    >>> split_year("Matrix, The (1999)"), split_year("1917")
-    (('Matrix, The', 1999), ('1917', None))
+    bare = titles.str.replace(YEAR, "").str.strip_chars()
+    years = titles.str.tail(20).str.extract(YEAR).cast(pl.Int64, strict=False)
+    return bare.zip_with(bare != "", titles), years.set(bare == "", None)
+
+
+def normalize(titles: pl.Series) -> pl.Series:
+    """Drop case, accents, punctuation and spaces, and put a moved article back in front.
+
+    >>> normalize(pl.Series(["Café Noël: Part II", "Matrix, The"])).to_list()
+    ['cafenoelpart2', 'the_matrix']
     """
-    match = re.search(YEAR, title[-20:])
-    bare = title[: -len(match[0])].strip() if match else ""
-    return (bare, int(match[1])) if match and bare else (title, None)
+    text = titles.str.slice(0, LONGEST).str.normalize("NFKD").str.to_lowercase().str.strip_chars()
+    text = text.str.replace_all("[\u0300-\u036f]", "").str.replace(_MOVED_ARTICLE, "$2 $1$3")
+    # Two spaces between words, so that neighbouring numerals each have their own.
+    words = text.str.replace_many(_LETTERS).str.replace_all(r"[^\pL\pN\pM]+", "  ")
+    words = words.str.strip_chars().str.replace("^the ", "the_") + " "
+    keys = words.str.replace_many(_NUMERALS).str.replace_all(" ", "", literal=True)
+    return keys.zip_with(keys != "", text)
 
 
-@lru_cache(1024)
-def fold(title: str) -> str:
-    """Without case, accents, punctuation or spaces, and with its article in front.
+def title_keys(titles: pl.Series) -> pl.DataFrame:
+    """List the normalised spellings of each title, as `row`, `key` and `role`.
 
-    >>> fold("Café Noël: Part II") == fold("Cafe Noel - part 2"), fold("Matrix, The")
-    (True, 'the matrix')
+    The role is "title" for the title with its brackets and without, and "alias" for each other
+    title in brackets. A row's first key is its whole title.
+
+    >>> title_keys(pl.Series(["Orchard, The (Verger, Le)"])).rows()[1:]
+    [(0, 'the_orchard', 'title'), (0, 'leverger', 'alias')]
     """
-    text = title[:LONGEST].casefold().strip()
-    if not text.isascii():
-        text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    if "," in text and (moved := _MOVED_ARTICLE.match(text)):
-        text = f"{moved[2]} {moved[1]}{moved[3] or ''}"
-    words = re.findall(r"[^\W_]+", text.translate(_LETTERS))
-    folded = "".join(words[:1] + [_NUMERALS.get(word, word) for word in words[1:]]) or text
-    return f"the {folded[3:]}" if len(words) > 1 and words[0] == "the" else folded
-
-
-def spellings(title: str) -> tuple[list[str], list[str]]:
-    """The title folded with its brackets and without; and the other titles in its brackets.
-
-    >>> spellings("Glass Orchard, The (Verger de verre, Le)")[1]
-    ['levergerdeverre']
-    """
-    title = title[:LONGEST]
-    if "(" not in title:
-        return [fold(title)], []
-    title = re.sub(PLACE_IN_SERIES, "", title)
-    others = [fold(other.removeprefix("a.k.a. ")) for other in _BRACKETS.findall(title)]
-    return list(dict.fromkeys([fold(title), fold(_BRACKETS.sub("", title))])), others
+    key = pl.col("key")
+    whole = titles.str.slice(0, LONGEST).str.replace_all(PLACE_IN_SERIES, "").to_frame("key")
+    whole = whole.with_row_index("row").with_columns(role=pl.lit("title"))
+    bracketed = whole.filter(key.str.contains(_BRACKETS))
+    outside = bracketed.with_columns(key.str.replace_all(_BRACKETS, ""))
+    inside = bracketed.with_columns(key.str.extract_all(_BRACKETS), role=pl.lit("alias"))
+    inside = inside.explode("key").with_columns(key.str.replace_all(r"^\s\((a\.k\.a\. )?|\)$", ""))
+    keys = pl.concat([whole, outside, inside])
+    return keys.with_columns(normalize(keys["key"]))

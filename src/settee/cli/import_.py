@@ -44,7 +44,7 @@ def run(
     beside = {}
     if aliases.path != out / ALIASES:
         say(*aliases.save())
-    elif len(rows := aliases.with_doubts()) > len(aliases.rows):
+    elif len(rows := aliases.updated_rows()) > len(aliases.rows):
         beside[ALIASES] = csv_text(rows).encode()
     files = write_tables(data, out, beside)
     if as_json:

@@ -14,7 +14,7 @@ from settee.ingest.formats.files import File
 from settee.ingest.formats.table import RawTable, frame_page, numbered
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.combining import combine
-from settee.ingest.merge.scales import converted
+from settee.ingest.merge.scales import rescale
 from settee.ingest.options import ReadOptions
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.ingest.parsing import Reader
@@ -51,7 +51,7 @@ def read_upload(content: bytes, filename: str, data: Dataset, person: str = "me"
     tables = derive_ratings(combine([catalogue, *own], None, Aliases()))
     if tables["ratings"]["rating"].count():
         found = Scale.of(tables["ratings"]["rating"].to_numpy(), tables.scale)
-        tables = converted(ParsedSource(name, tables), found, data.scale).tables
+        tables = rescale(ParsedSource(name, tables), found, data.scale).tables
 
     known = pl.col("item").is_in(data.items.names.implode())
     ratings = tables["ratings"].sort(pl.col("rating").is_not_null(), "time", maintain_order=True)

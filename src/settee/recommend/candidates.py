@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 import polars as pl
 
-from settee.catalogue.filters import gaps, matching
+from settee.catalogue.filters import apply_filter
 from settee.data import Groups, Profiles
 from settee.recommend.fitted import FittedModel
 from settee.recommend.options import HideSeen, RecommendOptions
@@ -53,18 +53,19 @@ class Candidates:
             marked[items] = True
             return marked
 
-        filters = {}
+        filters, notes = {}, list[str]()
         if among is not None and not watchlists:
             filters["it is not among the candidates"] = mask(fitted.item_names.numbers(among))
         if options.exclude is not None:
             filters["it is excluded"] = ~mask(fitted.item_names.numbers(options.exclude))
         if options.where is not None:
-            filters["it does not meet the filter"] = matching(data.catalogue, options.where)
+            filters["it does not meet the filter"], notes = apply_filter(
+                data.catalogue, options.where
+            )
         if airings is not None:
             filters["it is not on air"] = mask(airings["number"].to_numpy())
         listed = np.logical_and.reduce([np.ones(len(data.items), bool), *filters.values()])
-        notes = tuple(gaps(data.catalogue, options.where))
-        return cls(fitted, filters, listed, hide_seen, watchlists, notes)
+        return cls(fitted, filters, listed, hide_seen, watchlists, tuple(notes))
 
     def allowed(self, groups: int, exclusions: list[Exclusion]) -> Bools:
         """Groups x items: the listed items that no exclusion applies to."""

@@ -1,11 +1,11 @@
-"""The alias file: rows that fit several items, and the user's answers."""
+"""The alias file, which lists ambiguous titles and holds the user's answers."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
-from settee.catalogue.matching import Item, described
+from settee.catalogue.index import Record, TitleIndex
 from settee.ingest.formats.delimited import text_page
 from settee.ingest.formats.files import File
 from settee.ingest.options import ReadOptions
@@ -24,12 +24,12 @@ class Aliases:
     path: Path | None = None
     rows: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_COLUMNS))
     is_ours: bool = True  # any other file of titles and items is read, but never written
-    _answers: dict[tuple[str, int | None], str | None] = field(default_factory=dict)
-    _doubts: dict[tuple[str, int | None], tuple[Item, str, str]] = field(default_factory=dict)
+    answers: dict[tuple[str, int | None], Record] = field(default_factory=dict)
+    _ambiguous: dict[tuple[str, int | None], tuple[Record, str, str]] = field(default_factory=dict)
 
     @classmethod
     def at(cls, path: StrPath | None) -> "Aliases":
-        """The file's answers, or none if it is not there yet."""
+        """Read the file at `path`, which need not exist yet."""
         if path is None or not Path(path).exists():
             return cls(None if path is None else Path(path))
         page = text_page(File.at(Path(path)), ReadOptions())
@@ -39,26 +39,28 @@ class Aliases:
         own = [heading for heading, key in zip(sheet.headings, sheet.keys, strict=True) if key]
         names = [*_COLUMNS, *(name for name in own if name.strip().lower() not in _COLUMNS)]
         rows = pl.DataFrame({name: sheet.text(name) for name in names})
-        titled = rows.drop_nulls("title")
-        listed = described(titled.select("title", "year", item="title"))
-        answers = dict(zip(map(_key, listed), titled["item"], strict=True))
+        answered = rows.drop_nulls(["title", "item"])
+        meant = TitleIndex(answered.select("item")).records()
+        answers = dict(zip(_keys(answered), meant, strict=True))
         return cls(Path(path), rows, "candidates" in sheet, answers)
 
-    def answer(self, row: Item) -> str | None:
-        return self._answers.get(_key(row))
+    def answer(self, row: Record) -> Record | None:
+        """What the user wrote for this title, parsed as a title in turn."""
+        return self.answers.get(_key(row))
 
-    def ask(self, row: Item, candidates: list[Item], source: str) -> None:
+    def ask(self, row: Record, candidates: list[Record], source: str) -> None:
+        """Record that `row` is ambiguous."""
         shown = (c.label if c.id == c.label else f"{c.id} = {c.label}" for c in candidates)
-        self._doubts.setdefault(_key(row), (row, " | ".join(shown), source))
+        self._ambiguous.setdefault(_key(row), (row, " | ".join(shown), source))
 
     def notes(self) -> list[str]:
-        if not self._doubts:
+        if not self._ambiguous:
             return []
-        doubts = list(self._doubts.values())
+        ambiguous = list(self._ambiguous.values())
         listed = [
-            f"  {quoted(row.label)} could be {options}" for row, options, _ in doubts[:_SHOWN]
+            f"  {quoted(row.label)} could be {options}" for row, options, _ in ambiguous[:_SHOWN]
         ]
-        more = [f"  and {len(doubts) - _SHOWN:,} more"] if len(doubts) > _SHOWN else []
+        more = [f"  and {len(ambiguous) - _SHOWN:,} more"] if len(ambiguous) > _SHOWN else []
         advice = (
             f"In {self.path}, write an id, {NEW} or {SKIP} under item"
             f"{'' if self.is_ours else ', in a new row for each title'}. Then run this again."
@@ -67,18 +69,21 @@ class Aliases:
         )
         return ["\n".join(["Ambiguous titles were left out:", *listed, *more, advice])]
 
-    def with_doubts(self) -> pl.DataFrame:
-        """The file as it was, and a row for each new doubt."""
+    def updated_rows(self) -> pl.DataFrame:
+        """The file's rows, and one for each newly ambiguous title."""
+        if not self._ambiguous:
+            return self.rows
+        listed = set(_keys(self.rows.drop_nulls("title")))
         new = [
             (row.title, row.year and str(row.year), None, options, source)
-            for key, (row, options, source) in self._doubts.items()
-            if key not in self._answers and self.is_ours
+            for key, (row, options, source) in self._ambiguous.items()
+            if key not in listed and self.is_ours
         ]
         return pl.concat([self.rows, pl.DataFrame(new, _COLUMNS, orient="row")], how="diagonal")
 
     def save(self) -> list[str]:
-        """List the new doubts in the file. Gives a note if that cannot be done."""
-        if self.path and len(rows := self.with_doubts()) > len(self.rows):
+        """Add the newly ambiguous titles to the file. Returns a note if it cannot be written."""
+        if self.path and len(rows := self.updated_rows()) > len(self.rows):
             try:
                 with new_file(self.path, lambda _: self.is_ours) as scratch:
                     scratch.write_bytes(csv_text(rows).encode())
@@ -89,5 +94,9 @@ class Aliases:
         return []
 
 
-def _key(row: Item) -> tuple[str, int | None]:
-    return row.own[0], row.year
+def _keys(rows: pl.DataFrame) -> list[tuple[str, int | None]]:
+    return [_key(row) for row in TitleIndex(rows.select("title", "year", item="title")).records()]
+
+
+def _key(row: Record) -> tuple[str, int | None]:
+    return row.keys[0], row.year

@@ -1,4 +1,4 @@
-"""Several sources as one set of tables, with one scale and one id for each item."""
+"""Combine sources into one set of tables, with one scale and one id for each item."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,8 +11,8 @@ from settee.catalogue.titles import YEAR
 from settee.data import Scale, Tables
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.guides import with_latest_guide
-from settee.ingest.merge.linking import ITEM_COLUMNS, item_ids, linked
-from settee.ingest.merge.scales import on_one_scale
+from settee.ingest.merge.linking import ITEM_COLUMNS, item_ids, link_items
+from settee.ingest.merge.scales import unify_scales
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.ingest.schema.validation import check_households
 from settee.support.errors import SetteeError, quoted
@@ -21,12 +21,14 @@ _NUMBER = r"^[0-9]+$"
 
 
 def combine(parts: list[ParsedSource], scale: Scale | None, aliases: Aliases) -> Tables:
-    parts, scale = on_one_scale(_marked(with_latest_guide(_without_copies(parts))), scale)
-    base, foreign = _sorted_out(parts)
-    if foreign:
-        foreign, catalogue = linked(_sum(base), foreign, aliases)
-        base, foreign = [*base, ParsedSource("", catalogue)], _with_firm_ratings_first(foreign)
-    tables = _sum(list(_with_new_occasions([*base, *foreign])))
+    parts, scale = unify_scales(
+        _mark_by_title(with_latest_guide(_drop_duplicate_files(parts))), scale
+    )
+    base, unlinked = _split_by_ids(parts)
+    if unlinked:
+        unlinked, catalogue = link_items(_concat(base), unlinked, aliases)
+        base, unlinked = [*base, ParsedSource("", catalogue)], _drop_overridden(unlinked)
+    tables = _concat(list(_drop_repeated_history([*base, *unlinked])))
     if len(logs := [part.name for part in parts if "views" in part.tables]) > 1:
         check_households(f"The log in {logs[0]} and the other files", tables["views"])
     kinds = {part.tables.feedback for part in parts if "ratings" in part.tables}
@@ -35,16 +37,16 @@ def combine(parts: list[ParsedSource], scale: Scale | None, aliases: Aliases) ->
     )
 
 
-def _sum(parts: list[ParsedSource]) -> Tables:
+def _concat(parts: list[ParsedSource]) -> Tables:
     return reduce(add, (part.tables for part in parts), Tables())
 
 
-def _without_copies(parts: list[ParsedSource]) -> list[ParsedSource]:
-    """A file that is given twice counts once."""
+def _drop_duplicate_files(parts: list[ParsedSource]) -> list[ParsedSource]:
+    """Empty each source that repeats an earlier one."""
     kept: list[ParsedSource] = []
     for part in parts:
         frames, report = part.tables.frames, part.tables.report
-        if any(_same(frames, other.tables.frames) for other in kept):
+        if any(_are_equal(frames, other.tables.frames) for other in kept):
             part = ParsedSource(
                 part.name, Tables({}, report.skip("the same file again", report.kept))
             )
@@ -52,12 +54,12 @@ def _without_copies(parts: list[ParsedSource]) -> list[ParsedSource]:
     return kept
 
 
-def _same(ours: Mapping[str, pl.DataFrame], theirs: Mapping[str, pl.DataFrame]) -> bool:
+def _are_equal(ours: Mapping[str, pl.DataFrame], theirs: Mapping[str, pl.DataFrame]) -> bool:
     return ours.keys() == theirs.keys() and all(ours[n].equals(theirs[n]) for n in ours)
 
 
-def _with_new_occasions(parts: list[ParsedSource]) -> Iterator[ParsedSource]:
-    """Without the history that an earlier part gave. Within a part, a repeat is a rewatch."""
+def _drop_repeated_history(parts: list[ParsedSource]) -> Iterator[ParsedSource]:
+    """Drop history rows that an earlier source gave. Within a source, a repeat is a rewatch."""
     given = pl.DataFrame()
     for part in parts:
         if "history" in part.tables:
@@ -72,8 +74,8 @@ def _with_new_occasions(parts: list[ParsedSource]) -> Iterator[ParsedSource]:
         yield part
 
 
-def _marked(parts: list[ParsedSource]) -> list[ParsedSource]:
-    """With `by_title` set on the tidy parts whose item ids cannot stand as they are."""
+def _mark_by_title(parts: list[ParsedSource]) -> list[ParsedSource]:
+    """Set `by_title` on the tidy sources whose item ids are not the catalogue's."""
     tidy = [part for part in parts if part.source is None]
     if len(tidy) < 2:
         return parts
@@ -84,15 +86,15 @@ def _marked(parts: list[ParsedSource]) -> list[ParsedSource]:
     ]
 
 
-def _sorted_out(parts: list[ParsedSource]) -> tuple[list[ParsedSource], list[ParsedSource]]:
-    """The parts whose item ids stand as they are, and those whose items must be matched."""
+def _split_by_ids(parts: list[ParsedSource]) -> tuple[list[ParsedSource], list[ParsedSource]]:
+    """Separate the sources that keep their item ids from those whose items must be matched."""
     tidy = [part for part in parts if part.source is None]
     exports = [part for part in parts if part.source]
     base = [part for part in tidy if not part.by_title]
     # A club's grid and its history spell titles alike, so they are matched as one.
     together = [part for part in tidy if not (part in base or part.owner or len(_titles(part)))]
     apart = [part for part in tidy if part not in base + together]
-    joined = [ParsedSource(together[0].name, _sum(together))] if together else []
+    joined = [ParsedSource(together[0].name, _concat(together))] if together else []
     return base, joined + apart + exports
 
 
@@ -106,12 +108,12 @@ def _keeps_its_ids(part: ParsedSource, catalogue: ParsedSource | None) -> bool:
     is_id = ids.str.contains(_NUMBER)
     if catalogue:
         is_id |= ids.is_in(catalogue.tables["items"]["item"].implode())
-    if part.names_titles or (catalogue and _are_films(ids, part, catalogue)):
+    if part.names_titles or (catalogue and _are_titles(ids, part, catalogue)):
         is_id &= ~ids.str.contains(_NUMBER)
     return 2 * is_id.sum() > len(ids) or ids.is_empty()
 
 
-def _are_films(names: pl.Series, part: ParsedSource, catalogue: ParsedSource) -> bool:
+def _are_titles(names: pl.Series, part: ParsedSource, catalogue: ParsedSource) -> bool:
     """Whether numbers such as 300, with years or among words, are titles in the catalogue."""
     numbers = names.filter(names.str.contains(_NUMBER))
     if len(numbers) == len(names) and "year" not in part.tables["items"]:
@@ -126,7 +128,7 @@ def _titles(part: ParsedSource) -> pl.DataFrame:
 
 
 def _shares_ids(part: ParsedSource, first: ParsedSource) -> bool:
-    """Whether two catalogues are pieces of one. If not, their people had better differ too."""
+    """Whether two catalogues share their item ids. If not, refuse shared numeric person ids."""
     ours, theirs = _titles(part), _titles(first)
     both = ours.join(theirs, "item")
     if len(both) and (both["title"] == both["title_right"]).sum() * 2 >= len(both):
@@ -142,13 +144,13 @@ def _shares_ids(part: ParsedSource, first: ParsedSource) -> bool:
     return False
 
 
-def _with_firm_ratings_first(parts: list[ParsedSource]) -> list[ParsedSource]:
-    """Without the rows of a diary whose item the same person has a standing rating of."""
-    firm = [part for part in parts if not (part.source and part.source.is_fallback)]
-    rated = _sum(firm)["ratings"].drop_nulls("rating")
+def _drop_overridden(parts: list[ParsedSource]) -> list[ParsedSource]:
+    """Drop the rows of a fallback source, such as a diary, where the person has a rating."""
+    primary = [part for part in parts if not (part.source and part.source.is_fallback)]
+    rated = _concat(primary)["ratings"].drop_nulls("rating")
 
-    def giving_way(part: ParsedSource) -> ParsedSource:
+    def drop(part: ParsedSource) -> ParsedSource:
         rows = part.tables["ratings"].join(rated, ["person", "item"], "anti", maintain_order="left")
         return part.keep_rows("ratings", rows, "a diary entry for a rated item")
 
-    return [giving_way(part) if part.source and part.source.is_fallback else part for part in parts]
+    return [drop(part) if part.source and part.source.is_fallback else part for part in parts]

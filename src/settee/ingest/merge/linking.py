@@ -1,14 +1,16 @@
-"""Gives the items of each export, or other source that goes by title, the catalogue's ids."""
+"""Replace the items of exports, and of other sources that use titles, with catalogue ids."""
 
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS, age_limits
-from settee.catalogue.matching import Catalogue, Item, described
+from settee.catalogue.index import Record, TitleIndex
+from settee.catalogue.matching import Matcher
 from settee.data import Tables, merged
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
 from settee.ingest.parsed import ParsedSource
@@ -28,6 +30,7 @@ _NOTHING_NEW = pl.all_horizontal(pl.exclude("item").is_null())
 
 
 def item_ids(tables: Tables) -> pl.Series:
+    """List the distinct items that any of the tables names."""
     used = (
         tables.frames[name][column].unique(maintain_order=True).cast(pl.String).alias("item")
         for name, column in ITEM_COLUMNS.items()
@@ -38,8 +41,8 @@ def item_ids(tables: Tables) -> pl.Series:
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
-    """The index is many small objects, which the cycle collector would walk again and again."""
+def _pause_gc() -> Iterator[None]:
+    """Pause garbage collection. The index is many small objects, and holds no cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -49,36 +52,35 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
-@_uncollected()
-def linked(
+@_pause_gc()
+def link_items(
     base: Tables, parts: list[ParsedSource], aliases: Aliases
 ) -> tuple[list[ParsedSource], Tables]:
-    """The parts with the ids of `base`, and the catalogue rows of the items that it lacks."""
-    catalogue, known = Catalogue(), _one_row_each(base)
-    for row in described(known):
-        catalogue.add(row, row.id)
+    """Give the sources the item ids of `base`. Also returns the `items` rows that they add."""
+    known = _one_row_each(base)
     items = [_one_row_each(part.tables) for part in parts]
-    rows = [list(described(frame)) for frame in items]
+    rows = [TitleIndex(frame).records() for frame in items]
+    matcher = Matcher(TitleIndex(known), chain(aliases.answers.values(), *rows))
     ids: list[dict[str, str | None]] = [{} for _ in parts]
     # Rows with a year go first, so that a bare title meets every item that it could be.
     rounds = [(dated, number) for dated in (True, False) for number in range(len(parts))]
     for dated, number in track(rounds, "Matching titles", len(rounds)):
         batch = (row for row in rows[number] if (row.year is not None) == dated)
-        ids[number] |= _resolved(batch, parts[number], catalogue, aliases)
+        ids[number] |= _resolve(batch, parts[number], matcher, aliases)
 
     described_here = []
     for frame, found, part in zip(items, ids, parts, strict=True):
         numeral = pl.col("item").str.extract("^([0-9]+)$")  # as a title, it may be another's id
         frame = frame.with_columns(pl.col("title").fill_null(numeral))
-        frame = _with_ids(frame, "item", found).drop_nulls("item")
+        frame = _map_ids(frame, "item", found).drop_nulls("item")
         if part.source:
             frame = frame.drop(_FOR_MATCHING_ONLY, strict=False)
-            labels = [catalogue.items[item].label for item in frame["item"]]
+            labels = [(item := matcher.items.get(name)) and item.label for name in frame["item"]]
             frame = frame.with_columns(title=pl.Series(labels, dtype=pl.String))
         described_here.append(frame)
-    new = _additions(pl.concat(described_here, how="diagonal_relaxed"), known)
+    new = _keep_new_facts(pl.concat(described_here, how="diagonal_relaxed"), known)
     report = Tables().report.note(*aliases.notes())
-    parts = [_renumbered(part, found) for part, found in zip(parts, ids, strict=True)]
+    parts = [_replace_items(part, found) for part, found in zip(parts, ids, strict=True)]
     return parts, Tables({"items": new}, report)
 
 
@@ -87,80 +89,82 @@ def _one_row_each(tables: Tables) -> pl.DataFrame:
     return item_ids(tables).to_frame().join(items, "item", "left", maintain_order="left")
 
 
-def _resolved(
-    rows: Iterable[Item], part: ParsedSource, catalogue: Catalogue, aliases: Aliases
+def _resolve(
+    rows: Iterable[Record], part: ParsedSource, matcher: Matcher, aliases: Aliases
 ) -> dict[str, str | None]:
-    """Each row's id in the catalogue, or None if it is to be left out."""
+    """Find each row's id in the catalogue, adding new items. None leaves the row out."""
+
+    def add(row: Record) -> str:
+        return matcher.add(row, row.label if part.source else row.id)
+
     ids: dict[str, str | None] = {}
     unanswered = []
     for row in rows:
-        answer = aliases.answer(row)
-        chosen = _meant(answer, catalogue) if answer else None
-        if part.source is None and not row.id.isdecimal() and row.id == row.title:
-            chosen = chosen or catalogue.items.get(row.id)
-        if chosen:
-            ids[row.id] = chosen.id
-        elif answer and answer.lower() in (NEW, SKIP):
-            ids[row.id] = _added(row, part, catalogue) if answer.lower() == NEW else None
+        answer, is_id = aliases.answer(row), part.source is None and row.id == row.title
+        if answer and (chosen := _find_target(answer, matcher)):
+            ids[row.id] = chosen
+        elif is_id and not row.id.isdecimal() and row.id in matcher.ids:
+            ids[row.id] = row.id
+        elif answer and answer.id.lower() in (NEW, SKIP):
+            ids[row.id] = add(row) if answer.id.lower() == NEW else None
         else:
             unanswered.append(row)
-    for row, candidates, is_certain in catalogue.match(unanswered):
+    for row, candidates, is_certain in matcher.match(unanswered):
         if is_certain:
-            catalogue.merge(candidates[0], row)
+            matcher.merge(candidates[0], row)
             ids[row.id] = candidates[0].id
         elif candidates:
             aliases.ask(row, candidates, part.name)
             ids[row.id] = None
         else:
-            ids[row.id] = _added(row, part, catalogue)
+            ids[row.id] = add(row)
     return ids
 
 
-def _meant(answer: str, catalogue: Catalogue) -> Item | None:
-    """The item that an answer names: by its id, as it was listed, or by title and year."""
-    if item := catalogue.items.get(answer) or catalogue.items.get(answer.partition(" = ")[0]):
-        return item
-    found = catalogue.exact(next(described(pl.DataFrame({"item": [answer]}))))
-    return found[0] if len(found) == 1 else None
+def _find_target(answer: Record, matcher: Matcher) -> str | None:
+    """Find the item that an answer names: by its id, as it was listed, or by title and year."""
+    for name in (answer.id, answer.id.partition(" = ")[0]):
+        if name in matcher.ids:
+            return name
+    found = matcher.exact(answer)
+    return found[0].id if len(found) == 1 else None
 
 
-def _added(row: Item, part: ParsedSource, catalogue: Catalogue) -> str:
-    return catalogue.add(row, row.label if part.source else row.id).id
-
-
-def _additions(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """What the sources say that the catalogue does not, and age limits that are stricter."""
+def _keep_new_facts(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """Keep the facts that the catalogue lacks, and age limits that are stricter than its own."""
     rows = rows.group_by("item", maintain_order=True).agg(pl.exclude("item").drop_nulls().first())
     theirs = rows.select("item").join(known, "item", "left", maintain_order="left")
     is_titled = (theirs["title"] != theirs["item"]).fill_null(False)
-    is_said = {name: is_titled & theirs[name].is_not_null() for name in theirs.drop("item").columns}
-    is_said["title"] = rows["item"].is_in(known["item"].implode())
+    is_known = {
+        name: is_titled & theirs[name].is_not_null() for name in theirs.drop("item").columns
+    }
+    is_known["title"] = rows["item"].is_in(known["item"].implode())
     if (new := age_limits(rows)) is not None and (old := age_limits(theirs, -1)) is not None:
-        is_said |= dict.fromkeys(AGE_COLUMNS, pl.Series(old >= new))
+        is_known |= dict.fromkeys(AGE_COLUMNS, pl.Series(old >= new))
     rows = rows.with_columns(
-        pl.when(~said).then(name).alias(name) for name, said in is_said.items() if name in rows
+        pl.when(~held).then(name).alias(name) for name, held in is_known.items() if name in rows
     ).remove(_NOTHING_NEW & is_titled)
     return rows.select(
-        _narrowed(values) for values in rows if values.count() or values.name == "item"
+        _narrow_dtype(values) for values in rows if values.count() or values.name == "item"
     )
 
 
-def _narrowed(values: pl.Series) -> pl.Series:
+def _narrow_dtype(values: pl.Series) -> pl.Series:
     is_whole = values.dtype.is_float() and ((values % 1 == 0) & (values.abs() < 1e15)).all()
     return values.cast(pl.Int64) if is_whole else values
 
 
-def _with_ids(frame: pl.DataFrame, column: str, ids: dict[str, str | None]) -> pl.DataFrame:
+def _map_ids(frame: pl.DataFrame, column: str, ids: dict[str, str | None]) -> pl.DataFrame:
     old, new = (pl.Series(list(side), dtype=pl.String) for side in (ids, ids.values()))
     return frame.with_columns(pl.col(column).cast(pl.String).replace(old, new))
 
 
-def _renumbered(part: ParsedSource, ids: dict[str, str | None]) -> ParsedSource:
+def _replace_items(part: ParsedSource, ids: dict[str, str | None]) -> ParsedSource:
     frames = {name: rows for name, rows in part.tables.frames.items() if name != "items"}
     part = replace(part, tables=replace(part.tables, frames=frames))
     for name, column in ITEM_COLUMNS.items():
         if column in frames.get(name, ()):
-            rows = _with_ids(frames[name], column, ids)
+            rows = _map_ids(frames[name], column, ids)
             rows = rows.filter(rows[column].is_not_null() | frames[name][column].is_null())
             part = part.keep_rows(name, rows, "an ambiguous title (see the alias file)")
     return part

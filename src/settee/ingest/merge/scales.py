@@ -1,4 +1,4 @@
-"""One scale for all sources."""
+"""Convert every source's ratings to one scale."""
 
 from dataclasses import replace
 
@@ -8,13 +8,13 @@ from settee.data import Scale
 from settee.ingest.parsed import ParsedSource, people_in
 
 _RATED = ("ratings", "history")
-_TELLING = 20  # marks
+_ENOUGH = 20  # ratings from which a scale can be inferred
 
 
-def on_one_scale(
+def unify_scales(
     parts: list[ParsedSource], given: Scale | None
 ) -> tuple[list[ParsedSource], Scale | None]:
-    """The parts, with each one's scale laid end to end on the common one.
+    """Map each source's ratings linearly onto a common scale.
 
     That is the scale `given`, else that of the tidy files, else that of the first source.
     """
@@ -26,7 +26,7 @@ def on_one_scale(
     common = given or own[min(rated, key=_precedence)]
     if given is None:  # five stars are five stars, whether they start at a half or at one
         common = Scale(min(s.low for s in own.values() if s.high == common.high), common.high)
-    return [converted(part, own.get(part, common), common) for part in parts], common
+    return [rescale(part, own.get(part, common), common) for part in parts], common
 
 
 def _precedence(part: ParsedSource) -> tuple[bool, ...]:
@@ -39,9 +39,9 @@ def _precedence(part: ParsedSource) -> tuple[bool, ...]:
 
 
 def _own_scales(parts: list[ParsedSource], given: Scale | None) -> dict[ParsedSource, Scale]:
-    """Tidy files that state no scale are taken to be pieces of one data set, on one scale."""
-    newcomers = _newcomers(parts)
-    pieces = [p for p in parts if not (p.has_own_scale or p.tables.scale or p in newcomers)]
+    """Infer each source's scale. Tidy files that state none are pooled, as one data set."""
+    separate = _find_separate(parts)
+    pieces = [p for p in parts if not (p.has_own_scale or p.tables.scale or p in separate)]
     pooled = Scale.of(_ratings(pieces).to_numpy())
     if not any(part.tables["items"]["title"].count() for part in pieces):
         # Bare rows beside an imported folder or a Dataset are more of the same, if they fit.
@@ -53,7 +53,7 @@ def _own_scales(parts: list[ParsedSource], given: Scale | None) -> dict[ParsedSo
         stated = part.tables.scale
         if stated and (part.source or part.tables.feedback == "viewing"):
             return stated
-        alike = newcomers if part in newcomers else [part]
+        alike = separate if part in separate else [part]
         return (
             given or stated or (pooled if part in pieces else Scale.of(_ratings(alike).to_numpy()))
         )
@@ -61,18 +61,18 @@ def _own_scales(parts: list[ParsedSource], given: Scale | None) -> dict[ParsedSo
     return {part: scale(part) for part in parts}
 
 
-def _newcomers(parts: list[ParsedSource]) -> list[ParsedSource]:
-    """Tidy files that share neither ids nor people with the rest are a data set of their own.
+def _find_separate(parts: list[ParsedSource]) -> list[ParsedSource]:
+    """Find the tidy files that share neither ids nor people with the rest, and so may differ.
 
-    But a few marks that fit the scale of the rest cannot show that they have another.
+    A few ratings that fit the scale of the rest are no evidence of another scale.
     """
     apart = [part for part in parts if part.by_title and not part.has_own_scale]
     if not (people := set(people_in([part.tables for part in apart]))):
         return []
     rest = [part for part in parts if not (part.by_title or part.source)]
-    marks, top = _ratings(apart), Scale.of(_ratings(rest).to_numpy()).high
-    is_telling = marks.count() >= _TELLING or (marks > top).any()
-    return apart if is_telling and people.isdisjoint(people_in([p.tables for p in rest])) else []
+    ratings, top = _ratings(apart), Scale.of(_ratings(rest).to_numpy()).high
+    is_enough = ratings.count() >= _ENOUGH or (ratings > top).any()
+    return apart if is_enough and people.isdisjoint(people_in([p.tables for p in rest])) else []
 
 
 def _ratings(parts: list[ParsedSource]) -> pl.Series:
@@ -81,11 +81,12 @@ def _ratings(parts: list[ParsedSource]) -> pl.Series:
     return pl.concat([pl.Series([], dtype=pl.Float64), *(c.cast(pl.Float64) for c in columns)])
 
 
-def converted(part: ParsedSource, old: Scale, new: Scale) -> ParsedSource:
+def rescale(part: ParsedSource, old: Scale, new: Scale) -> ParsedSource:
+    """Map a source's ratings from `old` to `new`, unless the two differ only near the bottom."""
     if old.high == new.high and new.low <= old.low <= new.at(0.25):
         return part
     tables = part.tables
     rating = (new.low + (pl.col("rating") - old.low) * new.span / old.span).round(6)
     frames = {name: tables[name].with_columns(rating=rating) for name in _RATED if name in tables}
-    laid = replace(part, tables=replace(tables, frames={**tables.frames, **frames}, scale=new))
-    return laid.with_note(f"{part.name}: ratings from {old} were laid on {new}.")
+    rescaled = replace(part, tables=replace(tables, frames={**tables.frames, **frames}, scale=new))
+    return rescaled.with_note(f"{part.name}: ratings from {old} were rescaled on {new}.")

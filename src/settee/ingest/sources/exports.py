@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.catalogue.matching import IDENTITY
+from settee.catalogue.index import IDENTITY
 from settee.catalogue.titles import YEAR
 from settee.data import Tables
 from settee.ingest.sources import Source

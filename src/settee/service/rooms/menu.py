@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from settee.catalogue.filters import matching
+from settee.catalogue.filters import apply_filter
 from settee.recommend import Recommender
 from settee.service.rooms.room import Setup
 from settee.support.arrays import Bools
@@ -54,7 +54,7 @@ def too_old(rec: Recommender, setup: Setup) -> Bools:
 
 def suitable(rec: Recommender, setup: Setup) -> Bools:
     """The items that pass the host's filters."""
-    return matching(rec.data.catalogue, setup.where) & ~too_old(rec, setup)
+    return apply_filter(rec.data.catalogue, setup.where)[0] & ~too_old(rec, setup)
 
 
 def _shown(value: object) -> str:

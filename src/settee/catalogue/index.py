@@ -1,0 +1,124 @@
+"""The title index: a table of items, searchable by normalised title and by outside id."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from settee.catalogue.titles import normalize, split_year, title_keys
+from settee.support.lazy import lazy
+
+# The columns that identify an item. `kind` is film, series, book or game, `own` is the source's
+# own id, and `also` is a second title.
+IDENTITY = ("title", "year", "kind", "imdb", "tmdb", "isbn", "own", "also", "author")
+_IDS = ("imdb", "isbn", "tmdb", "own")
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """What one source, or several together, say about an item."""
+
+    id: str
+    title: str  # without its year
+    year: int | None
+    facts: dict[str, str]  # the outside ids, the kind and the author, where known
+    keys: list[str]  # its normalised title, with brackets and without
+    aliases: list[str]  # its other titles, normalised
+
+    @property
+    def label(self) -> str:
+        return self.title if self.year is None else f"{self.title} ({self.year})"
+
+    @property
+    def ids(self) -> list[tuple[str, str]]:
+        return [fact for fact in self.facts.items() if fact[0] in _IDS]
+
+    def is_compatible(self, other: "Record") -> bool:
+        """Whether no fact conflicts. ISBNs may differ, since each edition of a book has its own."""
+        theirs = other.facts
+        return all(theirs.get(k, fact) == fact for k, fact in self.facts.items() if k != "isbn")
+
+
+@dataclass(frozen=True, eq=False)
+class TitleIndex:
+    """Keys are computed in bulk, on first use. Only the rows asked for become Python objects."""
+
+    items: pl.DataFrame  # `item`, and any of IDENTITY
+
+    @lazy
+    def rows(self) -> pl.DataFrame:
+        """Each item's id, its title without the year, and its year."""
+        ids = self.items["item"].cast(pl.String)
+        title, dated = split_year(self._text("title").fill_null(ids))
+        year = self._text("year").str.extract(r"^(-?[0-9]{1,4})\b").cast(pl.Int64).fill_null(dated)
+        return pl.DataFrame({"item": ids, "title": title, "year": year})
+
+    @lazy
+    def keys(self) -> pl.DataFrame:
+        """The `title_keys` of every item, with any second title as an alias."""
+        keys = title_keys(self.rows["title"])
+        if "also" not in self.items.columns:
+            return keys
+        also = normalize(self._text("also")).to_frame("key").with_row_index("row").drop_nulls()
+        return pl.concat([keys, also.with_columns(role=pl.lit("alias"))])
+
+    def find(self, name: str) -> list[int]:
+        """Find the rows with this title, however it is spelled. A year in `name` must agree."""
+        bare, (year,) = split_year(pl.Series([name.strip()]))
+        found = (
+            self.keys.filter(key=title_keys(bare)["key"][0], role="title")["row"].unique().sort()
+        )
+        rows = self.rows[found].with_columns(found)
+        if not any(map(str.isalpha, bare[0])):  # a mistyped id such as 30.0 is not the film "300"
+            rows = rows.filter(title=bare[0])
+        return (rows if year is None else rows.filter(year=year))["row"].to_list()
+
+    def records(self, rows: pl.Series | None = None) -> list[Record]:
+        """Build the records of these rows, or of all."""
+        table = self.rows.with_row_index("row").hstack(self._facts)
+        keys = self.keys
+        if rows is not None:
+            table, keys = (f.filter(pl.col("row").is_in(rows.implode())) for f in (table, keys))
+        names, records = self._facts.columns, {}
+        for row, item, title, year, *facts in table.iter_rows():
+            known = {name: fact for name, fact in zip(names, facts, strict=True) if fact}
+            records[row] = Record(item, title, year, known, [], [])
+        for row, key, role in keys.iter_rows():
+            (records[row].keys if role == "title" else records[row].aliases).append(key)
+        return list(records.values())
+
+    def related(self, records: Iterable[Record]) -> list[Record]:
+        """Shortlist the items that share a title or an id with any of `records` (blocking)."""
+        keys, ids = set[str](), set[str]()
+        for record in records:
+            keys.update(record.keys, record.aliases, [toggle_article(record.keys[0])])
+            ids.update(value for _, value in record.ids)
+        by_key = self.keys.filter(pl.col("key").is_in(list(keys)))["row"]
+        by_id = (self._facts[name].is_in(list(ids)).arg_true() for name in _IDS)
+        return self.records(pl.concat([by_key, *by_id]))
+
+    @lazy
+    def _facts(self) -> pl.DataFrame:
+        """The ids, the kind and the author, each in one canonical form."""
+        kind, isbn = (
+            pl.col("kind"),
+            pl.col("isbn").str.to_uppercase().str.replace_all("[^0-9X]", ""),
+        )
+        is_long = isbn.str.len_bytes() == 13
+        return pl.DataFrame([self._text(name) for name in (*_IDS, "kind")]).with_columns(
+            pl.col("imdb").str.strip_prefix("tt").str.strip_chars_start("0"),
+            pl.when(kind.is_in(["film", "series", "book", "game"])).then(kind),
+            # The digits that the ten-digit and thirteen-digit forms share.
+            isbn=pl.when(is_long).then(isbn).otherwise("978" + isbn.str.zfill(10)).str.head(-1),
+            tmdb=kind.fill_null("film") + " " + pl.col("tmdb").str.strip_suffix(".0"),
+            author=normalize(self._text("author")),
+        )
+
+    def _text(self, column: str) -> pl.Series:
+        missing = pl.Series(column, dtype=pl.String).clear(len(self.items))
+        return self.items.get_column(column, default=missing).cast(pl.String).replace("", None)
+
+
+def toggle_article(key: str) -> str:
+    """Add "the" to a normalised title, or remove it."""
+    return key.removeprefix("the_") if key.startswith("the_") else f"the_{key}"
