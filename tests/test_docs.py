@@ -12,7 +12,7 @@ import pytest
 
 from settee.cli import main
 from settee.ingest.sources import SOURCES
-from settee.models import MODELS
+from settee.models import FEATURES, MODELS
 from settee.strategies import STRATEGIES
 
 ROOT = Path(__file__).parents[1]
@@ -35,7 +35,7 @@ def samples(films, tmp_path_factory):
 def sandbox(samples, tmp_path, monkeypatch):
     """A copy of the samples to work in. What an example registers is forgotten afterwards."""
     monkeypatch.chdir(shutil.copytree(samples, tmp_path / "work"))
-    for registry in (MODELS, STRATEGIES):
+    for registry in (FEATURES, MODELS, STRATEGIES):
         monkeypatch.setattr(registry, "_classes", dict(registry))
     sources = list(SOURCES)
     monkeypatch.setitem(sys.modules, "example", ModuleType("example"))

@@ -11,15 +11,17 @@ from pathlib import Path
 import pytest
 
 import settee
-from settee import bundle
+
+ARCHIVES = sorted(Path(__file__).parent.glob("fixtures/models-format-*.zip"))
 
 
-@pytest.mark.parametrize("version", range(1, bundle.FORMAT + 1))
-def test_every_format_opens_and_answers_as_it_did(version, tmp_path):
-    shutil.unpack_archive(Path(__file__).parent / f"fixtures/models-format-{version}.zip", tmp_path)
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)
+def test_every_format_opens_and_answers_as_it_did(archive, tmp_path):
+    shutil.unpack_archive(archive, tmp_path)
     for name, then in json.loads((tmp_path / "answers.json").read_text()).items():
         rec = settee.load(tmp_path / name)
         assert {table: len(rec.data.table(table)) for table in then["rows"]} == then["rows"], name
         picks = rec.recommend(then["members"], k=None, hide_seen="none")
         scores = dict(zip(picks.items, picks.scores, strict=True))
+        assert ("fitted again" in rec.notes[-1]) == (rec.model == "auto" or bool(rec.ranker)), name
         assert scores == pytest.approx(then["scores"], rel=1e-3, abs=1e-4), name

@@ -15,11 +15,15 @@ from settee.support.errors import SetteeError
 from settee.support.files import StrPath, as_path, check_folder, new_folder
 from settee.support.stored import STORED
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 _KIND = "settee-model"
 _ARRAY_FILE = re.compile(r"[\w.-]+\.npy")
 _LARGEST_MANIFEST = 16 * 2**20
+
+
+class Outdated:
+    """Stands in for a saved part whose class now has another `revision`. Fit that part again."""
 
 
 def is_bundle(path: StrPath) -> bool:
@@ -45,7 +49,7 @@ def write(thing: object, path: StrPath) -> None:
 
 
 def read(path: StrPath) -> object:
-    """What `write` saved, with its arrays memory-mapped and read-only."""
+    """What `write` saved, with its arrays memory-mapped and read-only. Parts may be `Outdated`."""
     path = as_path(path)
     if not path.exists():
         raise SetteeError(f"There is no saved model at {path}.")
@@ -61,7 +65,7 @@ def read(path: StrPath) -> object:
                 f"This version reads up to format {FORMAT}: upgrade Settee."
             )
         content = {"model": manifest["model"], "files": manifest["files"]}
-        if manifest["format"] != FORMAT or manifest["checksum"] != _checksum(content):
+        if manifest["format"] < 1 or manifest["checksum"] != _checksum(content):
             raise ValueError(f"{MANIFEST} has changed")
         return _Reader(path, manifest["files"]).value(manifest["model"])
     except SetteeError:
@@ -134,7 +138,8 @@ class _Writer:
             return {"csr": self._parts(parts, place)}
         for tag, cls in STORED.items():
             if cls is type(value):
-                fields = (field.name for field in dataclasses.fields(cls) if field.init)
+                fields = [field.name for field in dataclasses.fields(cls) if field.init]
+                fields += ["revision"] if hasattr(cls, "revision") else []
                 return {tag: self._parts({name: getattr(value, name) for name in fields}, place)}
         raise SetteeError(
             f"A {type(value).__name__} cannot be saved: Settee never pickles. "
@@ -175,7 +180,10 @@ class _Reader:
                 return pl.read_ipc(self._arrays[content].tobytes())
             case "series":
                 return self.value(content).to_series()
-        parts = {name: self.value(part) for name, part in dict(content).items()}
+        content, revision = dict(content), getattr(STORED.get(tag), "revision", None)
+        if revision is not None and content.pop("revision", None) != revision:
+            return Outdated()
+        parts = {name: self.value(part) for name, part in content.items()}
         if tag == "dict":
             return parts
         if tag == "csr":

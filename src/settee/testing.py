@@ -13,12 +13,13 @@ from numpy.testing import assert_allclose, assert_equal
 from settee.data import NOBODY, Dataset, Profiles, Scale, Tables, build
 from settee.data.generated import generate
 from settee.models import MODELS, Model, Scorer, fit_scorer
-from settee.models.default.audience import empty_rows
+from settee.models.default.contract import check_feature
+from settee.models.default.group_batch import empty_rows
 from settee.recommend import fit
 from settee.strategies.contract import check_strategy
 from settee.support.arrays import Floats
 
-__all__ = ["check_model", "check_strategy"]
+__all__ = ["check_feature", "check_model", "check_strategy"]
 
 
 def check_model(model: str | Model, data: Dataset | None = None) -> None:

@@ -61,10 +61,16 @@ class Dataset:
         """Whether an item that was seen is still worth offering, as a series is."""
         return self.from_logs
 
-    @property
+    @lazy
     def liked_threshold(self) -> float:
-        """The lowest rating that counts as liked. With implicit feedback, every row does."""
-        return self.scale.liked if self.is_explicit else -np.inf
+        """The lowest rating that counts as liked. With implicit feedback, every row does.
+
+        It is the top quarter of the scale, or of the ratings if that starts lower.
+        """
+        if not self.is_explicit:
+            return -np.inf
+        rated = self.profiles.rated().ratings
+        return min(self.scale.liked, float(np.quantile(rated, 0.75)) if len(rated) else np.inf)
 
     @lazy
     def profiles(self) -> Profiles:

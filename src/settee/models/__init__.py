@@ -1,9 +1,10 @@
 """Single-user recommendation models, which score the items for each member of a group."""
 
 from settee.models.als import ALS
-from settee.models.auto import Auto
 from settee.models.base import MODELS, Model, Scorer
 from settee.models.biased_mf import BiasedMF
+from settee.models.default.auto import Auto
+from settee.models.default.features import FEATURES
 from settee.models.ease import EASE
 from settee.models.external import fit_scorer
 from settee.models.fallback import fallback_ratings
@@ -16,6 +17,7 @@ from settee.support.stored import stored
 __all__ = [
     "ALS",
     "EASE",
+    "FEATURES",
     "MODELS",
     "Auto",
     "BiasedMF",

@@ -1,6 +1,6 @@
 """Predicted ratings, for display and for thresholds, when the main model only ranks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,3 +36,6 @@ class LogisticScores(Scorer):
         standard = (take_columns(scores, items) - scores.mean(axis=1, keepdims=True)) / spread
         chances: Floats = 0.5 + 0.5 * np.tanh(standard / 2)
         return chances
+
+    def extended(self, data: Dataset, fitted_items: int) -> Scorer:
+        return replace(self, scorer=self.scorer.extended(data, fitted_items))

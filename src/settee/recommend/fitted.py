@@ -6,10 +6,10 @@ from settee.catalogue.ages import age_limits
 from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.models import MODELS, Scorer, fallback_ratings
+from settee.models.base import PaddedScorer
 from settee.models.default.ranker import Ranker
 from settee.recommend.approaches import Scorers
 from settee.recommend.known_ratings import KnownRatingsScorer, Missing
-from settee.recommend.new_items import grown
 from settee.recommend.similarity import Likeness
 from settee.strategies.influence import SocialGraph
 from settee.support.arrays import Floats
@@ -43,13 +43,13 @@ class FittedModel:
     @property
     def missing(self) -> Missing | None:
         """How a table of known ratings treats an empty cell. None for a model."""
-        return self.scorer.missing if isinstance(self.scorer, KnownRatingsScorer) else None
+        scorer = self.scorer.scorer if isinstance(self.scorer, PaddedScorer) else self.scorer
+        return scorer.missing if isinstance(scorer, KnownRatingsScorer) else None
 
     @property
     def scorers(self) -> Scorers:
         ranker = self.ranker if self.approach == "learned" else None
-        scorers = Scorers(self.scorer, lambda: self.rating_predictor, ranker)
-        return grown(scorers, self.fitted_items, len(self.data.items))
+        return Scorers(self.scorer, lambda: self.rating_predictor, ranker)
 
     @lazy
     def rating_predictor(self) -> Scorer:

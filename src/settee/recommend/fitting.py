@@ -45,7 +45,17 @@ def load(path: StrPath) -> Recommender:
     rec = bundle.read(path)
     if not isinstance(rec, Recommender):
         raise SetteeError(f"{path} does not hold a Recommender.")
-    return rec
+    if isinstance(rec.scorer, bundle.Outdated):
+        rec = rec.refit(rec.data)
+    elif isinstance(rec.ranker, bundle.Outdated):
+        rec = replace(rec, ranker=None).using(rec.asked_approach)
+    else:
+        return rec.with_data(rec.data) if rec.fitted_items < len(rec.data.items) else rec
+    refitted = (
+        "This model was saved with other features than this version of Settee has, so it was "
+        "fitted again from the data that it holds. Save it again to skip that wait."
+    )
+    return replace(rec, fit_notes=(*rec.fit_notes, refitted))
 
 
 def _with_validation(data: Dataset, validation: object) -> Dataset:

@@ -146,7 +146,10 @@ class Recommender(FittedModel):
 
     def with_data(self, data: Dataset) -> Self:
         """This model over `settee.data.extend(self.data, ...)`. New rows count with no refit."""
-        return replace(self, data=data, rater=self.rating_predictor)
+        scorer, rater = self.scorer.extended(data, self.fitted_items), self.rating_predictor
+        rater = scorer if rater is self.scorer else rater.extended(data, self.fitted_items)
+        ranker = self.ranker and self.ranker.extended(data)
+        return replace(self, data=data, scorer=scorer, rater=rater, ranker=ranker)
 
     def refit(self, data: Dataset) -> Self:
         """The same model, approach and seed, fitted afresh."""

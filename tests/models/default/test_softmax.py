@@ -32,8 +32,8 @@ def test_agrees_with_a_general_optimiser():
     rng = np.random.default_rng(0)
     block, prior = occasions(400, 6, rng), np.array([0.5, 0.2, 0])
     block.offsets[:] = rng.random(block.offsets.shape)
-    design = terms(block.signals)
-    start = np.append(prior * block.signals.std(axis=(1, 2)), np.zeros(6))
+    design = terms(block.features)
+    start = np.append(prior * block.features.std(axis=(1, 2)), np.zeros(6))
 
     def loss(weights):
         scores = design @ weights
@@ -41,17 +41,17 @@ def test_agrees_with_a_general_optimiser():
         return misfit.mean() + ridges(3, 400) @ (weights - start) ** 2 / 2
 
     expected = softmax(design @ minimize(loss, start).x, axis=1)
-    found = softmax(fit_utility([block], prior)(block.signals.copy()), axis=1)
+    found = softmax(fit_utility([block], prior)(block.features.copy()), axis=1)
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
 def test_a_choice_between_two_is_logistic_regression():
     block = occasions(3000, 2, np.random.default_rng(1))
-    gaps = np.diff(terms(block.signals), axis=1)[:, 0] / np.sqrt(ridges(3, 3000))
+    gaps = np.diff(terms(block.features), axis=1)[:, 0] / np.sqrt(ridges(3, 3000))
     peer = LogisticRegression(C=1 / 3000, fit_intercept=False, tol=1e-8).fit(
         gaps, block.chosen[:, 1]
     )
-    found = softmax(fit_utility([block], np.zeros(3))(block.signals.copy()), axis=1)
+    found = softmax(fit_utility([block], np.zeros(3))(block.features.copy()), axis=1)
     np.testing.assert_allclose(found, peer.predict_proba(gaps), atol=3e-3)
 
 
@@ -72,7 +72,7 @@ def test_few_choices_stay_near_the_prior_and_many_overrule_it():
 
 def test_a_signal_that_never_varied_keeps_its_prior_weight():
     block = occasions(500, 4, np.random.default_rng(4))
-    block.signals[1] = 0
+    block.features[1] = 0
     utility = fit_utility([block], np.array([0, 0.7, 0]))
     scores = utility(np.array([[1, 1], [0, 10], [1, 1]], np.float32))
     assert scores[1] - scores[0] == pytest.approx(7, abs=1e-3)
@@ -81,11 +81,11 @@ def test_a_signal_that_never_varied_keeps_its_prior_weight():
 def test_padding_changes_nothing():
     block = occasions(200, 4, np.random.default_rng(5))
     padded = Choices(
-        np.pad(block.signals, ((0, 0), (0, 0), (0, 2)), constant_values=9),
+        np.pad(block.features, ((0, 0), (0, 0), (0, 2)), constant_values=9),
         np.pad(block.chosen, ((0, 0), (0, 2))),
         np.pad(block.offsets, ((0, 0), (0, 2)), constant_values=-np.inf),
     )
-    plain, other = (fit_utility([b], np.zeros(3))(block.signals.copy()) for b in (block, padded))
+    plain, other = (fit_utility([b], np.zeros(3))(block.features.copy()) for b in (block, padded))
     np.testing.assert_allclose(log_softmax(other, axis=1), log_softmax(plain, axis=1), atol=1e-3)
 
 
@@ -95,6 +95,6 @@ def test_sampled_candidates_stand_for_the_whole_catalogue():
     guesses[:, :100] = -np.inf
     numbers = np.broadcast_to(np.arange(2000, dtype=np.float32), (1, 300, 2000))
     block = _among_sampled(numbers, np.arange(300), np.full(300, 777), guesses, rng)
-    assert block.signals[0][block.chosen > 0].tolist() == [777] * 300
-    assert block.signals.min() >= 100
+    assert block.features[0][block.chosen > 0].tolist() == [777] * 300
+    assert block.features.min() >= 100
     assert np.exp(block.offsets).sum(axis=1).mean() == pytest.approx(1900, rel=0.03)

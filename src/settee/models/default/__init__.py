@@ -1,1 +1,1 @@
-"""The choice model behind the default: a softmax over a few cheap signals."""
+"""The default model and the learned ranker: a softmax over the features in `features/`."""

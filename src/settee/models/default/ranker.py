@@ -1,17 +1,19 @@
-"""A ranker trained on what groups really chose."""
+"""The learned ranker: the choice model, trained on what groups chose."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import polars as pl
 
 from settee.data import NO_TIME, Dataset, Events, Groups
-from settee.models import Scorer
-from settee.models.auto import AutoScorer
-from settee.models.default.audience import Audience
-from settee.models.default.lessons import Lesson, group_lessons
-from settee.models.default.signals import Recipe
-from settee.models.default.training import ChoiceModel, train
+from settee.models.base import Scorer
+from settee.models.default.auto import AutoScorer
+from settee.models.default.features import FitContext
+from settee.models.default.features.opinions import rating_model
+from settee.models.default.folds import TrainingFold, group_folds
+from settee.models.default.group_batch import GroupBatch
+from settee.models.default.training import REVISION, ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import counted, unknown
 from settee.support.stored import stored
@@ -22,17 +24,23 @@ ENOUGH = 100  # choices
 @stored("ranker")
 @dataclass(frozen=True, eq=False)
 class Ranker:
+    revision: ClassVar[int] = REVISION
+
     choice: ChoiceModel
 
     def score(self, groups: Groups, items: Columns = ALL) -> Floats:
         """Groups x items: the log of how much likelier than an average item each one is."""
         scores = np.empty((len(groups), column_count(items, groups.members.width)), np.float32)
-        for rows, audience in Audience.of(groups).pieces():
-            utility = self.choice.utility(self.choice.signals.of(audience)[1])
+        for rows, batch in GroupBatch.of_groups(groups).split():
+            utility = self.choice.utility(self.choice.pipeline.values(batch))
             utility -= utility.max(axis=1, keepdims=True)
             usual = np.log(np.exp(utility.clip(min=-60)).mean(axis=1, keepdims=True))
             scores[rows] = utility[:, items] - usual
         return scores
+
+    def extended(self, data: Dataset) -> Self:
+        """This ranker for data that has gained rows and items since the fit."""
+        return replace(self, choice=self.choice.extended(data))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -42,7 +50,8 @@ class Ranker:
                 "The ranker had too few group choices to learn from, so it uses fixed weights.",
             )
         sources = " and ".join(f"{count:,} choices {source}" for source, count in counts.items())
-        return (f"The ranker learned to weigh {len(self.choice.names)} signals from {sources}.",)
+        signals = len(self.choice.pipeline.names)
+        return (f"The ranker learned to weigh {signals} signals from {sources}.",)
 
 
 def known_choices(data: Dataset) -> tuple[pl.DataFrame | None, tuple[str, ...]]:
@@ -70,17 +79,21 @@ def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, s
     """`scorer` gives the members' opinions. `validation` is a group,item table of known ids."""
     rng = np.random.default_rng(seed)
     if isinstance(scorer, AutoScorer):
-        recipe = Recipe(data, seed, together=True, known_rater=scorer.rater)
+        context, without = FitContext(data, seed, for_groups=True), scorer.without
+        if scorer.rater is not None:
+            context.remember(rating_model, scorer.rater)
     else:
-        recipe = Recipe(data, seed, together=True, scorer=scorer)
-    lessons = group_lessons(data, _events(data, validation), rng)
-    return Ranker(train(recipe, map(_unregretted, lessons) if recipe.stated else lessons, rng))
+        context, without = FitContext(data, seed, for_groups=True, member_model=scorer), ()
+    folds = group_folds(data, _events(data, validation), rng)
+    return Ranker(
+        train(context, map(_liked_only, folds) if data.is_explicit else folds, rng, without)
+    )
 
 
-def _unregretted(lesson: Lesson) -> Lesson:
-    """A choice that the group went on to dislike is no example to follow."""
-    chosen = lesson.chosen
-    return replace(lesson, chosen=chosen.take(~(chosen.rating < lesson.past.scale.midpoint)))
+def _liked_only(fold: TrainingFold) -> TrainingFold:
+    """Drop the choices that the group rated below the middle of the scale."""
+    chosen = fold.chosen
+    return replace(fold, chosen=chosen.take(~(chosen.rating < fold.past.scale.midpoint)))
 
 
 def _events(data: Dataset, validation: pl.DataFrame | None) -> Events:

@@ -1,4 +1,4 @@
-"""A softmax over items whose score is quadratic in the signals, fitted by Newton's method."""
+"""A softmax over items whose score is quadratic in the features, fitted by Newton's method."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +12,10 @@ from settee.support.threads import in_parallel
 
 # The ridge on a weight and on a product's weight: a fixed part, and one that fades with the data.
 _RIDGE = np.array([0.001, 0.003])
-_CAUTION = np.array([5.0, 30.0])
-_LEAST_SPREAD = 0.5  # so that a signal that hardly varies is not blown up
+_SMALL_DATA_RIDGE = np.array([5.0, 30.0])
+_LEAST_SPREAD = 0.5  # so that a feature that hardly varies is not blown up
 _CELLS = 8192  # candidates that are worked on at once, to stay in the cache
-_VALUES = 2**18  # signals x candidates that are scored at once; with fewer, threads queue up
+_VALUES = 2**18  # features x candidates that are scored at once; with fewer, threads queue up
 _STEPS, _HALVINGS, _SETTLED = 20, 12, 1e-3
 
 
@@ -23,7 +23,7 @@ _STEPS, _HALVINGS, _SETTLED = 20, 12, 1e-3
 class Choices:
     """Occasions on which something was chosen from a set of candidates."""
 
-    signals: Floats  # signals x occasions x candidates
+    features: Floats  # features x occasions x candidates
     chosen: Floats  # occasions x candidates: how much each choice counts, else 0
     offsets: Floats  # the log of how many items a candidate stands for; -inf for padding
 
@@ -31,11 +31,11 @@ class Choices:
 @stored("choice-utility")
 @dataclass(frozen=True, eq=False)
 class Utility:
-    """The score `linear . x + x' quadratic x`, where x is the signals within their bounds."""
+    """The score `linear . x + x' quadratic x`, where x is the features within their bounds."""
 
     linear: Floats
     quadratic: Floats
-    bounds: Floats  # 2 x signals: a parabola is not to be trusted beyond what it was fitted on
+    bounds: Floats  # 2 x features: inputs are clipped, as a quadratic extrapolates badly
 
     @classmethod
     def of(cls, linear: Floats) -> "Utility":
@@ -44,28 +44,28 @@ class Utility:
         bounds = np.repeat(np.array([[-np.inf], [np.inf]], np.float32), count, axis=1)
         return cls(linear.astype(np.float32), np.zeros((count, count), np.float32), bounds)
 
-    def __call__(self, signals: Floats) -> Floats:
-        """One score for each cell of `signals[0]`."""
-        flat = signals.reshape(len(signals), -1)
+    def __call__(self, features: Floats) -> Floats:
+        """One score for each cell of `features[0]`."""
+        flat = features.reshape(len(features), -1)
         scores = np.empty(flat.shape[1], np.float32)
-        step = _VALUES // len(signals)
+        step = _VALUES // len(features)
         for first in range(0, len(scores), step):
             cells = slice(first, first + step)
             bounded = flat[:, cells].clip(*self.bounds[:, :, None])
             slopes = self.quadratic @ bounded
             slopes += self.linear[:, None]
             np.einsum("sc,sc->c", slopes, bounded, out=scores[cells])
-        return scores.reshape(signals.shape[1:])
+        return scores.reshape(features.shape[1:])
 
 
 def fit_utility(blocks: Sequence[Choices], prior: Floats) -> Utility:
-    """The likeliest utility. With few choices it stays near the weighted sum `prior`."""
+    """Maximise the likelihood, with a ridge towards the linear weights `prior`."""
     if not blocks:
         return Utility.of(prior)
     centre, spread, bounds = _summary(blocks)
     standard = [
-        replace(block, signals=(block.signals - centre[:, None, None]) / spread[:, None, None])
-        for block in _evened(blocks)
+        replace(block, features=(block.features - centre[:, None, None]) / spread[:, None, None])
+        for block in _rebatched(blocks)
     ]
     count, pairs = len(prior), np.triu_indices(len(prior))
     start = np.append(prior * spread, np.zeros(len(pairs[0])))
@@ -78,27 +78,29 @@ def fit_utility(blocks: Sequence[Choices], prior: Floats) -> Utility:
     return Utility(linear.astype(np.float32), quadratic.astype(np.float32), bounds)
 
 
-def ridges(signals: int, choices: float) -> Floats:
-    """The penalty on each weight, per choice: first the signals', then their products'."""
-    return np.repeat(_RIDGE + _CAUTION / choices, [signals, signals * (signals + 1) // 2])
+def ridges(features: int, choices: float) -> Floats:
+    """The penalty on each weight, per choice: first the features', then their products'."""
+    return np.repeat(
+        _RIDGE + _SMALL_DATA_RIDGE / choices, [features, features * (features + 1) // 2]
+    )
 
 
-def _evened(blocks: Sequence[Choices]) -> Iterator[Choices]:
+def _rebatched(blocks: Sequence[Choices]) -> Iterator[Choices]:
     """The same occasions, in blocks of a size that suits the cache."""
     for width in sorted({block.chosen.shape[1] for block in blocks}):
         alike = [block for block in blocks if block.chosen.shape[1] == width]
-        signals = np.concatenate([block.signals for block in alike], axis=1)
+        features = np.concatenate([block.features for block in alike], axis=1)
         chosen = np.concatenate([block.chosen for block in alike])
         offsets = np.concatenate([block.offsets for block in alike])
         step = max(_CELLS // width, 1)
         for first in range(0, len(chosen), step):
             rows = slice(first, first + step)
-            yield Choices(signals[:, rows], chosen[rows], offsets[rows])
+            yield Choices(features[:, rows], chosen[rows], offsets[rows])
 
 
 def _summary(blocks: Sequence[Choices]) -> tuple[Floats, Floats, Floats]:
-    """Each signal's mean, spread and bounds. One that never varied keeps its prior, unbounded."""
-    values = np.hstack([block.signals[:, np.isfinite(block.offsets)] for block in blocks])
+    """Each feature's mean, spread and bounds. One that never varied keeps its prior, unbounded."""
+    values = np.hstack([block.features[:, np.isfinite(block.offsets)] for block in blocks])
     low, high = values.min(axis=1), values.max(axis=1)
     spread = np.maximum(values.std(axis=1), _LEAST_SPREAD)
     margin = np.where(high > low, spread, np.inf)
@@ -107,7 +109,7 @@ def _summary(blocks: Sequence[Choices]) -> tuple[Floats, Floats, Floats]:
 
 def _newton(blocks: Sequence[Choices], start: Floats) -> Floats:
     total = sum(float(block.chosen.sum()) for block in blocks)
-    ridge = total * ridges(len(blocks[0].signals), total)
+    ridge = total * ridges(len(blocks[0].features), total)
 
     def loss(weights: Floats) -> float:
         misfit = sum(in_parallel(lambda block: _likelihood(weights, block)[0], blocks))
@@ -134,10 +136,10 @@ def _newton(blocks: Sequence[Choices], start: Floats) -> Floats:
 
 def _likelihood(weights: Floats, block: Choices) -> tuple[float, Floats]:
     """The negative log-likelihood of a block, and each candidate's probability."""
-    count = len(block.signals)
+    count = len(block.features)
     utility = Utility.of(weights[:count])
     utility.quadratic[np.triu_indices(count)] = weights[count:]
-    scores = utility(block.signals)
+    scores = utility(block.features)
     odds = scores + block.offsets
     top = odds.max(axis=1, keepdims=True)
     odds = np.exp((odds - top).clip(min=-60))  # smaller numbers would slow the products down
@@ -147,7 +149,7 @@ def _likelihood(weights: Floats, block: Choices) -> tuple[float, Floats]:
 
 def _derivatives(weights: Floats, block: Choices) -> tuple[Floats, Floats]:
     _, chances = _likelihood(weights, block)
-    terms = _with_products(block.signals)
+    terms = _with_products(block.features)
     terms -= np.einsum("toc,oc->to", terms, chances)[:, :, None]
     flat = terms.reshape(len(terms), -1)
     gradient = -(flat @ block.chosen.ravel())
@@ -155,13 +157,13 @@ def _derivatives(weights: Floats, block: Choices) -> tuple[Floats, Floats]:
     return gradient, flat @ flat.T
 
 
-def _with_products(signals: Floats) -> Floats:
-    """The signals, then their products in the order of `triu_indices`."""
-    count = len(signals)
-    terms = np.empty((count * (count + 3) // 2, *signals.shape[1:]), np.float32)
-    terms[:count] = signals
+def _with_products(features: Floats) -> Floats:
+    """The features, then their products in the order of `triu_indices`."""
+    count = len(features)
+    terms = np.empty((count * (count + 3) // 2, *features.shape[1:]), np.float32)
+    terms[:count] = features
     place = count
     for first in range(count):
-        np.multiply(signals[first], signals[first:], out=terms[place : place + count - first])
+        np.multiply(features[first], features[first:], out=terms[place : place + count - first])
         place += count - first
     return terms

@@ -1,23 +1,29 @@
-"""From lessons to a fitted choice model."""
+"""Trains the choice model: samples candidates for each fold's choices, and fits their weights."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from settee.data import Dataset, Events, Profiles
-from settee.models.default.audience import Audience, empty_rows
-from settee.models.default.lessons import MOST_EACH, Lesson, ranks_within
-from settee.models.default.signals import Recipe, Signals, prior
+from settee.models.default.features import FitContext
+from settee.models.default.features.habits import on_air
+from settee.models.default.folds import MOST_EACH, TrainingFold, ranks_within
+from settee.models.default.group_batch import GroupBatch
+from settee.models.default.pipeline import FeaturePipeline
 from settee.models.default.softmax import Choices, Utility, fit_utility
 from settee.support.arrays import Floats, Ints
 from settee.support.progress import track
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
+# Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
+REVISION = 1
+
 _CANDIDATES = 160
-_POSING, _GUEST_ROWS = 0.1, 10
+_GUEST_SHARE, _GUEST_ROWS = 0.1, 10
 _ENOUGH = 15_000  # choices
 _MOST_LIVE = 20_000  # choices among what was on air, which cost little
 _CELLS = 40_000_000  # choosers x items that training may score
@@ -27,72 +33,83 @@ _CHOOSERS = 300, 3000  # the least and the most that it asks about, whatever the
 @stored("choice-model")
 @dataclass(frozen=True, eq=False)
 class ChoiceModel:
-    signals: Signals
+    """Features, and the utility that weighs them."""
+
+    pipeline: FeaturePipeline
     utility: Utility
-    names: tuple[str, ...]
     learned_from: dict[str, int]  # how many choices, by how they were held out
 
+    def extended(self, data: Dataset) -> Self:
+        return replace(self, pipeline=self.pipeline.extended(data))
 
-def train(recipe: Recipe, lessons: Iterable[Lesson], rng: np.random.Generator) -> ChoiceModel:
-    data = recipe.data
-    signals = recipe.fit(data)
-    names, _ = signals.of(Audience.alone(empty_rows(1, len(data.items))))
+
+def train(
+    context: FitContext,
+    folds: Iterable[TrainingFold],
+    rng: np.random.Generator,
+    without: Collection[str] = (),
+) -> ChoiceModel:
+    data = context.whole
+    pipeline = FeaturePipeline.fit(context, without)
     room = int(np.clip(_CELLS // len(data.items), *_CHOOSERS))
     blocks: list[Choices] = []
     counts: Counter[str] = Counter()
-    for lesson in track(lessons, "Learning from held-out choices"):
-        chosen, on_air = _asked(recipe, lesson, room, rng)
+    for fold in track(folds, "Learning from held-out choices"):
+        chosen, airing = _sample_choices(context, fold, room, rng)
         if not len(chosen):
             continue
-        fitted = signals if lesson.past is data else recipe.fit(lesson.past)
-        blocks += _choices(recipe, fitted, lesson.past, chosen, on_air, rng)
-        counts[lesson.source] += len(chosen)
+        fitted = pipeline if fold.past is data else pipeline.refit(fold.past, context)
+        blocks += _training_blocks(context, fitted, fold.past, chosen, airing, rng)
+        counts[fold.source] += len(chosen)
         room -= len(np.unique(chosen.who))
         if room < _CHOOSERS[0] / 3 or counts.total() >= _ENOUGH:
             break
-    utility = fit_utility(blocks, prior(names))
-    return ChoiceModel(signals, utility, tuple(names), dict(counts))
+    utility = fit_utility(blocks, pipeline.priors)
+    return ChoiceModel(pipeline, utility, dict(counts))
 
 
-def _asked(
-    recipe: Recipe, lesson: Lesson, room: int, rng: np.random.Generator
+def _sample_choices(
+    context: FitContext, fold: TrainingFold, room: int, rng: np.random.Generator
 ) -> tuple[Events, Ints | None]:
     """The choices of at most `room` choosers, and what was on air at each if most were live."""
-    chosen = lesson.chosen
+    chosen = fold.chosen
     chosen = chosen.take(np.isin(chosen.who, rng.permutation(np.unique(chosen.who))[:room]))
-    on_air = recipe.on_air(chosen) if chosen.dated else None
-    if on_air is not None:
-        live = np.flatnonzero((on_air >= 0).any(axis=1))
+    airing = on_air(chosen, context) if chosen.dated else None
+    if airing is not None:
+        live = np.flatnonzero((airing >= 0).any(axis=1))
         if 2 * len(live) > len(chosen):
             rows = np.sort(rng.permutation(live)[:_MOST_LIVE])
-            return chosen.take(rows), on_air[rows]
+            return chosen.take(rows), airing[rows]
     return chosen.take(ranks_within(chosen.who, rng) < MOST_EACH), None
 
 
-def _choices(
-    recipe: Recipe,
-    signals: Signals,
+def _training_blocks(
+    context: FitContext,
+    pipeline: FeaturePipeline,
     past: Dataset,
     chosen: Events,
-    on_air: Ints | None,
+    airing: Ints | None,
     rng: np.random.Generator,
 ) -> Iterator[Choices]:
     who, chooser = np.unique(chosen.who, return_inverse=True)
-    own = None if recipe.repeats else past.profiles.take(who)  # these cannot be chosen again
-    if recipe.together:
-        everyone = Audience.among(past, who)
+    repeats = context.for_groups or len(context.whole.occasions) > 0
+    own = None if repeats else past.profiles.take(who)  # these cannot be chosen again
+    if context.for_groups:
+        everyone = GroupBatch.of_known(past, who)
     else:
-        everyone = Audience.alone(past.profiles.take(who) if own is None else _thinned(own, rng))
+        everyone = GroupBatch.of_people(
+            past.profiles.take(who) if own is None else _with_guests(own, rng)
+        )
     seed = int(rng.integers(2**32))
 
-    def block(piece: tuple[slice, Audience]) -> Choices:
-        rows, audience = piece
+    def block(piece: tuple[slice, GroupBatch]) -> Choices:
+        rows, batch = piece
         cells = slice(*np.searchsorted(chooser, [rows.start, rows.stop]))
         choosers, items = chooser[cells] - rows.start, chosen.item[cells]
-        names, values = signals.of(audience)
-        if on_air is not None:
-            return _among_live(values, choosers, items, on_air[cells])
-        guesses = np.tensordot(prior(names), values, 1)
+        values = pipeline.values(batch)
+        if airing is not None:
+            return _among_live(values, choosers, items, airing[cells])
+        guesses = np.tensordot(pipeline.priors, values, 1)
         if own is not None:
             seen = own.take(np.arange(rows.start, rows.stop))
             guesses[seen.rows, seen.items] = -np.inf
@@ -100,22 +117,22 @@ def _choices(
             values, choosers, items, guesses, np.random.default_rng([seed, rows.start])
         )
 
-    return in_parallel(block, everyone.pieces())
+    return in_parallel(block, everyone.split())
 
 
-def _thinned(profiles: Profiles, rng: np.random.Generator) -> Profiles:
-    """Some people pose as guests with a few ratings, so that real guests are nothing new."""
-    posing = rng.random(len(profiles)) < _POSING
-    kept = np.where(posing, rng.integers(_GUEST_ROWS, size=len(profiles)), profiles.lengths)
+def _with_guests(profiles: Profiles, rng: np.random.Generator) -> Profiles:
+    """Cut some profiles down to a few ratings, so that the weights also suit guests."""
+    is_guest = rng.random(len(profiles)) < _GUEST_SHARE
+    kept = np.where(is_guest, rng.integers(_GUEST_ROWS, size=len(profiles)), profiles.lengths)
     return profiles.keep(ranks_within(profiles.rows, rng) < kept[profiles.rows])
 
 
-def _among_live(values: Floats, choosers: Ints, items: Ints, on_air: Ints) -> Choices:
-    """What was on air and not chosen is evidence too."""
+def _among_live(values: Floats, choosers: Ints, items: Ints, airing: Ints) -> Choices:
+    """Each choice, with the series then on air as its candidates."""
     return Choices(
-        values[:, choosers[:, None], on_air],
-        (on_air == items[:, None]).astype(np.float32),
-        np.where(on_air >= 0, 0, -np.inf).astype(np.float32),
+        values[:, choosers[:, None], airing],
+        (airing == items[:, None]).astype(np.float32),
+        np.where(airing >= 0, 0, -np.inf).astype(np.float32),
     )
 
 

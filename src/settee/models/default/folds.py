@@ -1,4 +1,4 @@
-"""Hold-outs that resemble the future: a past to fit signals on, and what was chosen next."""
+"""Training folds: data to fit the features on, and held-out choices to fit their weights on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 from settee.data import Dataset, Events
 from settee.support.arrays import Bools, Ints, spans
 
-MOST_EACH = 20  # choices held out from one chooser
+MOST_EACH = 20  # choices held out from one person or group
 _FEWEST = 40  # rows; hiding some of so few would teach nothing
 _SHARE = 0.1
 _PEOPLE_FOLDS, _GROUP_FOLDS = 5, 10
@@ -16,27 +16,31 @@ _CUTS = (0.85, 0.7, 0.55, 0.4)  # how far through time each past ends
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingFold:
     past: Dataset
     chosen: Events  # by people or by groups
     source: str  # for the notes
 
 
-def people_lessons(data: Dataset, liked: float, rng: np.random.Generator) -> Iterator[Lesson]:
+def people_folds(data: Dataset, rng: np.random.Generator) -> Iterator[TrainingFold]:
     """From logs, what people watched next; otherwise, liked items hidden at random."""
-    if _has_later(data.occasions):
+    if _spans_time(data.occasions):
         yield from _by_time(data, "occasions")
         return
-    for held in _folds(data.ratings, _PEOPLE_FOLDS, rng):
-        chosen = data.ratings.take(held & ~(data.ratings.rating < liked))
-        yield Lesson(replace(data, ratings=data.ratings.take(~held)), chosen, "hidden at random")
+    for held in _random_masks(data.ratings, _PEOPLE_FOLDS, rng):
+        chosen = data.ratings.take(held & ~(data.ratings.rating < data.liked_threshold))
+        yield TrainingFold(
+            replace(data, ratings=data.ratings.take(~held)), chosen, "hidden at random"
+        )
 
 
-def group_lessons(data: Dataset, validation: Events, rng: np.random.Generator) -> Iterator[Lesson]:
+def group_folds(
+    data: Dataset, validation: Events, rng: np.random.Generator
+) -> Iterator[TrainingFold]:
     """The validation rows first, then the history: by time if it is dated, else at random."""
     if len(validation):
-        yield Lesson(data, validation, "given for validation")
-    if _has_later(data.group_occasions):
+        yield TrainingFold(data, validation, "given for validation")
+    if _spans_time(data.group_occasions):
         yield from _by_time(data, "group_occasions")
         return
     # Members' own rows may be mere copies of the history, and would give a hidden row away. That
@@ -45,13 +49,13 @@ def group_lessons(data: Dataset, validation: Events, rng: np.random.Generator) -
     # Where people rate most of the catalogue, their rows give nothing away.
     raters = int(np.count_nonzero(data.profiles.lengths))
     copied &= 2 * len(data.ratings) < raters * len(data.items)
-    if _has_later(data.history):
-        lessons = _by_time(data, "history")
+    if _spans_time(data.history):
+        folds = _by_time(data, "history")
         copied &= not data.ratings.dated
     else:
-        lessons = _at_random(data, rng)
-    for lesson in lessons:
-        yield _without_copies(lesson, data, rng) if copied else lesson
+        folds = _at_random(data, rng)
+    for fold in folds:
+        yield _without_copies(fold, data, rng) if copied else fold
 
 
 def ranks_within(keys: Ints, rng: np.random.Generator) -> Ints:
@@ -62,8 +66,8 @@ def ranks_within(keys: Ints, rng: np.random.Generator) -> Ints:
     return ranks
 
 
-def _folds(events: Events, count: int, rng: np.random.Generator) -> Iterator[Bools]:
-    """Disjoint random shares of the rows, with few from any one chooser."""
+def _random_masks(events: Events, count: int, rng: np.random.Generator) -> Iterator[Bools]:
+    """Disjoint random shares of the rows, with few from any one person or group."""
     if len(events) < _FEWEST:
         return iter(())
     lengths = np.bincount(events.who)
@@ -72,25 +76,25 @@ def _folds(events: Events, count: int, rng: np.random.Generator) -> Iterator[Boo
     return (fold == number for number in range(count))
 
 
-def _at_random(data: Dataset, rng: np.random.Generator) -> Iterator[Lesson]:
-    for held in _folds(data.history, _GROUP_FOLDS, rng):
+def _at_random(data: Dataset, rng: np.random.Generator) -> Iterator[TrainingFold]:
+    for held in _random_masks(data.history, _GROUP_FOLDS, rng):
         past = replace(data, history=data.history.take(~held))
-        yield Lesson(past, data.history.take(held), "hidden at random")
+        yield TrainingFold(past, data.history.take(held), "hidden at random")
 
 
-def _has_later(events: Events) -> bool:
+def _spans_time(events: Events) -> bool:
     if len(events) < _FEWEST or not events.dated:
         return False
     return bool(events.time.min() < np.quantile(events.time, _CUTS[0], method="lower"))
 
 
-def _by_time(data: Dataset, table: str) -> Iterator[Lesson]:
+def _by_time(data: Dataset, table: str) -> Iterator[TrainingFold]:
     events: Events = getattr(data, table)
     end = events.time.max() + 1
     for cut in np.quantile(events.time, _CUTS, method="lower"):
         if events.time.min() < cut < end:
             chosen = events.take((events.time >= cut) & (events.time < end))
-            yield Lesson(_before(data, cut), chosen, "held out by time")
+            yield TrainingFold(_before(data, cut), chosen, "held out by time")
             end = cut
 
 
@@ -135,13 +139,13 @@ def _mostly_known(data: Dataset, choices: Events) -> bool:
     return 2 * len(np.unique(_copies(data, choices)[0])) > len(choices)
 
 
-def _without_copies(lesson: Lesson, data: Dataset, rng: np.random.Generator) -> Lesson:
-    """Hide the members' copies of the chosen rows too.
+def _without_copies(fold: TrainingFold, data: Dataset, rng: np.random.Generator) -> TrainingFold:
+    """Hide the members' own rows that duplicate the held-out choices.
 
-    If there is a history row for each copy, each hidden row takes one copy with it. If there are
-    more copies, nothing tells who knew the item beforehand, so a coin says if one or all go.
+    This prevents label leakage. Each hidden row takes one copy with it. Where there are more copies
+    than history rows, it is unknown who had seen the item before, so one or all go, at random.
     """
-    chosen, past = lesson.chosen, lesson.past
+    chosen, past = fold.chosen, fold.past
     _, first, hidden = np.unique(chosen.pairs, return_index=True, return_counts=True)
     pairs = chosen.take(first)
     pair, row = _copies(past, pairs)
@@ -151,4 +155,4 @@ def _without_copies(lesson: Lesson, data: Dataset, rng: np.random.Generator) -> 
     going = hidden * np.where(rng.random(len(pairs)) < 0.5, 1, each)
     kept = np.ones(len(past.ratings), bool)
     kept[row[ranks_within(pair, rng) < going[pair]]] = False
-    return replace(lesson, past=replace(past, ratings=past.ratings.take(kept)))
+    return replace(fold, past=replace(past, ratings=past.ratings.take(kept)))

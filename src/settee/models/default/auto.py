@@ -1,17 +1,20 @@
 """The default model: how likely each member is to choose an item and then like it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
-from settee.models.default.audience import Audience
-from settee.models.default.lessons import people_lessons
+from settee.models.default.features import FEATURES, FitContext
+from settee.models.default.features.opinions import rating_model
+from settee.models.default.folds import people_folds
+from settee.models.default.group_batch import GroupBatch
 from settee.models.default.shares import ExpectedShares
-from settee.models.default.signals import Recipe
-from settee.models.default.training import ChoiceModel, train
+from settee.models.default.training import REVISION, ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats, column_count
+from settee.support.errors import check_choice
 from settee.support.stored import stored
 
 _SHARPNESS = 2.5  # of the curve from a rating's z-score to the chance of liking
@@ -22,16 +25,28 @@ _DEEPEST = 30.0  # how far a log-score may lie below the best, so that scores st
 @MODELS.register("auto")
 @dataclass(frozen=True)
 class Auto:
-    """A softmax over cheap signals, fitted to held-out choices, times the chance of liking."""
+    """A softmax over features, fitted to held-out choices, times the chance of liking.
+
+    `without` names features to leave out, joined by "+", as in `auto:without=walks+ease`.
+    """
+
+    without: str = ""
+
+    def __post_init__(self) -> None:
+        for name in self._left_out:
+            check_choice("feature", name, FEATURES)
+
+    @property
+    def _left_out(self) -> tuple[str, ...]:
+        return tuple(name.strip().lower() for name in self.without.split("+") if name.strip())
 
     def fit(self, data: Dataset, seed: int = 0) -> "AutoScorer":
-        rng = np.random.default_rng(seed)
-        recipe = Recipe(data, seed)
-        rater = recipe.rater if recipe.stated else None
-        if data.feedback == "viewing":
+        rng, context = np.random.default_rng(seed), FitContext(data, seed)
+        rater = context.cached(rating_model, data) if data.is_explicit else None
+        if data.from_logs:
             rater = ExpectedShares.fit(data.profiles, seed)
-        lessons = people_lessons(data, recipe.liked if recipe.stated else -np.inf, rng)
-        return AutoScorer(train(recipe, lessons, rng), rater, recipe.repeats)
+        choice = train(context, people_folds(data, rng), rng, self._left_out)
+        return AutoScorer(choice, rater, len(data.occasions) > 0, self._left_out)
 
 
 @stored("auto")
@@ -39,37 +54,44 @@ class Auto:
 class AutoScorer(Scorer):
     """Scores are positive, and each profile's average about 1 over the items it has not seen."""
 
+    revision: ClassVar[int] = REVISION
+
     choice: ChoiceModel
     rater: Scorer | None
     repeats: bool  # whether seen items are chosen again, as series are
+    without: tuple[str, ...]  # features that a ranker should leave out too
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         scores = np.empty((len(profiles), column_count(items, profiles.width)), np.float32)
-        for rows, audience in Audience.alone(profiles).pieces(_CELLS):
-            scores[rows] = self._appeal(audience)[:, items]
+        for rows, batch in GroupBatch.of_people(profiles).split(_CELLS):
+            scores[rows] = self._appeal(batch)[:, items]
         return scores
 
     def rate(self, profiles: Profiles, items: Columns = ALL) -> Floats | None:
         return None if self.rater is None else self.rater.score(profiles, items)
 
-    def _appeal(self, audience: Audience) -> Floats:
-        members = audience.members
+    def extended(self, data: Dataset, fitted_items: int) -> Self:
+        rater = self.rater and self.rater.extended(data, fitted_items)
+        return replace(self, choice=self.choice.extended(data), rater=rater)
+
+    def _appeal(self, batch: GroupBatch) -> Floats:
+        members = batch.members
         done = members.keep(np.full(len(members.items), not self.repeats))
         seen, unseen = (done.rows, done.items), (done.width - done.lengths).astype(np.float32)
-        names, values = self.choice.signals.of(audience)
+        names, values = self.choice.pipeline.names, self.choice.pipeline.values(batch)
         liking = _liking(values[names.index("opinion")]) if "opinion" in names else None
 
         appeal = self.choice.utility(values)
         appeal[seen] = -np.finfo(np.float32).max
         appeal -= appeal.max(axis=1, keepdims=True)
         np.exp(appeal.clip(min=-_DEEPEST, out=appeal), out=appeal)
-        # Whether to choose a seen item is no longer in question: it gets the level of a likely one.
+        # A seen item gets the expected appeal of a chosen one, since it has been chosen.
         level = np.einsum("ri,ri->r", appeal, appeal) / appeal.sum(axis=1)
         appeal[seen] = 0
         usual = (appeal.sum(axis=1) + level) / (unseen + 1)
         if liking is not None:
             appeal *= liking
-        # One imagined item, half liked, keeps the last unseen one from scoring 1 whatever it is.
+        # Smooth with one half-liked item, or a lone unseen item would always score 1.
         scale = (unseen + 1) / (appeal.sum(axis=1) + usual / 2)
         appeal[seen] = level[done.rows] * (1 if liking is None else liking[seen])
         appeal *= scale[:, None]

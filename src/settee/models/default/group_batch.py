@@ -1,4 +1,4 @@
-"""Who is choosing. A person is a group of one that has no history."""
+"""The groups that features are computed for. A person is a group of one with no history."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,29 +12,29 @@ from settee.support.lazy import lazy
 
 Rows = TypeVar("Rows")  # an array or a CSR matrix
 
-_CELLS = 2**18  # choosers x items whose signals are held at once
-_MOST_CHOOSERS = 300  # at once, however few the items: a walk holds choosers x people
+_CELLS = 2**18  # groups x items whose feature values are held at once
+_MOST_GROUPS = 300  # at once, however few the items: a walk holds groups x people
 
 
 @dataclass(frozen=True, eq=False)
-class Audience:
-    """A block of choosers. Unlike `Groups`, they may differ in size."""
+class GroupBatch:
+    """A batch of groups. Unlike `Groups`, they may differ in size."""
 
-    members: Profiles  # a row for each seat, chooser by chooser
-    starts: Ints  # where each chooser's seats start
-    shares: Floats  # each seat's say; a chooser's sum to 1
-    history: Profiles  # a row for each chooser, holding how often it chose each item
-    known: Ints  # each chooser's group number, or NOBODY
+    members: Profiles  # a row for each member, group by group
+    starts: Ints  # where each group's members start
+    shares: Floats  # each member's weight; a group's sum to 1
+    history: Profiles  # a row for each group, holding how often it chose each item
+    known: Ints  # each group's number in the Dataset, or NOBODY
 
     @classmethod
-    def alone(cls, profiles: Profiles) -> "Audience":
+    def of_people(cls, profiles: Profiles) -> "GroupBatch":
         count = len(profiles)
         history = empty_rows(count, profiles.width)
         shares = np.ones(count, np.float32)
         return cls(profiles, np.arange(count + 1), shares, history, history.people)
 
     @classmethod
-    def of(cls, groups: Groups) -> "Audience":
+    def of_groups(cls, groups: Groups) -> "GroupBatch":
         """Members with no weight are left out, so that they count for nothing at all."""
         counted = groups.weights > 0
         members, sizes = groups.members.take(groups.seats[counted]), counted.sum(axis=1)
@@ -42,7 +42,7 @@ class Audience:
         return cls._seated(members, sizes, groups.weights[counted], history, groups.known)
 
     @classmethod
-    def among(cls, data: Dataset, groups: Ints) -> "Audience":
+    def of_known(cls, data: Dataset, groups: Ints) -> "GroupBatch":
         """Known groups, with equal weights."""
         sizes = data.membership.sizes[groups]
         people = data.membership.people[spans(data.membership.starts[groups], sizes)]
@@ -53,7 +53,7 @@ class Audience:
     @classmethod
     def _seated(
         cls, members: Profiles, sizes: Ints, weights: Floats, history: Profiles, known: Ints
-    ) -> "Audience":
+    ) -> "GroupBatch":
         """A group that lists nobody gets one member of whom nothing is known."""
         if len(gaps := offsets(sizes)[:-1][sizes == 0]):
             seats = np.insert(np.arange(len(members)), gaps, len(members))
@@ -63,36 +63,36 @@ class Audience:
         shares = weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes)
         return cls(members, starts, shares.astype(np.float32), history, known)
 
-    def pieces(self, cells: int = _CELLS) -> Iterator[tuple[slice, "Audience"]]:
-        """Runs of choosers that are small enough to score at once."""
-        step = min(max(cells // self.members.width, 1), _MOST_CHOOSERS)
+    def split(self, cells: int = _CELLS) -> Iterator[tuple[slice, "GroupBatch"]]:
+        """Consecutive batches that are small enough to score at once."""
+        step = min(max(cells // self.members.width, 1), _MOST_GROUPS)
         for first in range(0, len(self), step):
             rows = slice(first, min(first + step, len(self)))
             yield rows, self if step >= len(self) else self._slice(rows)
 
-    def _slice(self, rows: slice) -> "Audience":
+    def _slice(self, rows: slice) -> "GroupBatch":
         starts = self.starts[rows.start : rows.stop + 1]
-        seats, choosers = np.arange(starts[0], starts[-1]), np.arange(rows.start, rows.stop)
-        return Audience(
+        seats, groups = np.arange(starts[0], starts[-1]), np.arange(rows.start, rows.stop)
+        return GroupBatch(
             self.members.take(seats),
             starts - starts[0],
             self.shares[seats],
-            self.history.take(choosers),
+            self.history.take(groups),
             self.known[rows],
         )
 
     def mean(self, rows: Rows) -> Rows:
-        """From a row for each seat to a row for each chooser."""
+        """Average the members' rows, by weight, into a row for each group."""
         return rows if len(self.shares) == len(self) else self._mix @ rows
 
     @lazy
-    def met(self) -> Sparse:
-        """Choosers x items: the share of the members who have seen each item."""
+    def seen(self) -> Sparse:
+        """Groups x items: the share of the members who have seen each item."""
         return self.mean(self.members.matrix())
 
     @lazy
-    def chose(self) -> Sparse:
-        """Choosers x items: 1 for the items in the history."""
+    def chosen(self) -> Sparse:
+        """Groups x items: 1 for the items in the history."""
         return self.history.matrix()
 
     @lazy

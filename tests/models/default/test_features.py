@@ -1,18 +1,21 @@
-"""Each signal against a plain dense form."""
-
-from dataclasses import replace
+"""Each feature against a plain dense form, and against the contract."""
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
-from settee.data import Events, Profiles
-from settee.models.default import tastes
-from settee.models.default.audience import Audience
-from settee.models.default.habits import Habits
+import settee
+from settee.data import Events, Profiles, Tables, extend
+from settee.models import FEATURES, Auto
+from settee.models.default.features import FitContext, ease
+from settee.models.default.features.habits import Habits
+from settee.models.default.features.opinions import rating_model
+from settee.models.default.group_batch import GroupBatch
+from settee.models.default.pipeline import FeaturePipeline
 from settee.models.default.shares import ExpectedShares
-from settee.models.default.signals import PRIOR, Recipe
+from settee.testing import check_feature
 from tests.models.default.worlds import dataset
 
 PEOPLE, ITEMS, GROUPS = 30, 20, 12
@@ -42,9 +45,10 @@ class World:
         self.rows = np.vstack([self.seen, self.chosen])
         self.mix = self.members / self.members.sum(1, keepdims=True)
         self.met = self.mix @ self.seen
-        self.recipe = Recipe(self.data, 0, together=True)
-        self.audience = Audience.among(self.data, np.arange(GROUPS))
-        self.signals = dict(zip(*self.recipe.fit(self.data).of(self.audience), strict=True))
+        self.context = FitContext(self.data, for_groups=True)
+        self.batch = GroupBatch.of_known(self.data, np.arange(GROUPS))
+        pipeline = FeaturePipeline.fit(self.context)
+        self.signals = dict(zip(pipeline.names, pipeline.values(self.batch), strict=True))
 
     def check(self, name, expected):
         found = self.signals[name]
@@ -98,9 +102,9 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others(world):
 def test_items_tied_at_the_edge_of_ease_all_stay_out(world, monkeypatch):
     counts = world.seen.sum(0)
     for head in range(1, ITEMS):
-        monkeypatch.setattr(tastes, "HEAD", head)
-        ease = tastes.Regressed.fit(world.data.profiles.matrix(), None, False)
-        inside = ease.places < len(ease.weights)
+        monkeypatch.setattr(ease, "HEAD", head)
+        fitted = ease.EASEFeature().fit(world.data, FitContext(world.data))
+        inside = fitted.places < len(fitted.weights)
         assert inside.sum() <= head
         assert counts[inside].min() > counts[~inside].max()
 
@@ -151,7 +155,7 @@ def test_genres(world):
 
 
 def test_opinions_use_known_ratings_as_they_are(world):
-    predicted = world.recipe.rater.score(world.data.profiles)
+    predicted = rating_model(world.data, world.context).score(world.data.profiles)
     views = (np.where(world.seen, world.ratings, predicted) - 4) / world.data.ratings.rating.std()
     world.check("opinion", world.mix @ views)
     world.check("lowest opinion", np.array([views[row > 0].min(0) for row in world.members]))
@@ -163,7 +167,7 @@ def test_a_habit_is_the_share_of_its_chances_that_a_series_took(world):
     habits = Habits.fit(occasions, on_air, (1, ITEMS), of_groups=True)
     assert habits.taken.toarray()[0, :4].tolist() == [3, 1, 0, 0]
     assert habits.chances.toarray()[0, :4].tolist() == [4, 2, 1, 0]
-    signals = dict(habits.signals(world.audience))
+    signals = habits.values(world.batch, np.arange(ITEMS))
     assert signals["group share"][0, 0] > 0 > signals["group share"][0, 2]
     np.testing.assert_allclose(signals["group share"][1:], 0, atol=1e-6)  # groups that it never met
 
@@ -183,9 +187,36 @@ def test_expected_shares_are_principal_components():
     np.testing.assert_allclose(ExpectedShares.fit(profiles, 0).score(profiles), expected, atol=0.02)
 
 
-def test_every_prior_names_a_signal(world):
-    logged = replace(world.data, occasions=world.data.ratings)
-    recipe = Recipe(logged, 0, together=True)
-    vars(recipe)["_tags"] = dict.fromkeys(["genre", "era", "channel"], np.ones((ITEMS, 1)))
-    vars(recipe)["on_air"] = lambda occasions: occasions.item[:, None]
-    assert set(PRIOR) <= set(recipe.fit(logged).of(world.audience)[0])
+def test_als_is_standardised_over_the_catalogue(world):
+    factors = FEATURES.parse("als").fit(world.data, world.context).factors
+    world.check("als", z(world.mix @ factors.rows[:PEOPLE] @ factors.columns.T))
+
+
+@pytest.mark.parametrize("name", FEATURES)
+def test_every_feature_keeps_the_contract(name):
+    check_feature(name)
+
+
+def test_a_value_with_no_prior_is_an_error(world, monkeypatch):
+    monkeypatch.setattr(FEATURES["agreement"], "priors", {"agrement": 1})
+    with pytest.raises(settee.SetteeError, match="'agreement', which has no prior"):
+        FeaturePipeline.fit(world.context)
+
+
+def test_features_can_be_left_out_of_the_model_and_its_ranker(world):
+    rec = settee.fit(world.data, model="auto:without=walks+ease", approach="learned")
+    for fitted in (rec.scorer, rec.ranker):
+        assert "als" in fitted.choice.pipeline.names
+        assert not {"walk", "ease"} & set(fitted.choice.pipeline.names)
+    with pytest.raises(settee.SetteeError, match="walks"):
+        Auto(without="wolks")
+
+
+def test_an_item_added_after_the_fit_is_ranked_by_its_ratings(world):
+    rows = pl.DataFrame({"person": [f"fan {n}" for n in range(40)] * 2})
+    rows = rows.with_columns(item=pl.Series(["hit"] * 40 + ["flop"] * 40))
+    rows = rows.with_columns(rating=pl.when(item="hit").then(5).otherwise(1))
+    more = extend(world.data, Tables({"ratings": rows}))
+    scorer = Auto().fit(world.data).extended(more, ITEMS)
+    scores = scorer.score(more.profiles.take(np.arange(PEOPLE))).mean(axis=0)
+    assert scores[more.items.number("hit")] > 1 > scores[more.items.number("flop")]

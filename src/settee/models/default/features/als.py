@@ -1,0 +1,71 @@
+"""Scores from implicit ALS factors."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from settee.data import Dataset
+from settee.models.als import ALS, Factors
+from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
+from settee.models.default.features.interactions import interactions
+from settee.models.default.features.scaling import (
+    asinh_zscore,
+)
+from settee.models.default.group_batch import GroupBatch
+from settee.models.default.matrices import (
+    padded,
+)
+from settee.models.fold_in import cached_or_fold_in, fingerprints
+from settee.support.arrays import Columns, Floats, Ints
+from settee.support.stored import stored
+
+
+@FEATURES.register("als")
+@dataclass(frozen=True)
+class ALSFeature:
+    priors: ClassVar[Priors] = {"als": 0.3, "history als": 0.2}
+
+    def fit(self, data: Dataset, context: FitContext) -> "ALSFeatures":
+        factors = context.cached(als_factors, data)
+        mean = factors.columns.mean(axis=0, dtype=np.float64)
+        centred = factors.columns - mean
+        covariance = centred.T @ centred / len(centred)
+        return ALSFeatures(
+            factors, mean, covariance, fingerprints(data.profiles), context.for_groups
+        )
+
+
+def als_factors(data: Dataset, context: FitContext) -> Factors:
+    return ALS().factorise(context.cached(interactions, data), context.seed)
+
+
+@stored("feature-als")
+@dataclass(frozen=True, eq=False)
+class ALSFeatures:
+    factors: Factors
+    mean: Floats  # of the item factors; with the covariance, it gives a score's moments
+    covariance: Floats
+    fingerprints: Ints  # of the people, whose rows come first
+    for_groups: bool
+
+    def values(self, groups: GroupBatch, items: Columns) -> Values:
+        factors = self.factors
+        members = cached_or_fold_in(
+            groups.members,
+            self.fingerprints,
+            factors.rows,
+            lambda changed: factors.fold_in(changed.matrix()),
+        )
+        values = {"als": self._zscores(groups.mean(members), items)}
+        if self.for_groups:
+            values["history als"] = self._zscores(factors.fold_in(groups.chosen), items)
+        return values
+
+    def extended(self, data: Dataset) -> Self:
+        columns = padded(self.factors.columns, len(data.items))
+        return replace(self, factors=replace(self.factors, columns=columns))
+
+    def _zscores(self, vectors: Floats, items: Columns) -> Floats:
+        variance = (vectors @ self.covariance * vectors).sum(axis=1)
+        return asinh_zscore(vectors @ self.factors.columns[items].T, vectors @ self.mean, variance)

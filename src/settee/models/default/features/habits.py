@@ -1,0 +1,137 @@
+"""From viewing logs: how often, and how recently, a series was chosen when it was on air."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from settee.data import Dataset, Events
+from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
+from settee.models.default.group_batch import GroupBatch
+from settee.models.default.matrices import (
+    dense_columns,
+    padded,
+    resized,
+    take_rows,
+)
+from settee.support.arrays import Columns, Floats, Ints, Sparse
+from settee.support.stored import stored
+from settee.viewing import Schedule
+
+_HALF_LIFE = 0.25  # as a share of the log's length
+_PRIOR_CHANCES = 2  # chances at the overall rate that smooth each viewer's own rate
+_PRIOR_AIRINGS = 10  # the same, for each series' overall rate
+
+
+@FEATURES.register("habits")
+@dataclass(frozen=True)
+class HabitsFeature:
+    priors: ClassVar[Priors] = {
+        "habit": 0.5,
+        "offered": 0,
+        "usual share": 0.5,
+        "share": 0.5,
+        "chances": 0,
+    }
+
+    def fit(self, data: Dataset, context: FitContext) -> "Habits | None":
+        if not len(context.whole.occasions):
+            return None
+        shape = len(data.people), len(data.items)
+        return Habits.fit(data.occasions, on_air(data.occasions, context), shape, of_groups=False)
+
+
+@FEATURES.register("group-habits")
+@dataclass(frozen=True)
+class GroupHabitsFeature:
+    priors: ClassVar[Priors] = {
+        "group habit": 0.5,
+        "group usual share": 0,
+        "group share": 0.5,
+        "group chances": 0,
+    }
+
+    def fit(self, data: Dataset, context: FitContext) -> "Habits | None":
+        if not (len(context.whole.occasions) and context.for_groups):
+            return None
+        occasions, shape = data.group_occasions, (len(data.groups), len(data.items))
+        return Habits.fit(occasions, on_air(occasions, context), shape, of_groups=True)
+
+
+def on_air(occasions: Events, context: FitContext) -> Ints | None:
+    """Occasions x channels: the series on air, or -1; all -1 for a view on demand.
+
+    None without a guide.
+    """
+    if "guide" not in context.whole.frames or not len(context.whole.occasions):
+        return None
+    series = context.cached(_schedule, context.whole).on_air(occasions.time)
+    is_live = (series == occasions.item[:, None]).any(axis=1, keepdims=True)
+    return np.where(is_live, series, -1)
+
+
+def _schedule(data: Dataset, context: FitContext) -> Schedule:
+    return Schedule.of(data)
+
+
+@stored("feature-habits")
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """Counts for people or for groups, in which older occasions weigh less."""
+
+    of_groups: bool
+    taken: Sparse  # viewers x items
+    chances: Sparse | None  # the viewer's occasions at which the item was on air
+    usual: Floats  # the share of everyone's chances that each item took
+    offered: Floats  # how many chances that is
+    overall: float  # the share of all chances that were taken
+
+    @classmethod
+    def fit(
+        cls, occasions: Events, on_air: Ints | None, shape: tuple[int, int], of_groups: bool
+    ) -> Self:
+        from scipy.sparse import csr_array
+
+        age = occasions.time.max(initial=0) - occasions.time
+        weights = (0.5 ** (age / max(age.max(initial=0), 1) / _HALF_LIFE)).astype(np.float32)
+        taken = csr_array((weights, (occasions.who, occasions.item)), shape=shape)
+        if on_air is None:
+            recent = taken.sum(axis=0)
+            return cls(of_groups, taken, None, recent, recent, 0)
+        row, slot = np.nonzero((on_air >= 0) & (on_air != occasions.item[:, None]))
+        passed = csr_array((weights[row], (occasions.who[row], on_air[row, slot])), shape=shape)
+        chances = taken + passed
+        offered = chances.sum(axis=0)
+        overall = float((taken.sum() + 1) / (offered.sum() + 2))
+        usual = (taken.sum(axis=0) + _PRIOR_AIRINGS * overall) / (offered + _PRIOR_AIRINGS)
+        return cls(of_groups, taken, chances, usual.astype(np.float32), offered, overall)
+
+    def values(self, groups: GroupBatch, items: Columns) -> Values:
+        def table(counts: Sparse) -> Floats:
+            numbers = groups.known if self.of_groups else groups.members.people
+            return dense_columns(take_rows(counts, numbers), items)
+
+        def mean(rows: Floats) -> Floats:
+            return rows if self.of_groups else groups.mean(rows)
+
+        whose, taken = "group " if self.of_groups else "", table(self.taken)
+        values = {f"{whose}habit": mean(np.log1p(taken))}
+        if not self.of_groups:
+            values["offered"] = np.log1p(self.offered[items])
+        if self.chances is not None:
+            chances, usual = table(self.chances), self.usual[items]
+            share = (taken + _PRIOR_CHANCES * usual) / (chances + _PRIOR_CHANCES)
+            values[f"{whose}usual share"] = np.log(usual)
+            values[f"{whose}share"] = np.log(mean(share) / usual)
+            values[f"{whose}chances"] = mean(np.log1p(chances))
+        return values
+
+    def extended(self, data: Dataset) -> Self:
+        width = len(data.items)
+        return replace(
+            self,
+            taken=resized(self.taken, width=width),
+            chances=None if self.chances is None else resized(self.chances, width=width),
+            usual=padded(self.usual, width, self.overall),
+            offered=padded(self.offered, width),
+        )

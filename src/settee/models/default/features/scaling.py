@@ -1,0 +1,46 @@
+"""Transforms that make raw scores comparable between groups.
+
+Means and variances are over the whole catalogue, so that an item's value does not depend on which
+others were asked for.
+"""
+
+import numpy as np
+
+from settee.support.arrays import Columns, Floats, Sparse
+
+
+def asinh_zscore(scores: Floats, mean: Floats, variance: Floats) -> Floats:
+    """asinh of the z-score, given each row's mean and variance. Overwrites `scores`."""
+    spread = np.sqrt(variance.clip(min=0)) + 1e-3 * np.abs(mean) + 1e-12  # above rounding noise
+    scores -= mean.astype(np.float32)[:, None]
+    scores *= (1 / spread).astype(np.float32)[:, None]
+    return np.arcsinh(scores, out=scores)
+
+
+def moments(rows: Floats | Sparse, width: int | None = None) -> tuple[Floats, Floats]:
+    """Each row's mean and variance, as if it had `width` columns and the rest were 0."""
+    width = width or rows.shape[1]
+    mean = rows.sum(axis=1, dtype=np.float64) / width
+    if not isinstance(rows, np.ndarray):
+        return mean, rows.power(2).sum(axis=1, dtype=np.float64) / width - mean**2
+    centred = rows - mean.astype(np.float32)[:, None]
+    squares = np.einsum("ri,ri->r", centred, centred) + (width - rows.shape[1]) * mean**2
+    return mean, squares / width
+
+
+def standardised(rows: Floats, items: Columns) -> Floats:
+    """`asinh_zscore` against the rows' own moments. May overwrite `rows`."""
+    mean, variance = moments(rows)
+    return asinh_zscore(rows[:, items], mean, variance)
+
+
+def log_lift(scores: Floats, mean: Floats) -> Floats:
+    """The log of non-negative scores relative to their row's mean. Overwrites `scores`."""
+    scores *= 10 / (mean[:, None] + 1e-20)
+    return np.log1p(scores, out=scores)
+
+
+def log_excess(found: Floats, expected: Floats, noise: Floats | float) -> Floats:
+    """The smoothed log ratio of each score to what popularity alone would give."""
+    ratio: Floats = (found + noise) / (expected + noise)
+    return 2 * np.log(ratio, out=ratio)
