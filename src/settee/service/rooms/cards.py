@@ -1,4 +1,4 @@
-"""Which card to deal next: the one whose answer should tell most about this group."""
+"""Choose the next card: the item whose rating should tell most about this group."""
 
 from collections import Counter
 from collections.abc import Iterable

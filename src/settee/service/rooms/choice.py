@@ -1,10 +1,10 @@
-"""A room's votes and evenings, put to `recommend` or to `decide`."""
+"""Turn a room's votes and evenings into a request to its Recommender."""
 
-from collections.abc import Container, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from settee.recommend import Recommender, decide
+from settee.catalogue.names import listed
+from settee.recommend import Recommender, RecommendOptions, from_table
 from settee.recommend.approaches import APPROACHES
 from settee.recommend.past import PastEvening
 from settee.results import Pick, Picks
@@ -24,27 +24,39 @@ RULES = {
 _UNSEEN = "\N{WORD JOINER}"
 
 
+def list_recommender(room: Room) -> Recommender | None:
+    """Build a Recommender over the ratings that those present gave the list, if they gave any."""
+    stars = {g.name: {v.item: v.stars for v in g.votes if v.stars} for g in room.present}
+    rated = dict.fromkeys(item for own in stars.values() for item in own)
+    items = [
+        entry for entry in dict.fromkeys([*(room.setup.entries or ()), *rated]) if entry in rated
+    ]
+    table = {name: {item: own.get(item) for item in items} for name, own in stars.items() if own}
+    return from_table(table, scale=(1, STARS)) if table else None
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
-    rec: Recommender
+    rec: Recommender  # the service's, or one over the ratings of a pasted list
     room: Room
+    voters: dict[str, Guest]  # the guests who have a say, by their name in the result
 
-    @lazy
-    def voters(self) -> dict[str, Guest]:
-        """The guests who have a say, by the name that the result gives them."""
-        if self.room.setup.is_list:
-            return {g.name: g for g in self.room.present if self._stars(g)}
-        people = self.rec.data.people
-        # A guest who only shares a stored person's name must not be taken for them.
-        return {
-            guest.name + _UNSEEN * (guest.name in people and not guest.person): guest
-            for guest in self.room.present
-        }
+    @classmethod
+    def of(cls, rec: Recommender, room: Room) -> "Choice":
+        if room.setup.entries is None:
+            people = rec.data.people
+            # A guest who only shares a stored person's name must not be taken for them.
+            names = (g.name + _UNSEEN * (g.name in people and not g.person) for g in room.present)
+            return cls(rec, room, dict(zip(names, room.present, strict=True)))
+        own = list_recommender(room)
+        return cls(
+            own or rec, room, {g.name: g for g in room.present if own and g.name in own.data.people}
+        )
 
     @property
     def rules(self) -> dict[str | None, str]:
         """Those of `RULES` that work here: a model that merges profiles takes only some."""
-        merges = not self.room.setup.is_list and APPROACHES[self.rec.approach].merge
+        merges = APPROACHES[self.rec.approach].merge
         return {
             name: label
             for name, label in RULES.items()
@@ -53,86 +65,77 @@ class Choice:
 
     @property
     def hears_each(self) -> bool:
-        """Whether guests have voices of their own, so that whoever is losing can be repaid."""
-        return self.room.setup.is_list or not APPROACHES[self.rec.approach].one_voice
+        """Whether guests are scored separately, so that whoever is losing can be repaid."""
+        return not APPROACHES[self.rec.approach].one_voice
 
     @staticmethod
     def plain(text: str) -> str:
-        """Without the marks on `voters`, which would tell who has a stored namesake."""
+        """Remove the marks on `voters`, which would tell who has a stored namesake."""
         return text.replace(_UNSEEN, "")
 
-    def picks(
-        self, k: int, strategy: str | None, passed: Iterable[str] = (), **options: Any
-    ) -> Picks:
-        """`options` are those that `recommend` and `decide` share, or `hide_seen`."""
-        barred = self.room.vetoed.union(passed)
-        if self.room.setup.is_list:
-            return self._decide(barred, strategy=strategy, k=k, **options)
-        setup, data = self.room.setup, self.rec.data
-        barred |= {evening.item for evening in self.room.evenings if data.feedback != "viewing"}
-        for guest in self.room.present:
-            barred |= {vote.item for vote in guest.votes if self._bars(vote)}
-        too_old = data.items.names.filter(menu.too_old(self.rec, setup))
-        return self._recommend(
-            k=k,
-            strategy=strategy,
-            where=setup.where,
-            at="now" if setup.on_air else None,
-            exclude=[*filter(data.items.__contains__, barred), *too_old],
-            **{"hide_seen": "none" if setup.repeats else None, **options},
-        )
-
-    def alternatives(self, first: Picks, strategy: str | None, **options: Any) -> list[Pick]:
-        """As many as `first` has, each being the pick if those before it are turned down.
-
-        The rule that remembers would instead take its own earlier picks as watched.
-        """
-        if strategy or not self._past:
-            return list(first)
-        found = first[:1]
-        for _ in first[1:]:
-            found += self.picks(1, strategy, [pick.item for pick in found], **options)
-        return found
-
-    def tonight(self, k: int, strategy: str | None) -> tuple[Picks, dict[str, str]]:
-        """The picks and their options: what has been seen comes back if nothing else is left."""
-        picks = self.picks(k, strategy)
-        if picks or self.room.setup.is_list:
-            return picks, {}
-        options = {"hide_seen": "none"}
-        return self.picks(k, strategy, **options), options
-
     @lazy
-    def _past(self) -> list[PastEvening]:
-        """Each evening whose item the voters have a view of, and which of them missed it."""
-        known: Container[str] = self._rated if self.room.setup.is_list else self.rec.data.items
-        return [
-            PastEvening(evening.item, [n for n, g in self.voters.items() if evening.missed_by(g)])
-            for evening in self.room.evenings
-            if evening.item in known
-        ]
-
-    @lazy
-    def _rated(self) -> set[str]:
-        return {item for guest in self.voters.values() for item in self._stars(guest)}
-
-    def _recommend(self, **options: Any) -> Picks:
-        data = self.rec.data
+    def options(self) -> RecommendOptions:
+        """Tonight's request."""
+        room, setup, data = self.room, self.room.setup, self.rec.data
         guests = {
             name: self._profile(guest)
             for name, guest in self.voters.items()
-            if guest.person not in data.people
+            if name not in data.people
         }
-        past = self._past or None
-        return self.rec.recommend(list(self.voters), guests=guests, past=past, **options)
+        past = [
+            PastEvening(evening.item, [n for n, g in self.voters.items() if evening.missed_by(g)])
+            for evening in room.evenings
+            if evening.item in data.items
+        ]
+        excluded = room.vetoed | {
+            v.item for g in room.present for v in g.votes if self._excludes(v)
+        }
+        if setup.entries is not None:
+            excluded |= set(data.items).difference(setup.entries)
+        elif not data.allows_repeats:
+            excluded |= {evening.item for evening in room.evenings}
+        too_old = data.items.names.filter(menu.too_old(self.rec, setup))
+        return RecommendOptions(
+            where=setup.where,
+            at="now" if setup.on_air else None,
+            exclude=[*filter(data.items.__contains__, excluded), *too_old],
+            hide_seen="none" if setup.repeats else None,
+            guests=guests,
+            past=past or None,
+        )
+
+    def picks(self, k: int, options: RecommendOptions, passed: Iterable[str] = ()) -> Picks:
+        exclude = [*listed(options.exclude, "items"), *passed]
+        return self.rec.recommend(list(self.voters), k, options=replace(options, exclude=exclude))
+
+    def alternatives(self, k: int, options: RecommendOptions) -> list[Pick]:
+        """List `k` picks, each being the first if those before it are turned down.
+
+        The long-term rule would instead take its own earlier picks as watched.
+        """
+        if options.strategy or not options.past:
+            return list(self.picks(k, options))
+        found: list[Pick] = []
+        for _ in range(k):
+            found += self.picks(1, options, [pick.item for pick in found])
+        return found
+
+    def tonight(self, k: int, strategy: str | None) -> tuple[Picks, RecommendOptions]:
+        """Return the picks and their options. Seen films come back if nothing else is left."""
+        options = replace(self.options, strategy=strategy)
+        picks = self.picks(k, options)
+        if picks or self.room.setup.is_list:
+            return picks, options
+        options = replace(options, hide_seen="none")
+        return self.picks(k, options), options
 
     def _profile(self, guest: Guest) -> dict[str, float | None]:
         data = self.rec.data
         known = [
             v for v in guest.votes if v.item in data.items and v.kind not in ("unseen", "veto")
         ]
-        if data.feedback == "consumed":  # such a model would read a dislike as an interest
-            return {vote.item: None for vote in known if not self._bars(vote)}
+        if data.is_binary:  # such a model would read a dislike as an interest
+            return {vote.item: None for vote in known if not self._excludes(vote)}
         return {
             vote.item: None
             if vote.liking is None
@@ -140,28 +143,7 @@ class Choice:
             for vote in known
         }
 
-    def _bars(self, vote: Vote) -> bool:
+    def _excludes(self, vote: Vote) -> bool:
         """Whether this vote rules its item out in a way that the guest's profile cannot."""
         is_dislike = vote.liking is not None and vote.liking < 0.5
-        return vote.kind == "seen" or (is_dislike and self.rec.data.feedback == "consumed")
-
-    def _decide(self, barred: set[str], **options: Any) -> Picks:
-        """Each earlier evening has a column of its own, so that its item can be chosen again."""
-        room = self.room
-        stars = {name: self._stars(guest) for name, guest in self.voters.items()}
-        if not room.setup.repeats:
-            barred = barred | {evening.item for evening in room.evenings}
-        offered = {e: e for e in room.setup.entries or () if e in self._rated and e not in barred}
-        past = {f"{n}\n": evening.items for n, evening in enumerate(self._past)}
-        table = {
-            name: {column: own.get(item) for column, item in (offered | past).items()}
-            for name, own in stars.items()
-        }
-        evenings = [
-            old._replace(items=column) for column, old in zip(past, self._past, strict=True)
-        ]
-        return decide(table, scale=(1, STARS), past=evenings or None, **options)
-
-    @staticmethod
-    def _stars(guest: Guest) -> dict[str, int]:
-        return {vote.item: vote.stars for vote in guest.votes if vote.stars}
+        return vote.kind == "seen" or (is_dislike and self.rec.data.is_binary)

@@ -1,4 +1,4 @@
-"""How much of what they wanted each guest has had: the measure by which Settee favours them."""
+"""Satisfaction history: each guest's share of what they wanted, over the evenings."""
 
 from dataclasses import replace
 from statistics import fmean
@@ -10,7 +10,7 @@ from settee.service.rooms.room import Evening, Guest, Room
 
 def settled(rec: Recommender, room: Room, evening: Evening) -> Evening:
     """This evening with its shares. They are kept, so that no later vote shows before a reveal."""
-    choice = Choice(rec, replace(room, evenings=[*room.evenings, evening]))
+    choice = Choice.of(rec, replace(room, evenings=[*room.evenings, evening]))
     picks, _ = choice.tonight(1, None)
     shares = {choice.voters[name].id: fmean(own) for name, own in picks.shares.items()}
     return replace(evening, shares=shares)

@@ -39,7 +39,7 @@ class Setup:
             "year": (self.from_year, self.to_year),
             "runtime": (None, self.longest),
         }
-        return {column: wanted for column, wanted in conditions.items() if wanted is not None}
+        return {k: wanted for k, wanted in conditions.items() if wanted not in (None, (None, None))}
 
     @property
     def cards(self) -> int:

@@ -1,6 +1,6 @@
 """What one guest is shown of the result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from settee.recommend import Recommender
@@ -41,20 +41,19 @@ class Verdict:
 
     @classmethod
     def of(cls, rec: Recommender, room: Room, reader: Guest | None) -> "Verdict":
-        choice, strategy, notes = Choice(rec, room), room.setup.strategy, []
+        choice, strategy, notes = Choice.of(rec, room), room.setup.strategy, []
         if not choice.voters:
             return cls(_ballots(room))
         picks, options = choice.tonight(_PICKS, strategy)
-        if options:
+        if options.hide_seen != choice.options.hide_seen:
             notes.append("Nothing is new to all of you, so this is the best of what you know.")
         if not picks:
             return cls(_ballots(room))
 
-        told = offered = choice.alternatives(picks, strategy, **options)
+        told = offered = choice.alternatives(len(picks), options)
         # A full reason quotes ratings and favourites, which may be from a profile or an export.
         if not room.setup.is_list and any(g.has_secrets and g != reader for g in room.present):
-            private = choice.picks(_PICKS, strategy, private=True, **options)
-            told = choice.alternatives(private, strategy, private=True, **options)
+            told = choice.alternatives(len(picks), replace(options, private=True))
         shown = [
             Shown(
                 _card(choice, pick),
@@ -68,7 +67,7 @@ class Verdict:
             Rule(name, label, _card(choice, first).title)
             for name, label in choice.rules.items()
             if name != "average" or room.evenings or picks.strategy != name or room.setup.strategy
-            for first in choice.picks(1, name, **options)
+            for first in choice.picks(1, replace(options, strategy=name))
         ]
         return cls(_ballots(room), shown, rules, notes + _about_voters(choice, picks))
 
@@ -81,8 +80,7 @@ def _card(choice: Choice, pick: Pick) -> menu.Card:
 
 
 def _likings(choice: Choice, picks: Picks, pick: Pick, reader: Guest | None) -> list[Liking]:
-    is_list = choice.room.setup.is_list
-    if not is_list and choice.rec.data.feedback != "ratings":
+    if not choice.rec.data.is_explicit:
         return []  # a share of episodes is no measure of liking
     return [
         Liking(
@@ -91,7 +89,7 @@ def _likings(choice: Choice, picks: Picks, pick: Pick, reader: Guest | None) -> 
             name in pick.estimated,
         )
         for name, guest in choice.voters.items()
-        if is_list or guest == reader or not guest.has_secrets
+        if choice.room.setup.is_list or guest == reader or not guest.has_secrets
     ]
 
 

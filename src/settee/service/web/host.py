@@ -38,7 +38,7 @@ def use_rule(request: Request, token: str, rule: Annotated[Item, Form()] = "") -
     with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
         if rule:
-            check_choice("rule", rule, list(filter(None, Choice(visit.rec, room).rules)))
+            check_choice("rule", rule, list(filter(None, Choice.of(visit.rec, room).rules)))
         records.change(connection, room, setup=replace(room.setup, strategy=rule or None))
     return visit.redirect()
 
@@ -50,7 +50,7 @@ def watched(
     with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
         if room.revealed and evening == len(room.evenings):  # else the form was sent twice
-            if not (Choice(visit.rec, room).voters and menu.offers(visit.rec, room.setup, item)):
+            if not (Choice.of(visit.rec, room).voters and menu.offers(visit.rec, room.setup, item)):
                 raise SetteeError("That is not among this room's choices.")
             tonight = Evening(item, visit.card(item).title, datetime.now(UTC), {})
             records.add_evening(connection, room, fortunes.settled(visit.rec, room, tonight))

@@ -44,7 +44,7 @@ def weeks(request: Request, token: str) -> Response:
     if visit.is_outside:
         return visit.page("join")
     room = visit.room
-    is_heeded = Choice(visit.rec, room).hears_each
+    is_heeded = Choice.of(visit.rec, room).hears_each
     return visit.page("weeks", chart=Chart.of(room), losing=losing(room), is_heeded=is_heeded)
 
 
