@@ -7,14 +7,14 @@ import polars as pl
 from settee.catalogue.ages import age_limits
 from settee.catalogue.index import TitleIndex
 from settee.catalogue.matching import Matcher
-from settee.data import merged
+from settee.data import merge_rows
 
 _PAIR = pl.Schema({"item": pl.String, "other": pl.String, "is_certain": pl.Boolean})
 
 
 def catalogue_of(ids: pl.Series, items: pl.DataFrame) -> pl.DataFrame:
     """Select a row of `items` for each of `ids`, in order, each with a title."""
-    items = merged(items, "item")
+    items = merge_rows(items, "item")
     own = ids.to_frame().join(items, "item", "left", maintain_order="left")
     others = items.join(own, "item", "anti", maintain_order="left")
     if len(others) and len(untitled := own.filter(pl.col("title").is_null())):

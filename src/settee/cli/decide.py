@@ -75,7 +75,7 @@ def run(
 
 
 def _compare(results: list["Picks"], as_json: bool) -> None:
-    from settee.results.display import side_by_side
+    from settee.results.comparison import side_by_side
 
     if as_json:
         show_json([picks.to_dict() for picks in results])

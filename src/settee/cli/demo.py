@@ -16,7 +16,7 @@ def run(*, as_json: Json = False) -> None:
 
     from settee import decide, fit, read
     from settee.datasets.simulation import simulate
-    from settee.results.display import side_by_side
+    from settee.results.comparison import side_by_side
 
     def tell(*paragraphs: object) -> None:
         if not as_json:

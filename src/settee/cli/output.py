@@ -19,7 +19,7 @@ Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON."
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class Result(Protocol):
+class Printable(Protocol):
     def to_dict(self) -> Any: ...
 
 
@@ -28,7 +28,7 @@ def say(*notes: object) -> None:
         print(_inert(note), file=sys.stderr)
 
 
-def show(result: Result, as_json: bool) -> None:
+def show(result: Printable, as_json: bool) -> None:
     if as_json:
         show_json(result.to_dict())
     else:

@@ -8,7 +8,7 @@ from settee.data.ids import Ids, as_id
 from settee.data.profiles import NOBODY, Profiles
 from settee.data.report import ReadReport
 from settee.data.scale import Scale
-from settee.data.tables import SCHEMAS, TIME, Feedback, Tables, merged
+from settee.data.tables import SCHEMAS, TIME, Feedback, Tables, merge_rows
 
 __all__ = [
     "NOBODY",
@@ -29,5 +29,5 @@ __all__ = [
     "build",
     "check_spellings",
     "extend",
-    "merged",
+    "merge_rows",
 ]

@@ -13,7 +13,7 @@ from settee.data.events import NO_TIME, Events
 from settee.data.groups import Membership
 from settee.data.ids import Ids, is_coded
 from settee.data.scale import Scale
-from settee.data.tables import SCHEMAS, Tables, merged
+from settee.data.tables import SCHEMAS, Tables, merge_rows
 from settee.support.arrays import Floats, offsets
 from settee.support.errors import SetteeError, plain, quoted
 from settee.support.threads import in_parallel
@@ -186,7 +186,7 @@ def _update_membership(old: Membership, rows: pl.DataFrame, groups: Ids, people:
 def _update_catalogue(old: pl.DataFrame, rows: pl.DataFrame, items: Ids) -> pl.DataFrame:
     if rows.is_empty() and len(old) == len(items):
         return old
-    described = merged(pl.concat([old, rows], how="diagonal_relaxed"), "item")
+    described = merge_rows(pl.concat([old, rows], how="diagonal_relaxed"), "item")
     catalogue = items.names.to_frame().join(described, "item", "left", maintain_order="left")
     return catalogue.with_columns(pl.col("title").fill_null(pl.col("item")))
 
@@ -195,7 +195,7 @@ def _update_frames(data: Dataset, tables: Tables) -> dict[str, pl.DataFrame]:
     frames = dict(data.frames)
     for name, key in _FRAME_KEYS.items():
         if name in tables:
-            new = merged(tables[name], "person") if name == "people" else tables[name]
+            new = merge_rows(tables[name], "person") if name == "people" else tables[name]
             rows = pl.concat([data.table(name), new])
             frames[name] = rows.unique(key, keep="last", maintain_order=True) if key else rows
     return frames

@@ -97,7 +97,7 @@ class Dataset:
         profiles = Profiles(starts, events.item[cells], means, nobody, len(self.items))
         return profiles, np.diff(cells, append=len(events)).astype(np.float32)
 
-    def seen_in_company(self, people: Ints) -> tuple[Ints, Ints]:
+    def seen_in_groups(self, people: Ints) -> tuple[Ints, Ints]:
         """Find what these people saw in any group, as (index into `people`, item) pairs."""
         members, groups = self.membership.by_person
         places, seats = matches(members, people)

@@ -77,7 +77,7 @@ class Events:
         kept = pl.DataFrame(vars(self)).filter(keep)  # many times faster than numpy at this
         return Events(*(column.to_numpy() for column in kept))
 
-    def made_from(self, occasions: "Events") -> Ints:
+    def count_episodes(self, occasions: "Events") -> Ints:
         """Count the logged episodes that each rating was derived from; 0 for a stated rating."""
         if not len(occasions):
             return np.zeros(len(self), np.intp)
@@ -89,7 +89,7 @@ class Events:
     def without_derived(self, stated: "Events", occasions: "Events") -> "Events":
         """Drop the log-derived ratings that a `stated` rating, of any date, overrides."""
         _, rows = matches(self.pairs, stated.pairs[~np.isnan(stated.rating)])
-        outdated = rows[self.take(rows).made_from(occasions) > 0]
+        outdated = rows[self.take(rows).count_episodes(occasions) > 0]
         return Events(*(np.delete(column, outdated) for column in self._columns))
 
     def select(self, who: Ints) -> "Events":

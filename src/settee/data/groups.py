@@ -55,7 +55,7 @@ class Groups:
     """A batch of equal-sized groups, with their members' profiles and their own histories."""
 
     members: Profiles  # everyone in the batch, once each
-    seats: Ints  # groups x size: rows of `members`
+    member_rows: Ints  # groups x size: rows of `members`
     weights: Floats  # groups x size, with a mean of 1 in each group
     history: Profiles  # a row for each group, perhaps empty: its mean rating of each item
     occasions: Floats  # for each cell of `history`, how many times the item was consumed
@@ -63,29 +63,33 @@ class Groups:
 
     @property
     def size(self) -> int:
-        return int(self.seats.shape[1])
+        return int(self.member_rows.shape[1])
 
     @property
     def people(self) -> Ints:
         """Groups x size: each member's number in the Dataset, or NOBODY for a guest."""
-        return self.members.people[self.seats]
+        return self.members.people[self.member_rows]
 
     def weighted(self, weights: Floats) -> "Groups":
-        return replace(self, weights=with_mean_one(weights).astype(np.float32))
+        return replace(self, weights=normalise_weights(weights).astype(np.float32))
 
     def mix(self, shares: Floats) -> Sparse:
         """Build the groups x members matrix of `shares`: `mix(shares) @ rows` sums by group."""
         from scipy.sparse import csr_array
 
         starts = np.arange(len(self) + 1, dtype=np.int32) * self.size
-        cells = (shares.astype(np.float32).ravel(), self.seats.astype(np.int32).ravel(), starts)
+        cells = (
+            shares.astype(np.float32).ravel(),
+            self.member_rows.astype(np.int32).ravel(),
+            starts,
+        )
         return csr_array(cells, shape=(len(self), len(self.members)))
 
     def __len__(self) -> int:
-        return len(self.seats)
+        return len(self.member_rows)
 
 
-def with_mean_one(weights: Floats) -> Floats:
+def normalise_weights(weights: Floats) -> Floats:
     """Normalise groups x members weights to a mean of 1 in each group."""
     largest = weights.max(axis=1, keepdims=True)
     if not largest.all():

@@ -91,7 +91,7 @@ class Tables:
         )
 
 
-def merged(rows: pl.DataFrame, key: str) -> pl.DataFrame:
+def merge_rows(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     """Merge rows with the same key, keeping each column's last non-null value."""
     if not rows[key].is_duplicated().any():
         return rows

@@ -15,8 +15,8 @@ from settee.ingest.options import ReadOptions
 from settee.ingest.parsed import ParsedSource
 from settee.ingest.parsing import Reader
 from settee.ingest.schema.corners import Known, UnorientedError
-from settee.ingest.schema.roster import with_lookalikes
 from settee.ingest.summary import acquaintance, lookalikes
+from settee.ingest.values.roster import with_lookalikes
 from settee.support.errors import SetteeError, check_choice, quoted
 from settee.support.files import StrPath
 from settee.support.progress import track

@@ -52,21 +52,23 @@ class Approach:
         return self.merge or not self.members
 
     def voices(self, groups: Groups, strategy: Strategy) -> Groups:
-        """`groups`, with a seat for each voice. They must all have a history, or all have none."""
+        """`groups`, with a column for each voice. All must have a history, or none."""
         history = groups.history
         own_row = np.arange(len(groups))[:, None]
         one = np.ones((len(groups), 1), np.float32)
         if not self.members:
-            return replace(groups, members=history, seats=own_row, weights=one)
+            return replace(groups, members=history, member_rows=own_row, weights=one)
         if self.history and len(history.items):
             groups = replace(
                 groups,
                 members=Profiles.stack([groups.members, history]),
-                seats=np.hstack([groups.seats, own_row + len(groups.members)]),
+                member_rows=np.hstack([groups.member_rows, own_row + len(groups.members)]),
                 weights=np.hstack([groups.weights, one]),
             )
         if self.merge:
-            return replace(groups, members=_merged(groups, strategy), seats=own_row, weights=one)
+            return replace(
+                groups, members=_merged(groups, strategy), member_rows=own_row, weights=one
+            )
         return groups
 
 
@@ -101,7 +103,7 @@ class Predictions(Opinions):
 
     @lazy
     def scores(self) -> Floats:
-        return self.scorers.scores(self.voices.members, self.items)[self.voices.seats]
+        return self.scorers.scores(self.voices.members, self.items)[self.voices.member_rows]
 
     @lazy
     def ratings(self) -> Floats:
@@ -125,7 +127,7 @@ class Predictions(Opinions):
         return None if ranker is None else ranker.score(self.groups, self.items)
 
     def _rated(self, voices: Groups) -> Floats:
-        return self.scorers.ratings(voices.members, self.items)[voices.seats]
+        return self.scorers.ratings(voices.members, self.items)[voices.member_rows]
 
 
 def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats:
@@ -141,7 +143,7 @@ def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats
 
 def _merged(groups: Groups, strategy: Strategy) -> Profiles:
     """One profile for each group: the strategy applied to its voices' known ratings."""
-    seated = groups.members.take(groups.seats.ravel())
+    seated = groups.members.take(groups.member_rows.ravel())
     group, voice = np.divmod(seated.rows.astype(np.int64), groups.size)
     cells, cell = np.unique(group * seated.width + seated.items, return_inverse=True)
     rows, items = np.divmod(cells, seated.width)

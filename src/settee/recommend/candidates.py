@@ -103,7 +103,7 @@ class Candidates:
         """Members x items: what each has rated, or watched in any of their groups."""
         data, seen = self.fitted.data, _known_items(groups.members)
         if len(data.history):
-            seen[data.seen_in_company(groups.members.people)] = True
+            seen[data.seen_in_groups(groups.members.people)] = True
         return seen
 
     def _wanted(self, groups: Groups) -> Bools:
@@ -137,5 +137,5 @@ def _known_items(profiles: Profiles) -> Bools:
 
 def _by_group(marks: Bools, groups: Groups, everyone: bool) -> Bools:
     """From members x items to groups x items: whether any member has the mark, or everyone."""
-    seated = marks[groups.seats]
+    seated = marks[groups.member_rows]
     return np.asarray(seated.all(axis=1) if everyone else seated.any(axis=1))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from settee.data import NOBODY, Groups
-from settee.data.groups import with_mean_one
+from settee.data.groups import normalise_weights
 from settee.recommend.approaches import APPROACHES, Predictions
 from settee.recommend.candidates import Candidates, Exclusion
 from settee.recommend.fitted import FittedModel
@@ -71,7 +71,7 @@ class Request:
         groups = self.resolver.block([query.group for query in queries])
         social = self._social(groups, names)
         if social.weights is not None:
-            weights = with_mean_one(social.weights).astype(groups.members.ratings.dtype)
+            weights = normalise_weights(social.weights).astype(groups.members.ratings.dtype)
             groups = replace(groups, weights=weights)
 
         pasts = [query.past for query in queries]

@@ -77,7 +77,7 @@ class SingleGroup:
     @lazy
     def _profiles(self) -> Profiles:
         """The members' profiles, in the group's order."""
-        return self.block.groups.members.take(self.block.groups.seats[0])
+        return self.block.groups.members.take(self.block.groups.member_rows[0])
 
     @lazy
     def _known(self) -> dict[str, int]:

@@ -10,16 +10,22 @@ import polars as pl
 
 from settee.results import display, plots, tastes
 from settee.results.context import ExplanationContext
+from settee.results.display import Column, PicksTable
 from settee.results.reasons import Reasons
 from settee.strategies import STRATEGIES, BaseStrategy, Learned, Slate, Strategy
 from settee.strategies.fixed_order import FixedOrder
 from settee.strategies.history import MoodTracker, own_ratings, past_shares
+from settee.strategies.wording import format_number, join_names
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+_MOST_MEMBERS = 8  # more are summed up, not given a column each
+_ESTIMATE = "~"
 
 
 class Picks(Sequence["Pick"]):
@@ -161,11 +167,11 @@ class Picks(Sequence["Pick"]):
         """Satisfaction after each pick, above a grid of members by picks."""
         if self.private or not self:
             raise SetteeError("There is nothing to plot: the list is empty or private.")
-        return plots.of_picks(self)
+        return plots.of_picks(self.satisfaction, self.ratings, self.titles, self.scale)
 
     def table(self) -> str:
         """The text table, without the notes."""
-        return display.text(self)
+        return _table(self).text()
 
     def __str__(self) -> str:
         notes = [f"Note: {display.inert(note)}" for note in self.notes]
@@ -174,7 +180,7 @@ class Picks(Sequence["Pick"]):
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return display.html(self)
+        return _table(self).html(self.notes)
 
     def __len__(self) -> int:
         return len(self._columns)
@@ -271,3 +277,64 @@ class Pick:
     @property
     def _column(self) -> int:
         return int(self._picks._columns[self._place])
+
+
+def _table(picks: Picks) -> PicksTable:
+    reasons = [pick.reason for pick in picks]
+    return PicksTable(_caption(picks), _legend(picks), _columns(picks), reasons)
+
+
+def _caption(picks: Picks) -> str:
+    scale = "" if picks.private else f" (ratings from {picks.scale})"
+    return f"{picks.strategy} for {join_names(picks.members)}{scale}"
+
+
+def _legend(picks: Picks) -> list[str]:
+    if picks.private or picks.scores_are_from_ratings:
+        return []
+    return ["The rule ranks by the chance of being chosen. Members' columns are predicted ratings."]
+
+
+def _columns(picks: Picks) -> list[Column]:
+    foot = "Satisfaction at the end" if picks and not picks.private else ""
+    columns = [
+        Column("#", [str(pick.rank) for pick in picks]),
+        Column("Title", picks.titles, left=True, foot=foot),
+    ]
+    details = [pick.details for pick in picks]
+    for name in details[0] if details else ():
+        columns.append(Column(name.title(), [_detail(row[name]) for row in details], left=True))
+    if foot:
+        columns += [
+            Column("Score", [format_number(score) for score in picks.scores]),
+            *_ratings(picks),
+        ]
+    return columns
+
+
+def _ratings(picks: Picks) -> list[Column]:
+    ratings = np.array(list(picks.ratings.values()))
+    moods = np.array([own[-1] for own in picks.satisfaction.values()])
+    estimated = [pick.estimated for pick in picks]
+    rows = list(zip(picks.members, ratings, moods, strict=True))
+    if len(rows) > _MOST_MEMBERS:
+        summaries: dict[str, Any] = {"Lowest": np.min, "Mean": np.mean, "Highest": np.max}
+        rows = [(name, of(ratings, axis=0), of(moods)) for name, of in summaries.items()]
+    whole = all((own == own.round()).all() for _, own, _ in rows)
+    decimals = 0 if whole else 1 if picks.scale.span > 1 else 2
+    return [
+        Column(
+            name,
+            [
+                f"{_ESTIMATE * (name in guessed)}{rating:.{decimals}f}"
+                for rating, guessed in zip(own, estimated, strict=True)
+            ],
+            foot=f"{mood:+z.{max(decimals, 1)}f}",
+            heat=(own - picks.scale.low) / picks.scale.span,
+        )
+        for name, own, mood in rows
+    ]
+
+
+def _detail(value: object) -> str:
+    return f"{value:%H:%M %Z}".strip() if isinstance(value, datetime) else str(value or "")

@@ -14,24 +14,28 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from settee.results.picks import Picks
-
 _MOST_LABELS = 25
 _MOST_IN_LEGEND = 10
 _LONGEST_LABEL = 36
 
 
-def of_picks(picks: "Picks") -> "Figure":
-    rows = min(len(picks.members), _MOST_LABELS)
+def of_picks(
+    satisfaction: Mapping[str, Sequence[float]],
+    ratings: Mapping[str, Sequence[float]],
+    titles: Sequence[str],
+    scale: Scale,
+) -> "Figure":
+    """Each member's satisfaction after each pick, above a grid of their ratings."""
+    rows = min(len(ratings), _MOST_LABELS)
     heights = 3, 0.6 + 0.35 * rows
     page: Figure = require("matplotlib.figure", "plot").Figure(
         figsize=(8, sum(heights) + 1), layout="constrained"
     )
     with require("matplotlib", "plot").rc_context({"text.parse_math": False}):  # a $ is a $
         upper, lower = page.subplots(2, sharex=True, height_ratios=heights)
-        over_time(upper, picks.satisfaction, "Satisfaction")
+        over_time(upper, satisfaction, "Satisfaction")
         upper.axhline(0, color="0.75", linewidth=0.8, zorder=0)
-        members_by_picks(lower, picks.ratings, picks.titles, picks.scale)
+        members_by_picks(lower, ratings, titles, scale)
     return page
 
 

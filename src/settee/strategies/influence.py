@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from settee.data import NOBODY, Dataset, Ids, as_id, merged
+from settee.data import NOBODY, Dataset, Ids, as_id, merge_rows
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_choice, check_range, quoted, unknown
 
@@ -70,7 +70,7 @@ class SocialGraph:
         _check_ranges(people)
         _check_ranges(relations)
         self._ids = ids
-        self._people = merged(people, "person")
+        self._people = merge_rows(people, "person")
         self._numbers = ids.encode(self._people["person"])
         self._activity = np.append(activity, np.nan)
         self._weights = self._trait(self._people["weight"], 1)

@@ -54,8 +54,10 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
     affected = _select(data, is_touched, group_is_touched)
     affected = replace(
         affected,
-        ratings=affected.ratings.take(affected.ratings.made_from(affected.occasions) == 0),
-        history=affected.history.take(affected.history.made_from(affected.group_occasions) == 0),
+        ratings=affected.ratings.take(affected.ratings.count_episodes(affected.occasions) == 0),
+        history=affected.history.take(
+            affected.history.count_episodes(affected.group_occasions) == 0
+        ),
     )
     given = {**known, **{name: affected.table(name) for name in ("ratings", "history")}}
     derived = rate_log(Tables(given, scale=data.scale), part, whole.available)
@@ -91,7 +93,7 @@ def _select(data: Dataset, people: Bools, groups: Bools) -> Dataset:
 
 def _update_shares(rows: Events, occasions: Events, available: Floats, data: Dataset) -> Events:
     """Recompute derived ratings, since new episodes change the shares of other households too."""
-    episodes = rows.made_from(occasions)
+    episodes = rows.count_episodes(occasions)
     from_log = episodes > 0
     share = episodes[from_log] / available[rows.item[from_log]]
     rating = rows.rating.copy()

@@ -147,7 +147,7 @@ class _ChoiceFold(Fold):
         """Whether some member has met one of the choices in another group."""
         by_member, _ = expand_to_members(self.train, self.held)
         people = np.unique(by_member.who)
-        places, items = self.train.seen_in_company(people)
+        places, items = self.train.seen_in_groups(people)
         return bool((find_pairs(np.sort(by_member.pairs), people[places], items) >= 0).any())
 
     def only(self, kept: Bools) -> "_ChoiceFold":

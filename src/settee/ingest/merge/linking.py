@@ -11,7 +11,7 @@ import polars as pl
 from settee.catalogue.ages import AGE_COLUMNS, age_limits
 from settee.catalogue.index import Record, TitleIndex
 from settee.catalogue.matching import Matcher
-from settee.data import Tables, merged
+from settee.data import Tables, merge_rows
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
 from settee.ingest.parsed import ParsedSource
 from settee.support.progress import track
@@ -85,7 +85,7 @@ def link_items(
 
 
 def _one_row_each(tables: Tables) -> pl.DataFrame:
-    items = merged(tables["items"], "item")
+    items = merge_rows(tables["items"], "item")
     return item_ids(tables).to_frame().join(items, "item", "left", maintain_order="left")
 
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import ReadReport, Tables
-from settee.ingest.schema import repeats, roster, validation
+from settee.ingest.schema import repeats, validation
 from settee.ingest.schema.corners import Known, side_of
 from settee.ingest.schema.margins import (
     ABOUT_ITEMS,
@@ -16,7 +16,7 @@ from settee.ingest.schema.margins import (
     without_ticks_and_times,
 )
 from settee.ingest.schema.tidy import described, with_namesakes_apart
-from settee.ingest.values import cells
+from settee.ingest.values import cells, roster
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError
 

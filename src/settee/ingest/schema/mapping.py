@@ -8,8 +8,7 @@ import polars as pl
 from settee.data import ReadReport, Tables, as_id
 from settee.ingest.formats.table import as_text, frame_page
 from settee.ingest.options import ReadOptions
-from settee.ingest.schema import roster
-from settee.ingest.values import cells
+from settee.ingest.values import cells, roster
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 

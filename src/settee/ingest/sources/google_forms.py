@@ -5,10 +5,9 @@ import re
 import polars as pl
 
 from settee.data import ReadReport, Scale, Tables
-from settee.ingest.schema import roster
 from settee.ingest.sources import rankings
 from settee.ingest.sources.respondents import respondents
-from settee.ingest.values import cells
+from settee.ingest.values import cells, roster
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 

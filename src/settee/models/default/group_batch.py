@@ -37,7 +37,7 @@ class GroupBatch:
     def of_groups(cls, groups: Groups) -> "GroupBatch":
         """Members with no weight are left out, so that they count for nothing at all."""
         counted = groups.weights > 0
-        members, sizes = groups.members.take(groups.seats[counted]), counted.sum(axis=1)
+        members, sizes = groups.members.take(groups.member_rows[counted]), counted.sum(axis=1)
         history = replace(groups.history, ratings=groups.occasions)
         return cls._seated(members, sizes, groups.weights[counted], history, groups.known)
 
