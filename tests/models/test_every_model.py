@@ -16,7 +16,7 @@ from settee.testing import check_model
 from tests.models.samples import askers, dataset, guest
 
 PERSONAL = ["als", "biased-mf", "ease", "item-knn", "user-knn", "user-knn:neighbours=fixed"]
-SPECS = ["popular", *PERSONAL]
+SPECS = ["popular", "trending", *PERSONAL]
 
 
 def fitted(spec, data):

@@ -11,6 +11,7 @@ from settee.models.fallback import fallback_ratings
 from settee.models.item_knn import ItemKNN
 from settee.models.popular import Popular
 from settee.models.table import ScoreTable
+from settee.models.trending import Trending
 from settee.models.user_knn import UserKNN
 from settee.support.stored import stored
 
@@ -26,6 +27,7 @@ __all__ = [
     "Popular",
     "ScoreTable",
     "Scorer",
+    "Trending",
     "UserKNN",
     "fallback_ratings",
     "fit_scorer",
