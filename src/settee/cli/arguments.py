@@ -41,6 +41,9 @@ class RecommendArguments:
     among: list[str] | None = None
     """The only candidates, by id or title, with commas; or any-watchlist, or all-watchlists."""
 
+    beyond_library: bool = False
+    """Also offer what your media server's library does not hold."""
+
     exclude: list[str] | None = None
     """Items never to offer."""
 

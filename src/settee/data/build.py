@@ -42,6 +42,7 @@ _FRAME_KEYS = {
     "people": ["person"],
     "relations": ["person", "other"],
     "watchlist": ["person", "item"],
+    "blocked": ["person", "item"],
     "views": None,
     "guide": None,
     "log_rules": None,

@@ -31,6 +31,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     },
     "relations": {"person": _TEXT, "other": _TEXT, "kind": _TEXT, "strength": _NUMBER},
     "watchlist": {"person": _TEXT, "item": _TEXT},
+    "blocked": {"person": _TEXT, "item": _TEXT},  # never offered to a group with this person
     "views": {
         "person": _TEXT,
         "start": TIME,

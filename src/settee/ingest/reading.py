@@ -24,7 +24,7 @@ from settee.viewing import derive_ratings
 
 TABLES = (
     *("items", "people", "groups", "relations", "guide", "views", "history", "watchlist"),
-    *("validation", "ratings"),
+    *("blocked", "validation", "ratings"),
 )
 _SETTLING = ("rows", "dates", "decimal", "encoding", "sheet", "zone")
 

@@ -56,6 +56,8 @@ class Candidates:
         filters, notes = {}, list[str]()
         if among is not None and not watchlists:
             filters["it is not among the candidates"] = mask(fitted.item_names.numbers(among))
+        elif fitted.in_library is not None and not options.beyond_library:
+            filters["it is not in the library"] = fitted.in_library
         if options.exclude is not None:
             filters["it is excluded"] = ~mask(fitted.item_names.numbers(options.exclude))
         if options.where is not None:
@@ -85,10 +87,14 @@ class Candidates:
         if youngest is not None and (limits := self.fitted.age_limits) is not None:
             reason = "the youngest member is under its age limit"
             yield Exclusion(reason, limits > youngest[:, None], expected=False)
+        if "blocked" in self.fitted.data.frames:
+            blocked = _by_group(_mark_pairs(self.fitted.blocked, groups.members), groups, False)
+            yield Exclusion("it is blocked for someone here", blocked, expected=False)
         if self.watchlists:
             everyone = self.watchlists == "all-watchlists"
             reason = "not on everyone's watchlist" if everyone else "on nobody's watchlist"
-            yield Exclusion(f"it is {reason}", ~_by_group(self._wanted(groups), groups, everyone))
+            wanted = _mark_pairs(self.fitted.watchlists, groups.members)
+            yield Exclusion(f"it is {reason}", ~_by_group(wanted, groups, everyone))
         if self.hide_seen in ("any", "all"):
             everyone = self.hide_seen == "all"
             seen = _by_group(self._seen(groups), groups, everyone)
@@ -106,22 +112,6 @@ class Candidates:
             seen[data.seen_in_groups(groups.members.people)] = True
         return seen
 
-    def _wanted(self, groups: Groups) -> Bools:
-        """Members x items: what is on each one's watchlist."""
-        data, people = self.fitted.data, groups.members.people
-        lists = data.table("watchlist")
-        entries = pl.DataFrame(
-            {
-                "person": data.people.encode(lists["person"]),
-                "item": data.items.encode(lists["item"]),
-            }
-        )
-        members = pl.DataFrame({"person": people.astype(np.int32)}).with_row_index("row")
-        rows, items = entries.join(members, "person")["row", "item"].to_numpy().T
-        wanted = np.zeros((len(people), len(data.items)), bool)
-        wanted[rows, items] = True
-        return wanted
-
 
 def _default_hide_seen(fitted: FittedModel) -> HideSeen:
     if fitted.missing:  # in a table, a rating is an opinion of a candidate
@@ -133,6 +123,15 @@ def _known_items(profiles: Profiles) -> Bools:
     known = np.zeros((len(profiles), profiles.width), bool)
     known[profiles.rows, profiles.items] = True
     return known
+
+
+def _mark_pairs(pairs: pl.DataFrame, members: Profiles) -> Bools:
+    """Members x items, from numbered pairs of person and item."""
+    people = pl.DataFrame({"person": members.people.astype(np.int32)}).with_row_index("row")
+    rows, items = pairs.join(people, "person")["row", "item"].to_numpy().T
+    marked = np.zeros((len(members), members.width), bool)
+    marked[rows, items] = True
+    return marked
 
 
 def _by_group(marks: Bools, groups: Groups, everyone: bool) -> Bools:

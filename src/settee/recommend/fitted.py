@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from settee.catalogue.ages import age_limits
+from settee.catalogue.library import find_held
 from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.models import MODELS, Scorer, fallback_ratings
@@ -12,7 +15,7 @@ from settee.recommend.approaches import Scorers
 from settee.recommend.known_ratings import KnownRatingsScorer, Missing
 from settee.recommend.similarity import Likeness
 from settee.strategies.influence import SocialGraph
-from settee.support.arrays import Floats
+from settee.support.arrays import Bools, Floats
 from settee.support.lazy import lazy
 from settee.viewing import Schedule
 
@@ -76,6 +79,24 @@ class FittedModel:
     @lazy
     def age_limits(self) -> Floats | None:
         return age_limits(self.data.catalogue)
+
+    @lazy
+    def in_library(self) -> Bools | None:
+        return find_held(self.data.catalogue)
+
+    @lazy
+    def watchlists(self) -> pl.DataFrame:
+        return self._encode_pairs("watchlist")
+
+    @lazy
+    def blocked(self) -> pl.DataFrame:
+        return self._encode_pairs("blocked")
+
+    def _encode_pairs(self, table: str) -> pl.DataFrame:
+        """A table of person and item, as numbers."""
+        rows, people, items = self.data.table(table), self.data.people, self.data.items
+        pairs = {"person": people.encode(rows["person"]), "item": items.encode(rows["item"])}
+        return pl.DataFrame(pairs).filter(pl.all() >= 0)
 
     @lazy
     def schedule(self) -> Schedule:

@@ -29,6 +29,10 @@ class RecommendOptions:
     among: Names | None = None
     """The only candidates; or "any-watchlist" or "all-watchlists"."""
 
+    beyond_library: bool = False
+    """With a media server's library among the sources, also offer what it does not hold.
+    A list in `among` does so too."""
+
     exclude: Names | None = None
     """Items never to offer."""
 

@@ -26,7 +26,7 @@ from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, plain, quoted
 
 _DESCRIPTIONS = "people", "relations", "items"
-_KEPT = "people", "relations", "watchlist"
+_KEPT = "people", "relations", "watchlist", "blocked"
 _NO_GROUPS = Ids.of("group")
 _NUMBERS = {int, float, np.int64, np.float64, np.float32, type(None)}
 _MOST_CELLS = 50_000_000

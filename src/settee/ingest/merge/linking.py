@@ -21,6 +21,7 @@ ITEM_COLUMNS = {
     "ratings": "item",
     "history": "item",
     "watchlist": "item",
+    "blocked": "item",
     "validation": "item",
     "views": "series",
     "guide": "series",

@@ -28,6 +28,7 @@ NEEDS = {
     "history": ("group", "item"),
     "groups": ("group", "person"),
     "watchlist": ("person", "item"),
+    "blocked": ("person", "item"),
     "validation": ("group", "item"),
     "items": ("item",),
     "people": ("person",),
