@@ -141,7 +141,7 @@ def test_ten_points_five_stars_and_a_log_are_comparable():
     log = f"cy={SAMPLES / 'netflix/ViewingActivity.csv'}#Ada"
     data = read(LETTERBOXD, IMDB, log)
     assert rated(data, "partner")["The Matrix (1999)"] == 4
-    assert rated(data, "cy") == {"Night Ferry (2020)": 5}
+    assert rated(data, "cy") == {"Night Ferry (2020)": 1.4}  # one episode: a fifth of the way up
     assert rated(read(LETTERBOXD, IMDB, scale=(1, 10)), "me")["The Matrix (1999)"] == 9
 
 

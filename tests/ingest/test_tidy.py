@@ -105,7 +105,7 @@ def test_each_season_has_its_own_first_episode(tmp_path):
         for who, day, season in [("Ada", 13, 1), ("Ada", 14, 2), ("Bo", 14, 2)]
     )
     data = read(write(tmp_path, "log.csv", "person,start,end,series,season,episode\n" + rows))
-    assert rated(data) == {("Ada", "Moth"): 1, ("Bo", "Moth"): 0.5}
+    assert rated(data) == pytest.approx({("Ada", "Moth"): 3 / 7, ("Bo", "Moth"): 1 / 5})
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_a_log_of_short_views_is_kept_for_later(tmp_path):
     written = write_tables(read(write(tmp_path, "v.csv", log)), tmp_path / "tidy")
     assert [written[f"{name}.csv"] for name in ("views", "guide", "ratings")] == [1, 0, 0]
     later = write(tmp_path, "v.csv", log.replace("20:", "21:"))
-    assert rated(read(tmp_path / "tidy", later)) == {("Ada", "Up"): 1}
+    assert rated(read(tmp_path / "tidy", later)) == pytest.approx({("Ada", "Up"): 0.75 * 20 / 81})
 
 
 def test_a_guide_keeps_its_genres_and_age_limits(tmp_path):

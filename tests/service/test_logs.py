@@ -21,7 +21,7 @@ def test_a_stated_rating_wins_over_a_later_view(worker, log):
     assert ratings(api, "Ada") == {"Ferry": 0}
     refit(api)
     ok(api.post("/v1/views", json=[view("Ada", "Ferry", 10)]))
-    assert (ratings(api, "Ada"), ratings(api, "Bo")) == ({"Ferry": 0}, {"Ferry": 1})
+    assert (ratings(api, "Ada"), ratings(api, "Bo")) == ({"Ferry": 0}, {"Ferry": 0.5555556})
 
 
 def test_a_group_named_later_has_the_history_of_its_members(worker, log):

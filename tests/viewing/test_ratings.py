@@ -158,8 +158,10 @@ def test_an_on_demand_log_needs_no_guide():
     ]
     derived = derive_ratings(tables(views=views))
     assert shares(derived) == {
-        ("Ada", "Ferry"): 0.5,
-        **{("Bo", series): 1 for series in ("Ferry", "Quiz", "A Film")},
+        ("Ada", "Ferry"): 0.2,
+        ("Bo", "Ferry"): 0.42857,  # two episodes and a return
+        ("Bo", "Quiz"): 0.2,
+        ("Bo", "A Film"): 0.7975,
     }
     assert "does not say who watched together" in str(derived.report)
 
@@ -185,8 +187,8 @@ def test_a_shared_account_is_a_group_and_feeds_its_members():
         ratings=[("Sofa", "Quiz", 1.0)],
     )
     derived = derive_ratings(source)
-    assert shares(derived) == {("Ada", "Ferry"): 1, ("Bo", "Ferry"): 0.5}
-    assert shares(derived, "history") == {("Sofa", "Ferry"): 0.5, ("Sofa", "Quiz"): 1}
+    assert shares(derived) == {("Ada", "Ferry"): 0.33333, ("Bo", "Ferry"): 0.2}
+    assert shares(derived, "history") == {("Sofa", "Ferry"): 0.2, ("Sofa", "Quiz"): 1}
     assert list(build(derived).people) == ["Ada", "Bo"]
 
 
@@ -211,7 +213,7 @@ def test_a_name_given_later_takes_the_history():
     first = derive_ratings(tables(views=views, history=[("Ada+Bo", "Quiz", 0.5)]))
     named = tables(groups=[("us", "Bo"), ("us", "Ada")])
     for data in (build(derive_ratings(first + named)), add_views(build(first), named)):
-        assert shares(data, "history") == {("us", "Ferry"): 1, ("us", "Quiz"): 0.5}
+        assert shares(data, "history") == {("us", "Ferry"): 0.2, ("us", "Quiz"): 0.5}
 
 
 def test_a_later_guide_replaces_the_programmes_whose_time_it_fills():
@@ -289,13 +291,14 @@ def logs(draw):
         end = start + draw(st.integers(-2, 60))
         home = draw(st.sampled_from(["h1", "h1", "h1", "h2", None]))
         what = draw(st.sampled_from(["X", "X", "Y", None]))
-        named = (None, None) if what else draw(EPISODES)
+        named = (None, None) if what else draw(EPISODES | ON_DEMAND)
         views.append((draw(st.sampled_from("abcd")), start, end, home, what, *named))
     assume(any(view[1] < view[2] for view in views))
     return views, guide
 
 
 EPISODES = st.tuples(st.sampled_from("123"), st.sampled_from("AB"))
+ON_DEMAND = st.tuples(st.sampled_from("123"), st.just("C"))
 
 
 def by_members(data):

@@ -10,8 +10,8 @@ def name_groups(
 ) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, str]]:
     """Use a `declared` group's id for its members, or else generate one, such as Ada+Bo.
 
-    Returns the `groups` and `group_occasions` tables, and the declared id that now replaces each
-    id that was generated earlier.
+    Returns the `groups` table, the views with their `group`, and the declared id that now
+    replaces each id that was generated earlier.
     """
     ids, renamed = _index_by_members(pl.concat([log.accounts, declared]))
     found = views.select("members").unique().sort("members")["members"]
@@ -35,7 +35,7 @@ def name_groups(
         ["order", "episode"], keep="first", maintain_order=True
     )
     groups = pl.concat([declared, pl.DataFrame(new, declared.schema, orient="row")])
-    return groups, occasions.select("group", "item", "time"), renamed
+    return groups, occasions, renamed
 
 
 def _index_by_members(groups: pl.DataFrame) -> tuple[dict[frozenset[str], str], dict[str, str]]:

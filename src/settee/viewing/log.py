@@ -33,8 +33,15 @@ class ViewingLog:
 
     @lazy
     def available(self) -> pl.DataFrame:
-        """How many episodes of each `item` there were to watch."""
-        return self.episodes.group_by(item="series").len("available")
+        """How many episodes there were to watch of each `item` that the guide lists."""
+        return self.episodes.filter(self.on_demand < 0).group_by(item="series").len("available")
+
+    @lazy
+    def on_demand(self) -> Ints:
+        """For each episode, a code for its series, or -1 if the guide lists that series."""
+        series = self.episodes["series"]
+        is_listed = series.is_in(self.guide["series"].unique().implode())
+        return series.rank("dense").cast(pl.Int64).set(is_listed, -1).to_numpy()
 
     @lazy
     def people(self) -> Ids:
@@ -82,10 +89,9 @@ class ViewingLog:
             yield viewers.select("row", "person", "home").hstack(rows[viewers["row"]])
 
     def decode(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Add each episode's `item`, and decode `time` and any `person`."""
-        rows = rows.with_columns(
-            pl.col("time").cast(TIME), item=self.episodes["series"].gather(rows["episode"])
-        )
+        """Add each episode's `item` and `is_film`, and decode `time` and any `person`."""
+        about = self.episodes.select(item="series", is_film=pl.col("series") == pl.col("episode"))
+        rows = rows.with_columns(pl.col("time").cast(TIME)).hstack(about[rows["episode"]])
         return rows.with_columns(self.people.names[rows["person"]]) if "person" in rows else rows
 
     @lazy

@@ -11,6 +11,7 @@ from settee.support.progress import track
 from settee.viewing.cleaning import clean_guide, clean_views
 from settee.viewing.groups import name_groups
 from settee.viewing.log import PARTITION_ROWS, ViewingLog, find_shared_accounts
+from settee.viewing.on_demand import rate_pairs
 from settee.viewing.rules import LogRules
 from settee.viewing.sessions import SessionContext, WatchedEpisodes, find_watched
 
@@ -24,7 +25,8 @@ def derive_ratings(
 ) -> Tables:
     """Add the ratings, groups and histories that the `views` table implies.
 
-    A rating is the share of a series' episodes that were watched. A stated rating wins over it.
+    A series in the guide is rated by the share of its episodes that were watched; any other, by
+    `rate_on_demand`. A stated rating wins over both.
     Rows that were derived earlier are replaced, so deriving twice changes nothing.
     """
     rules = LogRules.of(tables["log_rules"], min_minutes=min_minutes, zone=zone)
@@ -55,7 +57,7 @@ def rate_log(
     rules = LogRules.of(tables["log_rules"])
     watched = _watch(log, rules, scheduler)
     views = pl.concat(part.views for part in watched).sort("person", "time", "episode")
-    occasions = log.decode(views).select("item", "time", "person")
+    occasions = log.decode(views)
     group_views = log.decode(pl.concat(part.group_views for part in watched))
     groups, group_occasions, renamed = name_groups(group_views, tables["groups"], log)
 
@@ -68,16 +70,16 @@ def rate_log(
         history = _keep_stated(history, starts, groups)
     is_stated = ratings["rating"].count() + history["rating"].count() > 0 and scale != Scale(0, 1)
 
-    ratings = _add_shares(ratings, occasions, available, scale)
+    ratings = _add_derived(ratings, occasions, available, tables["items"], scale)
     known = pl.concat([ratings["person"].unique(), groups["person"], tables["people"]["person"]])
     unrated = log.people.names.filter(~log.people.names.is_in(known.implode()))
     frames = {
         "ratings": ratings,
-        "history": _add_shares(history, group_occasions, available, scale),
+        "history": _add_derived(history, group_occasions, available, tables["items"], scale),
         "groups": groups,
         "people": pl.concat([tables["people"], unrated.to_frame()], how="diagonal"),
-        "occasions": occasions,
-        "group_occasions": group_occasions,
+        "occasions": occasions.select("person", "item", "time"),
+        "group_occasions": group_occasions.select("group", "item", "time"),
     }
     report = _summarize(tables.report, watched, log, rules)
     return Tables({**tables.frames, **frames}, report, scale, "ratings" if is_stated else "viewing")
@@ -96,7 +98,8 @@ def _clean(tables: Tables, zone: str) -> tuple[ViewingLog, ReadReport]:
 
 def _watch(log: ViewingLog, rules: LogRules, scheduler: str | None = None) -> list[WatchedEpisodes]:
     with executor(scheduler) as run:
-        work = run(find_watched, SessionContext(log.airings(), rules.shortest), log.partitions())
+        context = SessionContext(log.airings(), rules.shortest, log.on_demand)
+        work = run(find_watched, context, log.partitions())
         return list(track(work, "Reading the log", len(log.viewers) // PARTITION_ROWS + 1))
 
 
@@ -121,20 +124,26 @@ def _keep_stated(rows: pl.DataFrame, starts: pl.DataFrame, members: pl.DataFrame
     return numbered.join(derived, "row", "anti", maintain_order="left").drop("row")
 
 
-def _add_shares(
-    stated: pl.DataFrame, occasions: pl.DataFrame, available: pl.DataFrame, scale: Scale
+def _add_derived(
+    stated: pl.DataFrame,
+    occasions: pl.DataFrame,
+    available: pl.DataFrame,
+    items: pl.DataFrame,
+    scale: Scale,
 ) -> pl.DataFrame:
-    """Add a rating for each watched series with no stated one, dated as its last episode began."""
+    """Add a rating for each watched item with no stated one, dated as its last episode began."""
     pair = stated.columns[:2]
-    share = pl.col("watched") / pl.col("available")
-    shares = (
+    on_demand = rate_pairs(occasions.join(available, "item", "anti"), pair, items)
+    share = pl.coalesce("share", pl.col("watched") / pl.col("available"))
+    derived = (
         occasions.group_by(pair, maintain_order=True)
         .agg(pl.col("time").max(), watched=pl.len())
         .join(stated.drop_nulls("rating"), pair, "anti", maintain_order="left")
-        .join(available, "item", maintain_order="left")
+        .join(available, "item", "left", maintain_order="left")
+        .join(on_demand, pair, "left", maintain_order="left")
         .select(*pair, (scale.low + share * scale.span).alias("rating"), "time")
     )
-    return pl.concat([stated, shares])
+    return pl.concat([stated, derived])
 
 
 def _summarize(

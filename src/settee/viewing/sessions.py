@@ -17,13 +17,14 @@ class SessionContext:
 
     airings: dict[int, pl.DataFrame]  # by channel: start, end and episode, in order of time
     shortest: int  # microseconds that a view, or an overlap, must last
+    on_demand: Ints  # by episode: a code for its series, or -1 if the guide lists that
 
 
 @dataclass(frozen=True)
 class WatchedEpisodes:
     segments: pl.DataFrame  # person, episode, start: the log's rows, split at programmes' ends
-    views: pl.DataFrame  # person, episode, time
-    group_views: pl.DataFrame  # members (a sorted list), episode, time
+    views: pl.DataFrame  # person, episode, length, time
+    group_views: pl.DataFrame  # members (a sorted list), episode, length, time
     in_gaps: int  # rows that the guide does not wholly cover
     overlapping: int  # rows that begin before an earlier row of the same person ends
     too_short: int  # a person's episodes that do not add up to a view
@@ -46,14 +47,15 @@ def find_watched(context: SessionContext, rows: pl.DataFrame) -> WatchedEpisodes
     episodes = (
         _merge_overlapping(segments, "person", "episode")
         .group_by("person", "episode")
-        .agg(length=_LENGTH.sum(), time=_START.min())
+        .agg(length=_LENGTH.sum(), longest=_LENGTH.max(), time=_START.min())
     )
-    views = episodes.filter(pl.col("length") >= context.shortest).drop("length")
+    episodes = episodes.with_columns(needed=_needed_time(episodes, context))
+    views = episodes.filter(pl.col("length") >= pl.col("needed")).drop("longest", "needed")
     at_home = _merge_overlapping(segments.drop_nulls("home"), "home", "episode", "person")
     return WatchedEpisodes(
         segments.select("person", "episode", "start"),
         views,
-        _find_group_views(at_home, context.shortest),
+        _find_group_views(at_home, episodes.select("person", "episode", "needed")),
         in_gaps["row"].n_unique(),
         in_order.filter(_previous_end(in_order, "person") > _START)["row"].n_unique(),
         len(episodes) - len(views),
@@ -68,6 +70,17 @@ def label_components(first: Ints, second: Ints, nodes: int) -> Ints:
     links = coo_array((np.ones(len(first), bool), (first, second)), shape=(nodes, nodes))
     labels: Ints = connected_components(links, directed=False)[1]
     return labels
+
+
+def _needed_time(episodes: pl.DataFrame, context: SessionContext) -> pl.Expr:
+    """How long each person must watch each episode. On demand, short episodes need less.
+
+    A person's longest session of a series is the best evidence of how long its episodes are.
+    """
+    series = pl.lit(context.on_demand[episodes["episode"].to_numpy()])
+    is_followed = pl.col("length").sum().over("person", series) >= context.shortest
+    half = (pl.col("longest").max().over("person", series) // 2).clip(0, context.shortest)
+    return pl.when(series >= 0, is_followed).then(half).otherwise(context.shortest)
 
 
 def _split_at_programmes(rows: pl.DataFrame, airings: pl.DataFrame) -> pl.DataFrame:
@@ -106,10 +119,13 @@ def _merge_overlapping(segments: pl.DataFrame, *keys: str) -> pl.DataFrame:
     return segments[first].with_columns(end=np.maximum.reduceat(segments["end"].to_numpy(), first))
 
 
-def _find_group_views(sessions: pl.DataFrame, shortest: int) -> pl.DataFrame:
+def _find_group_views(sessions: pl.DataFrame, needed: pl.DataFrame) -> pl.DataFrame:
     """Link two viewers of an episode who overlap for long enough; a group is all who are linked."""
     is_new = _run_starts(sessions, "home", "episode", "person")
-    viewers = sessions.filter(is_new)
+    viewers = sessions.filter(is_new).join(needed, ["person", "episode"], maintain_order="left")
+    least = pl.min_horizontal(
+        pl.lit(viewers["needed"]).gather(pl.col(n)) for n in ("viewer", "other")
+    )
     sessions = sessions.with_columns(
         showing=_run_starts(sessions, "home", "episode").cumsum(), viewer=is_new.cumsum() - 1
     )
@@ -117,16 +133,17 @@ def _find_group_views(sessions: pl.DataFrame, shortest: int) -> pl.DataFrame:
         _find_overlaps(sessions.sort("showing", "start"))
         .group_by("viewer", "other")
         .agg(length=_LENGTH.sum(), time=_START.min())
-        .filter(pl.col("length") >= shortest)
+        .filter(pl.col("length") >= least)
     )
     viewer, other = links["viewer"].to_numpy(), links["other"].to_numpy()
     group = label_components(viewer, other, len(viewers))
-    began = links.with_columns(group=group[viewer]).group_by("group").agg(pl.col("time").min())
+    links = links.with_columns(group=group[viewer])
+    began = links.group_by("group").agg(pl.col("length").max(), pl.col("time").min())
     return (
         viewers.with_columns(group=group)
         .join(began, "group", maintain_order="left")
         .group_by("group")
-        .agg(pl.col("person").alias("members"), pl.col("episode", "time").first())
+        .agg(pl.col("person").alias("members"), pl.col("episode", "length", "time").first())
         .drop("group")
     )
 

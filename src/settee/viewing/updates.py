@@ -59,7 +59,7 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
             affected.history.count_episodes(affected.group_occasions) == 0
         ),
     )
-    given = {**known, **{name: affected.table(name) for name in ("ratings", "history")}}
+    given = {**known, **{name: affected.table(name) for name in ("ratings", "history", "items")}}
     derived = rate_log(Tables(given, scale=data.scale), part, whole.available)
 
     rest = _select(data, ~is_touched, ~group_is_touched)
@@ -70,7 +70,9 @@ def add_views(data: Dataset, tables: Tables) -> Dataset:
         history=_update_shares(rest.history, rest.group_occasions, counts, data),
         frames={name: rows for name, rows in data.frames.items() if name not in ("views", "guide")},
     )
-    frames = {name: rows for name, rows in derived.frames.items() if name != "log_rules"}
+    frames = {
+        name: rows for name, rows in derived.frames.items() if name not in ("log_rules", "items")
+    }
     return extend(rest, Tables({**frames, "views": views, "guide": guide}, report))
 
 
@@ -94,7 +96,7 @@ def _select(data: Dataset, people: Bools, groups: Bools) -> Dataset:
 def _update_shares(rows: Events, occasions: Events, available: Floats, data: Dataset) -> Events:
     """Recompute derived ratings, since new episodes change the shares of other households too."""
     episodes = rows.count_episodes(occasions)
-    from_log = episodes > 0
+    from_log = (episodes > 0) & (available[rows.item] > 0)  # on demand, nobody else matters
     share = episodes[from_log] / available[rows.item[from_log]]
     rating = rows.rating.copy()
     rating[from_log] = data.scale.low + share * data.scale.span
