@@ -96,7 +96,7 @@ class FittedModel:
         """A table of person and item, as numbers."""
         rows, people, items = self.data.table(table), self.data.people, self.data.items
         pairs = {"person": people.encode(rows["person"]), "item": items.encode(rows["item"])}
-        return pl.DataFrame(pairs).filter(pl.all() >= 0)
+        return pl.DataFrame(pairs).filter(pl.all_horizontal(pl.all() >= 0))
 
     @lazy
     def schedule(self) -> Schedule:
