@@ -1,10 +1,12 @@
-# Sourced by .ci/run, as root. Installs Chromium and PostgreSQL if they are missing, starts a
-# throwaway cluster on loopback, names it in SETTEE_TEST_POSTGRES, and stops it on exit.
+# Sourced by .ci/run, as root. Installs the programs that tests need if they are missing, starts a
+# throwaway PostgreSQL cluster on loopback, names it in SETTEE_TEST_POSTGRES, and stops it on exit.
 
 postgres_programs() { ls -d /usr/lib/postgresql/*/bin/initdb 2>/dev/null | sort -V | tail -n 1; }
 
 missing=""
 command -v chromium >/dev/null || missing="$missing chromium"
+command -v nginx >/dev/null || missing="$missing nginx-light"  # each test starts its own
+command -v ip >/dev/null || missing="$missing iproute2"
 [ -n "$(postgres_programs)" ] || missing="$missing postgresql"
 if [ -n "$missing" ]; then
     apt-get update -qq

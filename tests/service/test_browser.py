@@ -24,7 +24,8 @@ FAULTS = """() => [
 def phone(server, saved):
     chromium = shutil.which("chromium")
     needs(chromium, "chromium is not on the PATH")
-    url, faults = server(saved).url, []
+    running, faults = server(saved), []
+    url = running.url
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking"]
@@ -42,6 +43,7 @@ def phone(server, saved):
             page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
             return page
 
+        new.sign_in = running.sign_in
         yield new
         browser.close()
     assert faults == []
@@ -59,7 +61,7 @@ def heading(page):
 
 def test_three_phones_through_two_evenings(phone):
     host, guest, typist = phone(), phone(color_scheme="dark"), phone()
-    host.goto("/")
+    host.goto(phone.sign_in)
     host.get_by_label("Its name").fill(AWKWARD[0])
     host.get_by_text("Filter the").tap()
     host.get_by_label("Youngest viewer").fill("15")
@@ -116,7 +118,7 @@ def test_three_phones_through_two_evenings(phone):
     press(host, "We watched this")
     expect(host.get_by_role("img", name="satisfaction")).to_be_visible()
     expect(guest.get_by_text("Evening 2")).to_be_visible()
-    host.goto("/")
+    host.goto(phone.sign_in)
     with host.expect_navigation():
         host.get_by_role("link", name=AWKWARD[0]).tap()
     press(host, "Reveal the picks")

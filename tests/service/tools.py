@@ -15,6 +15,8 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
+from settee.service.store import sign_ins
+
 KEY = "a-key-for-tests"
 KEYED = {"Authorization": f"Bearer {KEY}"}
 LOCAL = "http://127.0.0.1"
@@ -84,7 +86,10 @@ class Server:
     def ready(self):
         def answers():
             assert self.process.poll() is None, self.log
-            if found := re.search(r"Settee is at (http://[\d.:]+)", self.log):
+            if found := re.search(
+                r"Settee is at (http://[\d.:]+).*\n.* (\S+/signin/\S+)", self.log
+            ):
+                self.sign_in = found[2]
                 self.url = self.client.base_url = found[1]
                 try:
                     return self.client.get("/readyz").is_success
@@ -115,6 +120,8 @@ class Phone:
         headers = {"Accept": "text/html"}
         self.client = TestClient(worker.app, base, headers=headers, client=(address, 1))
         self.room = room
+        if (address, base) == ("127.0.0.1", LOCAL) and room is None:  # the operator's own browser
+            self.client.get(f"/signin/{sign_ins.issue(worker.live.database)}")
         self.token = field(self.client.get("/").text, "form_token")
 
     def open(self, **form):

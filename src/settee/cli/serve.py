@@ -1,8 +1,6 @@
 """settee serve"""
 
 import errno
-import gc
-import logging
 import socket
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,13 +16,23 @@ if TYPE_CHECKING:
     from settee.data import Dataset
     from settee.recommend import Recommender
 
-_NEEDED = ("fastapi_offline", "sqlalchemy", "alembic", "psycopg", "prometheus_client", "segno")
+_NEEDED = (
+    "uvicorn",
+    "fastapi_offline",
+    "sqlalchemy",
+    "alembic",
+    "psycopg",
+    "prometheus_client",
+    "segno",
+)
 
 
 def run(
     *data: str,
     host: str = "127.0.0.1",
     port: int = 8000,
+    public_url: str | None = None,
+    workers: int = 1,
     database: Annotated[str | None, Parameter(env_var="SETTEE_DATABASE")] = None,
     refit_every: float | None = None,
     rate: float | None = None,
@@ -43,44 +51,40 @@ def run(
         data: A folder, files or a saved model. With none, a demo of generated films.
         host: The address to listen on. 0.0.0.0 opens the service to the home network.
         port: The port to listen on; 0 takes a free one.
+        public_url: Where browsers reach the service behind a proxy, such as https://tv.example.
+        workers: How many processes answer on this port.
         database: sqlite:///FILE or postgresql://... By default settee.db in this folder.
         refit_every: Seconds from a write to the refit that takes it in; 60 by default.
         rate: Requests a second from one address with the key; 5,000 by default.
         guest_rate: Requests a second from one address without it; 50 by default.
     """
-    uvicorn = require("uvicorn", "serve")
     for module in _NEEDED:
         require(module, "serve")
-    from settee.service import Settings, create_app
+    from settee.service import Settings, server
+    from settee.service.app import prepare
+    from settee.service.store import sign_ins
 
-    numbers = _given(refit_every=refit_every, rate=rate, guest_rate=guest_rate)
+    check_range("--workers", workers, 1, 256, whole=True)
+    given = _given(refit_every=refit_every, rate=rate, guest_rate=guest_rate)
+    server.log_to_stderr()
     with _bind(host, port) as listener:  # before a long fit, to find a taken port at once
-        address, port = listener.getsockname()[:2]
-        here, home = _urls(address, port)
-        settings = Settings(database=database, home_address=home, **numbers)
+        here, home = _urls(*listener.getsockname()[:2])
+        settings = Settings(database=database, public_url=public_url, home_address=home, **given)
         source, options = _read_source(list(data), reading, fitting)
-        app = create_app(source, settings, **options)
-        service = app.state.service
+        service = prepare(source, settings, **options)
+        del source  # the workers load the stored model
+        public, token = settings.public_url, sign_ins.issue(service.live.database)
+        elsewhere = f"On the home network: {home}" if home else None
+        elsewhere = f"Through the proxy: {public}" if public else elsewhere
         say(
             f"Settee is at {here}" + (", with generated demo films." if service.demo else ""),
-            f"On the home network: {home}" if home else "For phones at home, add --host 0.0.0.0",
+            f"To host a room, open this link (it works once): {public or here}/signin/{token}",
+            elsewhere or "For phones at home, add --host 0.0.0.0",
             f"Database: {service.live.database.name}",
             f"The key for /v1 is in {service.key.location}",
         )
-        _log_to_stderr()
-        gc.collect()
-        gc.freeze()  # else each full collection stops every answer to walk all that was imported
-        # No access log and no WebSocket log: paths hold room tokens and people's ids.
-        config = uvicorn.Config(
-            app,
-            access_log=False,
-            ws="none",
-            log_level="warning",
-            server_header=False,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=10,
-        )
-        uvicorn.Server(config).run([listener])
+        service.live.database.close()
+        server.serve(settings, service.demo, listener, workers)
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -135,10 +139,3 @@ def _urls(address: str, port: int) -> tuple[str, str | None]:
     # Home routers hand out 192.168 or 10; containers and tunnels mostly take the rest.
     found.sort(key=lambda host: (not host.startswith("192.168."), not host.startswith("10.")))
     return url("::1" if ":" in address else "127.0.0.1"), url(found[0]) if found else None
-
-
-def _log_to_stderr() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    logging.getLogger("settee").addHandler(handler)
-    logging.getLogger("settee").setLevel(logging.INFO)

@@ -12,7 +12,7 @@ from settee import __version__
 from settee.data import Dataset, build
 from settee.data.generated import generate
 from settee.recommend import Recommender
-from settee.service import api, problems
+from settee.service import access, api, problems
 from settee.service.context import Service
 from settee.service.guard import Guard
 from settee.service.keys import Key
@@ -31,19 +31,38 @@ def create_app(
 
     A Dataset is fitted with `options`, unless the database already holds its model.
     """
-    settings, demo = settings or Settings(), source is None
+    return _build_app(prepare(source, settings or Settings(), **options))
+
+
+def attach_app(settings: Settings, demo: bool) -> FastAPI:
+    """Build an app over the model that `prepare` has stored in the database."""
+    return _build_app(_connect(settings, demo))
+
+
+def prepare(source: Dataset | Recommender | None, settings: Settings, **options: Any) -> Service:
+    """Open the database, and store a model of `source` unless it holds one."""
+    service = _connect(settings, demo=source is None)
+    service.live.start(build(generate()) if source is None else source, service.demo, **options)
+    return service
+
+
+def _connect(settings: Settings, demo: bool) -> Service:
     database = Database(settings.database or ("settee-demo.db" if demo else "settee.db"))
     key = Key.find(database.file.with_suffix(".key") if database.file else Path("settee.key"))
     metrics = Metrics()
     live = Live(database, settings.refit_every, metrics.count_refit)
-    live.start(build(generate()) if source is None else source, demo, **options)
-    service = Service(settings, live, key, metrics, demo)
+    return Service(settings, live, key, Key.find_client(key), metrics, demo)
+
+
+def _build_app(service: Service) -> FastAPI:
+    live = service.live
+    live.current()
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:
         with one_blas_thread(), live.refitting():
             yield
-        database.close()
+        live.database.close()
 
     app = FastAPIOffline(  # serves Swagger UI from its own files
         title="Settee",
@@ -57,6 +76,7 @@ def create_app(
         strict_content_type=False,  # /v1 takes no cookies, so a forged form gains nothing
     )
     app.state.service = service
+    app.include_router(access.router)
     api.install(app)
     site.install(app)
     problems.install(app)

@@ -15,6 +15,7 @@ class Service:
     settings: Settings
     live: Live
     key: Key
+    client_key: Key | None
     metrics: Metrics
     demo: bool
 

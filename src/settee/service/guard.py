@@ -1,5 +1,6 @@
 """Middleware that checks the key, the request rate and the body size before any route runs."""
 
+import re
 import time
 from collections import OrderedDict
 
@@ -9,10 +10,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from settee.service import limits
 from settee.service.context import Service
-from settee.service.problems import is_api, refusal
+from settee.service.problems import is_api, refusal, route_path
 
 _UNLIMITED = ("/healthz", "/readyz", "/metrics", "/static/")
 _MAX_CLIENTS = 10_000  # addresses
+_CLIENT_ROUTES = re.compile(r"POST /v1/(recommend|decide|plan|ratings|views|groups/.+/history)")
 _HEADERS = [(b"x-content-type-options", b"nosniff")]
 
 
@@ -66,7 +68,11 @@ class Guard:
             return None
         request, headers = Request(scope), dict(scope["headers"])
         scheme, _, attempt = headers.get(b"authorization", b"").partition(b" ")
-        has_key = scheme.lower() == b"bearer" and self._service.key.matches(attempt)
+        is_full, is_client = (
+            scheme.lower() == b"bearer" and key is not None and key.matches(attempt)
+            for key in (self._service.key, self._service.client_key)
+        )
+        has_key, request.state.has_full_key = is_full or is_client, is_full
         limiter = self._keyed if has_key else self._unkeyed
         if not limiter.allow((scope.get("client") or [""])[0], now):
             message = f"Too many requests: the limit is {limiter.rate:,g} a second."
@@ -74,6 +80,13 @@ class Guard:
         if is_api(request) and not has_key:
             message = "This needs the header 'Authorization: Bearer KEY', with the service's key."
             return refusal(request, 401, message, {"WWW-Authenticate": "Bearer"})
+        if is_api(request) and is_client:
+            route = f"{request.method} {route_path(request)}"
+            if not _CLIENT_ROUTES.fullmatch(route):
+                message = (
+                    "The client key may only ask for picks, and send ratings, views and history."
+                )
+                return refusal(request, 403, message)
         if int(headers.get(b"content-length", 0)) > limits.BODY_BYTES:
             return refusal(request, 413, f"Send {limits.BODY_BYTES >> 20} MB at most at once.")
         return None

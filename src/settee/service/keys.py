@@ -1,4 +1,4 @@
-"""The API key."""
+"""API keys: one that may do everything, and a client key that may only ask and send events."""
 
 import hmac
 import os
@@ -10,7 +10,7 @@ from tempfile import NamedTemporaryFile
 
 from settee.support.errors import SetteeError
 
-VARIABLE = "SETTEE_API_KEY"
+VARIABLE, CLIENT_VARIABLE = "SETTEE_API_KEY", "SETTEE_CLIENT_KEY"
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike: it may be typed on a phone
 
 
@@ -29,6 +29,14 @@ class Key:
         if not (secret := file.read_text(encoding="utf-8", errors="replace").strip()):
             raise SetteeError(f"{file} is empty. Delete it to get a new key, or set {VARIABLE}.")
         return cls(secret, str(file))
+
+    @classmethod
+    def find_client(cls, key: "Key") -> "Key | None":
+        """Read the client key from the environment, if there is one."""
+        secret = os.environ.get(CLIENT_VARIABLE, "").strip()
+        if secret == key.secret:
+            raise SetteeError(f"{CLIENT_VARIABLE} must differ from the key in {key.location}.")
+        return cls(secret, CLIENT_VARIABLE) if secret else None
 
     def matches(self, attempt: bytes) -> bool:
         return hmac.compare_digest(attempt.strip(), self.secret.encode())

@@ -58,7 +58,6 @@ class Live:
                 self._store(source, origin, 0, first=True)
                 if later:
                     self.ask_for_refit()
-        self.current()
 
     def current(self) -> Recommender:
         """Return the Recommender, with every write that any worker has acknowledged."""

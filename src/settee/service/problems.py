@@ -11,14 +11,25 @@ from starlette.responses import JSONResponse, Response
 
 from settee.service.store import UNAVAILABLE
 from settee.service.web.rendering import page
-from settee.support.errors import SetteeError, quoted
+from settee.support.errors import SetteeError, UnknownNameError, quoted
 
 _log = logging.getLogger("settee")
 
 
+def route_path(request: Request) -> str:
+    return str(request.scope["path"].removeprefix(request.scope.get("root_path", "")))
+
+
 def is_api(request: Request) -> bool:
-    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-    return bool(f"{path}/".startswith("/v1/"))
+    return f"{route_path(request)}/".startswith("/v1/")
+
+
+def explain(request: Request, error: SetteeError) -> str:
+    """Word an error. Only the full key gets suggestions that name other people or groups."""
+    is_client = is_api(request) and not request.state.has_full_key
+    if is_client and isinstance(error, UnknownNameError) and error.kind in ("person", "group"):
+        return f"Unknown {error.kind} {quoted(error.name)}."
+    return str(error)
 
 
 def in_row(index: int, problem: object) -> str:
@@ -48,7 +59,7 @@ async def _handle(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             return refusal(request, 422, _describe(error.errors()[0]))
         case SetteeError():
-            return refusal(request, 422, str(error))
+            return refusal(request, 422, explain(request, error))
     # Only the kind of failure: a driver's message may quote a row.
     _log.warning("The database is unavailable (%s).", type(getattr(error, "orig", error)).__name__)
     message = "The database is not answering. Try again in a moment."

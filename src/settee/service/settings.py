@@ -1,9 +1,10 @@
 """The service's configuration."""
 
+import re
 from dataclasses import dataclass
 
 from settee.service import limits
-from settee.support.errors import check_range
+from settee.support.errors import SetteeError, check_range, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,8 +13,22 @@ class Settings:
     refit_every: float = 60  # seconds from a write until the refit that takes it in
     rate: float = limits.KEYED_RATE
     guest_rate: float = limits.GUEST_RATE
+    public_url: str | None = None  # where browsers reach the service, behind a proxy
     home_address: str | None = None  # for the links to share, when the host browses on loopback
 
     def __post_init__(self) -> None:
         for name in ("refit_every", "rate", "guest_rate"):
-            check_range(name.replace("_", "-"), getattr(self, name), 1)
+            if getattr(self, name) is not None:
+                check_range(name.replace("_", "-"), getattr(self, name), 1)
+        if self.public_url is not None:
+            object.__setattr__(self, "public_url", _parse_origin(self.public_url))
+
+
+def _parse_origin(url: str) -> str:
+    """Spell a URL as browsers do in the Origin header."""
+    origin = url.lower().rstrip("/")
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+", origin):
+        raise SetteeError(
+            f"Give public-url as https://HOST or http://HOST:PORT, with no path, not {quoted(url)}."
+        )
+    return origin.removesuffix(":443" if origin.startswith("https") else ":80")

@@ -20,6 +20,10 @@ class SetteeError(ValueError):
 class UnknownNameError(SetteeError):
     """A person, item, group, strategy or option that does not exist."""
 
+    def __init__(self, message: str, kind: str = "", name: object = None) -> None:
+        super().__init__(message)
+        self.kind, self.name = kind, name
+
 
 class WriteError(SetteeError, OSError):
     """Output cannot be written where it was asked for."""
@@ -89,7 +93,7 @@ def unknown(kind: str, name: object, known: Collection[str], most: int = _FEW) -
         hint = f" Choose from {', '.join(map(quoted, known))}."
     else:
         hint = ""
-    return UnknownNameError(f"Unknown {kind} {quoted(name)}.{hint}")
+    return UnknownNameError(f"Unknown {kind} {quoted(name)}.{hint}", kind, name)
 
 
 def check_choice(kind: str, name: object, known: Collection[str]) -> None:

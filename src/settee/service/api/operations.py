@@ -4,7 +4,7 @@ import io
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import APIRouter, Request, Response
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from settee.ingest import csv_text, write_tables
 from settee.service.api.replies import Status
@@ -33,8 +33,8 @@ def readiness(request: Request) -> dict[str, str]:
 
 @probes.get("/metrics", response_class=Response)
 def metrics(request: Request) -> Response:
-    """This worker's metrics, for Prometheus."""
-    text = generate_latest(Service.of(request).metrics.registry)
+    """Metrics, for Prometheus."""
+    text = Service.of(request).metrics.render()
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 

@@ -15,7 +15,7 @@ from settee.service.api import rows
 from settee.service.api.fields import Id
 from settee.service.api.replies import Group, Profile, Stored
 from settee.service.context import Service
-from settee.service.problems import in_row
+from settee.service.problems import explain, in_row
 from settee.service.replay import replay
 from settee.service.store import journal
 from settee.support.errors import SetteeError, UnknownNameError, quoted, unknown
@@ -71,7 +71,7 @@ def add_people(request: Request, batch: Batch[rows.Person]) -> Stored:
 def get_person(request: Request, id: Id) -> Profile:
     """What is known about one person."""
     data = _data(request)
-    person = _number_or_404(data.people, id)
+    person = _number_or_404(request, data.people, id)
     profile = data.profiles.take(np.array([person]))
     ratings = [None if np.isnan(rating) else float(str(rating)) for rating in profile.ratings]
     details = data.table("people").filter(pl.col("person") == id).drop("person").to_dicts()
@@ -87,7 +87,7 @@ def get_person(request: Request, id: Id) -> Profile:
 @router.delete("/people/{id:path}", status_code=204)
 def erase_person(request: Request, id: Id) -> None:
     """Erase a person from answers and the export at once, and start a refit without them."""
-    _number_or_404(_data(request).people, id)
+    _number_or_404(request, _data(request).people, id)
     Service.of(request).live.erase(id)
 
 
@@ -95,7 +95,7 @@ def erase_person(request: Request, id: Id) -> None:
 def add_history(request: Request, id: Id, batch: Batch[rows.Occasion]) -> Stored:
     """We watched this. To record the same item again, give its time."""
     data = _data(request)
-    _number_or_404(data.groups, id)
+    _number_or_404(request, data.groups, id)
     for index, row in enumerate(batch):
         if row.group not in (None, id):
             raise SetteeError(in_row(index, f"It is for {quoted(row.group)}, another group."))
@@ -114,7 +114,7 @@ def put_group(request: Request, id: Id, group: rows.Membership) -> Stored:
 def get_group(request: Request, id: Id) -> Group:
     """A group's members and history."""
     data = _data(request)
-    members = data.people.decode(data.membership[_number_or_404(data.groups, id)])
+    members = data.people.decode(data.membership[_number_or_404(request, data.groups, id)])
     history = data.table("history").filter(pl.col("group") == id).drop("group")
     history = history.sort("time", maintain_order=True)
     return Group(group=id, members=members.to_list(), history=history.to_dicts())
@@ -124,11 +124,11 @@ def _data(request: Request) -> Dataset:
     return Service.of(request).live.current().data
 
 
-def _number_or_404(ids: Ids, name: str) -> int:
+def _number_or_404(request: Request, ids: Ids, name: str) -> int:
     try:
         return ids.number(name)
     except UnknownNameError as error:
-        raise HTTPException(404, str(error)) from None
+        raise HTTPException(404, explain(request, error)) from None
 
 
 def _validate(batch: Sequence[rows.Row], data: Dataset) -> list[journal.Row]:

@@ -5,11 +5,13 @@ from sqlalchemy import (
     Boolean,
     Column,
     Double,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData()
@@ -22,9 +24,12 @@ state = Table(
     Column("revision", BigInteger, nullable=False),  # of the latest change to `journal`
     Column("model", BigInteger, nullable=False),  # how many models have been stored
     Column("fitted", BigInteger, nullable=False),  # the revision that the stored model holds
+    Column("fitted_at", Double),  # seconds since 1970, like the other times
+    # The last revision that removed journal rows. A worker that is behind it must start afresh.
+    Column("reset", BigInteger, nullable=False, server_default="0"),
     Column("origin", Text),  # the fingerprint of the DATA behind it
     Column("demo", Boolean, nullable=False),
-    Column("refit_due", Double),  # seconds since 1970
+    Column("refit_due", Double),
     Column("refit_lease", Double),  # until when a worker has the refit to itself
 )
 # The rows that the API was sent, laid over DATA. `kind` names a tidy table, or an erasure.
@@ -37,6 +42,15 @@ journal = Table(
     Column("key", Text, nullable=False, unique=True),  # a digest of what makes it the same row
     Column("person", Text, index=True),
     Column("body", Text, nullable=False),  # JSON
+    Column("problem", Text),  # why the row is set aside; null if it is in use
+)
+_SET_ASIDE = text("problem IS NOT NULL")
+Index("ix_journal_set_aside", journal.c.id, sqlite_where=_SET_ASIDE, postgresql_where=_SET_ASIDE)
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires", Double, nullable=False),
 )
 # The files of the current saved model, in pieces.
 model_parts = Table(

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from fastapi import HTTPException, Request, Response
 
+from settee.service.access import COOKIE_SECONDS, is_https
+from settee.service.context import Service
 from settee.service.store.journal import digest
 
 COOKIE = "settee"
 _SECRET = re.compile(r"[\w-]{43}", re.ASCII)
-_LASTS = 400 * 86_400  # the longest that browsers allow; every visit renews it
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,8 @@ class Browser:
         return digest("form", self.secret)
 
     def remember(self, request: Request, response: Response) -> None:
-        is_secure = request.scope["scheme"] == "https"
-        response.set_cookie(COOKIE, self.secret, _LASTS, httponly=True, secure=is_secure)
-
-
-def is_local(request: Request) -> bool:
-    """Whether the browser runs on the service's own computer, and knows it by a loopback name."""
-    client = request.client.host if request.client else None
-    return client in _LOOPBACK and request.url.hostname in _LOOPBACK
+        is_secure = is_https(request)
+        response.set_cookie(COOKIE, self.secret, COOKIE_SECONDS, httponly=True, secure=is_secure)
 
 
 async def check_form(request: Request) -> None:
@@ -50,10 +44,15 @@ async def check_form(request: Request) -> None:
     if site := headers.get("sec-fetch-site"):  # browsers send it only to https and loopback
         is_ours = site in ("same-origin", "none")
     else:
-        is_ours = "origin" not in headers or _host(headers["origin"]) == headers.get("host")
+        origin, public = headers.get("origin"), Service.of(request).settings.public_url
+        is_ours = origin in (None, public) or _host(headers["origin"]) == headers.get("host")
     expected = Browser.of(request).form_token.encode()
     if not (is_ours and isinstance(sent, str) and hmac.compare_digest(sent.encode(), expected)):
-        raise HTTPException(403, "That form was not from this site. Reload the page and try again.")
+        raise HTTPException(
+            403,
+            "That form was not from this site. Reload the page and try again. "
+            "Behind a proxy, start Settee with --public-url.",
+        )
 
 
 def _host(origin: str) -> str:

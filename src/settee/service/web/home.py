@@ -6,10 +6,11 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from settee.recommend import Recommender
+from settee.service import access
 from settee.service.context import Service
 from settee.service.rooms import menu, records
 from settee.service.rooms.room import Setup
-from settee.service.web.browser import Browser, is_local
+from settee.service.web.browser import Browser
 from settee.service.web.fields import RoomForm
 from settee.service.web.rendering import page
 from settee.support.errors import SetteeError
@@ -36,7 +37,8 @@ def open_room(request: Request, form: Annotated[RoomForm, Form()]) -> Response:
             )
     except SetteeError as error:
         return _page(request, form, status=422, error=str(error))
-    return RedirectResponse(f"/r/{token}", 303)
+    response = RedirectResponse(f"/r/{token}", 303)
+    return access.grant(request, response) if has_key else response
 
 
 def gave_key(request: Request, form: RoomForm) -> bool:
@@ -73,4 +75,4 @@ def _rooms(request: Request) -> Any:
 
 def _may_host(request: Request, rooms: Any) -> bool:
     """A room shows the model's predictions, which are not for a stranger on the network."""
-    return is_local(request) or any(room["hosts"] for room in rooms)
+    return access.is_operator(request) or any(room["hosts"] for room in rooms)

@@ -13,10 +13,11 @@ from fastapi.responses import RedirectResponse
 from markupsafe import Markup
 
 from settee.recommend import Recommender
+from settee.service import access
 from settee.service.context import Service
 from settee.service.rooms import cards, menu, records
 from settee.service.rooms.room import Guest, Room
-from settee.service.web.browser import Browser, is_local
+from settee.service.web.browser import Browser
 from settee.service.web.rendering import page
 
 _TOKEN = re.compile(r"[\w-]{22}", re.ASCII)
@@ -69,13 +70,11 @@ class Visit:
     @property
     def link(self) -> str:
         """The room's address for others, who cannot use this computer's name for itself."""
-        home = Service.of(self.request).settings.home_address
-        base = home if home and is_local(self.request) else str(self.request.base_url).rstrip("/")
-        return base + self.room.path
+        return access.base_url(self.request) + self.room.path
 
     @property
     def is_reachable(self) -> bool:
-        return not is_local(self.request) or bool(Service.of(self.request).settings.home_address)
+        return access.is_shareable(self.request)
 
     @property
     def qr_code(self) -> Markup:
