@@ -10,12 +10,14 @@ from settee.models.external import fit_scorer
 from settee.models.fallback import fallback_ratings
 from settee.models.item_knn import ItemKNN
 from settee.models.popular import Popular
+from settee.models.similarity import ALIKE, ItemSimilarity
 from settee.models.table import ScoreTable
 from settee.models.trending import Trending
 from settee.models.user_knn import UserKNN
 from settee.support.stored import stored
 
 __all__ = [
+    "ALIKE",
     "ALS",
     "EASE",
     "FEATURES",
@@ -23,6 +25,7 @@ __all__ = [
     "Auto",
     "BiasedMF",
     "ItemKNN",
+    "ItemSimilarity",
     "Model",
     "Popular",
     "ScoreTable",

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from settee.data import Dataset, Profiles
+from settee.models.content.vectors import ItemVectors
 from settee.support.arrays import ALL, Columns, Floats, Sparse
 from settee.support.specs import Registry
 from settee.support.stored import stored
@@ -31,6 +32,10 @@ class Scorer(ABC):
 
     def blend(self, profiles: Profiles, mix: Sparse, items: Columns = ALL) -> Floats | None:
         """A fast path for `mix @ score(profiles, items)`; None if the model has none."""
+        return None
+
+    def item_vectors(self) -> ItemVectors | None:
+        """The catalogue as vectors, if this model holds them."""
         return None
 
     def extended(self, data: Dataset, fitted_items: int) -> "Scorer":

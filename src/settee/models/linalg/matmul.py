@@ -6,7 +6,7 @@ from settee.models.linalg.layout import aligned_zeros, as_vectors, take_columns,
 from settee.support.arrays import ALL, Columns, Floats, Sparse
 
 _LANES = 64
-_BATCH = 32  # rows; fewer may be a single request, which must not wait for numba to load
+_BATCH = 32  # rows or columns; fewer may be a single request, which must not wait for numba to load
 _WORTH_COMPILING = 50_000_000  # multiplications
 _COPY_COST = 1.5  # the kernel first copies each of the matrix's rows, which costs this many cells
 
@@ -16,7 +16,8 @@ def sparse_matmul(rows: Sparse, matrix: Floats, columns: Columns = ALL) -> Float
     if not isinstance(columns, slice) and len(columns) * 8 < matrix.shape[1]:
         used = np.flatnonzero(np.bincount(rows.indices, minlength=len(matrix)))
         return sparse_matmul(rows[:, used], matrix[np.ix_(used, columns)])
-    is_batch = rows.shape[0] >= _BATCH and rows.nnz * matrix.shape[1] > _WORTH_COMPILING
+    work = rows.nnz * matrix.shape[1]
+    is_batch = min(rows.shape[0], matrix.shape[1]) >= _BATCH and work > _WORTH_COMPILING
     by_blocks = is_batch and rows.nnz > _COPY_COST * len(matrix)
     product = _by_blocks(rows, matrix) if by_blocks else rows @ matrix
     return take_columns(product, columns)

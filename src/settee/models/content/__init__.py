@@ -1,0 +1,1 @@
+"""What an item is, from the catalogue's columns: term vectors, and models built on them."""
