@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+import settee
 from settee.catalogue.ages import age_limits
 from settee.data import build
 from settee.support.errors import SetteeError
 from settee.viewing import derive_ratings, read_xmltv, xmltv
-from tests.viewing.logs import at
+from tests.viewing.logs import at, shares
 
+SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = (Path(__file__).parent / "guide.xml").read_bytes()
 
 
@@ -62,6 +64,9 @@ def test_a_time_that_cannot_be_read_is_a_counted_skip(start):
         ("<sub-title>Tide</sub-title><episode-num>#FFEE</episode-num>", "#FFEE"),
         ('<episode-num system="dd_progid">SH0123.0000</episode-num>', None),
         ('<episode-num system="thetvdb.com">series/7</episode-num>', None),
+        ('<episode-num system="thetvdb.com">episode/7</episode-num>', "episode/7"),
+        ('<episode-num system="dd_progid">EP0123.0004</episode-num>', "EP0123.0004"),
+        ("<sub-title>Tide</sub-title><episode-num>Season 2</episode-num>", "Tide"),
     ],
 )
 def test_episodes(inside, episode):
@@ -88,7 +93,7 @@ def test_the_declared_encoding_is_used():
         ('<!DOCTYPE tv [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><tv>&b;</tv>', "declares entities"),
         ('<!DOCTYPE tv [<!ENTITY a SYSTEM "other.txt">]><tv>&a;</tv>', "declares entities"),
         ('<!DOCTYPE tv [<!ENTITY % a SYSTEM "other.dtd">%a;]><tv/>', "declares entities"),
-        ('<!DOCTYPE tv SYSTEM "xmltv.dtd"><tv>&nbsp;</tv>', "undefined entity"),
+        ('<!DOCTYPE tv SYSTEM "xmltv.dtd"><tv>&nothing;</tv>', "undefined entity"),
         ("<tv>\n<programme></tv>", "mismatched tag: line 2"),
         (SAMPLE[:400], "not well-formed"),
         ("", "not well-formed"),
@@ -146,3 +151,46 @@ def test_accents_are_composed_as_in_a_log():
     xml = f"<tv>{slot}<title>Cafe\u0301</title></programme></tv>"
     guide = read_xmltv(io.BytesIO(xml.encode()), "guide.xml")["guide"]
     assert guide.select("channel", "series").rows() == [("T\xe9l\xe9", "Caf\xe9")]
+
+
+def test_the_strictest_certificate_holds_and_advisories_are_none():
+    data = settee.read(SAMPLES / "guide-two-ratings.xml", people=SAMPLES / "guide-people.csv")
+    assert age_limits(data.catalogue).tolist() == [17, 0]
+
+
+def test_national_certificates():
+    data = settee.read(SAMPLES / "guide-all-ages.xml")
+    assert age_limits(data.catalogue).tolist() == [0] * 6 + [15]
+    assert not data.report.notes
+
+
+def test_the_number_of_a_series_is_not_an_episode():
+    files = (SAMPLES / f"guide-series-numbers{end}" for end in (".xml", "-views.csv"))
+    assert list(shares(settee.read(*files)).values()) == [0.25] * 6
+
+
+def test_two_episodes_of_one_series_may_share_a_slot():
+    guide = settee.read(SAMPLES / "guide-clump.xml").table("guide")
+    assert guide["episode"].to_list() == ["Wings", "Lamps"]
+
+
+@pytest.mark.parametrize("first_line", [0, 1])
+def test_html_entities_are_mended_with_or_without_a_doctype(first_line):
+    tables = read("".join((SAMPLES / "guide-nbsp.xml").read_text().splitlines()[first_line:]))
+    assert tables["items"]["overview"].to_list() == ["Who left ?", None]
+    assert list(tables.report.mended.values()) == [1]
+
+
+def test_a_second_between_programmes_is_no_gap():
+    times = [("2000", "205959"), ("2100", "2159"), ("2200", "2230"), ("2300", "2330")]
+    listed = (programme(start=f"20240309{a}", more=f'stop="20240309{b}"') for a, b in times)
+    notes = derive_ratings(read(f"<tv>{''.join(listed)}</tv>")).report.notes
+    assert notes == ("Gaps between programmes in the guide: 1.",)
+
+
+def test_descriptions_and_credits_describe_the_series():
+    credits = "<credits><director>Di</director><actor>Ada<image>x.png</image></actor>{}</credits>"
+    first = programme("<desc>A ferry sails.</desc>" + credits.format(""))
+    second = programme(credits.format("<actor>Bo</actor>"))
+    row = read(f"<tv>{first}{second}</tv>")["items"].select("overview", "cast", "directors").row(0)
+    assert row == ("A ferry sails.", "Ada|Bo", "Di")

@@ -8,6 +8,7 @@ from settee.viewing.times import YEARS, resolve_end
 
 LONGEST = pl.duration(hours=24)  # of one view or one programme
 _MOST_IN_A_SLOT = 10
+_MOST_LISTED = 20  # names of one kind for a series, whose guests may run into thousands
 
 _START, _END, _SERIES, _EPISODE = map(pl.col, ("start", "end", "series", "episode"))
 _SLOT = ("channel", "start")
@@ -59,7 +60,10 @@ def clean_guide(
     cleaner.skip("a programme with no end and none after it", _END.is_null())
     cleaner.check_times("a programme", zone)
 
-    cleaner.skip("a programme listed again", ~pl.struct(*_SLOT, "series").is_last_distinct())
+    airing = pl.format("{} {}", "channel", _START.dt.strftime("%F %T"))
+    cleaner.rows = cleaner.rows.with_columns(_EPISODE.fill_null(airing))
+    is_last = pl.struct(*_SLOT, "series", "episode").is_last_distinct()
+    cleaner.skip("a programme listed again", ~is_last)
     replaced = _END.last().over(_SLOT) != _END
     crowded = pl.int_range(pl.len()).over(_SLOT) >= _MOST_IN_A_SLOT
     cleaner.skip("a programme whose slot a later row takes", replaced)
@@ -68,10 +72,12 @@ def clean_guide(
         "a programme that overlaps the next (cut short)", next_start < _END, end=next_start
     )
 
+    # Many guides end a programme in the last second or minute before the next.
+    end = pl.when(next_start - _END <= pl.duration(minutes=1)).then(next_start).otherwise(_END)
+    cleaner.rows = cleaner.rows.with_columns(end=end)
     if gaps := cleaner.rows.select((next_start > _END).sum()).item():
         cleaner.report = cleaner.report.note(f"Gaps between programmes in the guide: {gaps:,}.")
-    airing = pl.format("{} {}", "channel", _START.dt.strftime("%F %T"))
-    return cleaner.rows.with_columns(_EPISODE.fill_null(airing)), cleaner.report
+    return cleaner.rows, cleaner.report
 
 
 def _find_overlapped(rows: pl.DataFrame, guide: pl.DataFrame) -> pl.DataFrame:
@@ -126,9 +132,9 @@ def clean_views(
 def describe_series(airings: pl.DataFrame) -> pl.DataFrame:
     """Build an `items` row for each series from its airings, with every genre and age label."""
 
-    def every(column: str) -> pl.Expr:
+    def every(column: str, most: int | None = None) -> pl.Expr:
         labels = pl.col(column).str.split("|").explode().replace("", None).drop_nulls()
-        return labels.unique(maintain_order=True).str.join("|").replace("", None)
+        return labels.unique(maintain_order=True).slice(0, most).str.join("|").replace("", None)
 
     imdb = pl.col("imdb").drop_nulls()
     facts = {
@@ -137,6 +143,8 @@ def describe_series(airings: pl.DataFrame) -> pl.DataFrame:
         "runtime": pl.col("runtime").drop_nulls().first(),
         "age_limit": every("age_limit"),
         "imdb": pl.when(imdb.n_unique() == 1).then(imdb.first()),
+        "overview": pl.col("overview").drop_nulls().first(),
+        **{name: every(name, _MOST_LISTED) for name in ("cast", "directors", "keywords")},
     }
     stated = {name: facts[name] for name in facts if name in airings and airings[name].count()}
     items = airings.drop_nulls("series").group_by(item="series", maintain_order=True).agg(**stated)

@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from html.entities import html5
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 import polars as pl
 
+from settee.catalogue.certificates import qualify_label
 from settee.data import SCHEMAS, ReadReport, Tables
 from settee.support.errors import SetteeError, quoted
 from settee.viewing.cleaning import describe_series
@@ -35,6 +37,8 @@ _ZONES = {
     "PDT": -7,
     "PST": -8,
 }
+_ONE_EPISODE = re.compile(r"\b(episode/|movie/|EP\d|MV\d)")  # as in thetvdb.com and dd_progid
+_ONE_SEASON = re.compile(r"(?i)S[a-z]*\.? ?\d+")
 _MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "hours": 60}
 _ROW = {
     **SCHEMAS["guide"],
@@ -42,7 +46,7 @@ _ROW = {
     "year": pl.Int64(),
     "runtime": pl.Int64(),
     "age_limit": pl.String(),
-    "imdb": pl.String(),
+    **dict.fromkeys(["imdb", "overview", "cast", "directors", "keywords"], pl.String()),
 }
 
 
@@ -61,10 +65,12 @@ def read_xmltv(file: IO[bytes], name: str) -> Tables:
             batches.append(pl.DataFrame(rows, _ROW, orient="row"))
             rows.clear()
 
-    _stream(file, name, add)
+    entities = _stream(file, name, add)
     listed = pl.concat([*batches, pl.DataFrame(rows, _ROW, orient="row")])
-    report = ReadReport.of(name, count).skip(
-        "a programme whose time cannot be read", count - len(listed)
+    report = (
+        ReadReport.of(name, count)
+        .skip("a programme whose time cannot be read", count - len(listed))
+        .mend("an HTML entity, such as &nbsp;, that XML does not define", entities)
     )
     # A programme with no stop ends as the next starts. For the last one, only its length can say.
     is_last = pl.col("start") == pl.col("start").max().over("channel")
@@ -105,7 +111,18 @@ class _EntryParser:
                 self._add(element)
 
 
-def _stream(file: IO[bytes], name: str, add: Callable[[Element], None]) -> None:
+class _HtmlEntities(dict[str, str]):
+    """Resolves the entities that guides copy from web pages, and counts them."""
+
+    used = 0
+
+    def __missing__(self, name: str) -> str:
+        self.used += 1
+        return html5[f"{name};"]
+
+
+def _stream(file: IO[bytes], name: str, add: Callable[[Element], None]) -> int:
+    """Pass each programme to `add`. Returns how many HTML entities were resolved."""
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import XMLParser
 
@@ -113,6 +130,8 @@ def _stream(file: IO[bytes], name: str, add: Callable[[Element], None]) -> None:
     parser = XMLParser(target=entries)
     expat = parser.parser
     expat.specified_attributes = True  # a default from a DTD would be copied into every element
+    expat.UseForeignDTD()  # never opened; unknown entities now reach `entity`, with no DOCTYPE too
+    parser.entity = entities = _HtmlEntities()  # type: ignore[misc]
     size = 0
     try:
         while chunk := file.read(_CHUNK):
@@ -133,6 +152,7 @@ def _stream(file: IO[bytes], name: str, add: Callable[[Element], None]) -> None:
         raise SetteeError(f"{name}, line {expat.CurrentLineNumber}: {error}.") from None
     except (ParseError, ValueError, LookupError) as error:  # the last two: an unusable encoding
         raise SetteeError(f"{name} is not well-formed XML: {str(error)[:200]}.") from None
+    return entities.used
 
 
 def _row(programme: Element) -> tuple[Any, ...] | None:
@@ -146,19 +166,32 @@ def _row(programme: Element) -> tuple[Any, ...] | None:
     }
     year = re.match(r"[12]\d{3}", _text(programme.find("date")), re.ASCII)
     imdb = re.fullmatch(r"(?:title|series)/(tt\d+)", numbers.get("imdb.com", ""))
-    rating = programme.find("rating")
+    certificates = (
+        qualify_label(rating.get("system", ""), _text(rating))
+        for rating in programme.findall("rating")
+        if "advis" not in rating.get("system", "").lower()
+    )
     return (
         _normalize(programme.get("channel", "")) or None,
         start,
         end,
         _episode(numbers) or _text(programme.find("sub-title")) or None,
         _text(programme.find("title")) or None,
-        "|".join(map(_text, programme.findall("category"))),
+        _list(programme, "category"),
         year and int(year[0]),
         _runtime(programme.find("length")),
-        _text(rating) or None,
+        "|".join(certificates),
         imdb and imdb[1],
+        _text(programme.find("desc")) or None,
+        _list(programme, "credits/actor") + "|" + _list(programme, "credits/presenter"),
+        _list(programme, "credits/director"),
+        _list(programme, "keyword"),
     )
+
+
+def _list(programme: Element, path: str) -> str:
+    """Join these elements' own text. An actor's element may also hold the address of an image."""
+    return "|".join(_normalize(element.text or "") for element in programme.findall(path))
 
 
 def _text(element: Element | None) -> str:
@@ -187,7 +220,7 @@ def _time(text: str) -> datetime | None:
 
 
 def _episode(numbers: dict[str, str]) -> str | None:
-    """Choose the episode number to use, passing over those that name a season or a series.
+    """Choose a number that is known to name one episode, not a season or a series.
 
     >>> _episode({"xmltv_ns": "0 . 12/13 . 0/3"}), _episode({"xmltv_ns": "4.."})
     ('S01E13 part 1', None)
@@ -198,10 +231,10 @@ def _episode(numbers: dict[str, str]) -> str | None:
         name = (f"S{int(season) + 1:02}" if season else "") + f"E{int(episode) + 1:02}"
         is_part = part and (int(part) or parts not in (None, "1"))
         return f"{name} part {int(part) + 1}" if is_part else name
-    of_a_series = re.compile(r"series/|SH\d")  # as in thetvdb.com and dd_progid
-    others = (numbers[system] for system in sorted(numbers, key=lambda name: name != "onscreen"))
-    usable = (text for text in others if text != numbers.get("xmltv_ns"))
-    return next((text for text in usable if text and not of_a_series.match(text)), None)
+    shown = numbers.get("onscreen") or numbers.get("SxxExx")
+    if shown and not _ONE_SEASON.fullmatch(shown):
+        return shown
+    return next(filter(_ONE_EPISODE.search, numbers.values()), None)
 
 
 def _runtime(length: Element | None) -> int | None:
