@@ -175,7 +175,7 @@ def test_an_age_in_the_grid_outlasts_a_people_table_that_gives_none():
     grid = pl.DataFrame({"Name": ["Tim", "Mum"], "Age": [8, 41], "Up": [3, 3], "Saw": [5, 5]})
     people = pl.DataFrame({"person": ["Tim"], "weight": [2]})
     items = pl.DataFrame({"item": ["Saw"], "age_limit": [18]})
-    assert decide(grid, people=people, items=items).items == ["Up"]
+    assert decide(grid, people=people, items=items, unrated=True).items == ["Up"]
 
 
 FAMILY = pl.DataFrame({"person": ["Mum", "Kid"], "age": [40, 8]})
@@ -191,15 +191,15 @@ def test_a_grid_gives_age_limits_under_any_usual_heading(heading):
 @pytest.mark.parametrize("title", ["Alien (1979)", "alien"])
 def test_an_age_limit_finds_its_item_however_the_title_is_spelled(title):
     items = pl.DataFrame({"Title": [title], "Age limit": [18]})
-    assert decide(FILMS, people=FAMILY, items=items).items == ["Up"]
+    assert decide(FILMS, people=FAMILY, items=items, unrated=True).items == ["Up"]
 
 
 def test_in_doubt_the_strictest_age_limit_holds():
     items = pl.DataFrame({"Title": ["Alien (1979)", "Alien (2030)"], "Age limit": [18, 0]})
     for grid in (FILMS, FILMS.with_columns(Year=pl.Series([1997, 2009]))):
-        assert decide(grid, people=FAMILY, items=items).items == ["Up"]
+        assert decide(grid, people=FAMILY, items=items, unrated=True).items == ["Up"]
     dated = FILMS.with_columns(Year=pl.Series([2030, 2009]))
-    assert decide(dated, people=FAMILY, items=items).items == ["Alien", "Up"]
+    assert decide(dated, people=FAMILY, items=items).items == ["Alien"]  # Up is unrated
 
 
 def test_options_take_titles_as_recommend_does():

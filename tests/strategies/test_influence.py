@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, decide
-from settee.catalogue.ages import age_limits
 from settee.data import NOBODY, Ids, Tables
 from settee.strategies.influence import SocialGraph
 
@@ -86,10 +85,3 @@ def test_weights_from_the_file_from_roles_and_from_activity():
 def test_bad_descriptions(options, message):
     with pytest.raises(SetteeError, match=message):
         decide(TABLE, **options)
-
-
-def test_age_labels():
-    labels = {"12A": 12, "FSK 16": 16, "tv-ma": 17, "NC-17": 18, "U": 0, "7.0": 7, "Not Rated": 0}
-    assert age_limits(pl.DataFrame({"age_limit": list(labels)})).tolist() == list(labels.values())
-    assert age_limits(pl.DataFrame({"age_limit": [15.0, None, np.nan]})).tolist() == [15, 0, 0]
-    assert age_limits(pl.DataFrame({"item": ["A"]})) is None

@@ -1,47 +1,76 @@
-"""Age limits, parsed from certificates such as PG-13."""
+"""The rule for children: a member under 18 is offered only what is known to suit them."""
 
+import numpy as np
 import polars as pl
 
-from settee.support.arrays import Floats
+from settee.catalogue.certificates import ADULT, find_unknown_labels, parse_certificate
+from settee.catalogue.genres import has_genres, is_for_children
+from settee.support.arrays import Bools, Floats
+from settee.support.errors import some_of
 
 AGE_COLUMNS = (
     *("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification", "cert"),
     *("content_rating", "parental_rating", "bbfc", "fsk", "mpaa", "mpaa_rating", "pegi"),
 )
-_ADULT = 18
-_UNRATED = ("", "NA", "NAN", "NONE", "NR", "NOTRATED", "UNRATED")
-# Labels that hold no number, or a misleading one. Any other number is the age: 12A, PG-13, FSK 16.
-_LABELS = {
-    **dict.fromkeys(["ALL", "G", "PG", "U", "UC", "TVG", "TVPG", "TVY"], 0),
-    "R": 17,
-    "TVMA": 17,
-    "NC17": 18,
-}
+TOO_YOUNG = "the youngest member is under its age limit"
+UNRATED = "a member is under 18, and it has no certificate and no children's or family genre"
+UNRATED_ADVICE = (
+    "To add certificates, give a file of items with an age_limit column. To judge such titles "
+    "yourself, use --allow-unrated (unrated=True)."
+)
 
 
-def age_limits(catalogue: pl.DataFrame, unrated: float = 0) -> Floats | None:
-    """Parse each item's minimum age, or give `unrated`. A label that is not understood means 18.
+def age_limits(catalogue: pl.DataFrame) -> Floats | None:
+    """Each item's minimum age: by certificate, else 0 for a children's genre, else NaN.
 
-    >>> age_limits(pl.DataFrame({"age_limit": ["PG-13", "R", None, "adults", "U|15"]})).tolist()
-    [13.0, 17.0, 0.0, 18.0, 15.0]
+    None means a list that its owners must judge: nothing in it has a certificate or a genre, or
+    is known to be a film or a series.
+
+    >>> films = {"age_limit": ["R", None, "NR"], "genres": ["Family", "Family", "Crime"]}
+    >>> age_limits(pl.DataFrame(films)).tolist()
+    [17.0, 0.0, nan]
     """
-    columns = [name for name in catalogue.columns if name.lower().replace(" ", "_") in AGE_COLUMNS]
-    return (
-        catalogue.select(pl.max_horizontal(_age(name, unrated) for name in columns)).to_numpy()[
-            :, 0
-        ]
-        if columns
-        else None
-    )
+    certified = certified_ages(catalogue)
+    is_screen = "kind" in catalogue and catalogue["kind"].cast(str).is_in(["film", "series"]).any()
+    if np.isnan(certified).all() and not has_genres(catalogue) and not is_screen:
+        return None
+    return np.where(np.isnan(certified) & is_for_children(catalogue), 0.0, certified)
 
 
-def _age(column: str, unrated: float) -> pl.Expr:
-    """The strictest of a cell's labels, which `|` separates."""
-    label = pl.element().str.to_uppercase().str.replace_all(r"[\s\pP]", "")
-    ages = {name: float(age) for name, age in (_LABELS | dict.fromkeys(_UNRATED, unrated)).items()}
-    age = pl.coalesce(
-        label.replace_strict(ages, default=None, return_dtype=pl.Float64),
-        pl.element().str.extract(r"([0-9]+)").cast(pl.Float64),
-        _ADULT,
-    )
-    return pl.col(column).cast(pl.String).fill_null("").str.split("|").list.eval(age).list.max()
+def find_unsuitable(limits: Floats, youngest: Floats, unrated: bool = False) -> dict[str, Bools]:
+    """For each reason to withhold an item, a mask of groups x items. `unrated` allows those."""
+    reasons = {TOO_YOUNG: limits > youngest[:, None]}
+    if not unrated and (youngest < ADULT).any():
+        reasons[UNRATED] = np.isnan(limits) & (youngest[:, None] < ADULT)
+    return reasons
+
+
+def suits_age(limits: Floats, age: float, unrated: bool = False) -> Bools:
+    """Mark the items, given their `age_limits`, that may be offered to someone of this age."""
+    reasons = find_unsuitable(limits, np.array([age], float), unrated)
+    return np.asarray(~np.concatenate(list(reasons.values())).any(axis=0))
+
+
+def certified_ages(catalogue: pl.DataFrame) -> Floats:
+    """The strictest age that any of an item's certificates gives, or NaN."""
+    ages = np.full(len(catalogue), np.nan)
+    for cells in certificate_columns(catalogue):
+        parsed = {cell: parse_certificate(cell) for cell in cells.drop_nulls().unique()}
+        if parsed:
+            found = cells.replace_strict(parsed, default=None, return_dtype=pl.Float64)
+            ages = np.fmax(ages, found.to_numpy())
+    return ages
+
+
+def certificate_columns(catalogue: pl.DataFrame) -> list[pl.Series]:
+    """The columns that hold certificates, as text."""
+    names = (name for name in catalogue.columns if name.lower().replace(" ", "_") in AGE_COLUMNS)
+    return [catalogue[name].cast(pl.String) for name in names]
+
+
+def describe_unknown_labels(catalogue: pl.DataFrame) -> list[str]:
+    """A note that names the certificates that were not understood, if there are any."""
+    cells = {cell for cells in certificate_columns(catalogue) for cell in cells.unique() if cell}
+    labels = sorted({label for cell in cells for label in find_unknown_labels(cell)})
+    note = f"Certificates that Settee does not know count as {ADULT}: {some_of(labels, 8)}."
+    return [note] if labels else []

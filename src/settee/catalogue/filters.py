@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from settee.catalogue.ages import age_limits
+from settee.catalogue.ages import certificate_columns, certified_ages
+from settee.catalogue.certificates import find_unknown_labels, parse_certificate
 from settee.catalogue.genres import split_genres
 from settee.catalogue.names import listed
 from settee.support.arrays import Bools
@@ -97,10 +98,10 @@ def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
         if len(values) != 1:
             raise SetteeError(f"where: {column.name}{sign} takes one number.")
         numbers, limit = column.cast(pl.Float64, strict=False), values[0]
-        if (ages := age_limits(column.to_frame(), unrated=np.nan)) is not None:  # such as PG-13
-            numbers = pl.Series(ages)
-            labelled = column.cast(pl.String).str.to_lowercase() == str(limit).lower()
-            limit = numbers.filter(labelled)[0] if labelled.any() else limit
+        if certificate_columns(column.to_frame()):  # such as PG-13
+            numbers = pl.Series(certified_ages(column.to_frame()))
+            if re.search("[A-Za-z]", str(limit)) and not find_unknown_labels(str(limit)):
+                limit = parse_certificate(str(limit))
         if numbers.is_null().all() and not column.is_null().all():
             raise SetteeError(f"where: {column.name} holds text, so compare it with = or !=.")
         met: pl.Series = _ORDERINGS[sign](numbers.fill_nan(None), _parse_number(column, limit))

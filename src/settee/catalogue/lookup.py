@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from settee.catalogue.ages import age_limits
+from settee.catalogue.ages import age_limits, certified_ages
+from settee.catalogue.certificates import ADULT
+from settee.catalogue.genres import item_genres
 from settee.catalogue.index import TitleIndex
 from settee.catalogue.matching import Matcher
 from settee.data import merge_rows
@@ -25,24 +28,28 @@ def catalogue_of(ids: pl.Series, items: pl.DataFrame) -> pl.DataFrame:
 def _fill_from_matches(
     own: pl.DataFrame, untitled: pl.DataFrame, others: pl.DataFrame
 ) -> pl.DataFrame:
-    """Take the title of a certain match, and the strictest age limit of all the candidates."""
+    """Take a certain match's title, and the strictest candidate's age limit and genres."""
     rows, pairs = TitleIndex(untitled).records(), []
     matcher = Matcher(TitleIndex(others), rows)
     for row, found, is_certain in matcher.match(rows):
         candidates = found or matcher.near(replace(row, year=None))
         pairs += [(row.id, candidate.id, is_certain) for candidate in candidates]
-    facts = others.select("title", other="item", limit=_limits(others))
-    met = pl.DataFrame(pairs, _PAIR, orient="row").join(facts, "other")
-    title, limit = pl.col("title").filter("is_certain").first(), pl.col("limit").max()
+    limits = age_limits(others)
+    facts = others.select(
+        "title",
+        other="item",
+        genres=item_genres(others).list.join("|").replace("", None),
+        limit=certified_ages(others),
+        # Unrated is withheld from every child, but from no adult.
+        strictness=pl.lit(0.0 if limits is None else np.nan_to_num(limits, nan=ADULT - 0.5)),
+    )
+    met = pl.DataFrame(pairs, _PAIR, orient="row").join(facts, "other").sort("strictness")
     met = own.select("item").join(
-        met.group_by("item").agg(title, limit), "item", "left", maintain_order="left"
+        met.unique("item", keep="last"), "item", "left", maintain_order="left"
     )
+    genres = item_genres(own).list.join("|").replace("", None)
     return own.with_columns(
-        title=own["title"].fill_null(met["title"]),
-        age_limit=pl.max_horizontal(_limits(own), met["limit"]),
+        title=own["title"].fill_null(met["title"].set(~met["is_certain"].fill_null(False), None)),
+        genres=genres.fill_null(met["genres"]),
+        age_limit=pl.Series(np.fmax(certified_ages(own), met["limit"].to_numpy())).fill_nan(None),
     )
-
-
-def _limits(items: pl.DataFrame) -> pl.Expr:
-    limits = age_limits(items)
-    return pl.lit(0.0 if limits is None else limits)

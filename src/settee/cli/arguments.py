@@ -56,6 +56,9 @@ class RecommendArguments:
     hide_seen: str | None = None
     """Hide what any member has seen, what all have, only the past evenings, or none."""
 
+    unrated: Annotated[bool, Parameter(name="--allow-unrated")] = False
+    """With a member under 18, also offer titles with no certificate and no children's genre."""
+
     weights: str | None = None
     """ada=2,bo=1; or roles; or activity."""
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 import polars as pl
 
+from settee.catalogue.ages import UNRATED, UNRATED_ADVICE, find_unsuitable
 from settee.catalogue.filters import apply_filter
 from settee.data import Groups, Profiles
 from settee.recommend.fitted import FittedModel
@@ -24,6 +25,7 @@ class Exclusion(NamedTuple):
     reason: str  # a clause, such as "someone has seen it"
     mask: Bools  # groups x items: True where it applies
     expected: bool = True  # whether callers count on it, so that only a short list mentions it
+    advice: str = ""  # what to do about it, for the note
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Candidates:
     hide_seen: HideSeen
     watchlists: str | None
     notes: tuple[str, ...]
+    unrated: bool
 
     @classmethod
     def of(
@@ -67,7 +70,7 @@ class Candidates:
         if airings is not None:
             filters["it is not on air"] = mask(airings["number"].to_numpy())
         listed = np.logical_and.reduce([np.ones(len(data.items), bool), *filters.values()])
-        return cls(fitted, filters, listed, hide_seen, watchlists, tuple(notes))
+        return cls(fitted, filters, listed, hide_seen, watchlists, tuple(notes), options.unrated)
 
     def allowed(self, groups: int, exclusions: list[Exclusion]) -> Bools:
         """Groups x items: the listed items that no exclusion applies to."""
@@ -85,8 +88,8 @@ class Candidates:
             reason = f"{'not everyone' if everyone else 'nobody'} rated it"
             yield Exclusion(reason, ~rated, expected=False)
         if youngest is not None and (limits := self.fitted.age_limits) is not None:
-            reason = "the youngest member is under its age limit"
-            yield Exclusion(reason, limits > youngest[:, None], expected=False)
+            for reason, mask in find_unsuitable(limits, youngest, self.unrated).items():
+                yield Exclusion(reason, mask, False, UNRATED_ADVICE if reason == UNRATED else "")
         if "blocked" in self.fitted.data.frames:
             blocked = _by_group(_mark_pairs(self.fitted.blocked, groups.members), groups, False)
             yield Exclusion("it is blocked for someone here", blocked, expected=False)

@@ -46,6 +46,9 @@ class RecommendOptions:
     """Hide what "any" member has seen, what "all" have, only the items of `past`, or "none".
     The default is "any"; "none" for series from viewing logs, and "past" for `decide`."""
 
+    unrated: bool = False
+    """With a member under 18, also offer titles with no certificate and no children's genre."""
+
     weights: Mapping[str, float] | Mapping[int, float] | str | None = None
     """`{person: number}`, where others keep their own weight, or 1; or "roles" or "activity"."""
 

@@ -131,7 +131,7 @@ def _stream(file: IO[bytes], name: str, add: Callable[[Element], None]) -> int:
     expat = parser.parser
     expat.specified_attributes = True  # a default from a DTD would be copied into every element
     expat.UseForeignDTD()  # never opened; unknown entities now reach `entity`, with no DOCTYPE too
-    parser.entity = entities = _HtmlEntities()  # type: ignore[misc]
+    parser.entity = entities = _HtmlEntities()
     size = 0
     try:
         while chunk := file.read(_CHUNK):

@@ -7,6 +7,7 @@ from operator import add
 
 import polars as pl
 
+from settee.catalogue.ages import describe_unknown_labels
 from settee.catalogue.titles import YEAR
 from settee.data import Scale, Tables
 from settee.ingest.merge.aliases import Aliases
@@ -32,8 +33,9 @@ def combine(parts: list[ParsedSource], scale: Scale | None, aliases: Aliases) ->
     if len(logs := [part.name for part in parts if "views" in part.tables]) > 1:
         check_households(f"The log in {logs[0]} and the other files", tables["views"])
     kinds = {part.tables.feedback for part in parts if "ratings" in part.tables}
-    return replace(
-        tables, scale=scale, feedback=tables.feedback if kinds <= {tables.feedback} else None
+    report = tables.report.note(*describe_unknown_labels(tables["items"]))
+    return Tables(
+        tables.frames, report, scale, tables.feedback if kinds <= {tables.feedback} else None
     )
 
 

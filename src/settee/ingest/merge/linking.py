@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
 import polars as pl
 
-from settee.catalogue.ages import AGE_COLUMNS, age_limits
+from settee.catalogue.ages import AGE_COLUMNS, certified_ages
 from settee.catalogue.index import Record, TitleIndex
 from settee.catalogue.matching import Matcher
 from settee.data import Tables, merge_rows
@@ -140,8 +141,8 @@ def _keep_new_facts(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         name: is_titled & theirs[name].is_not_null() for name in theirs.drop("item").columns
     }
     is_known["title"] = rows["item"].is_in(known["item"].implode())
-    if (new := age_limits(rows)) is not None and (old := age_limits(theirs, -1)) is not None:
-        is_known |= dict.fromkeys(AGE_COLUMNS, pl.Series(old >= new))
+    is_stricter = certified_ages(theirs) >= np.nan_to_num(certified_ages(rows))
+    is_known |= dict.fromkeys(AGE_COLUMNS, pl.Series(is_stricter))
     rows = rows.with_columns(
         pl.when(~held).then(name).alias(name) for name, held in is_known.items() if name in rows
     ).remove(_NOTHING_NEW & is_titled)

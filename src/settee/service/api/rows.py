@@ -9,7 +9,8 @@ from typing import Annotated, Any, ClassVar
 import polars as pl
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
-from settee.catalogue.ages import age_limits
+from settee.catalogue.ages import AGE_COLUMNS
+from settee.catalogue.certificates import parse_certificate
 from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.ingest.schema import tidy
@@ -211,17 +212,11 @@ def _coerce(name: str, value: object, catalogue: pl.DataFrame) -> object:
         with suppress(ValidationError):
             number = _NUMBER.validate_python(value)
             return int(number) if number.is_integer() else number
-        if isinstance(value, str) and (age := _age(name, value)) is not None:
-            return age
+        if isinstance(value, str) and name in AGE_COLUMNS:
+            age = parse_certificate(value)
+            return None if age is None else min(age, _OLDEST)
         raise SetteeError(f"{name} holds numbers, not {quoted(value)}.")
     return str(value).lower() if isinstance(value, bool) else value
-
-
-@lru_cache
-def _age(column: str, label: str) -> int | None:
-    """Parse an age label, such as 13 from PG-13, if this is a column of age limits."""
-    ages = age_limits(pl.DataFrame({column: [label]}))
-    return None if ages is None else int(min(ages[0], _OLDEST))
 
 
 @lru_cache

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from settee.catalogue.ages import suits_age
 from settee.catalogue.filters import apply_filter
 from settee.recommend import Recommender
 from settee.service.rooms.room import Setup
@@ -46,10 +47,10 @@ def genres(catalogue: pl.DataFrame) -> list[str]:
 
 
 def too_old(rec: Recommender, setup: Setup) -> Bools:
-    """The items whose age limit is above the youngest viewer."""
+    """The items that are not known to suit the youngest viewer."""
     if setup.youngest is None or rec.age_limits is None:
         return np.zeros(len(rec.data.items), bool)
-    return rec.age_limits > setup.youngest
+    return ~suits_age(rec.age_limits, setup.youngest)
 
 
 def suitable(rec: Recommender, setup: Setup) -> Bools:
