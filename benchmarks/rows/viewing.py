@@ -26,10 +26,10 @@ def study(shape):
 
 def save_pipeline(data, path):
     """Surprise is handed CF-Avg's ratings ready-made, and is asked for each prediction once."""
-    from settee.evaluation.protocols.tv.split import LogSplit, solo_profiles
+    from settee.evaluation.protocols.tv.split import LogSplit, paper_ratings
 
     split = LogSplit.of(data, 0.2)
-    past, offers = solo_profiles(split.past), split.offers
+    past, offers = paper_ratings(split.past), split.offers
     numbers = past.people.numbers
     members = [[numbers.get(name, -1) for name in names] for names in offers.groups.values()]
     wanted = {

@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import numpy as np
 import polars as pl
 import pytest
@@ -67,7 +69,10 @@ def test_without_given_rows_the_history_is_split():
     history = {"group": ["g", "h", "g", "h", "g"], "item": list("abbac"), "time": range(5)}
     report = settee.evaluate(benchmark(history=history), "choice", models=Fixed(SCORES))
     assert report.settings["split"] == "time"
-    assert report.per_group["group", "history", "mrr"].rows() == [("g", 2, pytest.approx(1 / 3))]
+    assert report.per_group["contender", "group", "history", "mrr"].rows() == [
+        ("fixed", "g", 2, pytest.approx(1 / 3)),
+        ("trending", "g", 2, ANY),
+    ]
 
 
 def test_a_random_split_makes_every_choice_new_so_what_was_seen_is_hidden():

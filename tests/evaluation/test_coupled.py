@@ -12,7 +12,9 @@ KIND = "random:size=3,count=40"
 
 @pytest.mark.parametrize("strategy", ["least-misery", "ep-fuzzda"])
 def test_it_judges_the_lists_that_recommend_gives(films, strategy):
-    report = settee.evaluate(films, models="biased-mf", strategies=strategy, groups=KIND, k=30)
+    report = settee.evaluate(
+        films, models="biased-mf", strategies=strategy, groups=KIND, k=30, split="random"
+    )
     [(train, held)] = RandomSplit().folds(films, "ratings", 0)
     rec = settee.fit(train, model="biased-mf")
     people, items = films.people.decode(held.who), films.items.decode(held.item)
@@ -98,14 +100,14 @@ def test_a_full_table_is_pointed_to_the_protocol_that_suits_it(protocol):
 def test_the_baselines_on_public_ratings(public, name, protocol, popular, ease):
     models = ["popular", "ease:regularization=250"]
     report = settee.evaluate(
-        public(name), protocol, models=models, groups="random:size=4,ratings=10"
+        public(name), protocol, split="random", models=models, groups="random:size=4,ratings=10"
     )
     assert report.leaderboard["ndcg"].to_list() == pytest.approx([ease, popular], abs=0.01)
 
 
 def test_tying_everything_looks_no_fairer_than_a_random_order(films):
     def fairness(scores):
-        options = {"groups": "random:size=4,count=300", "k": 40}
+        options = {"groups": "random:size=4,count=300", "k": 40, "split": "random"}
         board = settee.evaluate(films, models=Fixed(scores), **options).leaderboard
         return board.select("ndcg_min", "ndcg_jain").row(0)
 

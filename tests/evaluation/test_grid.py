@@ -40,22 +40,22 @@ def test_a_contender_fares_the_same_in_a_grid_as_alone(homes):
     grid = settee.evaluate(
         homes, approaches="all", strategies="average,least-misery,borda", **options
     )
-    assert len(grid.contenders) == 2 + 2 * 3 + 2 * 2
+    assert len(grid.contenders) == 2 + 2 * 3 + 2 * 2 + 1
     assert grid.notes[-1].startswith("Left out merged / borda, merged+history / borda: ")
     for approach in ("members+history", "merged"):
         alone = settee.evaluate(homes, approaches=approach, strategies="least-misery", **options)
         own = grid.per_group.filter(contender=f"{approach} / least-misery")
-        assert_frame_equal(own.drop("contender"), alone.per_group.drop("contender"))
+        assert_frame_equal(
+            own.drop("contender"), alone.per_group.filter(contender="user-knn").drop("contender")
+        )
 
 
 def test_objects_compete_beside_specs(films):
     strategies = [Lowest(), "least-misery", "least-misery"]
     report = settee.evaluate(films, models="ease", strategies=strategies, groups=FEW)
     assert report.compare("Lowest").row(0) == ("least-misery", 0, 0, 0, 1)
-    assert settee.evaluate(films, models=[Fixed(), Fixed()], groups=FEW).contenders == [
-        "fixed",
-        "fixed (2)",
-    ]
+    twins = settee.evaluate(films, models=[Fixed(), Fixed()], groups=FEW)
+    assert sorted(twins.contenders) == ["fixed", "fixed (2)", "trending"]
 
 
 def test_what_cannot_run_is_left_out_with_a_note(films):
@@ -70,7 +70,7 @@ def test_what_cannot_run_is_left_out_with_a_note(films):
         strategies="average,most-respected:member=Zed",
         groups=FEW,
     )
-    assert report.contenders == ["popular / members / average"]
+    assert sorted(report.contenders) == ["popular / members / average", "trending"]
     for cause in ("TooLarge: It needs 9 TB.", "no group history", "Unknown member 'Zed'"):
         assert cause in str(report)
     with pytest.raises(settee.SetteeError, match=r"Nothing could be evaluated.*9 TB"):

@@ -125,14 +125,16 @@ def test_the_reported_command_runs_it_again(cli, ratings):
         " --groups similar:size=2,count=20,random:count=20 --split time -k 5 --seed 7 --scale 0,5"
     )
     first = cli("evaluate", ratings, *options.split(), "--json").json
-    assert len(first["leaderboard"]) == 3
+    assert len(first["leaderboard"]) == 4
     assert cli(*shlex.split(first["command"])[1:], "--json").json == first
 
 
 def test_a_saved_model_is_fitted_again_and_groups_are_listed_on_request(cli, films, tmp_path):
     settee.fit(films, model="ease").save(tmp_path / "model")
     found = cli("evaluate", tmp_path / "model", "--groups", "random:count=9", "--per-group").json
-    assert [row["contender"] for row in found["per_group"]] == ["ease"] * 9 + ["popular"] * 9
+    assert [row["contender"] for row in found["per_group"]] == ["ease"] * 9 + ["popular"] * 9 + [
+        "trending"
+    ] * 9
 
 
 def test_groups_may_be_a_file(cli, ratings, tmp_path):

@@ -119,7 +119,7 @@ def test_nothing_from_after_a_time_split_is_kept():
     ("spec", "data", "message"),
     [
         ("time", lambda: dataset(ratings={"person": ["a", "b"], "item": "x"}), "needs a time"),
-        ("time", lambda: couple("viewing"), "tv protocol"),
+        ("time", lambda: couple("viewing"), "viewing before the cut"),
         ("random", lambda: dataset(ratings={"person": ["a"], "item": "x"}), "nothing to test"),
         ("random:share=1", couple, "nothing to train"),
         ("random:share=20", couple, "share must be"),

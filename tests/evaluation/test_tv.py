@@ -7,9 +7,9 @@ import pytest
 import settee
 from settee.data import build, extend
 from settee.datasets.simulation import simulate
-from settee.evaluation.protocols.tv.protocol import PAPER_MODEL
+from settee.evaluation.protocols.tv.protocol import TVProtocol
 from settee.evaluation.protocols.tv.results import PIPELINES, TVResults
-from settee.evaluation.protocols.tv.split import LogSplit, solo_profiles
+from settee.evaluation.protocols.tv.split import LogSplit, paper_ratings
 from settee.viewing import Schedule, derive_ratings
 from tests.cluster import cluster
 from tests.viewing.logs import at, contents, shares, tables
@@ -66,15 +66,20 @@ def test_changing_the_future_changes_nothing_that_is_learned(panel, data):
     assert split.past.occasions.time.max() < split.moment
 
 
-def test_the_papers_profiles_hold_only_what_was_watched_alone():
-    views = [
-        ("Ada", 0, 30, "h", None, "1", "Ferry"),
-        ("Bo", 0, 30, "h", None, "1", "Ferry"),
-        ("Ada", 60, 90, "h", None, "2", "Ferry"),
-    ]
-    alone = solo_profiles(build(derive_ratings(tables(views=views))))
-    assert shares(alone) == {("Ada", "Ferry"): 0.5}
-    assert shares(alone, "history") == {("Ada+Bo", "Ferry"): 0.5}
+@pytest.mark.parametrize(
+    ("rating", "ferry", "film", "together"),
+    [("share", 2 / 4, 1, 1 / 4), ("damped", 2 / 9, 1 / 6, 1 / 9), ("count", 2 / 3, 1 / 3, 1 / 3)],
+)
+def test_the_papers_profiles_hold_only_what_was_watched_alone(rating, ferry, film, together):
+    """Of four episodes, Ada sees one with Bo and two alone. She also sees a film."""
+    guide = [("One", 60 * n, 60 * n + 30, None, "Ferry") for n in range(4)]
+    guide += [("One", 240, 270, None, "Film")]
+    views = [("Ada", 60 * n, 60 * n + 30, "h", "One") for n in (0, 1, 2, 4)]
+    views += [("Bo", 0, 30, "h", "One")]
+    alone = paper_ratings(build(derive_ratings(tables(views=views, guide=guide))), rating)
+    expected = {("Ada", "Ferry"): ferry, ("Ada", "Film"): film}
+    assert shares(alone) == pytest.approx(expected, abs=1e-5)
+    assert shares(alone, "history") == pytest.approx({("Ada+Bo", "Ferry"): together}, abs=1e-5)
 
 
 def test_a_study_worked_out_on_paper():
@@ -102,9 +107,9 @@ def test_a_study_worked_out_on_paper():
 @pytest.mark.parametrize("name", ["GP", "CF-Min", "CF-Avg/G", "Max-CF", "Avg/G-CF"])
 def test_precision_is_that_of_asking_at_each_moment(data, report, name):
     split = LogSplit.of(data, 0.2)
-    past = solo_profiles(split.past)
+    past = paper_ratings(split.past)
     approach, rule = PIPELINES[name]
-    rec = settee.fit(past, model=PAPER_MODEL, approach=approach)
+    rec = settee.fit(past, model=TVProtocol().model, approach=approach)
     rec = rec.with_data(extend(past, split.newcomers))
     rows = report.per_group.filter(contender=name).sort("offers", "group").tail(4)
     later = data.table("group_occasions").filter(pl.col("time").to_physical() >= split.moment)
@@ -119,7 +124,7 @@ def test_precision_is_that_of_asking_at_each_moment(data, report, name):
 
 
 def test_the_report_has_the_papers_table_and_figures_and_ends_with_advice(report):
-    assert set(report.contenders) == {*NAMES, "popularity", "random"}
+    assert set(report.contenders) == {*NAMES, "popularity", "habit", "random"}
     section = report.findings.sections[0]
     table = dict(section.table.select("pipeline", "all groups").rows())
     assert table == pytest.approx(precisions(report))
@@ -144,12 +149,12 @@ def test_the_papers_findings_are_recognised_where_they_hold():
     frame = pl.DataFrame(
         rows, ["contender", "group", "history", "offers", "precision"], orient="row"
     )
-    assert set(TVResults(frame).sections()[1].table["here"]) == {"appears"}
-    assert TVResults(frame).advice()[-1] == "On this data, use CF-Avg/G."
+    assert set(TVResults(frame, "m").sections()[1].table["here"]) == {"appears"}
+    assert TVResults(frame, "m").advice()[-1] == "On this data, use CF-Avg/G."
     upside_down = frame.with_columns(precision=1 - pl.col("precision"))
-    assert TVResults(upside_down).sections()[1].table["here"].to_list().count("appears") == 1
+    assert TVResults(upside_down, "m").sections()[1].table["here"].to_list().count("appears") == 1
     chance = frame.filter(contender="GP").with_columns(contender=pl.lit("random"))
-    tied = TVResults(pl.concat([frame, chance]).with_columns(precision=0.25))
+    tied = TVResults(pl.concat([frame, chance]).with_columns(precision=0.25), "m")
     assert tied.sections()[1].table["here"][-1] == "does not appear"
     assert tied.advice()[-1] == "This data does not show which to use."
 
@@ -169,7 +174,7 @@ def test_data_that_cannot_be_studied_is_refused(films, data):
     alone = build(derive_ratings(tables(views=[("Ada", 0, 30, None, None, "1", "A")])))
     for given, options, message in [
         (films, {}, "needs a viewing log"),
-        (alone, {}, "watching together"),
+        (alone, {}, "viewing before the split"),
         (data, {"split": "random"}, "splits in time"),
         (data, {"strategies": "borda"}, "no use for strategies"),
     ]:
@@ -179,11 +184,11 @@ def test_data_that_cannot_be_studied_is_refused(films, data):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("seed", "habits"), [(1, {}), (2, {"shared_taste": 0, "whim": 1.2})])
-def test_the_default_is_well_above_the_papers_best(seed, habits):
-    found = precisions(
-        settee.evaluate(build(derive_ratings(simulate(100, 90, seed, **habits))), "tv")
-    )
+def test_the_default_is_well_above_the_baselines(seed, habits):
+    data = build(derive_ratings(simulate(100, 90, seed, **habits)))
+    found = precisions(settee.evaluate(data, "tv:unwatched=unknown"))
     assert found["default"] >= 1.3 * max(found[name] for name in PIPELINES)
+    assert found["default"] >= 1.15 * found["habit"]
 
 
 @pytest.mark.slow

@@ -33,6 +33,7 @@ def python(code, *arguments):
     [
         *sorted(set(MODELS) - {"table"}),
         "user-knn:similarity=pearson,neighbours=fixed",
+        "user-knn:unrated=zero",
         "ease:items=5",
     ],
 )

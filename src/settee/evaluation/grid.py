@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress, product
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ from settee.support.progress import listening, track
 class Contender(NamedTuple):
     """One cell of the grid."""
 
-    model: int  # an index into `Study.models`
+    model: int  # an index into `Study.every_model`
     approach: str = ""  # as it was asked for, so perhaps "auto"
     strategy: int | None = None  # an index into `Study.strategies`; None for the default
 
@@ -59,8 +59,8 @@ class GridResult(NamedTuple):
 
 def run_grid(folds: Sequence[Fold], study: Study, metrics: Sequence[Metric]) -> GridResult:
     """Evaluate every contender on every fold. One that cannot run is left out with a note."""
-    jobs = list(product(range(len(folds)), range(len(study.models))))
-    models = number_duplicates(map(MODELS.spec, study.models))
+    jobs = list(product(range(len(folds)), range(len(study.every_model))))
+    models = number_duplicates(map(MODELS.spec, study.every_model))
     tallies: dict[Contender, _Tally] = defaultdict(_Tally)
     errors = []
     with executor(study.scheduler) as run:
@@ -75,8 +75,10 @@ def run_grid(folds: Sequence[Fold], study: Study, metrics: Sequence[Metric]) -> 
 
     rows, totals, left_out = [], [], defaultdict(list)
     for label, (contender, tally) in zip(_label(tallies, study), tallies.items(), strict=True):
-        if tally.error or tally.folds < len(folds):
-            left_out[tally.error or "it did not run in every fold."].append(label)
+        if tally.folds < len(folds):
+            tally.error = tally.error or "it did not run in every fold."
+        if tally.error:
+            left_out[tally.error].append(label)
             continue
         own = pl.concat(tally.rows).sort("place", maintain_order=True)
         rows.append(own.with_columns(contender=pl.lit(label)))
@@ -84,7 +86,7 @@ def run_grid(folds: Sequence[Fold], study: Study, metrics: Sequence[Metric]) -> 
         spec, _, named = _specs(contender, study)
         totals.append((label, spec, tally.approach, named or strategy, 1 - np.mean(tally.unshown)))
     notes = [f"Left out {', '.join(labels)}: {why}" for why, labels in left_out.items()]
-    if not rows:
+    if all(tally.error or study.is_baseline(c.model) for c, tally in tallies.items()):
         raise SetteeError(" ".join(["Nothing could be evaluated.", *notes]))
     columns = ["contender", "model", "approach", "strategy", "coverage"]
     return GridResult(
@@ -100,13 +102,17 @@ def _run_model(
 ) -> tuple[dict[Contender, _Tally], pl.DataFrame | None]:
     """Fit one model on one fold, and evaluate it under every approach and strategy."""
     (folds, study), (number, model) = shared, job
-    fold, fits, caller = folds[number], len(study.models), copy_context()
-    name = MODELS.spec(study.models[model])
+    fold, fits, caller = folds[number], len(study.every_model), copy_context()
+    name = MODELS.spec(study.every_model[model])
     stage = f"{name}, fit {number * fits + model + 1} of {len(folds) * fits}"
+    if study.is_baseline(model):  # it is one contender, whatever else varies
+        study = replace(study, approaches=(), strategies=())
     tallies: dict[Contender, _Tally] = {}
     with listening(lambda steps, label, n: caller.run(track, steps, f"{stage}: {label}", n)):
         try:
-            rec = fit(fold.train, model=study.models[model], approach="members", seed=study.seed)
+            rec = fit(
+                fold.train, model=study.every_model[model], approach="members", seed=study.seed
+            )
         except SetteeError as error:
             return {Contender(model): _Tally(error=str(error))}, None
         # Auto goes first: a ranker, once fitted, is kept, and auto would then always choose it.
@@ -124,7 +130,7 @@ def _run_model(
             merges = APPROACHES[rec.approach].merge
             for batch in [{c: s} for c, s in strategies.items()] if merges else [strategies]:
                 tallies |= _run_strategies(rec, fold, study, batch)
-        return tallies, fold.errors(rec)
+        return tallies, None if study.is_baseline(model) else fold.errors(rec)
 
 
 def _with_approach(rec: Recommender, approach: str, has_strategies: bool) -> Recommender:
@@ -192,14 +198,19 @@ def _pool(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
 def _specs(contender: Contender, study: Study) -> tuple[str, str, str]:
     model, approach, strategy = contender
     named = "" if strategy is None else STRATEGIES.spec(study.strategies[strategy])
-    return MODELS.spec(study.models[model]), approach, named
+    return MODELS.spec(study.every_model[model]), approach, named
 
 
 def _label(contenders: Iterable[Contender], study: Study) -> list[str]:
     """Name each contender by only those of its model, approach and strategy that vary."""
     varies = [len(axis) > 1 for axis in (study.models, study.approaches, study.strategies)]
-    specs = (_specs(contender, study) for contender in contenders)
-    return number_duplicates(" / ".join(filter(None, compress(s, varies))) or s[0] for s in specs)
+
+    def label(contender: Contender) -> str:
+        specs = _specs(contender, study)
+        parts = () if study.is_baseline(contender.model) else compress(specs, varies)
+        return " / ".join(filter(None, parts)) or specs[0]
+
+    return number_duplicates(map(label, contenders))
 
 
 def number_duplicates(names: Iterable[str]) -> list[str]:

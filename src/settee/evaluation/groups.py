@@ -28,8 +28,8 @@ _Sampler = Callable[[int, int], Iterable[Ints]]  # from a size and a number of t
 
 class GroupSource(ABC):
     @abstractmethod
-    def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
-        """Each group's people."""
+    def form(self, data: Dataset, among: Bools, rng: np.random.Generator) -> list[Ints]:
+        """Each group's people. Generated groups draw on the people that `among` marks."""
 
 
 GROUPS: Registry[GroupSource] = Registry("kind of group", "form")
@@ -40,7 +40,7 @@ GROUPS: Registry[GroupSource] = Registry("kind of group", "form")
 class RealGroups(GroupSource):
     """The groups that the data lists."""
 
-    def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
+    def form(self, data: Dataset, among: Bools, rng: np.random.Generator) -> list[Ints]:
         return [data.membership[group] for group in range(len(data.groups))]
 
 
@@ -61,8 +61,8 @@ class RandomGroups(GroupSource):
         check_range("count", self.count, 1, _MOST_GROUPS, whole=True)
         check_range("ratings", self.ratings, 0, whole=True)
 
-    def form(self, data: Dataset, rng: np.random.Generator) -> list[Ints]:
-        people = np.flatnonzero(data.profiles.lengths >= self.ratings)
+    def form(self, data: Dataset, among: Bools, rng: np.random.Generator) -> list[Ints]:
+        people = np.flatnonzero(among & (data.profiles.lengths >= self.ratings))
         sizes = [self.size] if self.size else range(self.smallest, 7)
         sizes = [size for size in sizes if size <= len(people)]
         wanted = Counter(islice(cycle(sizes), self.count))
@@ -146,6 +146,13 @@ class EvaluationGroups:
     frame: pl.DataFrame  # group, kind, size, history (the members' mean ratings), similarity
     notes: list[str]
 
+    def __add__(self, other: "EvaluationGroups") -> "EvaluationGroups":
+        frame = pl.concat([self.frame, other.frame]).unique(
+            "group", keep="first", maintain_order=True
+        )
+        notes = list(dict.fromkeys([*self.notes, *other.notes]))
+        return EvaluationGroups(self.members | other.members, frame, notes)
+
     def describe_lists(self, k: int) -> str:
         count = len(self.members)
         return f"{f'{count:,} groups each get' if count > 1 else 'One group gets'} a list of {k:,}"
@@ -173,6 +180,8 @@ def default_groups(data: Dataset) -> list[str]:
 
     Where most people have rated little, random members would have nothing held out to judge by.
     """
+    if data.from_logs and not len(data.groups):
+        return ["random:size=1"]  # each login may be a whole household
     lengths = data.profiles.lengths
     sparse = (lengths >= 2 * _FEW_RATINGS).sum() >= _ENOUGH_PEOPLE and np.median(
         lengths
@@ -182,15 +191,28 @@ def default_groups(data: Dataset) -> list[str]:
     return ["real"] * (real > 0) + [random] * (real < _ENOUGH_REAL_GROUPS)
 
 
-def form_groups(data: Dataset, sources: Sequence[GroupSource], seed: int) -> EvaluationGroups:
-    """Form the groups of every source, with notes on their members' similarity."""
+def form_groups(
+    data: Dataset,
+    sources: Sequence[GroupSource],
+    seed: int,
+    among: Bools | None = None,
+    suffix: str = "",
+) -> EvaluationGroups:
+    """Form the groups of every source, with notes on their members' similarity.
+
+    Generated groups are drawn from `among` if they can be, and their names end in `suffix`.
+    """
+    everyone = np.ones(len(data.people), bool)
     members: dict[str, list[str]] = {}
     frames, notes = [], []
     names = np.array(data.people.names.to_list(), object)
     for place, source in enumerate(sources):
         kind = GROUPS.spec(source)
-        groups = source.form(data, np.random.default_rng([seed, place]))
-        numbered = (f"{kind} #{n + 1}" for n in range(len(groups)))
+        rng = np.random.default_rng([seed, place])
+        groups = source.form(data, everyone if among is None else among, rng)
+        if not groups and among is not None:
+            groups = source.form(data, everyone, rng)
+        numbered = (f"{kind} #{n + 1}{suffix}" for n in range(len(groups)))
         ids = data.groups if isinstance(source, RealGroups) else numbered
         named = {name: people for name, people in zip(ids, groups, strict=True) if len(people)}
         if not named:

@@ -3,17 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from settee.data import NO_TIME, Dataset, Events, Ids
+from settee.data import NO_TIME, Dataset, Events, Ids, extend
+from settee.evaluation.logs import find_moment, list_everyone, renumber, truncate_log
 from settee.support.arrays import Bools, Ints, spans
 from settee.support.errors import SetteeError, check_range, counted
 from settee.support.specs import Registry
 
 Target = Literal["ratings", "history"]
+_ENOUGH_PEOPLE = 10
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -43,7 +46,7 @@ class RandomSplit(Split):
 
     def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         places, count = _shuffled(getattr(data, target), seed)
-        yield _hold_out(data, target, places < round(self.share * count))
+        yield _hold_out_undated(data, target, places < round(self.share * count))
 
     def __str__(self) -> str:
         return f"A random {100 * self.share:g}%"
@@ -61,7 +64,7 @@ class KFoldSplit(Split):
 
     def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         places, _ = _shuffled(getattr(data, target), seed)
-        return (_hold_out(data, target, places % self.k == part) for part in range(self.k))
+        return (_hold_out_undated(data, target, places % self.k == n) for n in range(self.k))
 
     def __str__(self) -> str:
         return f"Each of {self.k} folds"
@@ -70,38 +73,71 @@ class KFoldSplit(Split):
 @SPLITS.register("time")
 @dataclass(frozen=True)
 class TimeSplit(Split):
-    """The latest `share`. Rows of equal time go by the text of the person or group, then item."""
+    """The latest `share`, in `cuts` equal parts, each predicted from all that came before it.
+
+    Rows of equal time go by the text of the person or group, then item. Undated rows come first.
+    """
 
     share: float = 0.2
+    cuts: int = 1
 
     def __post_init__(self) -> None:
         check_range("share", self.share, 0, 1)
+        check_range("cuts", self.cuts, 1, 100, whole=True)
 
     def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
-        events: Events = getattr(data, target)
         if data.from_logs:
-            raise SetteeError(
-                "Ratings from viewing logs sum up the whole period, so they cannot be split in "
-                "time. The tv protocol splits the logs themselves."
-            )
-        if not events.dated:
-            raise SetteeError(f"A time split needs a time on every row of {target}. Try random.")
+            moments = [find_moment(data, share) for share in self._shares[:-1]]
+            for start, end in pairwise([*moments, _NEVER]):
+                yield _hold_out_views(data, target, start, end)
+            return
+        events: Events = getattr(data, target)
         who = data.people if target == "ratings" else data.groups
         keys = (_alphabetical(data.items)[events.item], _alphabetical(who)[events.who], events.time)
-        held = np.zeros(len(events), bool)
-        held[np.lexsort(keys)[::-1][: round(self.share * len(events))]] = True
-        yield _hold_out(data, target, held, int(events.time[held].min(initial=_NEVER)))
+        from_end = np.empty(len(events), int)
+        from_end[np.lexsort(keys)[::-1]] = np.arange(len(events))
+        for first, last in pairwise(round(share * len(events)) for share in self._shares):
+            later = from_end < first
+            cutoff = int(events.time[later].min(initial=events.time.max(initial=NO_TIME)))
+            if cutoff == NO_TIME:
+                raise SetteeError(f"A time split needs a time on the rows of {target}. Try random.")
+            train, _ = _hold_out(data, target, later, cutoff)
+            yield Holdout(train, events.take(later & (from_end >= last)))
+
+    @property
+    def _shares(self) -> list[float]:
+        """The share of the rows that follows each cut, and then 0."""
+        return [self.share * (left / self.cuts) for left in range(self.cuts, -1, -1)]
 
     def __str__(self) -> str:
-        return f"The latest {100 * self.share:g}%"
+        parts = f"Each of {self.cuts} parts of the" if self.cuts > 1 else "The"
+        return f"{parts} latest {100 * self.share:g}%"
 
 
-def note_log_split(data: Dataset) -> list[str]:
+def default_split(data: Dataset) -> Split:
+    """By time, unless hardly anyone has dated ratings on both sides of the cut."""
+    if data.from_logs:
+        return TimeSplit()
+    rows = data.ratings.take(data.ratings.time != NO_TIME)
+    later = round(TimeSplit.share * len(data.ratings))
+    if not 0 < later < len(rows):
+        return RandomSplit()
+    cutoff = np.partition(rows.time, -later)[-later]
+    both = np.intersect1d(rows.who[rows.time < cutoff], rows.who[rows.time >= cutoff])
+    return TimeSplit() if len(both) >= min(_ENOUGH_PEOPLE, len(data.people)) else RandomSplit()
+
+
+def baseline_for(data: Dataset) -> str:
+    """The model to beat in a time split: a count of what is recent."""
+    return "habit" if data.allows_repeats else "trending"
+
+
+def note_log_split(data: Dataset, split: Split | None) -> list[str]:
     note = (
         "This split holds out whole series, so it tests only for finding new ones, and makes them "
         "look turned down. The tv protocol judges viewing logs as they happened."
     )
-    return [note] if data.from_logs else []
+    return [note] if data.from_logs and not isinstance(split, TimeSplit) else []
 
 
 def drop_tables(data: Dataset, *tables: str) -> Dataset:
@@ -117,6 +153,32 @@ def _shuffled(events: Events, seed: int) -> tuple[Ints, int]:
 
 def _alphabetical(ids: Ids) -> Ints:
     return ids.names.rank("ordinal").to_numpy()
+
+
+def _hold_out_undated(data: Dataset, target: Target, held: Bools) -> Holdout:
+    """A random split trains on the future of its test rows, so it erases times, which leak it."""
+    train, test = _hold_out(data, target, held)
+    if not data.from_logs:
+        ratings, history = (
+            replace(rows, time=np.full(len(rows), NO_TIME))
+            for rows in (train.ratings, train.history)
+        )
+        train = replace(train, ratings=ratings, history=history)
+    return Holdout(train, test)
+
+
+def _hold_out_views(data: Dataset, target: Target, start: int, end: int) -> Holdout:
+    """Train on the log before `start`, and hold out what was watched from then until `end`."""
+    past = truncate_log(data, start)
+    train = extend(past, list_everyone(data, "groups"))
+    views = data.occasions if target == "ratings" else data.group_occasions
+    views = views.take((views.time >= start) & (views.time < end))
+    if not len(views) or not len(past.ratings):
+        raise SetteeError("A time split needs viewing before the cut and after it.")
+    rows: Events = getattr(data, target)
+    held = rows.take(find_pairs(views.pairs, rows.who, rows.item) >= 0)
+    who = (data.people, train.people) if target == "ratings" else (data.groups, train.groups)
+    return Holdout(train, renumber(held, who, (data.items, train.items)))
 
 
 def _hold_out(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> Holdout:

@@ -34,6 +34,7 @@ class Study:
     k: int = 0
     seed: int = 0
     scheduler: str | None = None
+    baseline: Model | None = None  # the protocol's own extra contender, with the default strategy
 
     def __post_init__(self) -> None:
         for approach in self.approaches:
@@ -46,6 +47,18 @@ class Study:
         """Fill in the unset settings. The defaults may be specs."""
         unset = {name: value for name, value in defaults.items() if not getattr(self, name)}
         return replace(self, **parse_settings(unset))
+
+    def with_baseline(self, name: str) -> "Study":
+        """Add this model as a baseline, unless one of its kind is already compared."""
+        is_there = name in map(MODELS.name, self.models)
+        return self if is_there else replace(self, baseline=MODELS.parse(name))
+
+    @property
+    def every_model(self) -> tuple[Model, ...]:
+        return self.models if self.baseline is None else (*self.models, self.baseline)
+
+    def is_baseline(self, model: int) -> bool:
+        return model == len(self.models)
 
     def refuse(self, protocol: str, *settings: str) -> None:
         for name in settings:
@@ -61,6 +74,7 @@ class Study:
             "groups": list(map(GROUPS.spec, self.groups)),
             "split": self.split and SPLITS.spec(self.split),
             "k": self.k,
+            "baseline": self.baseline and MODELS.spec(self.baseline),
         }
         return {name: spec for name, spec in specs.items() if spec} | {"seed": int(self.seed)}
 

@@ -8,6 +8,7 @@ from settee.models.default.features import FEATURES
 from settee.models.ease import EASE
 from settee.models.external import fit_scorer
 from settee.models.fallback import fallback_ratings
+from settee.models.habit import Habit
 from settee.models.item_knn import ItemKNN
 from settee.models.popular import Popular
 from settee.models.similarity import ALIKE, ItemSimilarity
@@ -24,6 +25,7 @@ __all__ = [
     "MODELS",
     "Auto",
     "BiasedMF",
+    "Habit",
     "ItemKNN",
     "ItemSimilarity",
     "Model",

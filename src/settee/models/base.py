@@ -21,6 +21,7 @@ class Scorer(ABC):
     """
 
     on_scale: ClassVar[bool] = False  # whether the scores are themselves predicted ratings
+    unrated_is_zero: ClassVar[bool] = False  # else it is unknown; this matters to merged profiles
 
     @abstractmethod
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
@@ -58,6 +59,10 @@ class PaddedScorer(Scorer):
     @property
     def on_scale(self) -> bool:  # type: ignore[override]
         return self.scorer.on_scale
+
+    @property
+    def unrated_is_zero(self) -> bool:  # type: ignore[override]
+        return self.scorer.unrated_is_zero
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         scores = self.scorer.score(self._trim(profiles))

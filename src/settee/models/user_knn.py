@@ -14,6 +14,7 @@ from settee.models.fold_in import cached_or_fold_in, fingerprints
 from settee.models.linalg.layout import row_sums, take_columns
 from settee.models.linalg.neighbours import NeighbourSearch, unpack
 from settee.models.popular import popularity
+from settee.models.user_knn_zeros import ZeroFilledNeighbours
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse
 from settee.support.errors import check_choice, check_range
 from settee.support.stored import stored
@@ -29,19 +30,24 @@ class UserKNN:
     """Predicts a person's mean rating plus the weighted mean of their neighbours' deviations.
 
     `neighbours=fixed` uses the `k` most similar people; `per-item`, the `k` most similar among
-    those who rated the item. Only positive similarities count.
+    those who rated the item. Only positive similarities count. With `unrated=zero`, profiles are
+    vectors over the whole catalogue, so both kinds of neighbours and of similarity are the same.
     """
 
     k: int = 50
     similarity: str = "cosine"
     neighbours: str = "per-item"
+    unrated: str = "unknown"
 
     def __post_init__(self) -> None:
         check_range("k", self.k, 1, whole=True)
         check_choice("similarity", self.similarity, ("cosine", "pearson"))
         check_choice("kind of neighbours", self.neighbours, ("per-item", "fixed"))
+        check_choice("meaning of unrated", self.unrated, ("unknown", "zero"))
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer:
+        if self.unrated == "zero":
+            return ZeroFilledNeighbours.fit(data, self.k)
         rated = not data.is_binary
         kind = NeighbourRatings if rated else NeighbourVotes
         k = max(min(self.k, len(data.people)), 1)

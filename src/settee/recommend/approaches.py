@@ -51,7 +51,7 @@ class Approach:
     def one_voice(self) -> bool:
         return self.merge or not self.members
 
-    def voices(self, groups: Groups, strategy: Strategy) -> Groups:
+    def voices(self, groups: Groups, strategy: Strategy, unrated_is_zero: bool) -> Groups:
         """`groups`, with a column for each voice. All must have a history, or none."""
         history = groups.history
         own_row = np.arange(len(groups))[:, None]
@@ -67,7 +67,10 @@ class Approach:
             )
         if self.merge:
             return replace(
-                groups, members=_merged(groups, strategy), member_rows=own_row, weights=one
+                groups,
+                members=_merged(groups, strategy, unrated_is_zero),
+                member_rows=own_row,
+                weights=one,
             )
         return groups
 
@@ -141,15 +144,16 @@ def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats
     return predicted
 
 
-def _merged(groups: Groups, strategy: Strategy) -> Profiles:
+def _merged(groups: Groups, strategy: Strategy, unrated_is_zero: bool) -> Profiles:
     """One profile for each group: the strategy applied to its voices' known ratings."""
     seated = groups.members.take(groups.member_rows.ravel())
     group, voice = np.divmod(seated.rows.astype(np.int64), groups.size)
     cells, cell = np.unique(group * seated.width + seated.items, return_inverse=True)
     rows, items = np.divmod(cells, seated.width)
-    ratings = np.full((len(cells), groups.size), np.nan, np.float32)
+    ratings = np.full((len(cells), groups.size), 0 if unrated_is_zero else np.nan, np.float32)
     ratings[cell, voice] = seated.ratings
     merged = np.full(len(cells), np.nan, np.float32)
     rated = ~np.isnan(ratings).all(axis=1)
     merged[rated] = merge(strategy, ratings[rated], groups.weights[rows[rated]])
-    return Profiles.of(rows, items, merged, (len(groups), seated.width))
+    profiles = Profiles.of(rows, items, merged, (len(groups), seated.width))
+    return profiles.keep(profiles.ratings != 0) if unrated_is_zero else profiles

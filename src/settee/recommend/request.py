@@ -88,7 +88,7 @@ class Request:
         scorers = fitted.scorers
         if not approach.members and not len(groups.history.items):
             scorers = replace(scorers, scorer=fitted.popularity)
-        voices = approach.voices(groups, self.strategy)
+        voices = approach.voices(groups, self.strategy, scorers.scorer.unrated_is_zero)
         panel = Panel(
             Predictions(scorers, groups, voices, columns, approach.one_voice),
             fitted.data.scale,

@@ -23,6 +23,7 @@ from settee.evaluation.metrics import (
 from settee.evaluation.ranking import gather_panel
 from settee.evaluation.splits import (
     TimeSplit,
+    baseline_for,
     drop_tables,
     expand_to_members,
     find_pairs,
@@ -57,8 +58,10 @@ class ChoiceProtocol:
         study.refuse("choice", "groups")
         study = study.with_defaults(models="auto,popular", k=10)
         if self.rows not in data.frames:
-            in_time = data.history.dated and not data.from_logs
+            in_time = data.history.dated or data.from_logs
             study = study.with_defaults(split="time" if in_time else "random")
+        if isinstance(study.split, TimeSplit):
+            study = study.with_baseline(baseline_for(data))
         folds = self._folds(data, study)
         known = [fold.known() for fold in folds]
         if self.drop_known:
@@ -68,10 +71,11 @@ class ChoiceProtocol:
 
         metrics = _metrics(study.k)
         grid = run_grid(folds, study, metrics)
+        train = folds[0].train
         sizes = {
-            "group": data.groups.names,
-            "size": data.membership.sizes,
-            "history": np.bincount(folds[0].train.history.who, minlength=len(data.groups)),
+            "group": train.groups.names,
+            "size": train.membership.sizes,
+            "history": np.bincount(train.history.who, minlength=len(train.groups)),
         }
         ndcg = pl.col("ndcg")
         evenness = ndcg.sum() ** 2 / (ndcg.count() * (ndcg**2).sum())
@@ -87,7 +91,11 @@ class ChoiceProtocol:
             fairness=_EVENNESS.name,
             totals=grid.totals.join(even, "contender", maintain_order="left"),
             settings=study.specs() | {"hide_seen": folds[0].hide_seen},
-            notes=[*self._note_known(np.concatenate(known)), *grid.notes, *note_log_split(data)],
+            notes=[
+                *self._note_known(np.concatenate(known)),
+                *grid.notes,
+                *note_log_split(data, study.split),
+            ],
         )
 
     def _folds(self, data: Dataset, study: Study) -> list["_ChoiceFold"]:

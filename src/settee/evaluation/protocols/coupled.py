@@ -1,8 +1,10 @@
 """The coupled protocol: judge a group's list by its members' held-out ratings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from math import inf
+from operator import add
 
 import numpy as np
 import polars as pl
@@ -11,7 +13,7 @@ from settee.data import Dataset, Events, Profiles
 from settee.evaluation.findings import Findings, Metric, Section
 from settee.evaluation.folds import Fold, RankingTask
 from settee.evaluation.grid import run_grid
-from settee.evaluation.groups import default_groups, form_groups
+from settee.evaluation.groups import EvaluationGroups, default_groups, form_groups
 from settee.evaluation.metrics import (
     COVERAGE,
     NOVELTY,
@@ -25,7 +27,14 @@ from settee.evaluation.metrics import (
     ratio,
     relevance_threshold,
 )
-from settee.evaluation.splits import find_pairs, note_log_split
+from settee.evaluation.splits import (
+    Holdout,
+    TimeSplit,
+    baseline_for,
+    default_split,
+    find_pairs,
+    note_log_split,
+)
 from settee.evaluation.statistics import GroupSample, means
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.recommend import Block, Recommender
@@ -53,21 +62,31 @@ class CoupledProtocol:
     disliked: float | None = None
 
     def run(self, data: Dataset, study: Study) -> Findings:
-        study = study.with_defaults(
-            models="auto,popular", groups=default_groups(data), split="random", k=10
-        )
-        assert study.split
+        study = study.with_defaults(models="auto,popular", groups=default_groups(data), k=10)
+        split = study.split or default_split(data)
+        in_time = isinstance(split, TimeSplit)
+        study = replace(study.with_baseline(baseline_for(data)) if in_time else study, split=split)
         relevant, disliked = self._thresholds(data)
-        holdouts = list(study.split.folds(data, "ratings", study.seed))
-        groups = form_groups(holdouts[0].train, study.groups, study.seed)
+        hide = "none" if in_time and data.allows_repeats else "any"
+        holdouts = list(split.folds(data, "ratings", study.seed))
+        if in_time:
+            formed = [
+                _form_active_groups(
+                    holdout, study, relevant, f", cut {n + 1}" * (len(holdouts) > 1)
+                )
+                for n, holdout in enumerate(holdouts)
+            ]
+        else:
+            formed = [form_groups(holdouts[0].train, study.groups, study.seed)] * len(holdouts)
+        groups = reduce(add, formed)
         folds = [
-            _CoupledFold(train, groups.asked, "any", held, relevant, disliked)
-            for train, held in holdouts
+            _CoupledFold(train, own.asked, hide, held, relevant, disliked)
+            for (train, held), own in zip(holdouts, formed, strict=True)
         ]
         metrics = _metrics(study.k, disliked)
         grid = run_grid(folds, study, metrics)
 
-        seats = int(groups.frame["size"].sum()) * len(holdouts)
+        seats = sum(int(own.frame["size"].sum()) for own in formed)
         judged = int(grid.per_group["judged"].sum()) // len(grid.totals)
         if not judged:
             raise SetteeError(
@@ -83,12 +102,14 @@ class CoupledProtocol:
             sections.append(Section("Predicted ratings", _ABOUT_ERRORS, table))
             metrics += _ERRORS
         hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
+        rows = "log" if in_time and data.from_logs else "ratings"
         thresholds = {} if disliked is None else {"relevant": relevant, "disliked": disliked}
         findings = Findings(
             per_group=grid.per_group,
             metrics=metrics,
-            summary=f"{study.split} of the ratings is held out. {groups.describe_lists(study.k)}, "
-            f"all new to the members. A hit is a member's held-out {hit}.",
+            summary=f"{split} of the {rows} is held out. "
+            f"{groups.describe_lists(study.k)}{', all new to the members' * (hide == 'any')}. "
+            f"A hit is a member's held-out {hit}.",
             brief=("recall", "disliked", "ndcg_min", "zrecall", "coverage"),
             fairness="ndcg_min",
             totals=totals,
@@ -97,7 +118,7 @@ class CoupledProtocol:
             notes=[
                 f"Skipped {seats - judged:,} of {seats:,} members, who have nothing to find.",
                 *grid.notes,
-                *note_log_split(data),
+                *note_log_split(data, split),
             ],
         )
         return groups.attach(findings)
@@ -105,7 +126,7 @@ class CoupledProtocol:
     def _thresholds(self, data: Dataset) -> tuple[float, float | None]:
         """Round the thresholds to ratings that occur: 4, not 3.875. Without ratings, all hit."""
         scale = data.scale
-        if not data.is_explicit and self == CoupledProtocol():
+        if not data.is_explicit and self.relevant is None and self.disliked is None:
             return scale.low, None
         relevant = relevance_threshold(scale, self.relevant)
         disliked = scale.at(_DISLIKED) if self.disliked is None else self.disliked
@@ -165,6 +186,15 @@ class _CoupledFold(Fold):
         people = self.train.people.decode(held.who)
         predicted = rec.predict(people.to_list(), self.train.items.decode(held.item).to_list())
         return pl.DataFrame({"person": people, "error": predicted - held.rating})
+
+
+def _form_active_groups(
+    holdout: Holdout, study: Study, relevant: float, suffix: str
+) -> EvaluationGroups:
+    """Draw members from the people with a hit after the cut. Most others have left by then."""
+    train, held = holdout
+    hits = np.bincount(held.who[held.rating >= np.float32(relevant)], minlength=len(train.people))
+    return form_groups(train, study.groups, study.seed, hits > 0, suffix)
 
 
 def _metrics(k: int, disliked: float | None) -> list[Metric]:

@@ -1,9 +1,10 @@
 """The tv protocol (Kim & Lee 2015): offer a group one series each time that it starts to watch."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ from settee.evaluation.protocols.tv.results import (
     TVResults,
     label,
 )
-from settee.evaluation.protocols.tv.split import LogSplit, Offers, solo_profiles
+from settee.evaluation.protocols.tv.split import LogSplit, Offers, paper_ratings
 from settee.evaluation.splits import TimeSplit
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.models import MODELS, Model
@@ -28,11 +29,9 @@ from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, OneShot
 from settee.strategies.ranking import additive_mask, is_max
 from settee.support.arrays import Bools, Floats, Ints, matches
-from settee.support.errors import SetteeError
+from settee.support.errors import SetteeError, counted
 from settee.support.executor import executor
 from settee.support.progress import track
-
-PAPER_MODEL = "user-knn:similarity=pearson,neighbours=fixed"
 
 Merit = Callable[[Block], Floats]  # groups x items: what a contender ranks by
 
@@ -40,45 +39,68 @@ Merit = Callable[[Block], Floats]  # groups x items: what a contender ranks by
 @PROTOCOLS.register("tv")
 @dataclass(frozen=True)
 class TVProtocol:
-    """The paper's 13 pipelines, beside the study's models: by default, `auto` and popularity."""
+    """The paper's 13 pipelines, beside the study's models and the habit baseline.
+
+    The options are readings of the paper: what an `unwatched` series counts as, and how views
+    become a `rating` (see `paper_ratings`).
+    """
+
+    unwatched: Literal["zero", "unknown"] = "zero"
+    rating: Literal["share", "damped", "count"] = "share"
+
+    @property
+    def model(self) -> str:
+        """The model behind the pipelines."""
+        unknown = self.unwatched == "unknown"
+        return f"user-knn:{'similarity=pearson,neighbours=fixed' if unknown else 'unrated=zero'}"
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("tv", "approaches", "strategies", "groups", "k")
-        study = study.with_defaults(models="auto,popular", split="time")
-        if not isinstance(study.split, TimeSplit):
-            raise SetteeError("The tv protocol splits in time, as in time:share=0.2.")
+        study = study.with_defaults(models="auto,popular", split="time").with_baseline("habit")
+        if not isinstance(study.split, TimeSplit) or study.split.cuts > 1:
+            raise SetteeError("The tv protocol splits in time, once, as in time:share=0.2.")
         split = LogSplit.of(data, study.split.share)
+        has_groups = len(data.group_occasions) > 0
+        jobs = [*([None] * has_groups), *range(len(study.every_model))]
         with executor(study.scheduler) as run:
-            rows = pl.concat(run(run_contender, (split, study.seed), [None, *study.models]))
+            rows = pl.concat(run(_run_contender, (self, split, study), jobs))
         offers, moment = split.offers, datetime.fromtimestamp(split.moment / 1e6, UTC)
-        results = TVResults(rows)
-        return Findings(
+        viewers = counted(len(offers.groups), "group" if has_groups else "login")
+        findings = Findings(
             per_group=rows,
             metrics=[PRECISION],
             summary=f"Trained on the viewing before {moment:%F %R} UTC. At each of "
-            f"{len(offers.group):,} later views by {len(offers.groups):,} groups, each contender "
+            f"{len(offers.group):,} later views by {viewers}, each contender "
             f"offered its best series{'' if offers.on_air is None else ' on air'}.",
-            history_label="Episodes that the group watched together before the split",
+            history_label=f"Episodes watched {'together ' * has_groups}before the split",
             history_breaks=list(BANDS.values()),
             members=offers.groups,
-            settings={**study.specs(), "the paper's model": PAPER_MODEL},
-            sections=results.sections(),
-            advice=results.advice(),
-            notes=list(_notes(offers)),
+            settings=study.specs(),
+            notes=list(_notes(offers, has_groups)),
+        )
+        if not has_groups:
+            return findings
+        results = TVResults(rows, self.model)
+        settings = {**findings.settings, **asdict(self), "the paper's model": self.model}
+        return replace(
+            findings, settings=settings, sections=results.sections(), advice=results.advice()
         )
 
 
-def run_contender(shared: tuple[LogSplit, int], model: Model | None) -> pl.DataFrame:
-    """Each group's precision under one model; for None, under the 13 pipelines and chance."""
-    split, seed = shared
+def _run_contender(shared: tuple[TVProtocol, LogSplit, Study], job: int | None) -> pl.DataFrame:
+    """Each group's precision under one of the study's models; for None, under the 13 pipelines."""
+    protocol, split, study = shared
 
     def fitted(past: Dataset, model: Model | str) -> Recommender:
-        return fit(past, model=model, seed=seed).with_data(extend(past, split.newcomers))
+        return fit(past, model=model, seed=study.seed).with_data(extend(past, split.newcomers))
 
-    if model is not None:
-        name = label(MODELS.spec(model))
-        return _judge(fitted(split.past, model), None, {name: _merit}, split.offers)
-    rec = fitted(solo_profiles(split.past), PAPER_MODEL)
+    if job is not None:
+        model = study.every_model[job]
+        merits: dict[str, Merit] = {label(MODELS.spec(model)): _merit}
+        if job == len(study.every_model) - 1:  # any panel will do
+            merits[RANDOM] = lambda block: np.zeros(block.panel.allowed.shape)
+        return _judge(fitted(split.past, model), None, merits, split.offers)
+    rec = fitted(paper_ratings(split.past, protocol.rating), protocol.model)
     passes: list[tuple[str, str | None, dict[str, Merit]]] = [("history", None, {"GP": _merit})]
     for family, approach in FAMILIES.items():
         rules = {family.replace("f", f): rule for f, rule in RULES.items()}
@@ -86,7 +108,6 @@ def run_contender(shared: tuple[LogSplit, int], model: Model | None) -> pl.DataF
             passes += [(approach, rule, {name: _merit}) for name, rule in rules.items()]
         else:
             passes.append((approach, None, {n: partial(_merit, rule=r) for n, r in rules.items()}))
-    passes[-1][2][RANDOM] = lambda block: np.zeros(block.panel.allowed.shape)  # any panel will do
     return pl.concat(
         _judge(rec.using(approach), rule, merits, split.offers)
         for approach, rule, merits in track(passes, "The paper's pipelines", len(passes))
@@ -103,16 +124,20 @@ def _judge(
     rec: Recommender, rule: str | None, merits: Mapping[str, Merit], offers: Offers
 ) -> pl.DataFrame:
     """A row for each group and contender, for contenders that share the panels of one `rule`."""
-    views = np.bincount(rec.data.group_occasions.who, minlength=len(rec.data.groups) + 1)
+    data = rec.data
+    by_group = np.bincount(data.group_occasions.who, minlength=len(data.groups) + 1)  # last: NOBODY
+    by_person = np.bincount(data.occasions.who, minlength=len(data.people))
 
     def work(block: Block) -> list[pl.DataFrame]:
         owner, rows = matches(offers.group, block.places)
         counts = np.bincount(owner, minlength=len(block.places))
+        groups = block.groups
+        views = by_group[groups.known] if groups.size > 1 else by_person[groups.people[:, 0]]
         about = {
             "place": block.places,
             "group": block.ids,
-            "size": block.groups.size,
-            "history": views[block.groups.known],  # the last is NOBODY's
+            "size": groups.size,
+            "history": views,
             "offers": counts,
         }
         results = []
@@ -123,7 +148,7 @@ def _judge(
 
     among = None
     if offers.on_air is not None:
-        among = rec.data.items.decode(np.unique(offers.on_air[offers.on_air >= 0]))
+        among = data.items.decode(np.unique(offers.on_air[offers.on_air >= 0]))
     blocks = rec.over_panels(work, offers.groups, strategy=rule, among=among, hide_seen="none")
     by_contender: list[pl.DataFrame] = list(map(pl.concat, zip(*blocks, strict=True)))
     return pl.concat(rows.sort("place").drop("place") for rows in by_contender)
@@ -147,8 +172,13 @@ def _chances(merit: Floats, allowed: Bools) -> Floats:
     return chances
 
 
-def _notes(offers: Offers) -> Iterator[str]:
+def _notes(offers: Offers, has_groups: bool) -> Iterator[str]:
+    if not has_groups:
+        yield (
+            "Nobody in this log watches together, so each login counts as a group of one. Kim & "
+            "Lee's pipelines need a group's members, and are left out."
+        )
     if offers.on_air is None:
         yield "There is no guide, so every series counts as on air."
     if offers.off_air:
-        yield f"Left out {offers.off_air:,} group views of a series that was not on air."
+        yield f"Left out {offers.off_air:,} views of a series that was not on air."

@@ -49,6 +49,7 @@ def label(model: str) -> str:
 @dataclass(frozen=True)
 class TVResults:
     rows: pl.DataFrame  # contender, group, history, offers, precision
+    model: str  # the one behind the pipelines
 
     def sections(self) -> list[Section]:
         bands = {f"{band} views": found for band, found in self._by_band.items()}
@@ -79,7 +80,9 @@ class TVResults:
     def advice(self) -> list[str]:
         best = _best(self._overall)
         approach, rule = PIPELINES[best]
-        options = f"--approach {approach}" + (f" --strategy {rule}" if rule else "")
+        options = f"--model {self.model} --approach {approach}" + (
+            f" --strategy {rule}" if rule else ""
+        )
         lines = [f"The best of the paper's 13 is {best}, at {self._overall[best]:.3f} ({options})."]
         by_band = [f"{_best(found)} with {band} views" for band, found in self._by_band.items()]
         lines.append(f"By the group's history, the best of them is {'; '.join(by_band)}.")
@@ -93,6 +96,8 @@ class TVResults:
         lead = self._overall[leader] / max(self._overall[best], 1e-9) - 1
         name = "the default (no options)" if leader == "default" else leader
         margin = f", {lead:.0%} above {best}" if self._overall[best] else ""
+        if leader != "habit" and (habit := self._overall.get("habit")):
+            margin += f" and {self._overall[leader] / habit - 1:.0%} above habit"
         return [*lines, f"On this data, use {name}: {self._overall[leader]:.3f}{margin}."]
 
     @lazy

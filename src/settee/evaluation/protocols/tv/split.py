@@ -3,19 +3,23 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from settee.data import TIME, Dataset, Events, Tables, build, extend
+from settee.data import Dataset, Events, Tables, extend
+from settee.evaluation.logs import find_moment, list_everyone, truncate_log
 from settee.evaluation.splits import expand_to_members
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError
-from settee.viewing import Schedule, derive_ratings
-from settee.viewing.log import find_shared_accounts
+from settee.viewing import Schedule
+
+_IMAGINED_EPISODES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Offers:
-    """The test cases: each group view after the split, sorted by group."""
+    """The test cases: each group view after the split, sorted by group.
+
+    Where nobody watches together, as with one login for each home, each login is a group of one.
+    """
 
     groups: dict[str, list[str]]  # each one's members
     group: Ints  # a place in `groups`
@@ -34,60 +38,44 @@ class LogSplit:
     @classmethod
     def of(cls, data: Dataset, share: float) -> "LogSplit":
         """Hold out the last `share` of the log's rows, by start time."""
-        starts = data.table("views")["start"].to_physical()
-        if starts.is_empty():
-            raise SetteeError("The tv protocol needs a viewing log: a views file.")
-        return cls.at(data, starts.sort()[min(round((1 - share) * len(starts)), len(starts) - 1)])
+        return cls.at(data, find_moment(data, share))
 
     @classmethod
     def at(cls, data: Dataset, moment: int) -> "LogSplit":
-        past = build(derive_ratings(_before(data, moment)))
-        later = data.group_occasions.take(data.group_occasions.time >= moment)
+        past, newcomers = truncate_log(data, moment), list_everyone(data)
+        views = data.group_occasions if len(data.group_occasions) else data.occasions
+        later = views.take(views.time >= moment)
         if not len(later) or not len(past.ratings):
             raise SetteeError(
-                "The tv protocol needs viewing before the split, and people watching together "
-                "after it. Bring a longer log, with a household column or shared accounts."
+                "The tv protocol needs viewing before the split, and "
+                f"{'people watching together' if len(data.group_occasions) else 'more'} after it. "
+                "Bring a longer log."
             )
-        people = pl.DataFrame(data.people.names).join(data.table("people"), "person", "left")
-        newcomers = Tables({"items": data.catalogue.sort("item"), "people": people.sort("person")})
         return cls(moment, past, newcomers, _offers(data, later, extend(past, newcomers)))
 
 
-def solo_profiles(data: Dataset) -> Dataset:
-    """Keep only solo views in people's ratings, so that group history is separate evidence."""
-    pairs = data.ratings.pairs
+def paper_ratings(data: Dataset, rating: str = "share") -> Dataset:
+    """The pipelines' input. People keep only solo views, so group history is separate evidence.
 
-    def counts(views: Events) -> Ints:
-        return np.bincount(np.searchsorted(pairs, views.pairs), minlength=len(pairs))
+    A rating is the `share` of a series' episodes that were watched; that share `damped` by a few
+    imagined episodes, so that a one-off counts for little; or the `count` of episodes, up to 1.
+    """
 
-    every = counts(data.occasions)
-    alone = every - counts(expand_to_members(data, data.group_occasions)[0])
-    shares = (data.ratings.rating * (alone / every)).astype(np.float32)
-    return replace(data, ratings=replace(data.ratings, rating=shares).take(alone > 0))
+    def count(rows: Events, views: Events) -> Ints:
+        return np.bincount(np.searchsorted(rows.pairs, views.pairs), minlength=len(rows))
 
+    def rate(rows: Events, watched: Ints, kept: Ints) -> Events:
+        shares = rows.rating * (kept / watched.clip(min=1))
+        if rating == "damped":
+            shares *= watched / (watched + _IMAGINED_EPISODES * rows.rating).clip(min=1)
+        elif rating == "count":
+            shares = kept / own.max(initial=1)
+        return replace(rows, rating=shares.astype(np.float32)).take(kept > 0)
 
-def _before(data: Dataset, moment: int) -> Tables:
-    """Truncate the log at `moment`. Ratings and groups are left out, to be derived again."""
-    split = pl.lit(moment).cast(TIME)
-    views, guide = (
-        data.table(name)
-        .filter(pl.col("start") < split)
-        .with_columns(pl.col("end").clip(None, split))
-        for name in ("views", "guide")
-    )
-    people = data.table("people")
-    accounts = find_shared_accounts(views, data.table("groups"), people["person"])
-    viewers = pl.concat([views["person"].unique(), accounts["person"]]).implode()
-    series = pl.concat([views["series"].drop_nulls(), guide["series"]]).implode()
-    frames = {
-        "views": views,
-        "guide": guide,
-        "groups": accounts,
-        "people": people.filter(pl.col("person").is_in(viewers)).sort("person"),
-        "items": data.catalogue.filter(pl.col("item").is_in(series)).sort("item"),
-        "log_rules": data.table("log_rules"),
-    }
-    return Tables(frames)
+    own, together = count(data.ratings, data.occasions), count(data.history, data.group_occasions)
+    alone = own - count(data.ratings, expand_to_members(data, data.group_occasions)[0])
+    ratings, history = rate(data.ratings, own, alone), rate(data.history, together, together)
+    return replace(data, ratings=ratings, history=history)
 
 
 def _offers(data: Dataset, later: Events, known: Dataset) -> Offers:
@@ -101,5 +89,8 @@ def _offers(data: Dataset, later: Events, known: Dataset) -> Offers:
         if not len(later):
             raise SetteeError("No group watched anything while the guide had it on air.")
     numbers, group = np.unique(later.who, return_inverse=True)
-    groups = {data.groups[n]: [data.people[p] for p in data.membership[n]] for n in numbers}
+    if len(data.group_occasions):
+        groups = {data.groups[n]: [data.people[p] for p in data.membership[n]] for n in numbers}
+    else:
+        groups = {data.people[n]: [data.people[n]] for n in numbers}
     return Offers(groups, group, renumbered[later.item], on_air, count - len(later))
