@@ -3,7 +3,6 @@ import json
 import re
 from xml.etree import ElementTree
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -28,12 +27,11 @@ def test_the_text_table():
     assert str(decide(MASTHOFF, "least-misery", 1, weights={"Jane": 2})).splitlines() == [
         "least-misery for Peter, Jane and Mary (ratings from 1 to 10)",
         "",
-        "#  Title                    Score  Peter  Jane  Mary",
-        "-  -----------------------  -----  -----  ----  ----",
-        "1  F                            8      9     9     8",
-        "   Nobody rates it below 8. It is a first choice for Jane; Mary gives way (8, against 10 for A).",  # noqa: E501
-        "-  -----------------------  -----  -----  ----  ----",
-        "   Satisfaction at the end          +5.4  +5.4  +2.8",
+        "#  Title  Score  Peter  Jane  Mary",
+        "-  -----  -----  -----  ----  ----",
+        "1  F          8      9     9     8",
+        "   Nobody rates it below 8. It is a joint first choice for Jane. Mary gives way (8, against 10 for",  # noqa: E501
+        "   A).",
         "",
         "Note: Weights have no effect on least-misery.",
     ]
@@ -42,8 +40,9 @@ def test_the_text_table():
 def test_json_and_frame():
     picks = decide(MASTHOFF, k=2)
     first = json.loads(json.dumps(picks.to_dict()))["picks"][0]
-    assert list(first) == ["rank", "item", "title", "score", "ratings", "satisfaction", "reason"]
+    assert " ".join(first) == "rank item title score match ratings satisfaction reason"
     assert first["ratings"] == {"Peter": 10, "Jane": 7, "Mary": 9}
+    assert first["match"] == pytest.approx({"Peter": 100, "Jane": 70, "Mary": 90})
     assert first["satisfaction"]["Peter"] == pytest.approx(9)
     frame = picks.to_frame()
     assert frame.select("rank", "item", "rating:Jane").rows() == [(1, "E", 7), (2, "F", 9)]
@@ -55,45 +54,40 @@ def test_json_and_frame():
     [
         ("fairness", {}, 2, "It is Mary's turn"),
         ("fairness", {"past": [["G"]]}, 0, "It is Jane's turn"),
-        ("strongly-support-grumpiest", {}, 0, "Nobody is behind so far. It does best of what"),
+        ("strongly-support-grumpiest", {}, 0, "Nobody is behind so far. Nothing left does better"),
         ("strongly-support-grumpiest", {}, 2, "Jane is least satisfied"),
         ("weakly-support-grumpiest:threshold=8", {}, 1, "they rate 8 or more"),
-        ("sdaa", {"past": [["A"]]}, 0, "Jane gave way before, and so has 93% of the say"),
+        ("sdaa", {"past": [["A"]]}, 0, "Jane gave way before, so 93% of the say is theirs"),
         ("average", {"weights": {"Jane": 2}}, 0, "Its weighted average is 8.75"),
         ("approval", {}, 0, "It is rated above 5.5 by everyone"),
         ("siaa", {}, 0, "the average decides"),
         ("copeland", {}, 0, "wins 8 more"),
         ("borda", {}, 0, "20.5 of 27 points"),
         ("plurality", {}, 0, "2 of 3 votes"),
-        ("ef-greedy", {}, 1, "first pick to serve Mary"),
-        ("ep-fuzzda", {}, 1, "Mary owed most"),
-        ("average", {}, 0, "first choice for Peter; Jane gives way (7, against 9 for B)"),
+        ("ef-greedy", {}, 1, "first pick that is meant for Mary"),
+        ("ep-fuzzda", {}, 1, "owes most to Mary"),
+        ("average", {}, 0, "joint first choice for Peter. Jane gives way (7, against 9 for B)"),
     ],
 )
 def test_a_reason_says_what_the_strategy_did(spec, options, place, words):
     assert words in decide(MASTHOFF, spec, 3, **options)[place].reason
 
 
-def test_a_figure_that_the_columns_do_not_bear_out_is_explained():
+def test_the_table_shows_figures_once_members_have_swayed_each_other():
     people = pl.DataFrame({"person": ["Ada"], "assertiveness": [0.0]})
     relations = pl.DataFrame({"person": ["Ada"], "other": ["Bo"], "strength": [0.5]})
     table = {"Ada": {"A": 1}, "Bo": {"A": 5}}
-    pick = decide(table, "least-misery", people=people, relations=relations)[0]
-    assert pick.ratings["Ada"] == 1
-    assert pick.reason.startswith("Nobody rates it below 3, once members have swayed each other.")
+    picks = decide(table, "least-misery", people=people, relations=relations)
+    assert (picks[0].ratings["Ada"], picks[0].match["Ada"]) == (1, 60)
+    assert picks[0].reason.startswith("Nobody rates it below 3.")
+    assert "swayed each other" in str(picks)
+    assert "1  A          3    3   5" in str(picks)
 
 
 def test_a_threshold_that_drops_everything_says_what_to_change():
     picks = decide({"Ada": {"A": 0.1, "B": 0.3}}, "average-without-misery")
     assert picks.items == []
     assert "below 0.4 for someone. Lower that with" in picks.notes[-1]
-
-
-def test_on_the_default_model_whoever_gives_way_is_shown_a_low_rating(films):
-    picks = settee.fit(films).recommend(["1", "2", "3"], 30)
-    giving = [(pick, member) for pick in picks for member in pick.gives_way]
-    assert giving
-    assert all(pick.ratings[who] < np.mean([*pick.ratings.values()]) for pick, who in giving)
 
 
 def test_who_gives_way():
@@ -108,7 +102,9 @@ def test_whoever_rates_a_pick_highest_does_not_give_way():
 
 def test_reasons_wait_until_they_are_read(monkeypatch):
     read = []
-    monkeypatch.setattr(Reasons, "_parts", lambda self, place: read.append(place) or ["Because"])
+    monkeypatch.setattr(
+        Reasons, "_sentences", lambda self, place: read.append(place) or ["Because"]
+    )
     picks = decide(MASTHOFF, "fairness")
     assert [pick.item for pick in picks] == picks.items
     assert picks.satisfaction
@@ -186,15 +182,6 @@ def test_every_rule_explains_itself_on_a_model_and_batches(rec, spec):
     assert all(len(moods) == 4 for moods in picks.satisfaction.values())
     assert all(pick.reason.endswith(".") for pick in picks)
     assert "not a candidate: " in picks.why_not("7")
-
-
-@pytest.mark.parametrize(("rating", "says_so"), [(1, False), (4, True)])
-def test_a_rating_that_all_share_is_told_unless_it_is_the_lowest(rating, says_so):
-    table = {"Ada": {"A": rating}, "Bo": {"A": rating}, "Cy": {"A": rating, "B": rating}}
-    rec = settee.fit(settee.read(table, scale=(1, 5)), model="user-knn", approach="merged")
-    reason = rec.recommend(["Ada", "Bo"])[0].reason
-    assert reason.startswith("Taken as one viewer")
-    assert (f"Everyone should rate it about {rating}." in reason) == says_so
 
 
 def test_shares_say_how_each_member_fared_on_earlier_evenings():

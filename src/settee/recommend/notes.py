@@ -4,22 +4,28 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from settee.recommend.explanation import FEW_RATINGS, GroupContext
 from settee.recommend.request import Block, Request
 from settee.strategies import Learned
-from settee.strategies.wording import join_names
-from settee.support.arrays import Bools
-from settee.support.errors import some_of
-
-FEW_RATINGS = 10  # below this many, picks owe more to popularity than to the person
-_MOST_NAMED = 8
+from settee.strategies.wording import format_member, join_names
+from settee.support.errors import counted
 
 
-def about_approach(request: Request, block: Block) -> Iterator[str]:
+def collect_notes(context: GroupContext, k: int | None) -> list[str]:
+    request, block, known = context.request, context.block, context.known
+    return [
+        *_about_approach(request, block),
+        *(_about_empty_cells(context) if known is None else _about_few_ratings(known)),
+        *_about_candidates(request, block, k),
+    ]
+
+
+def _about_approach(request: Request, block: Block) -> Iterator[str]:
     fitted, approach = request.fitted, request.approach
     has_history = len(block.groups.history.items) > 0
     if fitted.asked_approach == "auto":
         if isinstance(block.strategy, Learned):
-            yield "Ranked by what groups really chose (the learned approach)."
+            yield "These picks are for the group as a whole, learned from what groups chose."
         elif approach.history and has_history:
             yield "The group's own history counts as one more voice."
     elif approach.history and not has_history:
@@ -35,22 +41,24 @@ def about_approach(request: Request, block: Block) -> Iterator[str]:
         yield f"With {fitted.approach}, the group has one voice, so nobody is repaid for the past."
 
 
-def about_few_ratings(known: Mapping[str, int]) -> Iterator[str]:
-    if few := [f"{name} ({count})" for name, count in known.items() if count < FEW_RATINGS]:
-        names = some_of(few, _MOST_NAMED, str)
-        yield f"Few items in common with anyone else for {names}, so predictions are rough."
+def _about_few_ratings(known: Mapping[str, int]) -> Iterator[str]:
+    few = {format_member(name): count for name, count in known.items() if count < FEW_RATINGS}
+    if few:
+        whose = join_names([f"{name} ({counted(count, 'item')})" for name, count in few.items()])
+        yield f"There is little to go on for {whose}, so their figures are guesses."
 
 
-def about_empty_cells(request: Request, members: list[str], empty: Bools) -> Iterator[str]:
-    """`empty` is members x items, for a table of known ratings."""
-    if empty.any() and request.fitted.missing != "drop":
-        mark = "" if request.options.private else ", and marked ~"
-        yield f"Empty cells are estimated{mark}: {empty.sum():,} of {empty.size:,}."
-    if empty.size and (silent := [members[seat] for seat in np.flatnonzero(empty.all(axis=1))]):
+def _about_empty_cells(context: GroupContext) -> Iterator[str]:
+    rated = context.profiles.rated()
+    cells = len(rated) * rated.width
+    if (empty := cells - len(rated.items)) and context.request.fitted.missing != "drop":
+        mark = "" if context.private else ", and marked ~"
+        yield f"Empty cells are estimated{mark}: {empty:,} of {cells:,}."
+    if silent := [context.members[member] for member in np.flatnonzero(rated.lengths == 0)]:
         yield f"There are no ratings by {join_names(silent)}."
 
 
-def about_candidates(request: Request, block: Block, k: int | None) -> Iterator[str]:
+def _about_candidates(request: Request, block: Block, k: int | None) -> Iterator[str]:
     """Counts each excluded item once, under the first reason that applies."""
     yield from request.candidates.notes
     is_short = np.count_nonzero(block.panel.allowed) < (k or 1)
@@ -58,7 +66,8 @@ def about_candidates(request: Request, block: Block, k: int | None) -> Iterator[
     for exclusion in block.exclusions:
         if is_short or not exclusion.expected:
             if count := np.count_nonzero(left & exclusion.mask[0]):
-                yield f"Left out {count:,} of the candidates, each because {exclusion.reason}."
+                note = f"Left out {count:,} of the candidates, each because {exclusion.reason}."
+                yield f"{note} {exclusion.advice}".strip()
             left = left & ~exclusion.mask[0]
     if request.airings is not None and request.airings.is_empty():
         yield request.fitted.schedule.coverage()

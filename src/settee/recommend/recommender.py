@@ -13,12 +13,11 @@ from settee.catalogue.names import listed
 from settee.data import Dataset
 from settee.models import MODELS, Model, fit_scorer
 from settee.models.default.ranker import enough_choices, fit_ranker, known_choices
-from settee.recommend import many
+from settee.recommend import many, single
 from settee.recommend.approaches import check_approach
 from settee.recommend.fitted import FittedModel
 from settee.recommend.options import Names, RecommendOptions
 from settee.recommend.request import Block, Request
-from settee.recommend.single import SingleGroup
 from settee.results import Picks
 from settee.strategies import Learned
 from settee.support.arrays import Floats
@@ -61,7 +60,7 @@ class Recommender(FittedModel):
         _check_k(k)
         with one_blas_thread():
             request = Request(self, RecommendOptions.of(options, **keywords))
-            return SingleGroup.of(request, group).picks(k)
+            return single.recommend(request, group, k)
 
     def recommend_many(
         self,
@@ -99,7 +98,7 @@ class Recommender(FittedModel):
             options = replace(options, strategy=strategy)
         request = Request(self, options, self.schedule.between(start, end))
         with one_blas_thread():
-            return SingleGroup.of(request, group).plan()
+            return single.plan(request, group)
 
     def predict(self, people: Names, items: Names, *, clip: bool = True) -> Floats:
         """Predicted ratings, pair by pair, on the data's scale. A known rating stays as it is."""

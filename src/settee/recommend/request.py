@@ -109,15 +109,12 @@ class Request:
     def _social(self, groups: Groups, names: np.ndarray) -> GroupInfluence:
         """The members' weights, influence and ages."""
         rule = self.weights if isinstance(self.weights, str) else None
-        is_described = rule is not None or self.fitted.data.frames.keys() & {"people", "relations"}
-        social = (
-            self.fitted.social_graph.for_groups(groups.people, rule)
-            if is_described
-            else GroupInfluence()
-        )
-        return (
-            social.with_weights(self.weights, names) if isinstance(self.weights, dict) else social
-        )
+        social = GroupInfluence()
+        if rule is not None or self.fitted.data.frames.keys() & {"people", "relations"}:
+            social = self.fitted.social_graph.for_groups(groups.people, rule)
+        if isinstance(self.weights, dict):
+            return social.with_weights(self.weights, names)
+        return social
 
     def _choose_strategy(self) -> Strategy:
         given = self.options.strategy
@@ -132,9 +129,8 @@ class Request:
     def _parse_weights(self) -> dict[str, float] | str | None:
         weights = parse_weights(self.options.weights)
         if isinstance(weights, str):
-            self.fitted.social_graph.for_groups(
-                np.array([[NOBODY]]), weights
-            )  # refuses a rule with no data
+            # Refuses a rule that the data cannot serve, before any group is blamed for it.
+            self.fitted.social_graph.for_groups(np.array([[NOBODY]]), weights)
         elif strangers := [name for name in weights or () if not self.resolver.knows(name)]:
             raise unknown("person", strangers[0], self.fitted.data.people.numbers)
         return weights

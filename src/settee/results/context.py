@@ -1,47 +1,54 @@
 """What one group's picks were chosen from, for explaining them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
-import numpy as np
-import polars as pl
-
-from settee.data import Ids
 from settee.strategies import Panel
 from settee.support.arrays import Bools, Floats, Ints
-from settee.support.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
-class ExplanationContext:
-    """A panel of one group, its columns' ids and titles, and look-ups into the rest of the data."""
+class ExplanationContext(Protocol):
+    """A panel of one group, and look-ups into the data. Items go by the panel's columns."""
 
-    panel: Panel
-    items: pl.Series
-    titles: pl.Series
-    private: bool  # hide every member's ratings, and anything that reveals them
-    id_of: Callable[[object], str]  # from an id or a title
-    why_excluded: Callable[[str], tuple[str, str]]  # an item's title, and a clause
-    own_ratings: Callable[[], Floats]  # members x the catalogue's items, with NaN for unrated
-    details: Callable[[int], Mapping[str, object]] | None = None  # such as a channel and a start
-    resembles: Callable[[int], tuple[str, str] | None] | None = None  # a member and their favourite
-    known: Mapping[str, int] | None = None  # how many usable ratings each member has
-    estimated: Bools | None = None  # members x columns: the cells that a table left empty
+    @property
+    def panel(self) -> Panel: ...
 
-    @lazy
-    def members(self) -> list[str]:
-        return list(self.panel.names[0])
+    @property
+    def members(self) -> list[str]: ...
+
+    @property
+    def private(self) -> bool:
+        """Whether to hide every member's ratings, and anything that reveals them."""
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the scores are known ratings, and not a model's."""
+
+    @property
+    def known(self) -> Mapping[str, int] | None:
+        """How many usable ratings each member has given a model."""
+
+    def ids(self, columns: Ints) -> list[str]: ...
+
+    def title(self, column: int) -> str: ...
+
+    def column(self, item: object) -> int | None:
+        """Find an item by its id or title. None if a filter keeps it out of the panel."""
 
     def ratings(self, columns: Sequence[int] | Ints) -> Floats:
         """Members x `columns`: their known or predicted ratings, clipped to the scale."""
-        ratings = self.panel.opinions.member_ratings[0, : self.panel.members][:, columns]
-        if ratings.dtype == np.float32:  # through text, so that 3.3 stays 3.3
-            ratings = ratings.astype(str).astype(float)
-        return self.panel.scale.clip(ratings)
 
-    def column(self, item: object) -> int:
-        return self._ids.number(self.id_of(item))
+    def own_ratings(self) -> Floats:
+        """Members x all of the catalogue's items: their known ratings, with NaN for unrated."""
 
-    @lazy
-    def _ids(self) -> Ids:
-        return Ids("item", self.items)
+    def guessed(self, columns: Ints) -> Bools:
+        """Members x `columns`: the figures that rest on little or nothing from that member."""
+
+    def details(self, column: int) -> Mapping[str, object]:
+        """The channel and times of an item that is on air; otherwise empty."""
+
+    def remarks(self, column: int) -> list[str]:
+        """Sentences that link an item to the members: a watchlist, a favourite that it is like."""
+
+    def why_excluded(self, item: object) -> str:
+        """A sentence with every reason that an item is not a candidate."""

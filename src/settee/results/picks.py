@@ -3,29 +3,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import polars as pl
 
-from settee.results import display, plots, tastes
+from settee.results import plots, tastes
 from settee.results.context import ExplanationContext
-from settee.results.display import Column, PicksTable
+from settee.results.display import PicksTable, inert
 from settee.results.reasons import Reasons
-from settee.strategies import STRATEGIES, BaseStrategy, Learned, Slate, Strategy
+from settee.results.selection import Selection
+from settee.results.stakes import Stakes
+from settee.results.table import lay_out
+from settee.strategies import STRATEGIES, BaseStrategy, Strategy
 from settee.strategies.fixed_order import FixedOrder
 from settee.strategies.history import MoodTracker, own_ratings, past_shares
-from settee.strategies.wording import format_number, join_names
-from settee.support.arrays import Floats, Ints
+from settee.support.arrays import Floats
 from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-_MOST_MEMBERS = 8  # more are summed up, not given a column each
-_ESTIMATE = "~"
 
 
 class Picks(Sequence["Pick"]):
@@ -37,21 +36,14 @@ class Picks(Sequence["Pick"]):
     (['B', 'A'], [7.5, 6.0], {'Emma': 8.0, 'Sara': 7.0})
     """
 
-    def __init__(
-        self,
-        context: ExplanationContext,
-        strategy: Strategy,
-        slate: Slate,
-        notes: Iterable[str] = (),
-    ) -> None:
-        self._context, self._strategy, self._slate = context, strategy, slate
-        self._columns: Ints = slate.items[0, slate.items[0] >= 0]
-        self._reasons = Reasons(context, strategy, slate, self._columns)
-        self.notes = [*notes, *slate.notes]
-        self.members = context.members
-        self.scale = context.panel.scale
-        self.private = context.private
-        self.known = context.known
+    def __init__(self, selection: Selection, notes: Iterable[str] = ()) -> None:
+        self._selection, self._reasons = selection, Reasons(selection)
+        self._context, self._columns = selection.context, selection.columns
+        self.notes = [*notes, *selection.slate.notes]
+        self.members = self._context.members
+        self.scale = self._context.panel.scale
+        self.private = self._context.private
+        self.known = self._context.known
 
     @classmethod
     def select(
@@ -61,33 +53,39 @@ class Picks(Sequence["Pick"]):
         panel = context.panel
         candidates = int(np.count_nonzero(panel.allowed))
         slate = strategy.select(panel, max(1, min(k or candidates, candidates)))
-        picks = cls(context, strategy, slate, notes)
+        picks = cls(Selection(context, strategy, slate), notes)
         picks.notes += picks._remarks(k, candidates)
         return picks
 
     @lazy
     def strategy(self) -> str:
-        return STRATEGIES.spec(self._strategy)
+        return STRATEGIES.spec(self._selection.strategy)
 
     @lazy
     def items(self) -> list[str]:
-        return self._context.items[self._columns].to_list()
+        return self._context.ids(self._columns)
 
     @lazy
     def titles(self) -> list[str]:
-        return self._context.titles[self._columns].to_list()
+        return [self._context.title(column) for column in self._columns.tolist()]
 
     @lazy
     def scores(self) -> list[Any]:
         """What the strategy gave each pick. None in private: a score can be someone's rating."""
         if self.private:
             return [None] * len(self)
-        return list(self._slate.scores[0, : len(self)].tolist())
+        return list(self._selection.slate.scores[0, : len(self)].tolist())
 
-    @property
-    def scores_are_from_ratings(self) -> bool:
-        """False where a model ranks by more than the ratings that it predicts."""
-        return self._context.panel.on_scale and not isinstance(self._strategy, Learned)
+    @lazy
+    def match(self) -> dict[str, list[float]]:
+        """Each member's figure that the strategy ranked by, from 0 to 100. Empty in private.
+
+        Where the group is ranked as a whole, every member has the group's figure.
+        """
+        if self.private:
+            return {}
+        selection = self._selection
+        return self._by_member(selection.figures.match(selection.member_scores[:, self._columns]))
 
     @lazy
     def ratings(self) -> dict[str, list[float]]:
@@ -128,8 +126,14 @@ class Picks(Sequence["Pick"]):
         """A sequence of your own, with the ratings and satisfaction that it would give."""
         if isinstance(sequence, str | bytes) or not isinstance(sequence, Iterable):
             raise SetteeError(f"Give a list of items, not {quoted(sequence)}.")
-        given = FixedOrder(tuple(map(self._context.column, sequence)))
-        return Picks(self._context, given, given.select(self._context.panel, len(given.columns)))
+        columns = []
+        for item in sequence:
+            if (column := self._context.column(item)) is None:
+                raise SetteeError(self._context.why_excluded(item))
+            columns.append(column)
+        given = FixedOrder(tuple(columns))
+        slate = given.select(self._context.panel, len(columns))
+        return Picks(Selection(self._context, given, slate))
 
     def to_dict(self) -> dict[str, Any]:
         known = {} if self.known is None else {"known": dict(self.known)}
@@ -144,9 +148,9 @@ class Picks(Sequence["Pick"]):
         }
 
     def to_frame(self) -> pl.DataFrame:
-        """A row for each pick, with the columns `rating:NAME` and `satisfaction:NAME`."""
-        details = pl.DataFrame([pick.details for pick in self]) if self._context.details else ()
-        by_member = {"rating": self.ratings, "satisfaction": self.satisfaction}
+        """A row for each pick, with `match:NAME`, `rating:NAME` and `satisfaction:NAME`."""
+        details = pl.DataFrame([pick.details for pick in self]) if self and self[0].details else ()
+        by_member = {"match": self.match, "rating": self.ratings, "satisfaction": self.satisfaction}
         return pl.DataFrame(
             [
                 pl.Series("rank", range(1, len(self) + 1), pl.Int64),
@@ -171,16 +175,16 @@ class Picks(Sequence["Pick"]):
 
     def table(self) -> str:
         """The text table, without the notes."""
-        return _table(self).text()
+        return self._table.text()
 
     def __str__(self) -> str:
-        notes = [f"Note: {display.inert(note)}" for note in self.notes]
+        notes = [f"Note: {inert(note)}" for note in self.notes]
         return "\n".join([self.table(), *([""] if notes else []), *notes])
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return _table(self).html(self.notes)
+        return self._table.html(self.notes)
 
     def __len__(self) -> int:
         return len(self._columns)
@@ -193,11 +197,15 @@ class Picks(Sequence["Pick"]):
         places = range(len(self))[place]
         return Pick(self, places) if isinstance(places, int) else [self[n] for n in places]
 
+    @lazy
+    def _table(self) -> PicksTable:
+        return lay_out(self._selection, [pick.reason for pick in self])
+
     def _by_member(self, values: Floats) -> dict[str, list[float]]:
         return dict(zip(self.members, values.tolist(), strict=True))
 
     def _remarks(self, k: int | None, candidates: int) -> Iterator[str]:
-        panel, strategy = self._context.panel, self._strategy
+        panel, strategy = self._context.panel, self._selection.strategy
         if not candidates:
             yield "There are no candidates, so there is nothing to pick."
             return
@@ -214,6 +222,8 @@ class Picks(Sequence["Pick"]):
 
 @dataclass(frozen=True, repr=False)
 class Pick:
+    """One row of `Picks`."""
+
     _picks: Picks
     _place: int
 
@@ -234,6 +244,10 @@ class Pick:
         return self._picks.scores[self._place]
 
     @property
+    def match(self) -> dict[str, float]:
+        return {name: own[self._place] for name, own in self._picks.match.items()}
+
+    @property
     def ratings(self) -> dict[str, float]:
         return {name: own[self._place] for name, own in self._picks.ratings.items()}
 
@@ -243,17 +257,15 @@ class Pick:
 
     @property
     def estimated(self) -> list[str]:
-        """The members whose cell for this item was empty in the table."""
-        context = self._picks._context
-        if context.estimated is None or context.private:
-            return []
-        return [context.members[n] for n in np.flatnonzero(context.estimated[:, self._column])]
+        """The members whose figure is a guess: an empty cell, or too few ratings to go by."""
+        picks = self._picks
+        guessed = () if picks.private else picks._selection.guessed[:, self._place]
+        return list(compress(picks.members, guessed))
 
     @property
     def details(self) -> dict[str, Any]:
         """The channel and times, for what is on air."""
-        details = self._picks._context.details
-        return dict(details(self._column)) if details else {}
+        return dict(self._picks._context.details(int(self._picks._columns[self._place])))
 
     @property
     def reason(self) -> str:
@@ -262,10 +274,13 @@ class Pick:
     @property
     def gives_way(self) -> list[str]:
         """The members who give up most for it: nobody if all do alike, or in private."""
-        return self._picks._reasons.giving_way(self._place)
+        picks = self._picks
+        if picks.private or not picks._selection.compares_members:
+            return []
+        return list(compress(picks.members, Stakes(picks._selection, self._place).giving_way))
 
     def to_dict(self) -> dict[str, Any]:
-        fields = "rank", "item", "title", "score", "ratings", "satisfaction", "reason"
+        fields = "rank", "item", "title", "score", "match", "ratings", "satisfaction", "reason"
         plain = {field: getattr(self, field) for field in fields}
         for name, value in self.details.items():
             plain[name] = value.isoformat() if isinstance(value, datetime) else value
@@ -273,68 +288,3 @@ class Pick:
 
     def __repr__(self) -> str:
         return f"<Pick {self.rank}: {self.title!r}>"
-
-    @property
-    def _column(self) -> int:
-        return int(self._picks._columns[self._place])
-
-
-def _table(picks: Picks) -> PicksTable:
-    reasons = [pick.reason for pick in picks]
-    return PicksTable(_caption(picks), _legend(picks), _columns(picks), reasons)
-
-
-def _caption(picks: Picks) -> str:
-    scale = "" if picks.private else f" (ratings from {picks.scale})"
-    return f"{picks.strategy} for {join_names(picks.members)}{scale}"
-
-
-def _legend(picks: Picks) -> list[str]:
-    if picks.private or picks.scores_are_from_ratings:
-        return []
-    return ["The rule ranks by the chance of being chosen. Members' columns are predicted ratings."]
-
-
-def _columns(picks: Picks) -> list[Column]:
-    foot = "Satisfaction at the end" if picks and not picks.private else ""
-    columns = [
-        Column("#", [str(pick.rank) for pick in picks]),
-        Column("Title", picks.titles, left=True, foot=foot),
-    ]
-    details = [pick.details for pick in picks]
-    for name in details[0] if details else ():
-        columns.append(Column(name.title(), [_detail(row[name]) for row in details], left=True))
-    if foot:
-        columns += [
-            Column("Score", [format_number(score) for score in picks.scores]),
-            *_ratings(picks),
-        ]
-    return columns
-
-
-def _ratings(picks: Picks) -> list[Column]:
-    ratings = np.array(list(picks.ratings.values()))
-    moods = np.array([own[-1] for own in picks.satisfaction.values()])
-    estimated = [pick.estimated for pick in picks]
-    rows = list(zip(picks.members, ratings, moods, strict=True))
-    if len(rows) > _MOST_MEMBERS:
-        summaries: dict[str, Any] = {"Lowest": np.min, "Mean": np.mean, "Highest": np.max}
-        rows = [(name, of(ratings, axis=0), of(moods)) for name, of in summaries.items()]
-    whole = all((own == own.round()).all() for _, own, _ in rows)
-    decimals = 0 if whole else 1 if picks.scale.span > 1 else 2
-    return [
-        Column(
-            name,
-            [
-                f"{_ESTIMATE * (name in guessed)}{rating:.{decimals}f}"
-                for rating, guessed in zip(own, estimated, strict=True)
-            ],
-            foot=f"{mood:+z.{max(decimals, 1)}f}",
-            heat=(own - picks.scale.low) / picks.scale.span,
-        )
-        for name, own, mood in rows
-    ]
-
-
-def _detail(value: object) -> str:
-    return f"{value:%H:%M %Z}".strip() if isinstance(value, datetime) else str(value or "")

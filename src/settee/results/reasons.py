@@ -1,198 +1,138 @@
-"""Why each pick was made, and why another item was not, from what the strategy computed."""
+"""Why each pick was made, and why another item was not, in terms of the figures that are shown."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import compress
 
 import numpy as np
 
-from settee.results.context import ExplanationContext
-from settee.strategies import (
-    STRATEGIES,
-    BaseStrategy,
-    Learned,
-    OneShot,
-    PickContext,
-    Slate,
-    Strategy,
-)
-from settee.strategies.ranking import above, additive_mask, is_max
-from settee.strategies.wording import format_member, format_number
-from settee.support.arrays import Bools, Floats, Ints
-from settee.support.errors import UnknownNameError
+from settee.results.selection import Selection
+from settee.results.stakes import Stakes
+from settee.strategies import STRATEGIES, BaseStrategy, OneShot, PickContext
+from settee.strategies.ranking import above, at_least
+from settee.strategies.wording import format_number
+from settee.support.arrays import Bools, Floats
 from settee.support.lazy import lazy
 
-_CLOSE = 10  # an item this near the top of a member's own list is no sacrifice
 _SEARCHED = 200  # places in which to look for an item that missed the list
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    context: ExplanationContext
-    strategy: Strategy
-    slate: Slate
-    columns: Ints
+    selection: Selection
     _said: dict[int, str] = field(default_factory=dict)
 
     def why(self, place: int) -> str:
         if place not in self._said:
-            self._said[place] = _sentences(self._parts(place))
+            self._said[place] = _paragraph(self._sentences(place))
         return self._said[place]
 
-    def giving_way(self, place: int) -> list[str]:
-        if self.context.private:
-            return []
-        return list(compress(self.context.members, self._sides(place)[1]))
-
     def why_not(self, item: object) -> str:
-        context = self.context
-        try:
-            column = context.column(item)
-        except UnknownNameError:
-            return self._excluded(str(item))
-        title = context.titles[column]
-        if column in self.columns:
-            return f"{title} is on the list, at number {self.columns.tolist().index(column) + 1}."
-        if not context.panel.allowed[0, column]:
-            return self._excluded(context.items[column])
+        context, rule, picked = self.selection.context, self.selection.strategy, self._picked
+        column = context.column(item)
+        if column in picked:
+            return f"{context.title(column)} is on the list, at number {picked.index(column) + 1}."
+        if column is None or not context.panel.allowed[0, column]:
+            return context.why_excluded(item)
+        title = context.title(column)
         if context.private:
-            return f"{title} is a candidate, but {STRATEGIES.name(self.strategy)} passes it over."
-        case = PickContext(context.panel, column, np.nan, np.zeros(context.panel.voices, bool))
-        if isinstance(self.strategy, BaseStrategy) and (objection := self.strategy.objection(case)):
+            return f"{title} is a candidate, but {STRATEGIES.name(rule)} passes it over."
+        case = self._case(column, np.nan)
+        if isinstance(rule, BaseStrategy) and (objection := rule.objection(case)):
             return f"{title} is ruled out. {objection}."
-        return _sentences([f"{title} {self._standing(column)}", self._against_last(case)])
+        standing = f"{title} {self._standing(column)}"
+        return _paragraph([standing, *self._against_last(case), *context.remarks(column)])
 
-    def _parts(self, place: int) -> list[str | None]:
-        rule, column = self.strategy, int(self.columns[place])
+    def _sentences(self, place: int) -> Iterator[str]:
+        selection = self.selection
+        context, rule, slate = selection.context, selection.strategy, selection.slate
         aim = rule.aim if isinstance(rule, BaseStrategy) else BaseStrategy.aim
-        if self.context.private:
-            return [aim]
-        panel, focus = self.context.panel, self.slate.focus
-        if focus is not None and place >= focus.shape[1]:
-            return ["This far down a list, the average decides"]
-        served = np.zeros(panel.voices, bool) if focus is None else focus[0, place]
-        case = PickContext(panel, column, float(self.slate.scores[0, place]), served)
-        account = rule.reason(case) if isinstance(rule, BaseStrategy) and not panel.merged else None
-        if (
-            account and panel.influence is not None and not served.any()
-        ):  # the table shows their own ratings
-            account += ", once members have swayed each other"
-        if panel.merged:
-            aim = "Taken as one viewer, the group likes it best of what is left"
-        stakes = self._stakes(case, place) if panel.members > 1 else None
-        said_before = place > 0 and stakes is not None
-        return [account or (None if said_before else aim), stakes, self._resemblance(column)]
-
-    def _stakes(self, case: PickContext, place: int) -> str | None:
-        """Who gains, and who gives way."""
-        gaining, giving, ahead = self._sides(place)
-        if not self._heard_members:
-            ratings = self.context.ratings([case.column])[:, 0]
-            ratings = ratings.round(1 if case.panel.scale.span > 1 else 2)  # as the table has them
-            most, least = format_number(ratings.max()), format_number(ratings.min())
-            if most == least:
-                is_news = ratings.max() > case.panel.scale.low  # most shares of a series round to 0
-                return f"Everyone should rate it about {most}" if is_news else None
-            keenest = f"{case.who(gaining)} should like it most ({most})"
-            return f"{keenest}, and {case.who(giving)} least ({least})"
-        if gaining.all():
-            return "All give way equally" if ahead.any() else "Nothing left suits anyone better"
-        gain = "It is the best left for {}" if place else "It is a first choice for {}"
-        gain = ("It suits {} best" if ahead.all() else gain).format(case.who(gaining))
-        if giving.sum() == 1:
-            return f"{gain}; {case.who(giving)} {self._sacrifice(case, place, giving, ahead)}"
-        return f"{gain}; {case.who(giving)} give way" if giving.any() else gain
-
-    def _sides(self, place: int) -> tuple[Bools, Bools, Ints]:
-        """Who gives up least for this pick, who most, and how many items each would rather have.
-
-        Whoever rates it highest is not said to give way, however much they like something else.
-        Where scores are not ratings, nor is anyone who is shown the group's mean rating or more.
-        """
-        column = int(self.columns[place])
-        ratings = self.context.ratings([column])[:, 0]
-        if not self._heard_members:
-            return is_max(ratings), is_max(-ratings) & ~is_max(ratings), np.zeros(len(ratings), int)
-        left, own = self._left(place), self._views[:, column]
-        ahead = above(left, own[:, None]).sum(axis=1)
-        if self.context.panel.on_scale:
-            loss = np.where(ahead > 0, left.max(axis=1) - own, 0)
-            losing = ~is_max(ratings)
+        if context.private:
+            yield aim
+            return
+        if slate.focus is not None and place >= slate.focus.shape[1]:
+            yield "This far down a list, the average decides"
+            return
+        case = self._case(self._picked[place], float(slate.scores[0, place]), place)
+        if context.panel.merged:
+            yield f"Taken as one viewer, the group's match is {case.figures.text(case.scores[0])}"
         else:
-            loss = ahead.astype(float)
-            far = ahead >= min(_CLOSE, np.isfinite(left[0]).sum() / 2)
-            losing = far & above(-ratings, -ratings.mean())
-        gaining = is_max(-loss)
-        losing &= ~gaining
-        return gaining, is_max(loss + additive_mask(losing)) & losing, ahead
+            yield (rule.reason(case) if isinstance(rule, BaseStrategy) else None) or aim
+        yield from self._tie(place)
+        if selection.compares_members:
+            stakes = Stakes(selection, place)
+            first, *rest = stakes.sentences()
+            # The strategy may favour a member, and still find nothing that they would put first.
+            favoured = case.focus[: len(context.members)]
+            is_surprise = 0 < favoured.sum() < len(favoured) and not stakes.gaining[favoured].any()
+            yield f"Even so, i{first[1:]}" if is_surprise else first
+            yield from rest
+        yield from context.remarks(case.column)
 
-    def _sacrifice(self, case: PickContext, place: int, giving: Bools, ahead: Ints) -> str:
-        member = int(giving.argmax())
-        if not case.on_scale:
-            return f"gives way, and would sooner choose {ahead[member]:,} of the rest"
-        rather = int(self._left(place)[member].argmax())
-        own, best = (case.shown(self._views[member, column]) for column in (case.column, rather))
-        title = self.context.titles[rather]
-        return "gives way" if own == best else f"gives way ({own}, against {best} for {title})"
+    def _tie(self, place: int) -> Iterator[str]:
+        """Name the candidates that the strategy could not tell from this pick."""
+        selection, column = self.selection, self._picked[place]
+        context, rule = selection.context, selection.strategy
+        values = selection.figures.scores if self._merits is None else self._merits[None]
+        own = values[:, column, None]
+        rivals = np.flatnonzero(at_least(values[0], own[0]) & at_least(own[0], values[0]))
+        rivals = rivals[(rivals != column) & context.panel.allowed[0, rivals]]
+        same = at_least(values[:, rivals], own) & at_least(own, values[:, rivals])
+        if len(rivals := rivals[same.all(axis=0)]):
+            other = context.title(int(rivals[0])) if len(rivals) == 1 else f"{len(rivals):,} others"
+            by_mean = isinstance(rule, OneShot) and rule.breaks_ties_by_mean(context.panel)
+            yield f"It ties with {other}" + ", so the average decides" * by_mean
 
-    def _left(self, place: int) -> Floats:
-        """Members x items: their views of what could still be picked."""
-        left = self._candidates.copy()
-        left[:, self.columns[:place]] = -np.inf
-        return left
+    @lazy
+    def _merits(self) -> Floats | None:
+        """Each item's merit, for a strategy that scores every item once."""
+        rule, panel = self.selection.strategy, self.selection.context.panel
+        if not isinstance(rule, OneShot):
+            return None
+        merits: Floats = rule.top_k_merit(panel, len(self._picked))[0][0]
+        return merits
 
-    def _resemblance(self, column: int) -> str | None:
-        found = self.context.resembles(column) if self.context.resembles else None
-        return found and f"It resembles {found[1]}, a favourite of {format_member(found[0])}"
-
-    def _excluded(self, item: str) -> str:
-        title, why = self.context.why_excluded(item)
-        return f"{title} is not a candidate{why and ': '}{why}."
+    def _case(self, column: int, score: float, place: int | None = None) -> PickContext:
+        panel, slate = self.selection.context.panel, self.selection.slate
+        focus: Bools = np.zeros(panel.voices, bool)
+        if place is not None and slate.focus is not None:
+            focus = slate.focus[0, place]
+        return PickContext(panel, self.selection.figures, column, score, focus)
 
     def _standing(self, column: int) -> str:
-        rule, panel = self.strategy, self.context.panel
-        name = STRATEGIES.name(rule)
-        if not (isinstance(rule, BaseStrategy) and rule.traits.prefix and len(self.columns)):
+        rule, context = self.selection.strategy, self.selection.context
+        name, panel = STRATEGIES.name(rule), context.panel
+        if not (isinstance(rule, BaseStrategy) and rule.traits.prefix and self._picked):
             return f"is a candidate, but {name} makes a better list without it"
         candidates = int(panel.allowed.sum())
-        depth = min(candidates, len(self.columns) + _SEARCHED)
+        depth = min(candidates, len(self._picked) + _SEARCHED)
         longer = rule.select(panel, depth)
         places = np.flatnonzero(longer.items[0] == column)
         if not len(places):
             return f"is not among the first {depth:,} of {candidates:,} by {name}"
         standing = f"would be number {places[0] + 1:,} of {candidates:,} by {name}"
-        if not isinstance(rule, OneShot):
+        if not (isinstance(rule, OneShot) and context.is_table):
             return standing
-        own, cut = map(format_number, longer.scores[0, [places[0], len(self.columns) - 1]])
+        own, cut = map(format_number, longer.scores[0, [places[0], len(self._picked) - 1]])
         return f"{standing}: it scores {own}, and the last pick {'the same' if own == cut else cut}"
 
-    def _against_last(self, case: PickContext) -> str:
-        if not len(self.columns):
-            return ""
-        pair = [int(self.columns[-1]), case.column]
-        last, own = (self._views[:, pair] if self._heard_members else self.context.ratings(pair)).T
+    def _against_last(self, case: PickContext) -> Iterator[str]:
+        if not self._picked or self.selection.has_one_voice:
+            return
+        last, own = self.selection.member_scores[:, [self._picked[-1], case.column]].T
         against, keen = case.who(above(last, own)), case.who(above(own, last))
-        title = self.context.titles[pair[0]]
-        if not against:
-            return f"{keen} would rather have it than {title}" if keen else ""
-        others = f"; {keen} would not" if keen else ""
-        return f"{against} would rather have {title}{others}"
-
-    @property
-    def _heard_members(self) -> bool:
-        """Whether the strategy saw each member's scores."""
-        return not (self.context.panel.merged or isinstance(self.strategy, Learned))
+        title = self.selection.context.title(self._picked[-1])
+        if against:
+            yield f"{against} would rather have {title}" + (f"; {keen} would not" if keen else "")
+        elif keen:
+            yield f"{keen} would rather have it than {title}"
 
     @lazy
-    def _views(self) -> Floats:
-        return self.context.panel.opinions.scores[0, : self.context.panel.members]
-
-    @lazy
-    def _candidates(self) -> Floats:
-        return self._views + additive_mask(self.context.panel.allowed)
+    def _picked(self) -> list[int]:
+        return list(self.selection.columns.tolist())
 
 
-def _sentences(parts: list[str | None]) -> str:
+def _paragraph(sentences: Iterable[str]) -> str:
     """A name keeps its own case at the start of a sentence; our words for people do not."""
     ours = r"^(member \d|the group's)"
-    return " ".join(re.sub(ours, lambda m: m[0].capitalize(), part) + "." for part in parts if part)
+    return " ".join(re.sub(ours, lambda m: m[0].capitalize(), one) + "." for one in sentences)

@@ -8,8 +8,9 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from settee.data import Scale
+from settee.strategies.figures import Figures
 from settee.strategies.panel import Panel
-from settee.strategies.wording import format_member, format_number, join_names
+from settee.strategies.wording import format_member, join_names
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError
 from settee.support.specs import Registry
@@ -48,16 +49,16 @@ class Traits:
 
 @dataclass(frozen=True, eq=False)
 class PickContext:
-    """One item of a single-group panel, with what a strategy needs to explain it."""
+    """One item of a single-group panel, with what a strategy needs to explain it.
+
+    A sentence may quote only what the table shows, so it formats scores with `figures`.
+    """
 
     panel: Panel
+    figures: Figures
     column: int
     score: float
     focus: Bools  # by voice
-
-    @property
-    def on_scale(self) -> bool:
-        return self.panel.on_scale
 
     @property
     def voices(self) -> list[str]:
@@ -79,16 +80,15 @@ class PickContext:
     def who(self, chosen: Bools) -> str:
         return join_names([name for name, is_in in zip(self.voices, chosen, strict=False) if is_in])
 
-    def shown(self, rating: float | np.floating) -> str:
-        return format_number(float(self.panel.scale.clip(np.asarray(rating))))
-
 
 class BaseStrategy(ABC):
     """A strategy with traits and explanations. Its docstring's first paragraph defines it."""
 
     traits: ClassVar[Traits] = Traits()
     # The generic reason for a pick. It has no number or name, so private results can show it.
-    aim: ClassVar[str] = "The strategy ranks it highest of what is left"
+    aim: ClassVar[str] = "The rule puts nothing that is left above it"
+    reads_ratings: bool = False  # it compares ratings with a threshold, so results show them
+    scores_group: bool = False  # it ranks by the learned ranker's one score for the whole group
 
     @abstractmethod
     def select(self, panel: Panel, k: int) -> Slate: ...

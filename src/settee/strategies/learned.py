@@ -15,7 +15,8 @@ class Learned(OneShot):
 
     name = "learned"
     traits = Traits("learned", weighted=True)
-    aim = "Going by what groups have really chosen, it is the likeliest choice left"
+    aim = "Nothing left is a likelier choice for this group"
+    scores_group = True
 
     def merit(self, panel: Panel) -> Floats:
         choices = panel.opinions.choices()

@@ -32,6 +32,7 @@ class Plan(BaseStrategy):
     airings: pl.DataFrame  # those chosen, in order
     slate: Slate  # its scores are appeals; its focus is on those who prefer a pick to its rival
     outdone: set[int]  # the columns of the picks whose rival appeals more
+    scores_group: bool
 
     name = "plan"
     traits = Traits("planning", "ours", weighted=True, remembers=True)
@@ -42,10 +43,10 @@ class Plan(BaseStrategy):
 
     def reason(self, case: PickContext) -> str:
         if case.column not in self.outdone:
-            return "It is the group's first choice at that time"
+            return "Nothing else that is on then suits the group better"
         if case.focus.any() and not case.focus[: case.panel.members].all():
-            return f"{case.who(case.focus)} would rate it above the group's first choice then"
-        return "It fits the rest of the evening better than the group's first choice then"
+            return f"It is fairer to {case.who(case.focus)} than the group's favourite at that time"
+        return "It fits the rest of the evening better than the group's favourite at that time"
 
     def objection(self, case: PickContext) -> str:
         return "The best plan has something else on at its time"
@@ -62,7 +63,7 @@ def plan(panel: Panel, items: Ints, airings: pl.DataFrame, strategy: Strategy) -
     airings = airings.filter(pl.col("number").is_in(items[panel.allowed[0] & np.isfinite(merit)]))
     columns = np.searchsorted(items, airings["number"].to_numpy())
     if airings.is_empty():
-        return Plan(airings, Slate(columns[None], np.empty((1, 0))), set())
+        return Plan(airings, Slate(columns[None], np.empty((1, 0))), set(), strategy.scores_group)
     start, end = (airings[edge].to_physical().to_numpy() for edge in ("start", "end"))
     lead = merit[columns].astype(float) - merit[columns].min()
     appeal = lead / lead.max() if lead.any() else lead + 1
@@ -73,7 +74,12 @@ def plan(panel: Panel, items: Ints, airings: pl.DataFrame, strategy: Strategy) -
     if not panel.merged:
         focus[0, :, : panel.members] = search.impacts[path] > search.impacts[rivals]
     outdone = set(columns[path[appeal[rivals] > appeal[path]]].tolist())
-    return Plan(airings[path], Slate(columns[None, path], appeal[None, path], focus), outdone)
+    return Plan(
+        airings[path],
+        Slate(columns[None, path], appeal[None, path], focus),
+        outdone,
+        strategy.scores_group,
+    )
 
 
 class _Beam(NamedTuple):

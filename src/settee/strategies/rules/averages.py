@@ -26,14 +26,14 @@ class Additive(OneShot):
     """The sum of the ratings."""
 
     traits = _CLASSIC
-    aim = "It has the highest total of what is left"
+    aim = "Nothing left has a higher total"
 
     def merit(self, panel: Panel) -> Floats:
         return panel.total()
 
     def reason(self, case: PickContext) -> str | None:
-        total = f"Its {case.weighted}ratings add up to {format_number(case.score)}"
-        return total if case.on_scale else None
+        total = case.figures.format(case.panel.weights[0] @ case.figures.shown(case.scores))
+        return f"Its {case.weighted}{case.figures.nouns} add up to {total}"
 
 
 @STRATEGIES.register("average")
@@ -47,7 +47,7 @@ class Average(OneShot):
     """
 
     traits = _CLASSIC
-    aim = "On average it appeals most of what is left"
+    aim = "Nothing left has a higher average"
 
     def merit(self, panel: Panel) -> Floats:
         return panel.mean()
@@ -59,7 +59,7 @@ class Average(OneShot):
         return merged
 
     def reason(self, case: PickContext) -> str | None:
-        return _averages(case) if case.on_scale else None
+        return _averages(case)
 
 
 @STRATEGIES.register("multiplicative")
@@ -73,7 +73,7 @@ class Multiplicative(OneShot):
     """
 
     traits = Traits("consensus", "Masthoff 2004", weighted=True)
-    aim = "It does best of what is left when one member's dislike weighs heavily"
+    aim = "Nothing left does better when everyone's figures are multiplied together"
     coarse = True  # every item that someone scores 0 or less has the same product
 
     def merit(self, panel: Panel) -> Floats:
@@ -90,7 +90,7 @@ class Multiplicative(OneShot):
         return products
 
     def reason(self, case: PickContext) -> str | None:
-        if not case.on_scale or self._overflows(case.panel):
+        if not case.figures.are_ratings or case.figures.low < 0 or self._overflows(case.panel):
             return None
         return f"Its {case.weighted}ratings multiply to {format_number(case.score)}"
 
@@ -112,14 +112,15 @@ class AverageWithoutMisery(OneShot):
     threshold: float | None = None
 
     traits = _CLASSIC
-    aim = "On average it appeals most of what is left, and it makes nobody miserable"
+    aim = "Of what makes nobody miserable, nothing left has a higher average"
+    reads_ratings = True
 
     def merit(self, panel: Panel) -> Floats:
         return panel.mean() + additive_mask(self._passes(panel, panel.ratings.min(axis=VOICES)))
 
     def reason(self, case: PickContext) -> str | None:
-        lead = _averages(case) if case.on_scale else Average.aim
-        return f"{lead}, and nobody rates it below {format_number(self._threshold(case.panel))}"
+        floor = format_number(self._threshold(case.panel))
+        return f"{_averages(case)}, and nobody rates it below {floor}"
 
     def objection(self, case: PickContext) -> str | None:
         miserable = case.who(~self._passes(case.panel, case.ratings))
@@ -147,7 +148,7 @@ class Median(OneShot):
     """The middle rating, so that one extreme member does not sway it."""
 
     traits = Traits("consensus", "textbook", pareto=True)
-    aim = "The member in the middle likes it most of what is left"
+    aim = "Nothing left does better for the person in the middle"
 
     def merit(self, panel: Panel) -> Floats:
         rising = sort_voices(panel.scores)
@@ -158,7 +159,7 @@ class Median(OneShot):
         return merged
 
     def reason(self, case: PickContext) -> str | None:
-        return f"Its middle rating is {case.shown(case.score)}" if case.on_scale else None
+        return f"Its middle {case.figures.noun} is {case.figures.text(case.score)}"
 
 
 @STRATEGIES.register("consensus")
@@ -171,7 +172,7 @@ class Consensus(OneShot):
     disagreement: Literal["pairwise", "variance"] = "pairwise"
 
     traits = Traits("consensus", "Amer-Yahia et al. 2009", weighted=True)
-    aim = "It best combines appeal and agreement, of what is left"
+    aim = "Nothing left is better at both pleasing people and getting them to agree"
 
     def __post_init__(self) -> None:
         check_range("relevance", self.relevance, 0, 1)
@@ -189,10 +190,11 @@ class Consensus(OneShot):
         return merit
 
     def reason(self, case: PickContext) -> str | None:
-        if not case.on_scale:
-            return None
-        apart = format_number(float(np.ptp(case.scores)))
-        return f"{_averages(case)}, and no two ratings differ by more than {apart}"
+        figures = case.figures
+        if figures.text(case.scores.min()) == figures.text(case.scores.max()):
+            return f"{_averages(case)}, and everyone agrees"
+        low, high = figures.text(case.scores.min()), figures.text(case.scores.max())
+        return f"{_averages(case)}, and its {figures.nouns} run from {low} to {high}"
 
     def _extent(self, panel: Panel) -> tuple[Floats | float, Floats | float]:
         """The scale; or, where scores have none, each group's own range over its candidates."""
@@ -207,5 +209,5 @@ class Consensus(OneShot):
 
 
 def _averages(case: PickContext) -> str:
-    mean = case.shown(case.panel.mean()[0, case.column])
+    mean = case.figures.text(case.panel.mean()[0, case.column])
     return f"Its weighted average is {mean}" if case.weighted else f"It averages {mean}"

@@ -24,7 +24,7 @@ class Copeland(Shortlisting):
     it."""
 
     traits = Traits("majority", "Masthoff 2004", "n to n^2", weighted=True, pareto=True)
-    aim = "Of what is left, it wins most head-to-head votes"
+    aim = "Nothing left does better in one-against-one votes"
     coarse = True
 
     def top_k_merit(self, panel: Panel, k: int) -> tuple[Floats, tuple[str, ...]]:
@@ -42,11 +42,10 @@ class Copeland(Shortlisting):
         return merit, () if exact else (note,)
 
     def reason(self, case: PickContext) -> str:
+        if not case.score:
+            return "In one-against-one votes, it wins as many as it loses"
         margin = f"{abs(case.score):,.0f} {'more' if case.score > 0 else 'fewer'}"
-        lead = (
-            f"{margin} head-to-head votes than" if case.score else "as many head-to-head votes as"
-        )
-        return f"It wins {lead} it loses"
+        return f"In one-against-one votes, it wins {margin} than it loses"
 
 
 def _net_wins(item_ranks: Ints, weights: Floats) -> Ints:

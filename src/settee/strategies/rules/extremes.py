@@ -28,7 +28,7 @@ class LeastMisery(OneShot):
     """
 
     traits = _BORDERLINE
-    aim = "Of what is left, it does best by whoever is least keen on it"
+    aim = "Nothing left is better for whoever likes it least"
 
     def merit(self, panel: Panel) -> Floats:
         lowest: Floats = panel.scores.min(axis=VOICES)
@@ -39,9 +39,10 @@ class LeastMisery(OneShot):
         return lowest
 
     def reason(self, case: PickContext) -> str:
-        if case.on_scale:
-            return f"Nobody rates it below {case.shown(case.score)}"
-        return self.aim  # the lowest score need not go with the lowest rating that is shown
+        lowest = case.figures.text(case.score)
+        if case.figures.are_ratings:
+            return f"Nobody rates it below {lowest}"
+        return f"Nobody's match is below {lowest}"
 
 
 @STRATEGIES.register("most-pleasure")
@@ -50,7 +51,7 @@ class MostPleasure(OneShot):
     """The highest rating."""
 
     traits = _BORDERLINE
-    aim = "Someone wants it more than anyone wants anything else that is left"
+    aim = "Nothing left is better for whoever likes it most"
 
     def merit(self, panel: Panel) -> Floats:
         highest: Floats = panel.scores.max(axis=VOICES)
@@ -61,10 +62,7 @@ class MostPleasure(OneShot):
         return highest
 
     def reason(self, case: PickContext) -> str:
-        keenest = case.who(is_max(case.scores))
-        if case.on_scale:
-            return f"It gets {case.shown(case.score)} from {keenest}"
-        return f"Nothing left appeals to anyone as much as this does to {keenest}"
+        return f"It gets {case.figures.text(case.score)} from {case.who(is_max(case.scores))}"
 
 
 @STRATEGIES.register("most-respected")
@@ -75,15 +73,14 @@ class MostRespected(OneShot):
     member: str | None = None
 
     traits = Traits("borderline", "Masthoff 2004", weighted=True, pareto=True)
-    aim = "The most respected member likes it best of what is left"
+    aim = "Nothing left is better for the person who decides"
 
     def merit(self, panel: Panel) -> Floats:
         return panel.scores[np.arange(len(panel.scores)), self._respected(panel)]
 
     def reason(self, case: PickContext) -> str:
         voice = int(self._respected(case.panel)[0])
-        rating = f", and gives it {case.shown(case.score)}" if case.on_scale else ""
-        return f"{case.voices[voice]} decides{rating}"
+        return f"{case.voices[voice]} decides, and gives it {case.figures.text(case.score)}"
 
     def notes(self, panel: Panel) -> Sequence[str]:
         if self.member is not None or self._heaviest(panel).sum() == 1:

@@ -21,7 +21,7 @@ class Footrule(Shortlisting):
     shortlist: int = 100
 
     traits = Traits("majority", "Baltrunas et al. 2010", "n + shortlist^3", weighted=True)
-    aim = "This place for it is closest to the members' own rankings"
+    aim = "Putting it here keeps the list closest to everyone's own order"
 
     def __post_init__(self) -> None:
         check_range("shortlist", self.shortlist, 1, 2000, whole=True)

@@ -30,7 +30,7 @@ class _UtilityGreedy(ItemByItem):
 
     relevance: float
 
-    aim = "It best balances the group's gain against fairness to each member"
+    aim = "It is good for the group, and keeps the list fair to each person"
 
     def __post_init__(self) -> None:
         check_range("relevance", self.relevance, 0, 1)
@@ -48,7 +48,7 @@ class _UtilityGreedy(ItemByItem):
     def reason(self, case: PickContext) -> str | None:
         if not case.focus.any():
             return None
-        return f"It best balances the group's gain against making up to {case.who(case.focus)}"
+        return f"The list has done least for {case.who(case.focus)} so far, which counts here"
 
     @abstractmethod
     def _merit(self, worth: Floats, say: Floats) -> Callable[[Floats], Floats]:
@@ -114,7 +114,7 @@ class _CoverageGreedy(ItemByItem):
     top: int
 
     traits = _SERBOS
-    aim = "It serves most of those not yet served, and then the average decides"
+    aim = "It is for those who have had nothing yet, and after that the average decides"
 
     def __post_init__(self) -> None:
         check_range("top", self.top, 1, whole=True)
@@ -131,10 +131,12 @@ class _CoverageGreedy(ItemByItem):
             yield Step(panel.total(), score=nothing)
 
     def reason(self, case: PickContext) -> str:
+        if not case.focus.any():
+            return "Everyone has had a pick, so the average decides"
         if not case.score:
-            return "Everyone has been served, so the average decides"
+            return f"Nothing left is just right for {case.who(case.focus)}, so the average decides"
         served = case.focus & self._serves(case.panel)[0, :, case.column]
-        return f"It is the first pick to serve {case.who(served)}"
+        return f"It is the first pick that is meant for {case.who(served)}"
 
     @abstractmethod
     def _serves(self, panel: Panel) -> Bools: ...

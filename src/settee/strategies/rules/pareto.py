@@ -24,7 +24,7 @@ class Xpo(Shortlisting):
     seed: int = 0
 
     traits = Traits("package", "Sacharidis 2019", "n + k^2", weighted=True, prefix=False)
-    aim = "It does well however the members are weighed"
+    aim = "It does well whoever gets the most say"
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, whole=True)
@@ -53,7 +53,9 @@ class Xpo(Shortlisting):
         return merit, ()
 
     def reason(self, case: PickContext) -> str:
-        return f"It makes the list under {case.score:.0%} of random weightings of the members"
+        return (
+            f"When the say is shared out at random, it makes the list {case.score:.0%} of the time"
+        )
 
 
 def _count_dominating(scores: Floats) -> Ints:

@@ -50,12 +50,10 @@ class Gfar(ItemByItem):
 
     def reason(self, case: PickContext) -> str | None:
         if not case.score:
-            return "It adds nobody's chance of a hit, so the average decides"
+            return "Nothing left is near the top for anyone who is waiting, so the average decides"
         if case.focus.all():
-            return "It is the likeliest to be a hit"
-        return (
-            f"It adds most to the chance of a hit for all, so far lowest for {case.who(case.focus)}"
-        )
+            return "Nothing left is likelier to be a hit"
+        return f"So far the list is least likely to hold a hit for {case.who(case.focus)}"
 
     def _chances(self, scores: Floats, candidates: Ints) -> Floats:
         rows = scores.reshape(-1, scores.shape[ITEMS])
@@ -79,8 +77,8 @@ class _Apportioning(ItemByItem):
 
     def reason(self, case: PickContext) -> str:
         if case.focus.any():
-            return f"It gives most towards everyone's share, with {case.who(case.focus)} owed most"
-        return "It gives most while keeping everyone's share even"
+            return f"The list shares things out, and so far it owes most to {case.who(case.focus)}"
+        return "It gives as much as it can while keeping the shares even"
 
     def _apportion(
         self, partial: PartialSlate, scores: Floats, got: Floats, rate: Floats | float = 1.0

@@ -41,6 +41,10 @@ class _SatisfactionAware(ItemByItem):
             return f"Nobody is behind so far. {self._base().aim}"
         return f"{case.who(case.focus)} {self._why(case)} so far, {self._how(case)}"
 
+    @property
+    def reads_ratings(self) -> bool:  # type: ignore[override]
+        return self._base().reads_ratings
+
     def objection(self, case: PickContext) -> str | None:
         return self._base().objection(case)
 
@@ -112,7 +116,7 @@ class StronglySupportGrumpiest(_SupportGrumpiest):
     aim = "It is a favourite of whoever was least satisfied so far"
 
     def _how(self, case: PickContext) -> str:
-        return "and nothing left appeals to them more"
+        return f"and nothing left is better for {_one_of_them(case)}"
 
 
 @STRATEGIES.register("weakly-support-grumpiest")
@@ -124,6 +128,7 @@ class WeaklySupportGrumpiest(_SupportGrumpiest):
     threshold: float | None = None
 
     aim = "It is best for the group among what suits whoever was least satisfied so far"
+    reads_ratings = True
 
     def _liked(self, panel: Panel) -> Floats:
         return additive_mask(at_least(panel.ratings, self._threshold(panel)))
@@ -131,8 +136,9 @@ class WeaklySupportGrumpiest(_SupportGrumpiest):
     def _how(self, case: PickContext) -> str:
         floor = self._threshold(case.panel)
         if at_least(case.ratings, floor)[case.focus].any():
-            return f"and it is the group's best of what they rate {format_number(floor)} or more"
-        return "and nothing left appeals to them more"
+            rate = "they rate" if case.focus.sum() == 1 else "one of them rates"
+            return f"and it is the group's best of what {rate} {format_number(floor)} or more"
+        return f"and nothing left is better for {_one_of_them(case)}"
 
     def _threshold(self, panel: Panel) -> float:
         return threshold_on(panel.scale, self.threshold, 0.75)
@@ -172,6 +178,10 @@ class SatisfactionWeighted(_SatisfactionAware):
 
     def _how(self, case: PickContext) -> str:
         return "so their view counts for more"
+
+
+def _one_of_them(case: PickContext) -> str:
+    return "them" if case.focus.sum() == 1 else "one of them"
 
 
 def _mood_weighted_steps(panel: Panel, partial: PartialSlate) -> Iterator[Step]:

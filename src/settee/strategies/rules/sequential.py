@@ -17,7 +17,7 @@ from settee.support.errors import check_range
 class _PastWeighted(OneShot):
     """A weighted sum whose weights come from the past. With no past, it is the average."""
 
-    aim = "It appeals most when those who have been giving way count for more"
+    aim = "It does best when those who gave way before get more say"
 
     def merit(self, panel: Panel) -> Floats:
         if panel.past is None:
@@ -31,7 +31,7 @@ class _PastWeighted(OneShot):
             return "Nobody is owed anything from earlier evenings, so the average decides"
         owed = is_max(boost)
         share = say[owed].sum() / say.sum()
-        return f"{case.who(owed)} gave way before, and so has {share:.0%} of the say tonight"
+        return f"{case.who(owed)} gave way before, so {share:.0%} of the say is theirs tonight"
 
     def _weights(self, panel: Panel) -> Floats:
         """Groups x voices: tonight's weights."""

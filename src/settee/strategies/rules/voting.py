@@ -17,6 +17,8 @@ from settee.support.arrays import Bools, Floats
 class _Approving:
     threshold: float | None = None
 
+    reads_ratings = True
+
     def _threshold(self, panel: Panel) -> float:
         return threshold_on(panel.scale, self.threshold, 0.5)
 
@@ -38,7 +40,7 @@ class Approval(_Approving, OneShot):
     """The number of ratings above `threshold` (the midpoint)."""
 
     traits = Traits("majority", "Masthoff 2004", weighted=True)
-    aim = "Nothing left has more members' approval"
+    aim = "Nothing left is liked by more people"
     coarse = True
 
     def merit(self, panel: Panel) -> Floats:
@@ -55,7 +57,7 @@ class SequentialPav(_Approving, ItemByItem):
     that its member already approves."""
 
     traits = Traits("proportional", "textbook", "kn", weighted=True)
-    aim = "It has most approval among those who have had least so far"
+    aim = "It is liked by those who have had least so far"
 
     def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         approvals = self._approvals(panel)
@@ -67,11 +69,11 @@ class SequentialPav(_Approving, ItemByItem):
 
     def reason(self, case: PickContext) -> str:
         if not case.score:
-            return "Nobody approves of anything left, so the average decides"
+            return "Nobody likes anything that is left, so the average decides"
         behind = case.who(case.focus & self._approvers(case))
         if case.focus.all() or not behind:
             return self._tally(case)
-        return f"{self._tally(case)}, including {behind}, least served so far"
+        return f"{self._tally(case)}, including {behind}, who had least so far"
 
 
 @STRATEGIES.register("borda")
@@ -85,7 +87,7 @@ class Borda(OneShot):
     """
 
     traits = Traits("majority", "Masthoff 2004", "n log n", weighted=True, pareto=True)
-    aim = "It stands highest of what is left in the members' own rankings"
+    aim = "Nothing left stands higher in everyone's own order"
     coarse = True
 
     def merit(self, panel: Panel) -> Floats:
@@ -95,7 +97,7 @@ class Borda(OneShot):
     def reason(self, case: PickContext) -> str:
         most = case.panel.voices * (int(case.panel.allowed.sum()) - 1)
         points = format_number(case.score)
-        return f"The members' {case.weighted}rankings give it {points} of {most:,} points"
+        return f"Everyone's own order gives it {points} of {most:,} {case.weighted}points"
 
 
 @STRATEGIES.register("plurality")
@@ -105,7 +107,7 @@ class Plurality(ItemByItem):
     again."""
 
     traits = Traits("majority", "Masthoff 2004", weighted=True, pareto=True)
-    aim = "It is the first choice of the most members, of what is left"
+    aim = "Nothing left is the favourite of more people"
 
     def steps(self, panel: Panel, partial: PartialSlate) -> Iterator[Step]:
         partial.narrow(partial.favourites(partial.k))

@@ -1,0 +1,119 @@
+"""Who gains from a pick and who gives way, judged by the figures that the table shows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.results.selection import Selection
+from settee.strategies.ranking import above, additive_mask, at_least, is_max
+from settee.strategies.wording import format_member, join_names
+from settee.support.arrays import Bools, Floats, Ints
+from settee.support.lazy import lazy
+
+_TOP, _LARGE = 10, 50  # with this many candidates, one of a member's top ten is no sacrifice
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    """One pick, against the candidates that were left when it was made."""
+
+    selection: Selection
+    place: int
+
+    def sentences(self) -> list[str]:
+        return [sentence for sentence in (self._gain(), self._sacrifice()) if sentence]
+
+    @lazy
+    def gaining(self) -> Bools:
+        """Whose best choice it is; failing that, whoever has the highest figure for it."""
+        return self._first if self._first.any() else self._keenest
+
+    @lazy
+    def giving_way(self) -> Bools:
+        """Whoever is furthest below their best, leaving out those with the highest figure."""
+        losing = ~(self._first | self._keenest | self._near_top)
+        loss = self._left.max(axis=1) - self._own
+        # A loss too small to show in the printed figures is none.
+        losing &= np.array(self._texts(self._left.max(axis=1))) != self._texts(self._own)
+        return is_max(loss + additive_mask(losing)) & losing
+
+    def _gain(self) -> str:
+        if self._first.any():
+            sole = self._first & (self._as_good == 1)
+            names = (
+                ("the best left", "the joint best left")
+                if self.place
+                else ("the first choice", "a joint first choice")
+            )
+            kinds = zip(names, (sole, self._first & ~sole), strict=True)
+            clauses = [f"{kind} for {self._who(some)}" for kind, some in kinds if some.any()]
+        elif not self._near_top.any():
+            equally = self._keenest.all()
+            return (
+                "It suits everyone equally"
+                if equally
+                else f"It suits {self._who(self._keenest)} best"
+            )
+        else:
+            clauses = []
+        if (others := self._near_top & ~self._first).any():
+            clauses.append(f"in the top ten for {self._who(others)}")
+        return "It is " + ", and ".join(clauses)
+
+    def _sacrifice(self) -> str:
+        giving = self.giving_way
+        if giving.sum() != 1:
+            return f"{self._who(giving)} give way" if giving.any() else ""
+        member = int(giving.argmax())
+        rather = int(self._left[member].argmax())
+        own, best = self._texts(np.array([self._own[member], self._left[member, rather]]))
+        title = self.selection.context.title(rather)
+        return f"{self._who(giving)} gives way ({own}, against {best} for {title})"
+
+    def _who(self, chosen: Bools) -> str:
+        members = self.selection.context.members
+        if chosen.all():
+            return "both" if len(members) == 2 else "everyone"
+        return join_names([format_member(members[n]) for n in np.flatnonzero(chosen)])
+
+    def _texts(self, scores: Floats) -> list[str]:
+        return [self.selection.figures.text(score) for score in scores.tolist()]
+
+    @lazy
+    def _own(self) -> Floats:
+        return self.selection.member_scores[:, self.selection.columns[self.place]]
+
+    @lazy
+    def _left(self) -> Floats:
+        """Members x items: their scores, with -inf for what could no longer be picked."""
+        left = self.selection.candidate_scores.copy()
+        left[:, self.selection.columns[: self.place]] = -np.inf
+        left[:, self.selection.columns[self.place]] = self._own
+        return left
+
+    @lazy
+    def _as_good(self) -> Ints:
+        """For each member, how many of the items left are as good as this one, itself included."""
+        counts: Ints = np.count_nonzero(at_least(self._left, self._own[:, None]), axis=1)
+        return counts
+
+    @lazy
+    def _first(self) -> Bools:
+        return ~above(self._left.max(axis=1), self._own)
+
+    @lazy
+    def _keenest(self) -> Bools:
+        """Whose figure is highest, as it is printed."""
+        texts = np.array(self._texts(self._own))
+        keenest: Bools = texts == texts[self._own.argmax()]
+        return keenest
+
+    @lazy
+    def _near_top(self) -> Bools:
+        """Who has it among their ten best of all the candidates, even if it loses every tie."""
+        selection = self.selection
+        if selection.context.is_table or np.count_nonzero(selection.context.panel.allowed) < _LARGE:
+            return np.zeros(len(self._own), bool)
+        as_good = at_least(selection.candidate_scores, self._own[:, None])
+        near: Bools = np.count_nonzero(as_good, axis=1) <= _TOP
+        return near
