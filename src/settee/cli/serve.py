@@ -3,6 +3,7 @@
 import errno
 import socket
 from ipaddress import ip_address
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -35,6 +36,7 @@ def run(
     workers: int = 1,
     database: Annotated[str | None, Parameter(env_var="SETTEE_DATABASE")] = None,
     refit_every: float | None = None,
+    sync_every: float = 900,
     rate: float | None = None,
     guest_rate: float | None = None,
     fitting: FitArguments | None = None,
@@ -44,7 +46,7 @@ def run(
 
     For example:
         settee serve
-        settee serve films --host 0.0.0.0
+        settee serve films home --host 0.0.0.0
         settee serve tv.settee --database postgresql://settee@db/settee
 
     Args:
@@ -55,17 +57,24 @@ def run(
         workers: How many processes answer on this port.
         database: sqlite:///FILE or postgresql://... By default settee.db in this folder.
         refit_every: Seconds from a write to the refit that takes it in; 60 by default.
+        sync_every: Seconds between syncs of a folder that `settee connect` wrote; 0 for none.
         rate: Requests a second from one address with the key; 5,000 by default.
         guest_rate: Requests a second from one address without it; 50 by default.
     """
     for module in _NEEDED:
         require(module, "serve")
+    from settee.connectors.snapshot import read_stamp
     from settee.service import Settings, server
     from settee.service.app import prepare
+    from settee.service.media.schedule import SyncSchedule
     from settee.service.store import sign_ins
 
     check_range("--workers", workers, 1, 256, whole=True)
+    check_range("--sync-every", sync_every, 0)
+    libraries = [name for name in data if read_stamp(Path(name))]
+    schedule = SyncSchedule(list(map(Path, libraries)), sync_every)
     given = _given(refit_every=refit_every, rate=rate, guest_rate=guest_rate)
+    given |= _given(library=next(iter(libraries), None))
     server.log_to_stderr()
     with _bind(host, port) as listener:  # before a long fit, to find a taken port at once
         here, home = _urls(*listener.getsockname()[:2])
@@ -84,7 +93,12 @@ def run(
             f"The key for /v1 is in {service.key.location}",
         )
         service.live.database.close()
-        server.serve(settings, service.demo, listener, workers)
+
+        def reload() -> None:
+            service.live.start(read_data(list(data), reading), demo=False, **options)
+
+        with schedule.running(reload):
+            server.serve(settings, service.demo, listener, workers)
 
 
 def _given(**options: Any) -> dict[str, Any]:

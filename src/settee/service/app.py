@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from settee.service.context import Service
 from settee.service.guard import Guard
 from settee.service.keys import Key
 from settee.service.live import Live
+from settee.service.media.library import open_library
 from settee.service.metrics import Metrics
 from settee.service.settings import Settings
 from settee.service.store import Database
@@ -57,6 +59,8 @@ def _connect(settings: Settings, demo: bool) -> Service:
 def _build_app(service: Service) -> FastAPI:
     live = service.live
     live.current()
+    if folder := service.settings.library:
+        service = replace(service, media=open_library(folder, live.cached_data, service.key.secret))
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:

@@ -6,6 +6,7 @@ from starlette.requests import Request
 
 from settee.service.keys import Key
 from settee.service.live import Live
+from settee.service.media.library import MediaLibrary
 from settee.service.metrics import Metrics
 from settee.service.settings import Settings
 
@@ -18,6 +19,7 @@ class Service:
     client_key: Key | None
     metrics: Metrics
     demo: bool
+    media: MediaLibrary | None = None
 
     @staticmethod
     def of(request: Request) -> "Service":

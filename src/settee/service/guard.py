@@ -12,7 +12,7 @@ from settee.service import limits
 from settee.service.context import Service
 from settee.service.problems import is_api, refusal, route_path
 
-_UNLIMITED = ("/healthz", "/readyz", "/metrics", "/static/")
+_UNLIMITED = ("/healthz", "/readyz", "/metrics", "/static/", "/posters/")
 _MAX_CLIENTS = 10_000  # addresses
 _CLIENT_ROUTES = re.compile(r"POST /v1/(recommend|decide|plan|ratings|views|groups/.+/history)")
 _HEADERS = [(b"x-content-type-options", b"nosniff")]

@@ -4,6 +4,7 @@ BODY_BYTES = 32 * 2**20  # a keyed request, or an uploaded export
 FORM_BYTES = 256 * 2**10  # any other form
 BATCH_ROWS = 100_000
 GROUP_SIZE = 500
+PLAYLIST_ITEMS = 50  # added at once
 PICKS = 1_000
 TABLE_CELLS = 1_000_000  # people x items, in /v1/decide
 EVENINGS = 1_000

@@ -15,6 +15,7 @@ class Settings:
     guest_rate: float = limits.GUEST_RATE
     public_url: str | None = None  # where browsers reach the service, behind a proxy
     home_address: str | None = None  # for the links to share, when the host browses on loopback
+    library: str | None = None  # a folder that `settee connect` wrote, for posters and playback
 
     def __post_init__(self) -> None:
         for name in ("refit_every", "rate", "guest_rate"):

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from settee.service import limits
-from settee.service.api import answers, operations, records
+from settee.service.api import answers, media, operations, records
 from settee.service.api.replies import Problem
 
 _REFUSALS = {
@@ -18,9 +18,10 @@ def install(app: FastAPI) -> None:
     refusals: Any = {
         status: {"model": Problem, "description": text} for status, text in _REFUSALS.items()
     }
-    for router in (answers.router, records.router, operations.router):
+    for router in (answers.router, records.router, media.router, operations.router):
         app.include_router(router, responses=refusals, max_body_size=limits.BODY_BYTES)
     app.include_router(operations.probes)
+    app.include_router(media.posters)
     described = app.openapi
 
     def with_key() -> dict[str, Any]:
