@@ -21,9 +21,10 @@ def test_a_grid_does_not_hide_how_the_people_file_spells_a_name(typed):
     grid = typed("Film,Emma,09488 / Up,4,3")
     for table in (grid, {"Emma": {"Up": 4}, "09488": {"Up": 3}}):
         assert ages(read(table, people=typed("person,age / Emma,8", "p.csv"))) == {"Emma": 8}
-        for name in ("emma", "9488"):
+        for name in ("9488",) if table is grid else ("emma", "9488"):
             with pytest.raises(SetteeError, match=f"people says '{name}' where ratings says"):
                 read(table, people=typed(f"person,age / {name},8", "p.csv"))
+    assert rated(read(grid, people=typed("person,age / emma,8", "p.csv")), "emma") == {"Up": 4}
 
 
 def test_lookalikes_in_one_source_are_two_though_one_has_no_rating(typed, tmp_path):
@@ -32,7 +33,6 @@ def test_lookalikes_in_one_source_are_two_though_one_has_no_rating(typed, tmp_pa
         " / Ada,2024-03-08 20:05:11,00:04:02,Up"
     )
     for source in (
-        typed("Film,Ada,ADA / Up,,4"),
         {"Ada": {}, "ADA": {"Up": 4}},
         typed(netflix, "n.csv"),
     ):
@@ -115,7 +115,7 @@ def test_a_summary_is_not_a_member(typed, heading, values, turned):
     rows += [[*row, value] for row, value in zip(MARKS, values, strict=True)]
     data = read(typed(lines(zip(*rows, strict=True) if turned else rows)))
     assert (rated(data), list(data.people)) == (RATED, ["Ada", "Bo"])
-    assert f"not read as ratings: '{heading}'" in str(data.report)
+    assert f"Left out: '{heading}'" in str(data.report)
     assert adds_up(data.report)
 
 
@@ -168,7 +168,7 @@ def test_people_may_have_a_year_too(typed):
 def test_a_rating_column_beside_the_members(typed, rows, options):
     data = read(typed(rows), **options)
     assert rated(data) == {key: mark for key, mark in RATED.items() if key[1] in ("Up", "Heat")}
-    assert "not read as ratings: 'Rating'" in str(data.report)
+    assert "Left out: 'Rating'" in str(data.report)
 
 
 def test_one_column_beside_a_rating_may_be_a_member_or_not(typed):
@@ -198,7 +198,7 @@ def test_a_frame_with_ages_is_a_grid_as_its_file_is():
 def test_counters_ticks_times_and_percentages_are_nobody(typed, heading, values):
     rows = [[*row, value] for row, value in zip(MARKS, values, strict=True)]
     data = read(typed(lines([["Film", "Ada", "Bo", heading], *rows])))
-    assert (rated(data), f"not read as ratings: '{heading}'" in str(data.report)) == (RATED, True)
+    assert (rated(data), f"Left out: '{heading}'" in str(data.report)) == (RATED, True)
 
 
 @pytest.mark.parametrize(("label", "films"), [("Films seen", 3), ("So far", 8)])

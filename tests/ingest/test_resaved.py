@@ -106,7 +106,9 @@ def test_as_text_or_as_a_workbook(tmp_path, table):
 
 
 def test_several_sheets_need_a_choice(tmp_path):
-    book = workbook(tmp_path / "a.xlsx", Spring=GRID, Autumn=[*GRID[:2], ["Up", 1, "dull"]])
+    book = workbook(
+        tmp_path / "a.xlsx", Spring=GRID, Autumn=[*GRID[:2], ["Up", 1, "dull"], GRID[2]]
+    )
     with pytest.raises(SetteeError, match=r"Spring, Autumn.*--sheet"):
         read(book)
     assert rated(read(book, sheet="Spring")) == RATED

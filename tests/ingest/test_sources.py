@@ -139,7 +139,9 @@ def test_netflix_thumbs_and_short_histories():
     ],
 )
 def test_netflix_titles(tmp_path, title, item):
-    assert list(mine(write(tmp_path, "n.csv", f'Title,Date\n"{title}",3/13/24')).items) == [item]
+    assert list(
+        mine(write(tmp_path, "NetflixViewingHistory.csv", f'Title,Date\n"{title}",3/13/24')).items
+    ) == [item]
 
 
 @pytest.mark.parametrize(
@@ -156,7 +158,7 @@ def test_netflix_titles(tmp_path, title, item):
 def test_netflix_series_of_one_season_against_sequels(tmp_path, names, is_series):
     titles = [f"Moth: {name}" for name in names.split(",")]
     rows = "".join(f"{title},3/13/24\n" for title in [*titles, ": Episode 1"])
-    data = mine(write(tmp_path, "n.csv", "Title,Date\n" + rows))
+    data = mine(write(tmp_path, "NetflixViewingHistory.csv", "Title,Date\n" + rows))
     assert set(data.items) == ({"Moth"} if is_series else set(titles))
 
 
@@ -232,7 +234,8 @@ def test_boardgamegeek():
         {"Moth & Lamp (2017)"},
     )
     players = data.catalogue.select("min_players", "max_players", "runtime")
-    assert players.rows() == [(2, 5, 60), (2, 6, 60), (2, 5, 60)]
+    assert players.rows() == [(2, 5, 60), (2, 5, 60)]
+    assert data.report.skipped["an expansion"] == 1
 
 
 @pytest.mark.parametrize("sample", ["download_from_forms.csv", "download_from_sheets.csv"])

@@ -84,7 +84,7 @@ def test_files_joined_end_to_end(tmp_path, rows):
 def test_a_grids_other_columns_are_not_people(tmp_path, heading, first, second):
     data = read(write(tmp_path, "a.csv", f"Film,Ada,{heading},Bo\nA,4,{first},2\nB,1,{second},3\n"))
     assert rated(data) == {("Ada", "A"): 4, ("Bo", "A"): 2, ("Ada", "B"): 1, ("Bo", "B"): 3}
-    assert f"not read as ratings: '{heading}'" in str(data.report)
+    assert f"Left out: '{heading}'" in str(data.report)
 
 
 def test_a_stated_scale_keeps_a_generous_rater(tmp_path):

@@ -1,5 +1,6 @@
 """The DATA arguments, and the options for reading them, that several commands share."""
 
+import csv
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -38,6 +39,10 @@ class Reading:
     """A TV guide, as a table or XMLTV."""
     scale: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """The rating scale as low,high. By default, the narrowest usual one that fits."""
+    columns: Annotated[list[str] | None, Parameter(negative="", allow_leading_hyphen=True)] = None
+    """What a table's columns hold: in order, as person,item,rating, or as Film=item,Who=person."""
+    ignore: Annotated[list[str] | None, Parameter(negative="")] = None
+    """Columns, or rows of a grid, to leave out, as Seasons,Pages."""
     rows: Literal["people", "items"] | None = None
     """What runs down a grid whose corner cell does not say."""
     dates: Literal["day-first", "month-first", "year-first"] | None = None
@@ -59,6 +64,10 @@ class Reading:
 
     def given(self) -> dict[str, Any]:
         given = {name: value for name, value in asdict(self).items() if value is not None}
+        for option in {"columns", "ignore"} & given.keys():
+            given[option] = [
+                name for text in given[option] for name in next(csv.reader([text]), [])
+            ]
         if self.accounts:
             given["accounts"] = dict(map(_account, self.accounts))
         return given

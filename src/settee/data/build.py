@@ -12,6 +12,7 @@ from settee.data.dataset import Dataset
 from settee.data.events import NO_TIME, Events
 from settee.data.groups import Membership
 from settee.data.ids import Ids, is_coded
+from settee.data.report import REPEATED
 from settee.data.scale import Scale
 from settee.data.tables import SCHEMAS, Tables, merge_rows
 from settee.support.arrays import Floats, offsets
@@ -96,7 +97,7 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
     repeats = len(every_rating) - len(ratings)
     report = data.report + tables.report
     if repeats and report.read:
-        report = report.skip("the same person and item again (the latest wins)", repeats)
+        report = report.skip(REPEATED, repeats)
     return replace(
         data,
         people=people,

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from settee.support.stored import stored
 
+REPEATED = "the same person and item again (the latest wins)"
+
 
 @stored("read-report")
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class ReadReport:
     mended: dict[str, int] = field(default_factory=dict)
     sources: dict[str, int] = field(default_factory=dict)  # rows read from each
     notes: tuple[str, ...] = ()
+    understood: tuple[str, ...] = ()  # what each source was taken to be
 
     @classmethod
     def of(cls, source: str, rows: int) -> "ReadReport":
@@ -39,14 +42,19 @@ class ReadReport:
             dict(Counter(self.mended) + Counter(other.mended)),
             dict(Counter(self.sources) + Counter(other.sources)),
             self.notes,
+            tuple(dict.fromkeys(self.understood + other.understood)),
         ).note(*other.notes)
 
     def __str__(self) -> str:
-        skipped = sum(self.skipped.values())
+        skipped = {reason: rows for reason, rows in self.skipped.items() if reason != REPEATED}
+        counts = [f"kept {self.kept:,}"]
+        if REPEATED in self.skipped:  # normal in an export, whose files overlap
+            counts += [f"merged {self.skipped[REPEATED]:,} repeats (the latest rating counts)"]
         return "\n".join(
             [
-                f"Read {self.read:,} rows: kept {self.kept:,}, skipped {skipped:,}.",
-                *(f"  skipped {rows:,}: {reason}" for reason, rows in self.skipped.items()),
+                *self.understood,
+                f"Read {self.read:,} rows: {', '.join(counts)}, skipped {sum(skipped.values()):,}.",
+                *(f"  skipped {rows:,}: {reason}" for reason, rows in skipped.items()),
                 *(f"  mended {rows:,}: {reason}" for reason, rows in self.mended.items()),
                 *self.notes,
             ]

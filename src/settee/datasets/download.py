@@ -60,7 +60,7 @@ def download(name: str, folder: StrPath, mirror: str | None = None) -> dict[str,
         raise SetteeError(f"The download was not {name}: {error} Try again.") from None
     beside = {"TERMS.txt": f"{wanted.terms}\n".encode()}
     if paths[0].suffix == ".zip":
-        members = files.members(files.File.at(paths[0]))
+        members = files.list_members(files.File.at(paths[0]))
         beside |= {file.place.name: file.read() for file in members if file.stem == "readme"}
     return write_tables(data, folder, beside)
 

@@ -1,13 +1,17 @@
-"""From the files that people have to a Dataset, and back to tidy files.
+"""Reads the files that people have into a Dataset, and writes tidy files.
 
-files -> pages of cells -> a Sheet -> parts (tidy, grid or export) -> one scale and one catalogue
+discovery finds files -> formats makes each a RawTable -> schema infers a ReadPlan and applies it
+(sources has the exports) -> merge puts the ParsedSources on one scale and one catalogue.
 """
 
+from settee.ingest.profiles import SeveralProfilesError
 from settee.ingest.reading import read, read_tables
-from settee.ingest.streaming import read_upload, stream_groups
+from settee.ingest.streaming import stream_groups
+from settee.ingest.uploads import read_upload
 from settee.ingest.writing import check_output, csv_text, write_tables
 
 __all__ = [
+    "SeveralProfilesError",
     "check_output",
     "csv_text",
     "read",

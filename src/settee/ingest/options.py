@@ -1,7 +1,7 @@
-"""The options that settle what a file leaves ambiguous."""
+"""`ReadOptions`: what the user says about a file, where its content is not enough."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from settee.data import Scale
@@ -13,6 +13,10 @@ _CHOICES = {
     "dates": ("day-first", "month-first", "year-first"),
     "decimal": ("point", "comma"),
 }
+COLUMNS_ADVICE = (
+    "Say what its columns hold, in order, as in --columns person,item,rating, or by heading, as "
+    'in --columns Film=item (in Python, columns={"Film": "item"}).'
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +28,12 @@ class ReadOptions:
     sheet: str | None = None
     zone: str | None = None
     scale: Scale | None = None
-    imported: bool = False  # Settee wrote the file, so its doubts were settled then
+    order: tuple[str, ...] = ()  # `columns` given as a list
+    pairs: tuple[tuple[str, str], ...] = ()  # `columns` given as a heading and a role, either way
+    ignore: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()  # known names, which show which way a grid runs
+    items: tuple[str, ...] = ()
+    imported: bool = False  # Settee wrote the file, so it was validated then
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():
@@ -38,8 +47,38 @@ class ReadOptions:
             raise SetteeError(f"Unknown encoding {quoted(self.encoding)}.") from None
 
 
-def settle(option: str, values: Sequence[str] = ()) -> str:
-    """The advice that ends a message about an ambiguous file. By default it offers every value."""
+def parse_names(given: object) -> tuple[str, ...]:
+    """Read a list, a single value, or text with commas."""
+    if isinstance(given, str):
+        given = given.split(",")
+    values = given if isinstance(given, Iterable) else () if given is None else [given]
+    return tuple("" if value is None else str(value).strip() for value in values)
+
+
+def parse_columns(given: object) -> tuple[tuple[str, ...], tuple[tuple[str, str], ...]]:
+    """Read `columns` as either a list in column order, or pairs.
+
+    >>> parse_columns("item=Film, rating=Ada,Bo")
+    ((), (('item', 'Film'), ('rating', 'Ada'), ('rating', 'Bo')))
+    """
+    pairs: list[tuple[str, str]] = []
+    if isinstance(given, Mapping):
+        for left, right in given.items():
+            many = right if isinstance(right, list | tuple) else [right]
+            pairs += [(str(left), name) for name in parse_names(many)]
+        return (), tuple(pairs)
+    if not any("=" in name for name in parse_names(given)):
+        return parse_names(given), ()
+    for name in parse_names(given):
+        left, sign, right = map(str.strip, name.rpartition("="))
+        if not (sign or pairs):
+            raise SetteeError(f"Write {quoted(name)} in --columns as HEADING=ROLE, like the rest.")
+        pairs.append((left if sign else pairs[-1][0], right))
+    return (), tuple(pairs)
+
+
+def advise(option: str, values: Sequence[str] = ()) -> str:
+    """Word the advice that ends a message about an ambiguous file."""
     values = values or _CHOICES[option]
     flags = " or ".join(f"--{option} {value}" for value in values)
     return f'Pass {flags} (in Python, {option}="{values[0]}").'

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from settee.data import ReadReport, Tables
+from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.sources import Source
 
 
@@ -19,6 +20,8 @@ class ParsedSource:
     names_titles: bool = False  # the item column is headed Title, so 1917 is not an id
     by_title: bool = False  # its items must be matched to the catalogue by title
     owner: str | None = None  # the name given to its one person, where the file names nobody
+    is_named: bool = False  # by NAME=FILE
+    plans: tuple[ReadPlan, ...] = ()  # how each of its files was read
 
     def with_frames(
         self, report: ReadReport | None = None, **frames: pl.DataFrame
@@ -40,5 +43,9 @@ class ParsedSource:
 def people_in(tables: list[Tables]) -> list[str]:
     """List the people that these tables name, in order of appearance."""
     frames = [frame for some in tables for frame in some.frames.values()]
-    named = [frame["person"].cast(pl.String) for frame in frames if "person" in frame.columns]
+    named = [
+        frame["person"].unique(maintain_order=True).cast(pl.String)
+        for frame in frames
+        if "person" in frame.columns
+    ]
     return pl.concat(named).drop_nulls().unique(maintain_order=True).to_list() if named else []

@@ -1,152 +1,116 @@
-"""What a file holds, judged by its content: an export, a guide, a tidy table or a grid."""
+"""Parses one file: bytes to raw tables, each table to a plan, and the plan to tidy tables."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
-
-import polars as pl
+from dataclasses import replace
 
 from settee.data import Tables
 from settee.ingest.formats import files
-from settee.ingest.formats.delimited import text_page
+from settee.ingest.formats.delimited import read_text
+from settee.ingest.formats.excel import read_workbook
 from settee.ingest.formats.files import File
-from settee.ingest.formats.table import RawTable, parquet_page, workbook_pages
-from settee.ingest.options import ReadOptions, settle
-from settee.ingest.parsed import ParsedSource
-from settee.ingest.schema import corners, grid, tidy
-from settee.ingest.schema.headers import recognised
-from settee.ingest.schema.validation import TOP_MARK
-from settee.ingest.schema.workbooks import chosen_sheets
-from settee.ingest.sources import Source, google_forms, movielens
-from settee.ingest.sources.exports import read_export
-from settee.ingest.values import cells
-from settee.ingest.values.sheet import Sheet
-from settee.support.errors import SetteeError
+from settee.ingest.formats.frames import read_parquet
+from settee.ingest.formats.table import RawTable
+from settee.ingest.options import ReadOptions
+from settee.ingest.parsed import ParsedSource, people_in
+from settee.ingest.schema import headings
+from settee.ingest.schema.apply import apply
+from settee.ingest.schema.infer import infer, looks_like_data
+from settee.ingest.sources import movielens
+from settee.ingest.values.cells import key
+from settee.support.errors import SetteeError, check_choice, quoted
 from settee.viewing import read_xmltv
 
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+def parse_file(
+    file: File, options: ReadOptions, owner: str, kind: str | None = None
+) -> list[ParsedSource]:
+    """`kind` is the tidy table that it must hold. `owner` is its person, if it names nobody."""
+    if file.is_xml:
+        with file.open() as stream:
+            return [ParsedSource(file.name, read_xmltv(stream, file.name))]
+    tables = list(read_raw(file, options, kind or table_in(file)))
+    is_binding = kind is not None or len(tables) > 1
+    parsed = [
+        parse_table(table, options, owner, name if is_binding else None, name)
+        for table, name in tables
+    ]
+    if file.stem in ("movies", "links") or file.place.name == "u.item":
+        parsed = [
+            one.with_frames(items=movielens.as_films(one.tables.frames["items"]))
+            if set(one.tables.frames) == {"items"}
+            else one
+            for one in parsed
+        ]
+    return parsed
 
 
-@dataclass(frozen=True)
-class Reader:
-    options: ReadOptions
-    known: corners.Known
-    limit: int = files.MOST_UNPACKED
-    is_alone: bool = False  # the file is all that there is to read
-
-    def unpacked(self, file: File) -> File:
-        is_gzip = not file.is_packed and file.read(2) == b"\x1f\x8b"
-        return files.gunzipped(file, self.limit) if is_gzip else file
-
-    def archived(self, file: File) -> list[File] | None:
-        """The files in it, if it is an archive other than a workbook."""
-        if file.is_packed or not _is_zip(file):
-            return None
-        members = files.members(file, self.limit)
-        is_workbook = any(re.search(r"/xl/workbook\.\w+$", member.name) for member in members)
-        return None if is_workbook else members
-
-    def file(self, file: File, person: str, table: str | None = None) -> list[ParsedSource]:
-        """`table` is what the caller says that it holds; else its name may say."""
-        file = self.unpacked(file)
-        if is_xml(file):
-            with file.open() as stream:
-                return [ParsedSource(file.name, self.known.learn(read_xmltv(stream, file.name)))]
-        pages = list(self.pages(file, table or table_in(file)))
-        if table is None and len(pages) == 1 and self._is_misnamed(*pages[0]):
-            pages = [(pages[0][0], None)]
-        parts = [self.page(page, person, name) for page, name in pages]
-        if file.stem in ("movies", "links") or file.place.name == "u.item":
-            parts = [_with_films(part) for part in parts]
-        return parts
-
-    def pages(self, file: File, table: str | None) -> Iterator[tuple[RawTable, str | None]]:
-        start = file.read(4)
-        if start == b"PAR1":
-            yield parquet_page(file), table
-        elif start == _OLD_WORKBOOK or _is_zip(file):
-            parts = files.members(file, self.limit) if _is_zip(file) else []
-            sheets = workbook_pages(file, parts)
-            yield from chosen_sheets(file.name, sheets, table, self.options.sheet)
-        else:
-            yield text_page(file, self.options), table
-
-    def page(self, page: RawTable, person: str, table: str | None = None) -> ParsedSource:
-        part = self._part(page, person, table)
-        self.known.learn(part.tables)
-        return part
-
-    def _part(self, page: RawTable, person: str, table: str | None) -> ParsedSource:
-        if not any(cell.strip() for row in page.top for cell in row):
-            raise SetteeError(f"{page.name} is empty.")
-        header, found = recognised(page, table) or (corners.header_of(page), None)
-        if found is None and table not in (None, "ratings"):
-            raise tidy.lacking(page.name, page.top[header], str(table))
-        keys = [cells.key(heading) for heading in page.top[header]]
-        if (table, found) == (None, "history") and {"start", "end"} <= set(
-            tidy.places(keys, "views")
-        ):
-            raise tidy.lacking(page.name, page.top[header], "views")  # a log of households
-        sheet = Sheet(page, header, self.options, tidy.hopes(keys, str(found)))
-        if isinstance(found, Source):
-            tables = read_export(sheet, found, person)
-            return ParsedSource(page.name, tables, found, owner=_stand_in(tables, person))
-        if found == "form":
-            return ParsedSource(page.name, google_forms.read_form(sheet), has_own_scale=True)
-        titled = tidy.names_by_title(keys)
-        if found in ("own ratings", "own watchlist"):
-            tables = tidy.read_tidy(sheet, str(found).removeprefix("own "), person)
-            return ParsedSource(
-                page.name, tables, has_own_scale=True, names_titles=titled, owner=person
-            )
-        if found is not None:
-            return ParsedSource(page.name, tidy.read_tidy(sheet, found), names_titles=titled)
-        if "rating" in sheet and not corners.is_grid_beside_a_rating(sheet, self.known):
-            lacking = tidy.lacking(page.name, sheet.headings, "ratings")
-            raise SetteeError(f"{lacking} If it is a grid: {settle('rows')}")
-        return ParsedSource(
-            page.name, grid.read_grid(sheet, self.known), has_own_scale=True, names_titles=titled
-        )
-
-    def _is_misnamed(self, page: RawTable, table: str | None) -> bool:
-        """A club may call its grid "movies" or "watchlist". Beside other data, names must tell."""
-        if table not in ("items", "watchlist") or not any(map(str.strip, chain(*page.top))):
-            return False
-        header = corners.header_of(page)
-        names = pl.Series(page.top[header], dtype=pl.String).str.strip_chars()
-        found = tidy.places([cells.key(name) for name in names], "ratings")
-        return (
-            (self.is_alone or self.known.fit(names, names.clear()) > 0)
-            and "title" not in found
-            and recognised(page) is None
-            and corners.rated_columns(page, header, found.values(), TOP_MARK) > 1
-        )
-
-
-def table_in(file: File) -> str | None:
-    """The table that a file's name promises."""
-    by_suffix = {".inter": "ratings", ".item": "items"}.get(file.place.suffix.lower())
-    return "ratings" if file.place.name == "u.data" else by_suffix or tidy.table_named(file.stem)
-
-
-def is_xml(file: File) -> bool:
-    return (
-        re.match(rb"[\xef\xbb\xbf\xff\xfe\s]*<[?!t]", file.read(200).replace(b"\0", b""))
-        is not None
+def parse_table(
+    table: RawTable, options: ReadOptions, owner: str, kind: str | None, hint: str | None = None
+) -> ParsedSource:
+    plan = infer(table, options, kind, hint)
+    tables: Tables = apply(table, plan, options, owner)
+    is_owned = plan.is_personal or (plan.source and set(people_in([tables])) <= {owner})
+    item = plan.columns.get("item")
+    return ParsedSource(
+        table.name,
+        tables,
+        plan.source,
+        has_own_scale=plan.is_personal or plan.layout in ("wide", "form"),
+        names_titles=item is not None and key(plan.heading(item)) in headings.TITLES.split(),
+        owner=owner if is_owned else None,
+        plans=(plan,),
     )
 
 
-def _is_zip(file: File) -> bool:
-    return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+def table_in(file: File) -> str | None:
+    """Find the tidy table that a file is named after."""
+    by_suffix = {".inter": "ratings", ".item": "items"}.get(file.place.suffix.lower())
+    return (
+        "ratings" if file.place.name == "u.data" else by_suffix or headings.table_named(file.stem)
+    )
 
 
-def _stand_in(tables: Tables, person: str) -> str | None:
-    named = [frame["person"] for frame in tables.frames.values() if "person" in frame.columns]
-    return person if all((people == person).all() for people in named) else None
+def read_raw(
+    file: File, options: ReadOptions, kind: str | None
+) -> Iterator[tuple[RawTable, str | None]]:
+    """Read a file's raw tables, each with the tidy table that it should hold."""
+    start = file.read(4)
+    if start == b"PAR1":
+        yield read_parquet(file), kind
+    elif file.is_zip or start == b"\xd0\xcf\x11\xe0":  # .xlsx or .xls
+        sheets = read_workbook(file, files.list_members(file) if file.is_zip else [])
+        yield from _choose_sheets(file.name, sheets, kind, options.sheet)
+    else:
+        yield read_text(file, options.encoding), kind
 
 
-def _with_films(part: ParsedSource) -> ParsedSource:
-    if set(part.tables.frames) != {"items"}:
-        return part
-    return part.with_frames(items=movielens.as_films(part.tables.frames["items"]))
+def _choose_sheets(
+    name: str, sheets: dict[str, RawTable], kind: str | None, asked: str | None
+) -> list[tuple[RawTable, str | None]]:
+    """Choose the sheets that are named after tidy tables, else the only one that holds data."""
+    if asked is not None and len(sheets) > 1:
+        check_choice("sheet", asked, sheets)
+        return [(sheets[asked], kind)]
+    filled = {sheet: table for sheet, table in sheets.items() if table.candidate_headers()}
+    named = [
+        (table, found)
+        for sheet, table in filled.items()
+        if (found := headings.table_named(sheet)) and kind in (None, found)
+        if found == "ratings" or looks_like_data(table, found)
+    ]
+    likely = [sheet for sheet, table in filled.items() if looks_like_data(table, kind)]
+    others = [sheet for sheet in likely if not headings.table_named(sheet)]
+    has_more_ratings = len(named) == 1 and any(re.match("(?i)ratings", s) for s in others)
+    if named and (kind or any(found != "items" for _, found in named)) and not has_more_ratings:
+        (first, found), *rest = named
+        notes = [f"{name}: sheets not read: {quoted(', '.join(others))}."] if others else []
+        return [(replace(first, report=first.report.note(*notes)), found), *rest]
+    if len(choices := likely or list(filled)) > 1:
+        raise SetteeError(
+            f"{name} has several sheets that could hold the data: {quoted(', '.join(choices))}."
+            f" Name one with --sheet (in Python, sheet={quoted(choices[0])})."
+        )
+    if not choices:
+        raise SetteeError(f"{name} is empty.")
+    return [(sheets[choices[0]], kind)]

@@ -3,21 +3,24 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from settee.data import Dataset, Scale, Tables, as_id, build
-from settee.ingest.discovery import gather
+from settee.data import Dataset, ReadReport, Scale, Tables, as_id, build
+from settee.ingest.discovery import parse_each, parse_source
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.combining import combine
-from settee.ingest.options import ReadOptions
+from settee.ingest.options import ReadOptions, parse_columns, parse_names
 from settee.ingest.parsed import ParsedSource
-from settee.ingest.parsing import Reader
-from settee.ingest.schema.corners import Known, UnorientedError
-from settee.ingest.summary import acquaintance, lookalikes
-from settee.ingest.values.roster import with_lookalikes
-from settee.support.errors import SetteeError, check_choice, quoted
+from settee.ingest.schema.names import with_lookalikes
+from settee.ingest.schema.overrides import find_role
+from settee.ingest.schema.validation import check_ages
+from settee.ingest.summary import describe, note_lookalikes, note_overlap
+from settee.support.errors import SetteeError, check_choice, quoted, unknown
 from settee.support.files import StrPath
 from settee.support.progress import track
 from settee.viewing import derive_ratings
@@ -30,12 +33,14 @@ _SETTLING = ("rows", "dates", "decimal", "encoding", "sheet", "zone")
 
 
 def read(*sources: Any, **options: Any) -> Dataset:
-    """A Dataset from folders, files, `NAME=FILE` exports, frames or {person: {item: rating}}.
+    """Read folders, files, `NAME=FILE` exports, frames or {person: {item: rating}}.
 
     A source's content says what it holds. To say so yourself, pass it as `ratings`, `groups`,
     `history`, `items`, `people`, `relations`, `watchlist`, `views` or `guide`. Other keywords:
 
     scale: (low, high). By default, the narrowest usual scale that fits.
+    columns: what the columns hold, in order, as ["person", "item", "rating"], or by heading, as
+        {"Film": "item"}. ignore: the headings of columns, or of a grid's rows, to leave out.
     rows: "people" or "items", for a grid whose corner does not say.
     names: people known from elsewhere, which can also tell which way a grid runs.
     dates: "day-first", "month-first" or "year-first". decimal: "point" or "comma".
@@ -57,6 +62,8 @@ def read(*sources: Any, **options: Any) -> Dataset:
 def read_tables(
     *sources: Any,
     scale: Any = None,
+    columns: Any = None,
+    ignore: Any = None,
     names: Iterable[Any] | None = None,
     min_minutes: float | None = None,
     accounts: Mapping[str, Sequence[str]] | None = None,
@@ -64,13 +71,29 @@ def read_tables(
     scheduler: str | None = None,
     **others: Any,
 ) -> Tables:
-    """As `read`, but the tidy tables with their text ids."""
+    """Read as `read` does, but return the tidy tables with their text ids."""
     for keyword in others:
-        keywords = (*TABLES, *_SETTLING, "scale", "names", "min_minutes", "accounts", "aliases")
+        keywords = (
+            *TABLES,
+            *_SETTLING,
+            "scale",
+            "columns",
+            "ignore",
+            "names",
+            "min_minutes",
+            "accounts",
+            "aliases",
+        )
         check_choice("option", keyword, keywords)
     scale = None if scale is None else Scale.parse(scale)
+    order, pairs = parse_columns(columns)
     options = ReadOptions(
-        **{name: others[name] for name in _SETTLING if name in others}, scale=scale
+        **{name: others[name] for name in _SETTLING if name in others},
+        scale=scale,
+        order=order,
+        pairs=pairs,
+        ignore=parse_names(ignore),
+        people=tuple(as_id(name) for name in names or ()),
     )
     wanted: list[tuple[Any, str | None]] = [(source, None) for source in sources]
     wanted += [(others[name], name) for name in TABLES if others.get(name) is not None]
@@ -81,8 +104,10 @@ def read_tables(
     if not isinstance(aliases, Aliases | str | os.PathLike | None):
         raise SetteeError(f"aliases is the path of a CSV file, not {quoted(aliases)}.")
 
-    known = Known([pl.Series([as_id(name) for name in names or ()], dtype=pl.String)])
-    parts = _parts(wanted, Reader(options, known, is_alone=len(wanted) == 1))
+    each = _parse_all(wanted, options)
+    parts = list(chain(*each))
+    _check_options_used(parts, options)
+    check_ages([part.tables for part in parts if part.plans and not part.source])
     answers = aliases if isinstance(aliases, Aliases) else Aliases.at(aliases)
     combined = combine(parts, scale, answers)
     tables = derive_ratings(
@@ -92,34 +117,51 @@ def read_tables(
         tables = _with_lookalike_viewers(tables, combined)
     unsaved = [] if answers is aliases else answers.save()
     if any(part.source and "views" in part.tables for part in parts):
-        tables = _without_glimpses(tables, combined["views"]["series"], parts)
-    notes = [*unsaved, *lookalikes(tables), *acquaintance(tables, parts)]
-    return replace(tables, report=tables.report.note(*notes))
+        tables = _drop_unwatched(tables, combined["views"]["series"], parts)
+    notes = [*unsaved, *note_lookalikes(tables), *note_overlap(tables, parts)]
+    understood = tuple(describe(some) for some in each if any(part.plans for part in some))
+    return replace(tables, report=(tables.report + ReadReport(understood=understood)).note(*notes))
 
 
-def _parts(wanted: Sequence[tuple[Any, str | None]], reader: Reader) -> list[ParsedSource]:
-    """In the order given. A source is read again if a later one tells its way or its time zone."""
-    found: list[list[ParsedSource] | None] = []
-    for source, table in track(wanted, "Reading", len(wanted)):
-        try:
-            parts = gather(source, reader, table)
-        except UnorientedError:
-            found.append(None)
-            continue
-        zones = [zone for part in parts for zone in part.tables["log_rules"]["zone"].drop_nulls()]
-        if reader.options.zone is None and zones:
-            reader = replace(reader, options=replace(reader.options, zone=zones[-1]))
-            found = [None] * len(found)
-        found.append(parts)
-    return [
-        part
-        for (source, table), parts in zip(wanted, found, strict=True)
-        for part in (gather(source, reader, table) if parts is None else parts)
+def _parse_all(
+    wanted: list[tuple[Any, str | None]], options: ReadOptions
+) -> list[list[ParsedSource]]:
+    """Parse the sources. Imported data goes first, since its time zone holds for the others."""
+
+    def is_imported(source: object) -> bool:
+        if isinstance(source, str | os.PathLike):
+            return str(source).endswith(".zip") or os.path.lexists(Path(source, "log_rules.csv"))
+        return isinstance(source, Dataset | Tables)
+
+    order = sorted(range(len(wanted)), key=lambda number: not is_imported(wanted[number][0]))
+    parsers = (partial(parse_source, *wanted[number]) for number in order)
+    parsed = dict(
+        zip(order, parse_each(track(parsers, "Reading", len(order)), options), strict=True)
+    )
+    return [parsed[number] for number in sorted(parsed)]
+
+
+def _check_options_used(parts: list[ParsedSource], options: ReadOptions) -> None:
+    """Refuse an entry of `columns` or `ignore` that fitted no table, as a misspelt one would."""
+    plans = [plan for part in parts for plan in part.plans]
+    used = {entry for plan in plans for entry in plan.used_options}
+    known = [
+        heading.strip() for plan in plans if not plan.source for heading in plan.header.headings
     ]
+    if options.order and options.order not in used:
+        raise SetteeError("No table here takes a list of --columns. Name each, as in Film=item.")
+    for entry in (*options.ignore, *options.pairs):
+        if entry not in used:
+            name = (
+                entry
+                if isinstance(entry, str)
+                else max(entry, key=lambda word: not find_role(word))
+            )
+            raise unknown("column", name, known)
 
 
 def _with_lookalike_viewers(tables: Tables, given: Tables) -> Tables:
-    """Digesting a log lists those who watched too little for a rating."""
+    """Complete the `people` rows made for those who watched too little for a rating."""
     listed = tables["people"]["person"]
     added = listed.filter(~listed.is_in(given["people"]["person"].implode()))
     twins = with_lookalikes(added, given["views"]["person"])
@@ -127,11 +169,11 @@ def _with_lookalike_viewers(tables: Tables, given: Tables) -> Tables:
     return tables + Tables({"people": twins}) if len(twins) else tables
 
 
-def _without_glimpses(tables: Tables, logged: pl.Series, parts: list[ParsedSource]) -> Tables:
-    """An exported log's titles that nobody watched for long enough are no items to recommend."""
+def _drop_unwatched(tables: Tables, logged: pl.Series, parts: list[ParsedSource]) -> Tables:
+    """Drop the titles of an exported log that nobody watched for long enough."""
     listed = [part.tables["items"]["item"] for part in parts if part.source is None]
     used = [tables[name]["item"] for name in ("ratings", "history", "watchlist")]
     item = pl.col("item")
-    is_glimpsed = item.is_in(logged.implode())
-    items = tables["items"].remove(is_glimpsed & ~item.is_in(pl.concat(listed + used).implode()))
+    is_logged = item.is_in(logged.implode())
+    items = tables["items"].remove(is_logged & ~item.is_in(pl.concat(listed + used).implode()))
     return replace(tables, frames={**tables.frames, "items": items})

@@ -1,4 +1,4 @@
-"""A folder of tidy CSV files that reads back as the same Dataset."""
+"""Writes a folder of tidy CSV files that reads back as the same Dataset."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ import polars as pl
 
 from settee.data import Dataset, Feedback, Scale, Tables
 from settee.ingest.formats.files import File
-from settee.ingest.schema import tidy
+from settee.ingest.schema.headings import REQUIRED
 from settee.ingest.values import cells
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath, check_folder, new_folder
@@ -22,20 +22,20 @@ from settee.support.progress import track
 MANIFEST, ALIASES = "settee-data.json", "aliases.csv"
 _FORMAT = 1
 _TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
-_NOT_REAL = re.compile(r"This \w+ is (simulated|generated)")  # must stay said
+_SIMULATED = re.compile(r"This \w+ is (simulated|generated)")  # notes that the folder keeps
 _OF_A_LOG = ("ratings", "history", "groups", "views", "guide")
 
 
 def tables_of(data: Dataset | Tables) -> Tables:
-    """The tidy tables, without those that a log gives again when it is read."""
+    """Get the tidy tables, without those that are derived from a log when it is read."""
     if isinstance(data, Tables):
         return data
-    frames = {name: data.table(name) for name in (*tidy.NEEDS, "test")}
+    frames = {name: data.table(name) for name in (*REQUIRED, "test")}
     return Tables(frames, data.report, data.scale, data.feedback)
 
 
 def csv_text(frame: pl.DataFrame) -> str:
-    """CSV in which no spreadsheet finds a formula, and that Settee reads back unchanged."""
+    """Format CSV in which no spreadsheet finds a formula, and that reads back unchanged."""
     return _spreadsheet_safe(frame).write_csv(datetime_format=_TIME)
 
 
@@ -53,7 +53,7 @@ def write_tables(
     """
     tables, folder = tables_of(data), Path(folder)
     always = _OF_A_LOG if "views" in tables or "guide" in tables else ("items",)
-    names = [name for name in tidy.NEEDS if name in tables or name in always]
+    names = [name for name in REQUIRED if name in tables or name in always]
     with new_folder(folder, partial(_is_ours, _checksums(folder))) as scratch:
         for name in track(names, "Writing", len(names)):
             rows = _spreadsheet_safe(_without_unused(tables[name], name))
@@ -66,16 +66,16 @@ def write_tables(
             "format": _FORMAT,
             "scale": tables.scale and [float(tables.scale.low), float(tables.scale.high)],
             "feedback": tables.feedback,
-            "notes": [note for note in tables.report.notes if _NOT_REAL.match(note)],
+            "notes": [note for note in tables.report.notes if _SIMULATED.match(note)],
             "files": {path.name: _checksum(path) for path in sorted(scratch.iterdir())},
         }
         (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
     return {f"{name}.csv": len(tables[name]) for name in names}
 
 
-def stated(manifest: File, tables: Tables) -> Tables:
-    """`tables` with the scale and the kind of feedback that their folder's manifest states."""
-    facts = _facts(manifest)
+def apply_manifest(manifest: File, tables: Tables) -> Tables:
+    """Set the scale and the kind of feedback that their folder's manifest states."""
+    facts = _read_manifest(manifest)
     if facts.get("format") != _FORMAT or facts.get("feedback") not in (None, *get_args(Feedback)):
         raise SetteeError(
             f"{manifest.name} is damaged, or from a newer Settee. Upgrade, or delete it."
@@ -88,7 +88,7 @@ def stated(manifest: File, tables: Tables) -> Tables:
     return replace(tables, scale=scale, feedback=facts.get("feedback"))
 
 
-def _facts(manifest: File) -> dict[str, Any]:
+def _read_manifest(manifest: File) -> dict[str, Any]:
     try:
         facts = json.loads(manifest.read(2**20))
     except (ValueError, RecursionError):
@@ -97,7 +97,7 @@ def _facts(manifest: File) -> dict[str, Any]:
 
 
 def _checksums(folder: Path) -> dict[str, Any]:
-    facts = _facts(File.at(folder / MANIFEST)) if (folder / MANIFEST).is_file() else {}
+    facts = _read_manifest(File.at(folder / MANIFEST)) if (folder / MANIFEST).is_file() else {}
     return files if isinstance(files := facts.get("files"), dict) else {}
 
 
@@ -116,13 +116,13 @@ def _checksum(path: Path) -> str:
 
 def _without_unused(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     """Optional columns with nothing in them are left out."""
-    needed = {*tidy.NEEDS[name], "end", "rating" if rows.is_empty() else ""}
+    needed = {*REQUIRED[name], "end", "rating" if rows.is_empty() else ""}
     return rows.select(values for values in rows if values.count() or values.name in needed)
 
 
 def _spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     zoned = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
     frame = frame.with_columns(zoned, (pl.selectors.categorical() | pl.selectors.enum()).cast(str))
-    frame = frame.with_columns(cells.guarded(pl.selectors.string()))
-    headings = pl.select(cells.guarded(pl.lit(pl.Series(frame.columns, dtype=pl.String))))
+    frame = frame.with_columns(cells.escape_formulas(pl.selectors.string()))
+    headings = pl.select(cells.escape_formulas(pl.lit(pl.Series(frame.columns, dtype=pl.String))))
     return frame.rename(dict(zip(frame.columns, headings.to_series(), strict=True)))

@@ -1,150 +1,239 @@
-"""CSV and its relatives, as a page of cells."""
+"""CSV and its relatives as a `RawTable`: chardet decodes, CleverCSV sniffs, polars parses."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import dropwhile, islice, zip_longest
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from settee.data import ReadReport
 from settee.ingest.formats.files import File
+from settee.ingest.formats.frames import read_json
 from settee.ingest.formats.table import (
     ID,
     LINE,
+    MOST_CELLS,
     TOP_ROWS,
     DtypeHints,
+    Header,
     RawTable,
     check_cells,
-    json_page,
+    sample_rows,
 )
-from settee.ingest.options import ReadOptions
 from settee.support.errors import SetteeError
 from settee.support.threads import over_ranges
 
-LARGE = 2**16  # from here on, polars reads a plain UTF-8 file by itself
-_HEAD, _SAMPLE = 2**18, 2**13
-_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*(?:"|\Z)')
-_UNIT = "\x1f"  # stands in for a separator of several characters
-_END = "\ufdd0"  # a last line that only an open quote can swallow
+LARGE = 2**16  # bytes. A larger file of plain UTF-8 is parsed where it lies, without decoding.
+_HEAD, _SAMPLE = 2**15, 2**13
+_NARROW = 32  # columns. Padding the short rows of a wider file could exhaust memory.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*+(?:"|\Z)')
+_UNIT = "\x1f"  # replaces a separator of several characters
 
 
 @dataclass(frozen=True)
-class Layout:
-    """A text format known by its first line. `columns` stands in for a missing header."""
-
-    line: str
+class Dialect:
     separator: str
-    columns: tuple[str, ...] = ()
-    quoted: bool = False
+    quoted: bool = True
+    pattern: str = ""  # what the first row of a known format matches
+    headings: tuple[str, ...] = ()  # of a known format that has no header
 
     def is_row(self, line: str) -> bool:
-        """As against a title above the rows."""
+        """Tell a row of cells from a title above the rows."""
         return self.separator in line.strip(f" {self.separator}")
 
 
-LAYOUTS: list[Layout] = []
+DIALECTS: list[Dialect] = []  # the known formats, which `sources` registers
 
 
-def text_page(file: File, options: ReadOptions) -> RawTable:
-    if (start := plain_start(file, options)) is None:
-        return _decoded_page(file, options)
+def read_text(file: File, encoding: str | None = None) -> RawTable:
+    """Read delimited text, or JSON."""
+    if not encoding and (large := LargeCsv.open(file)):
+        return replace(large.head, below=large.read)
+    return _read_decoded(file, encoding)
 
-    def below(row: int) -> pl.DataFrame:
-        try:
-            return start.scan(row, {}).collect()
-        except pl.exceptions.PolarsError:  # the careful reader takes it, or names the line
-            return _decoded_page(file, options).below(row)
 
-    def typed_below(row: int, hopes: DtypeHints) -> pl.DataFrame:
-        hopes = {place: kind for place, kind in hopes.items() if start.holds(row, place, kind)}
-        if ID in hopes.values() and start.has_padded_numbers():
-            hopes = {place: kind for place, kind in hopes.items() if kind != ID}
-        with suppress(pl.exceptions.PolarsError):
-            return start.scan(row, hopes).collect()
-        return below(row)
+def _read_decoded(file: File, encoding: str | None = None) -> RawTable:
+    text, report = _decode(file, encoding)
+    if _is_json(text) or (file.place.suffix.lower() == ".json" and text.strip()):
+        return read_json(text, file.name)
+    text = re.sub(r"(?m)^```\w*$", "", text) if text.startswith("```") else text
+    table = _parse(text, _sniff(text), file.name)
+    if _is_wrapped(table):
+        cells = table.below(Header(-1, [""] * max(map(len, table.top))), {}).drop(LINE)
+        lines = cells.select(pl.concat_str(pl.all(), separator=";", ignore_nulls=True))
+        table = _parse("\n".join(lines.to_series()), Dialect(","), file.name)
+    return replace(table, report=report)
 
-    return RawTable(
-        file.name, start.top, below, typed_below=None if options.decimal else typed_below
+
+def _decode(file: File, encoding: str | None) -> tuple[str, ReadReport]:
+    import chardet
+
+    content, report = file.read(), ReadReport()
+    if encoding is None:
+        found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+        if (encoding := found["encoding"]) == "Windows-1252":
+            report = report.note(f"{file.name} was read as Windows-1252; --encoding names another.")
+    try:
+        text = content.decode(encoding or "utf-8")
+    except (UnicodeError, LookupError):
+        raise SetteeError(
+            f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+            'Name its encoding with --encoding (in Python, encoding="cp1251").'
+        ) from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), report
+
+
+def _is_json(text: str) -> bool:
+    return re.match(r'\s*(\[\s*[\[{\]]|\{\s*["}])', text) is not None
+
+
+def _is_wrapped(table: RawTable) -> bool:
+    """Detect CSV that a spreadsheet expecting semicolons took for one column, and saved again."""
+    first, *rest = table.top[0] if table.top else [""]
+    return first.count(",") > 1 and not any(rest) and all("," in r[0] for r in table.top if r[0])
+
+
+def _sniff(text: str) -> Dialect:
+    sample = text[:_SAMPLE].replace("\0", "")
+    lines = [line for line in sample.splitlines() if line.strip()][:TOP_ROWS]
+    for known in DIALECTS:
+        first = next(filter(known.is_row, lines), "")
+        if re.match(known.pattern, first):
+            is_quoted = first.startswith('"') and len(known.separator) == 1
+            return replace(known, quoted=known.quoted or is_quoted)
+    if stated := re.match(r'"?sep=([,;|\t])', sample):
+        return Dialect(stated[1])
+    from clevercsv import Sniffer
+
+    # Free text in quotes, perhaps cut short by the sample, says nothing about the separator.
+    lines = [line for line in _QUOTED.sub("x", sample).splitlines() if line.strip()]
+    lines = lines[: -1 if len(text) > _SAMPLE else None][:TOP_ROWS] or lines
+    sample = "\n".join(lines)
+    marks = [mark for mark in ",;\t|" if mark in sample]
+    if not marks and len(lines) > 1 and len({len(line.split()) for line in lines}) == 1:
+        return Dialect(" ")
+    dialect = Sniffer().detect(sample, delimiters=marks) if marks else None
+    return Dialect(dialect.delimiter if dialect and dialect.delimiter else ",")
+
+
+def _requote(text: str, separator: str, name: str) -> str:
+    """Quote cells such as `12" single` as RFC 4180 asks, since polars accepts nothing else."""
+    plain = rf"[^{re.escape(separator)}\n]"
+    cell = rf'(?<!{plain})(?={plain}*?")(?: *"((?:[^"]++|"")*+)("?))?({plain}*)'
+
+    def requoted(found: re.Match[str]) -> str:
+        inside, closing, rest = found.groups()
+        if closing == "":
+            line = text.count("\n", 0, found.start()) + 1
+            raise SetteeError(f"{name}, line {line}: a quote opens here and is never closed.")
+        return '"' + (inside or "") + rest.replace('"', '""') + '"'
+
+    return re.sub(cell, requoted, text) if '"' in text else text
+
+
+def _scan(
+    source: Path | bytes, dialect: Dialect, types: list[pl.DataType], skip: int = 0
+) -> pl.LazyFrame:
+    if len(separator := dialect.separator) > 1:
+        content = source.read_bytes() if isinstance(source, Path) else source
+        source, separator = content.replace(separator.encode(), _UNIT.encode()), _UNIT
+    return pl.scan_csv(
+        source,
+        has_header=False,
+        skip_lines=skip,
+        schema={str(position): kind for position, kind in enumerate(types)},
+        separator=separator,
+        quote_char='"' if dialect.quoted else None,
+        missing_columns="insert",
+        raise_if_empty=False,
+        glob=False,
     )
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    separator: str
-    layout: Layout | None = None
-    quoted: bool = True
+def _first_line(top: list[list[str]], header: Header) -> int:
+    return header.row + 2 + sum(cell.count("\n") for row in top[: header.row + 1] for cell in row)
 
-    @classmethod
-    def of(cls, text: str) -> "_Dialect":
-        sample = text[:_SAMPLE].replace("\0", "")
-        lines = [line for line in sample.splitlines() if line.strip()][:TOP_ROWS]
-        for layout in LAYOUTS:
-            first = next((line for line in lines if layout.is_row(line)), "")
-            if re.match(layout.line, first):
-                return cls(
-                    layout.separator,
-                    layout,
-                    layout.quoted or (first.startswith('"') and len(layout.separator) == 1),
+
+def _parse(text: str, dialect: Dialect, name: str) -> RawTable:
+    separator = dialect.separator
+    if separator == " ":
+        text = re.sub(r"(?m)^ +| +(?= |$)", "", text)
+    records = text = _requote(text, separator, name) if dialect.quoted else text
+    if dialect.quoted:
+        records = re.sub(r'"[^"]*"', "", text)
+    widths = pl.Series(records.split("\n")).str.count_matches(separator, literal=True) + 1
+    width = int(widths.to_numpy().max())
+    check_cells(name, len(widths), width, max(min(10 * len(text), MOST_CELLS), len(text), 10**6))
+    cells = _scan(text.encode(), dialect, [pl.String()] * width).collect()
+    top = [row[:count] for row, count in zip(sample_rows(cells), widths, strict=False)]
+
+    def below(header: Header, _: DtypeHints) -> pl.DataFrame:
+        rows = cells[header.row + 1 :].with_row_index(LINE, _first_line(top, header))
+        named = len(header.headings)
+        for extra in rows.get_columns()[named + 1 :]:
+            if len(long := rows.filter(extra.str.strip_chars() != "")):
+                raise SetteeError(
+                    f"{name}, line {long[LINE][0]}, column {named + 1}: the row has more cells "
+                    f"than the header. Put quotes around a cell that holds {separator!r}."
                 )
-        if stated := re.match(r'"?sep=([,;|\t])', sample):
-            return cls(stated[1])
-        from clevercsv import Sniffer
+        absent = (pl.lit(None, pl.String).alias(str(n)) for n in range(width, named))
+        return rows[:, : named + 1].with_columns(absent)
 
-        # Free text in quotes, perhaps cut short by the sample, says nothing about the separator.
-        lines = [line for line in _QUOTED.sub("x", sample).splitlines() if line.strip()]
-        sample = "\n".join(lines[: -1 if len(text) > _SAMPLE else None][:TOP_ROWS] or lines)
-        marks = [mark for mark in ",;\t|" if mark in sample]
-        dialect = Sniffer().detect(sample, delimiters=marks) if marks else None
-        return cls(dialect.delimiter if dialect and dialect.delimiter else ",")
-
-    def rows(self, text: str, name: str) -> Iterator[tuple[int, list[str]]]:
-        """Each row, with the line that it starts on."""
-        rows = self._split(text, name)
-        if (layout := self.layout) and layout.columns:
-            yield 0, list(layout.columns)
-            rows = dropwhile(lambda row: not layout.is_row(layout.separator.join(row[1])), rows)
-        yield from rows
-
-    def _split(self, text: str, name: str) -> Iterator[tuple[int, list[str]]]:
-        lines = io.StringIO(text, newline=None)
-        if not self.quoted:
-            yield from enumerate((line.rstrip("\n").split(self.separator) for line in lines), 1)
-            return
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        line = 1
-        try:
-            for row in reader:
-                yield line, row
-                line = reader.line_num + 1
-        except csv.Error:
-            raise _open_quote(name, line) from None
+    header = None
+    if dialect.headings:
+        first = next((n for n, row in enumerate(top) if dialect.is_row(separator.join(row))), 0)
+        header = Header(first - 1, list(dialect.headings))
+    return RawTable(name, top, below, header, "line")
 
 
 @dataclass(frozen=True)
-class Start:
-    """The first rows of a large, plain UTF-8 file."""
+class LargeCsv:
+    """A large file whose first rows need no decoding or repair, so polars can map it."""
 
     file: File
-    dialect: _Dialect
-    rows: list[tuple[int, list[str]]]
+    dialect: Dialect
+    head: RawTable
 
-    @property
-    def top(self) -> list[list[str]]:
-        return [row for _, row in self.rows[:-1]]
+    @classmethod
+    def open(cls, file: File) -> "LargeCsv | None":
+        if file.size < LARGE:
+            return None
+        text = file.read(_HEAD).rpartition(b"\n")[0].decode("utf-8-sig", "replace")
+        if _is_json(text) or re.search(r'[\0\ufffd]|\r[^\n]|[,;\t|] +"', text):
+            return None
+        with suppress(SetteeError):  # the head may end inside a quoted cell
+            head = _parse(text.replace("\r", ""), dialect := _sniff(text), file.name)
+            is_plain = dialect.separator != " " and not _is_wrapped(head)
+            if is_plain and len(head.top) == TOP_ROWS and max(map(len, head.top)) <= _NARROW:
+                return cls(file, dialect, head)
+        return None
 
-    def holds(self, row: int, place: int, kind: pl.DataType) -> bool:
-        """Whether a column starts with numbers of this type."""
-        seen = ("".join(cells[place : place + 1]) for _, cells in self.rows[row + 1 :])
+    def read(self, header: Header, hints: DtypeHints) -> pl.DataFrame:
+        """Parse with the hinted types, else as text. Failing that, decode and repair the file."""
+        hints = {n: kind for n, kind in hints.items() if self._starts_with_numbers(header, n, kind)}
+        if ID in hints.values() and self._has_padded_numbers():
+            hints = {position: kind for position, kind in hints.items() if kind != ID}
+        for types in [hints, {}] if hints else [hints]:
+            with suppress(pl.exceptions.PolarsError):
+                return self.scan(header, types).collect()
+        return _read_decoded(self.file).below(header, {})
+
+    def scan(self, header: Header, hints: DtypeHints) -> pl.LazyFrame:
+        first = _first_line(self.head.top, header)
+        types = [hints.get(position, pl.String()) for position in range(len(header.headings))]
+        rows = _scan(self.file.path or self.file.read(), self.dialect, types, first - 1)
+        return rows.with_row_index(LINE, first)
+
+    def _starts_with_numbers(self, header: Header, position: int, kind: pl.DataType) -> bool:
+        cells = ("".join(row[position : position + 1]) for row in self.head.top[header.row + 1 :])
         number = "[0-9.]*" if kind.is_float() else "[0-9]{0,9}" if kind == ID else "[0-9]*"
-        return all(re.fullmatch(number, cell) for cell in seen)
+        return all(re.fullmatch(number, cell) for cell in cells)
 
-    def has_padded_numbers(self) -> bool:
-        """Whether any cell may start like 007 or +7, and so not come back from a number."""
+    def _has_padded_numbers(self) -> bool:
+        """Check whether any cell starts like 007 or +7, which parsing as a number would change."""
         path = self.file.path
         content = np.memmap(path, mode="r") if path else np.frombuffer(self.file.read(), np.uint8)
         marks = list(f'\n"{self.dialect.separator}'.encode())
@@ -159,90 +248,3 @@ class Start:
             return bool(padded.any() and np.isin(before[padded], marks).any())
 
         return any(over_ranges(found, len(content), 2**19))
-
-    def scan(self, row: int, hopes: DtypeHints) -> pl.LazyFrame:
-        source, separator = self.file.path or self.file.read(), self.dialect.separator
-        if len(separator) > 1:
-            source, separator = self.file.read().replace(separator.encode(), _UNIT.encode()), _UNIT
-        first = self.rows[row + 1][0]
-        cells = pl.scan_csv(
-            source,
-            has_header=False,
-            skip_lines=first - 1,
-            schema={
-                str(place): hopes.get(place, pl.String()) for place in range(len(self.top[row]))
-            },
-            separator=separator,
-            quote_char='"' if self.dialect.quoted else None,
-            glob=False,
-        )
-        return cells.with_row_index(LINE, first)
-
-
-def plain_start(file: File, options: ReadOptions) -> Start | None:
-    if file.size < LARGE or options.encoding:
-        return None
-    text = file.read(_HEAD).rpartition(b"\n")[0].decode("utf-8-sig", "replace")
-    if _is_json(text) or re.search(r'[\0\ufffd]|\r[^\n]|[,;\t|] +"', text):
-        return None
-    dialect = _Dialect.of(text)
-    rows = list(islice(dialect.rows(text, file.name), TOP_ROWS + 1))
-    return Start(file, dialect, rows) if len(rows) > TOP_ROWS else None
-
-
-def _decoded_page(file: File, options: ReadOptions) -> RawTable:
-    text, report = _decoded(file, options.encoding)
-    if _is_json(text) or (file.place.suffix.lower() == ".json" and text.strip()):
-        return json_page(text, file.name)
-    text = re.sub(r"(?m)^```\w*\r?$", "", text) if text.startswith("```") else text
-    dialect = _Dialect.of(text)
-    top = [row for _, row in islice(dialect.rows(text, file.name), TOP_ROWS)]
-
-    def below(header: int) -> pl.DataFrame:
-        *rows, (line, last) = dialect.rows(f"{text}\n{_END}", file.name)
-        if last != [_END]:
-            raise _open_quote(file.name, line)
-        width, rows = len(top[header]), rows[header + 1 :]
-        numbers = [rows[0][0] + place for place, (_, row) in enumerate(rows) if row]
-        rows = [(line, row) for line, row in rows if row]
-        check_cells(file.name, len(rows), width if len(rows) * width > file.size else 1)
-        for line, row in rows:
-            if len(row) > width and "".join(row[width:]).strip():
-                raise SetteeError(
-                    f"{file.name}, line {line}, column {width + 1}: the row has more cells than "
-                    f"the header. Put quotes around a cell that holds {dialect.separator!r}."
-                )
-        columns = zip_longest(range(width), *(row[:width] for _, row in rows))
-        cells = [pl.Series(str(place), column, pl.String) for place, *column in columns]
-        return pl.DataFrame([pl.Series(LINE, numbers, pl.UInt32), *cells])
-
-    return RawTable(file.name, top, below, report=report)
-
-
-def _decoded(file: File, encoding: str | None) -> tuple[str, ReadReport]:
-    from charset_normalizer import from_bytes
-
-    likely = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    matches = from_bytes(file.read(), cp_isolation=likely, threshold=1e9)
-    # Text that is valid UTF-8 is UTF-8, however odd it looks.
-    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if best is None:
-        raise SetteeError(
-            f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            'Name its encoding with --encoding (in Python, encoding="cp1251").'
-        )
-    text, report = str(best).removeprefix("\ufeff"), ReadReport()
-    if best.encoding == "cp1252" and not encoding and not text.isascii():
-        report = report.note(f"{file.name} was read as Windows-1252; --encoding names another.")
-    return text, report
-
-
-def _is_json(text: str) -> bool:
-    return re.match(r'\s*(\[\s*[\[{\]]|\{\s*["}])', text) is not None
-
-
-def _open_quote(name: str, line: int) -> SetteeError:
-    return SetteeError(
-        f"{name}, line {line}: a quote opens here and is never closed, "
-        f"or a cell is longer than {csv.field_size_limit():,} characters."
-    )

@@ -1,8 +1,9 @@
-"""Files on disk, in archives and in memory, behind one face. Nothing is unpacked to disk."""
+"""One interface to files on disk, in archives and in memory. Nothing is unpacked to disk."""
 
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -29,6 +30,7 @@ class File:
     opener: Callable[[], Any]
     path: Path | None = None  # where polars can map it from
     is_packed: bool = False  # what comes out of an archive is not unpacked again
+    limit: int = MOST_UNPACKED  # bytes that it may unpack to
 
     @classmethod
     def at(cls, path: Path, root: Path | None = None) -> "File":
@@ -45,6 +47,15 @@ class File:
     @property
     def stem(self) -> str:
         return self.place.stem.lower()
+
+    @property
+    def is_zip(self) -> bool:
+        return self.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+    @property
+    def is_xml(self) -> bool:
+        start = self.read(200).replace(b"\0", b"")
+        return re.match(rb"[\xef\xbb\xbf\xff\xfe\s]*<[?!t]", start) is not None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -69,8 +80,8 @@ def existing(name: str | Path) -> Path:
     raise SetteeError(f"There is no file or folder {str(name)[:300]!r}.{hint}")
 
 
-def levels(folder: Path) -> Iterator[list[File]]:
-    """A folder's files, then those one level down, and so on."""
+def walk_levels(folder: Path) -> Iterator[list[File]]:
+    """List a folder's files, then those one level down, and so on."""
     folders = [folder]
     for _ in range(DEEPEST):
         with _readable(str(folder)):
@@ -80,14 +91,21 @@ def levels(folder: Path) -> Iterator[list[File]]:
         folders = [entry for entry in entries if entry.is_dir()]
 
 
-def members(file: File, limit: int = MOST_UNPACKED) -> list[File]:
-    """The files in a ZIP archive. Reading one stops at the size that the archive declares."""
+def open_archive(file: File) -> list[File] | None:
+    """List the members of a ZIP archive. Give None for a workbook, or any other file."""
+    members = list_members(file) if file.is_zip and not file.is_packed else None
+    is_workbook = any(re.search(r"/xl/workbook\.\w+$", member.name) for member in members or ())
+    return None if is_workbook else members
+
+
+def list_members(file: File) -> list[File]:
+    """List the files in a ZIP. Reading one stops at the size that the archive declares."""
     with _readable(file.name):
         archive = zipfile.ZipFile(file.path or io.BytesIO(file.read()))
     entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/"]
     if len(entries) > MOST_MEMBERS:
         raise SetteeError(f"{file.name} holds more than {MOST_MEMBERS:,} files.")
-    _check_size(file, sum(entry.file_size for entry in entries), limit)
+    _check_size(file, sum(entry.file_size for entry in entries))
 
     def opened(entry: zipfile.ZipInfo) -> IO[bytes]:
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -101,18 +119,23 @@ def members(file: File, limit: int = MOST_UNPACKED) -> list[File]:
             entry.file_size,
             partial(opened, entry),
             is_packed=True,
+            limit=file.limit,
         )
         for entry in entries
         if not any(map(_is_hidden, PurePosixPath(entry.filename).parts))
     ]
 
 
-def archive_levels(files: list[File]) -> Iterator[list[File]]:
+def group_by_depth(files: list[File]) -> Iterator[list[File]]:
     for depth in range(DEEPEST):
         yield [file for file in files if len(file.place.parts) == depth + 2]
 
 
-def gunzipped(file: File, limit: int = MOST_UNPACKED) -> File:
+def gunzip(file: File) -> File:
+    """Unpack a gzip file as it is read. Any other file is returned as it is."""
+    if file.is_packed or file.read(2) != b"\x1f\x8b":
+        return file
+
     @contextmanager
     def opened() -> Iterator[gzip.GzipFile]:
         with file.open() as packed, gzip.GzipFile(fileobj=packed) as stream:
@@ -122,13 +145,13 @@ def gunzipped(file: File, limit: int = MOST_UNPACKED) -> File:
     with opened() as stream:
         while chunk := stream.read(2**20):
             size += len(chunk)
-            _check_size(file, size, limit)
+            _check_size(file, size)
     place = file.place.with_suffix("") if file.place.suffix == ".gz" else file.place
-    return File(file.name, place, size, opened, is_packed=True)
+    return File(file.name, place, size, opened, is_packed=True, limit=file.limit)
 
 
-def _check_size(file: File, unpacked: int, limit: int) -> None:
-    limit = min(limit, max(_SURELY_FINE, _MOST_COMPRESSION * file.size))
+def _check_size(file: File, unpacked: int) -> None:
+    limit = min(file.limit, max(_SURELY_FINE, _MOST_COMPRESSION * file.size))
     if unpacked > limit:
         raise SetteeError(
             f"{file.name} unpacks to more than {limit // 2**20:,} MB, the limit for an archive "

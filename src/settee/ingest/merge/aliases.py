@@ -6,9 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from settee.catalogue.index import Record, TitleIndex
-from settee.ingest.formats.delimited import text_page
+from settee.ingest.formats.delimited import read_text
 from settee.ingest.formats.files import File
-from settee.ingest.options import ReadOptions
 from settee.ingest.values.sheet import Sheet
 from settee.ingest.writing import csv_text
 from settee.support.errors import SetteeError, quoted
@@ -32,8 +31,8 @@ class Aliases:
         """Read the file at `path`, which need not exist yet."""
         if path is None or not Path(path).exists():
             return cls(None if path is None else Path(path))
-        page = text_page(File.at(Path(path)), ReadOptions())
-        sheet = Sheet(page, 0, ReadOptions()) if page.top else None
+        page = read_text(File.at(Path(path)))
+        sheet = Sheet(page) if page.candidate_headers() else None
         if sheet is None or not all(name in sheet for name in ("title", "item")):
             raise SetteeError(f"{path} is not an alias file: that has the columns title and item.")
         own = [heading for heading, key in zip(sheet.headings, sheet.keys, strict=True) if key]

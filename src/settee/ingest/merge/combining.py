@@ -10,6 +10,7 @@ import polars as pl
 from settee.catalogue.ages import describe_unknown_labels
 from settee.catalogue.titles import YEAR
 from settee.data import Scale, Tables
+from settee.data.report import REPEATED
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.guides import with_latest_guide
 from settee.ingest.merge.linking import ITEM_COLUMNS, item_ids, link_items
@@ -153,6 +154,6 @@ def _drop_overridden(parts: list[ParsedSource]) -> list[ParsedSource]:
 
     def drop(part: ParsedSource) -> ParsedSource:
         rows = part.tables["ratings"].join(rated, ["person", "item"], "anti", maintain_order="left")
-        return part.keep_rows("ratings", rows, "a diary entry for a rated item")
+        return part.keep_rows("ratings", rows, REPEATED)
 
     return [drop(part) if part.source and part.source.is_fallback else part for part in parts]

@@ -1,4 +1,4 @@
-"""Ratings as {person: {item: rating}}."""
+"""Reads ratings given as {person: {item: rating}}."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,15 +6,15 @@ from typing import Any
 import polars as pl
 
 from settee.data import ReadReport, Tables, as_id
-from settee.ingest.formats.table import as_text, frame_page
-from settee.ingest.options import ReadOptions
-from settee.ingest.values import cells, roster
+from settee.ingest.formats.frames import as_text, read_frame
+from settee.ingest.schema.names import list_unrated
+from settee.ingest.values import cells
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 
 
 def read_mapping(ratings: Mapping[Any, Any], name: str) -> Tables:
-    """{person: {item: rating}}, where None or NaN is an empty cell."""
+    """Read the mapping, in which None or NaN is an empty cell."""
     for person, row in ratings.items():
         if not isinstance(row, Mapping):
             raise SetteeError(
@@ -27,7 +27,7 @@ def read_mapping(ratings: Mapping[Any, Any], name: str) -> Tables:
     ]
     frame = pl.DataFrame(rows, dict.fromkeys(("person", "item", "rating"), pl.String), orient="row")
     text = frame["rating"]
-    values = Sheet(frame_page(frame, name), 0, ReadOptions()).numbers("rating", strict=False)
+    values = Sheet(read_frame(frame, name)).numbers("rating", strict=False)
     for person, item, rating in frame.filter(
         values.is_null() & text.is_not_null() & (text != "") & ~cells.is_unrated(text)
     ).rows()[:1]:
@@ -37,7 +37,7 @@ def read_mapping(ratings: Mapping[Any, Any], name: str) -> Tables:
     rated = frame.with_columns(rating=values).drop_nulls("rating")
     frames = {
         "ratings": rated,
-        "people": roster.unrated(pl.Series(map(as_id, ratings), dtype=pl.String), rated["person"]),
+        "people": list_unrated(pl.Series(map(as_id, ratings), dtype=pl.String), rated["person"]),
         "items": frame.select("item").unique(maintain_order=True),
     }
     return Tables(

@@ -1,24 +1,52 @@
-"""Totals, averages and counts in a grid that give themselves away by their numbers."""
+"""Finds the rows and columns of a grid whose numbers show that they are not ratings."""
+
+from typing import cast
 
 import numpy as np
 
-from settee.support.arrays import Floats
+from settee.data import Scale
+from settee.ingest.schema.validation import TOP_MARK, most_typos
+from settee.support.arrays import Bools, Floats
 
 _MOST = 3  # side by side
 _ROUNDING = 0.051  # an average may be shown to one decimal
 
 
-def worked_out(lines: Floats) -> list[int]:
-    """Which of the last lines, or else the first, is the sum, mean or count of the others."""
+def find_derived(columns: Floats, scale: Scale | None) -> Bools:
+    """Mark counters, measures such as a length, outside averages such as 3.91, and totals."""
+    counts = np.count_nonzero(~np.isnan(columns), axis=1)
+    is_counter = (columns == np.arange(1, columns.shape[1] + 1)).all(axis=1) & (counts > 3)
+    is_fine = ~np.isclose(columns, columns.round(1)) & (columns % 0.25 > 0)
+    is_average = (2 * is_fine.sum(axis=1) > counts) & (counts > 1)
+    found = is_counter | (is_average if 2 * is_average.sum() < np.count_nonzero(counts) else False)
+    if not (scale and scale.high > TOP_MARK):
+        found[~found] = _find_measures(columns[~found])
+    rest = np.flatnonzero(~found & (counts > 0))
+    found[rest[find_totals(columns[rest])]] = True
+    return cast("Bools", found)
+
+
+def _find_measures(columns: Floats) -> Bools:
+    """Beside marks out of five or ten, a column of larger numbers is a length, a year or an age."""
+    large, small = (columns > TOP_MARK).sum(axis=1), (columns <= TOP_MARK).sum(axis=1)
+    is_measure = large > np.maximum(small, 1)
+    # Among many marks, a few large numbers are typing mistakes, which `check_marks` refuses.
+    are_marks = large[~is_measure].sum() <= most_typos(small[~is_measure].sum())
+    are_marks &= np.count_nonzero(small[~is_measure]) >= max(is_measure.sum(), 2)
+    return cast("Bools", is_measure & are_marks)
+
+
+def find_totals(lines: Floats) -> list[int]:
+    """Find which of the last lines, or else the first, is the sum, mean or count of the others."""
     count = len(lines)
     for first in range(max(count - _MOST, 2), count):
-        if _sums_up(lines[first], lines[:first]):
-            return [n for n in range(first, count) if _sums_up(lines[n], lines[:first])]
-    return [0] if count > 2 and _sums_up(lines[0], lines[1:]) else []
+        if _is_total(lines[first], lines[:first]):
+            return [n for n in range(first, count) if _is_total(lines[n], lines[:first])]
+    return [0] if count > 2 and _is_total(lines[0], lines[1:]) else []
 
 
-def _sums_up(line: Floats, others: Floats) -> bool:
-    """A member may sit between two others by chance, so agreeing in a few cells is not enough."""
+def _is_total(line: Floats, others: Floats) -> bool:
+    """Test one line. A member may lie between two others by chance, so a few cells are too few."""
     filled = ~np.isnan(line)
     line, others = line[filled], others[:, filled]
     counts, sums = np.count_nonzero(~np.isnan(others), axis=0), np.nansum(others, axis=0)

@@ -1,33 +1,35 @@
-"""Values that read well, but that would quietly change the result if they are slips."""
+"""Checks for values that parse, but would silently change the result if they are mistakes."""
+
+import re
 
 import numpy as np
 import polars as pl
 
+from settee.data import Tables
+from settee.ingest.schema.names import TYPED_BY_HAND
 from settee.ingest.values.sheet import Column, Sheet
 from settee.support.errors import SetteeError, quoted
 
 TOP_MARK = 10
-TYPED_BY_HAND = 20_000  # rows or cells, at most
-_FAR = 1.5  # times the next highest
 _FEWEST_MARKS = 3
 _SAMPLE = 50_000
 
 
-def most_slips(marks: int) -> int:
-    """How many large numbers may be typing mistakes, beside this many marks."""
+def most_typos(marks: int) -> int:
+    """Count how many large numbers may be typing mistakes, beside this many marks."""
     return min(marks // 5, 10)
 
 
 def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
     """Refuse a stray 45 among marks out of five or ten, which would make the scale 0 to 100."""
-    if sheet.scale or sheet.page.exact or sheet.options.imported or len(ratings) > TYPED_BY_HAND:
+    if sheet.scale or sheet.table.exact or sheet.options.imported or len(ratings) > TYPED_BY_HAND:
         return
     values = np.sort(ratings.drop_nulls().to_numpy())
     marks, large = values[values <= TOP_MARK], values[values > TOP_MARK]
     count = int(np.count_nonzero(marks))
-    if count < _FEWEST_MARKS or not 0 < len(large) <= max(most_slips(count), 1):
+    if count < _FEWEST_MARKS or not 0 < len(large) <= max(most_typos(count), 1):
         return
-    if marks[0] >= 0 and np.allclose(marks, marks.round(2)) and large[0] > _FAR * marks[-1]:
+    if marks[0] >= 0 and np.allclose(marks, marks.round(2)):
         top = max(100, large[-1])
         sheet.refuse(
             ratings > TOP_MARK,
@@ -35,6 +37,30 @@ def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
             f"is far above the other ratings, which go up to {marks[-1]:g}. Correct it, or if it "
             f"is meant, give the scale, as in --scale 0,{top:g} (in Python, scale=(0, {top:g})).",
         )
+
+
+def check_ages(sources: list[Tables]) -> None:
+    """Refuse an age for Kidd, who is nowhere else, beside a Kid who has none."""
+    people = [tables["people"] for tables in sources if "people" in tables]
+    rated = [
+        tables.frames[name]["person"]
+        for tables in sources
+        for name in ("ratings", "groups")
+        if name in tables
+    ]
+    if not (people and rated) or sum(map(len, rated)) > 100 * TYPED_BY_HAND:
+        return
+    from rapidfuzz import fuzz, process
+
+    listed, active = pl.concat(people), {str(name) for some in rated for name in some.unique()}
+    ageless = sorted(active - set(listed["person"]))
+    strangers = set(listed.drop_nulls("age")["person"]) - active
+    for name in sorted(name for name in strangers if not re.search(r"\d", name))[:100]:
+        if match := process.extractOne(name, ageless, scorer=fuzz.ratio, score_cutoff=80):
+            raise SetteeError(
+                f"people gives an age for {quoted(name)}, who has no ratings, and none for "
+                f"{quoted(match[0])}. If they are one, spell them alike; if not, list both."
+            )
 
 
 def check_households(name: str, views: pl.DataFrame) -> None:
@@ -47,7 +73,7 @@ def check_households(name: str, views: pl.DataFrame) -> None:
         homes = views[rows].drop_nulls().group_by("person").agg(pl.col("household").n_unique())
         if 4 * (homes["household"] > 1).sum() < len(homes):
             return
-    clashes = _in_two_homes(views.drop_nulls())
+    clashes = _find_clashes(views.drop_nulls())
     if len(clashes) >= 2 and 2 * len(clashes) > views["person"].drop_nulls().n_unique():
         person, home, other = map(quoted, clashes.row(0))
         raise SetteeError(
@@ -57,8 +83,8 @@ def check_households(name: str, views: pl.DataFrame) -> None:
         )
 
 
-def _in_two_homes(views: pl.DataFrame) -> pl.DataFrame:
-    """For each such person, the households of a view and of an earlier one that is still on."""
+def _find_clashes(views: pl.DataFrame) -> pl.DataFrame:
+    """Find the people with overlapping views in two households, and name both."""
     start, end, household = pl.col("start"), pl.col("end"), pl.col("household")
     longest = pl.when(end == end.cum_max()).then(household).forward_fill()
     views = views.filter(start < end).sort("start", maintain_order=True)

@@ -12,13 +12,14 @@ from settee.ingest.sources import (
     tautulli,
     trakt,
 )
-from settee.ingest.sources.base import SOURCES, Columns, Source, source, source_of
+from settee.ingest.sources.base import SOURCES, Columns, Source, find_source, source
 
 __all__ = [
     "SOURCES",
     "Columns",
     "Source",
     "boardgamegeek",
+    "find_source",
     "goodreads",
     "imdb",
     "jellyfin",
@@ -27,7 +28,6 @@ __all__ = [
     "netflix",
     "recbole",
     "source",
-    "source_of",
     "tautulli",
     "trakt",
 ]

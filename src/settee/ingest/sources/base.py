@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from settee.data import TIME, Scale
+from settee.ingest.formats.table import Header, RawTable
 from settee.ingest.values.cells import key
 from settee.ingest.values.sheet import Sheet
 
@@ -33,15 +34,7 @@ class Source:
     read: Reader
     scale: Scale | None
     is_fallback: bool
-    spare: int | None
-
-    def fits(self, keys: list[str]) -> bool:
-        if (
-            self.spare is not None
-            and len(list(filter(None, keys))) > len(self.headings) + self.spare
-        ):
-            return False
-        return all(key(heading) in keys for heading in self.headings)
+    only_if: Callable[[RawTable, Header], bool] | None
 
 
 SOURCES: list[Source] = []
@@ -52,24 +45,28 @@ def source(
     *headings: str,
     scale: tuple[float, float] | None = None,
     is_fallback: bool = False,
-    spare: int | None = None,
+    only_if: Callable[[RawTable, Header], bool] | None = None,
 ) -> Callable[[Reader], Reader]:
     """Register a reader for files with these headings. The fit with the most headings wins.
 
     With `is_fallback`, its rows give way to the same person's other ratings of the same item.
-    Where the headings are common words, `spare` is the most other columns that a file may have.
+    Where the headings are common words, `only_if` makes a further test of the file.
     """
 
     def register(read: Reader) -> Reader:
-        SOURCES.append(Source(name, headings, read, scale and Scale(*scale), is_fallback, spare))
+        SOURCES.append(Source(name, headings, read, scale and Scale(*scale), is_fallback, only_if))
         return read
 
     return register
 
 
-def source_of(keys: list[str]) -> Source | None:
-    fitting = [source for source in SOURCES if source.fits(keys)]
-    return max(fitting, key=lambda source: len(source.headings), default=None)
+def find_source(table: RawTable, header: Header) -> Source | None:
+    keys = set(map(key, header.headings))
+    fitting = (source for source in SOURCES if keys.issuperset(map(key, source.headings)))
+    confirmed = [
+        source for source in fitting if not source.only_if or source.only_if(table, header)
+    ]
+    return max(confirmed, key=lambda source: len(source.headings), default=None)
 
 
 def where(rows: pl.Series, then: Value, otherwise: Value) -> pl.Series:

@@ -4,17 +4,17 @@ Held-out choices go to the `validation` and `test` tables, which no model trains
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 
 import polars as pl
 
 from settee.data import ReadReport, Tables
-from settee.ingest.formats.delimited import text_page
+from settee.ingest.formats.delimited import read_text
 from settee.ingest.formats.files import File
-from settee.ingest.formats.table import RawTable, numbered
-from settee.ingest.options import ReadOptions
+from settee.ingest.formats.frames import read_frame
+from settee.ingest.formats.table import number_rows
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath
@@ -23,7 +23,7 @@ _FOR_ONE_PERSON = "held out to test recommendations for one person"
 
 
 def read_layout(folder: StrPath) -> Tables | None:
-    """The tables of a benchmark folder, or None if `folder` is laid out in some other way."""
+    """Read a benchmark folder. Give None if `folder` is laid out in some other way."""
     folder = Path(folder)
     for names, read in _LAYOUTS.items():
         if all((folder / name).is_file() for name in names):
@@ -45,22 +45,22 @@ class _Files:
         return [name for name in names if (self.folder / name).is_file()]
 
     def table(self, name: str, **headings: str) -> pl.DataFrame:
-        """A CSV file's columns, each given as our name=its heading."""
-        page = text_page(File.at(self.folder / name), ReadOptions())
-        if not page.top:
-            raise SetteeError(f"{page.name} is empty.")
-        return self._columns(Sheet(page, 0, ReadOptions()), headings)
+        """Read a CSV file's columns, each given as our name=its heading."""
+        table = read_text(File.at(self.folder / name))
+        if not table.candidate_headers():
+            raise SetteeError(f"{table.name} is empty.")
+        return self._columns(Sheet(table), headings)
 
     def words(self, name: str, *columns: str, rest: str | None = None) -> pl.DataFrame:
-        """A file with no header: the first words of each line, and the `rest` as a list."""
+        """Read a file with no header: the first words of each line, and the `rest` as a list."""
         file = File.at(self.folder / name)
         lines = pl.Series("words", file.read().decode("utf-8-sig", "replace").split("\n"))
         words = pl.col("words").str.extract_all(r"[^\s,()]+")
         first = {column: words.list.get(n, null_on_oob=True) for n, column in enumerate(columns)}
         cells = lines.to_frame().select(**first, rest=words.list.slice(len(columns)))
-        rows = numbered(cells, 1).drop_nulls("0")
+        rows = number_rows(cells, 1).drop_nulls("0")
         sheet = Sheet(
-            RawTable(file.name, [cells.columns], lambda _: rows, exact=True), 0, ReadOptions()
+            replace(read_frame(cells.clear(), file.name), below=lambda *_: rows, unit="line")
         )
         table = self._columns(sheet, {column: column for column in columns})
         return table.with_columns(sheet.raw("rest").alias(rest)) if rest else table
@@ -143,7 +143,7 @@ def _ranked_choices(files: _Files) -> dict[str, pl.DataFrame]:
 
 
 def _catalogue(frames: dict[str, pl.DataFrame], named: list[pl.Series]) -> pl.DataFrame:
-    """The items in training rows, then the others in an order that says nothing about them.
+    """List the items in training rows, then the others in an order that says nothing about them.
 
     Earlier items win ties, and both the ids' values and their places in the held-out files tell
     the answers from the negatives.

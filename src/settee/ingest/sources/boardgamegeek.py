@@ -14,6 +14,7 @@ def collection(sheet: Sheet) -> Columns:
     def count(heading: str) -> pl.Series:
         return sheet.numbers(heading, strict=False).replace(0, None)
 
+    sheet.skip(sheet.text("itemtype").str.to_lowercase() == "expansion", "an expansion")
     wishes = {heading: count(heading).is_not_null() for heading in _WISHES}
     wishes["wishlist"] &= count("wishlistpriority").ne_missing(_DO_NOT_BUY)
     rating = unless_zero(sheet, "rating")

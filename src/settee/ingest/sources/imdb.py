@@ -5,14 +5,19 @@ import polars as pl
 from settee.ingest.sources.base import Columns, source, where
 from settee.ingest.values.sheet import Sheet
 
+# IMDb writes the title type in the language of the site.
+_GAME = "game|videospiel|jeu|gioco|juego|jogo|गेम"
+
 
 @source("IMDb", "Const", "Title", scale=(1, 10))
 def ratings_or_list(sheet: Sheet) -> Columns:
     def is_type(pattern: str) -> pl.Series:
         return sheet.text("Title Type").str.contains(f"(?i){pattern}")
 
-    sheet.skip(is_type("pisod|folge|aflevering"), "an episode (only whole series count)")
-    kind = where(is_type("s[eé]rie"), "series", where(is_type("game"), "game", "film"))
+    sheet.skip(
+        is_type("pisod|pisód|folge|aflevering|एपिसोड"), "an episode (only whole series count)"
+    )
+    kind = where(is_type(_GAME), "game", where(is_type("s[eé]rie|सीरीज़"), "series", "film"))
     ids = sheet.text("Const")
     older = (name for name in sheet.headings if name.endswith(" rated") and name != "date rated")
     rating = sheet.ratings(sheet.first("Your Rating", "You rated", *older))  # or "Ada rated"

@@ -1,16 +1,16 @@
 """A backup from Jellyfin's Playback Reporting plug-in: nine fields, no header, local time."""
 
-from settee.ingest.formats.delimited import LAYOUTS, Layout
+from settee.ingest.formats.delimited import DIALECTS, Dialect
 from settee.ingest.sources.base import Columns, films_and_episodes, source, where
 from settee.ingest.values.sheet import Sheet
 
 _FIELDS = "DateCreated UserId ItemId ItemType ItemName Method Client Device PlayDuration"
-LAYOUTS += [
-    Layout(
-        rf'"?\w[^{mark}]*({mark} ?"?[0-9a-f-]{{32,36}}"?){{2}}{mark}',
+DIALECTS += [
+    Dialect(
         mark,
-        tuple(_FIELDS.split()),
         quoted=mark != "\t",  # saved again by a spreadsheet
+        pattern=rf'"?\w[^{mark}]*({mark} ?"?[0-9a-f-]{{32,36}}"?){{2}}{mark}',
+        headings=tuple(_FIELDS.split()),
     )
     for mark in "\t,;"
 ]

@@ -39,11 +39,11 @@ def diary(sheet: Sheet) -> Columns:
 
 @source("Letterboxd", *_FILM)
 def watched_or_watchlist(sheet: Sheet) -> Columns:
-    name = sheet.page.file_name
+    name = sheet.table.file_name
     wanted = bool(re.search("watch.?list", name))
     if not wanted and not re.search("watched|films|seen", name):
         raise SetteeError(
-            f"{sheet.page.name} is Letterboxd's list of watched films or its watchlist, which "
+            f"{sheet.table.name} is Letterboxd's list of watched films or its watchlist, which "
             "look alike. Put 'watched' or 'watchlist' in the file's name."
         )
     return {**_listed_once(sheet), "wanted": wanted, "time": _time(sheet, "Date")}

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.ingest.formats.delimited import LAYOUTS, Layout
+from settee.ingest.formats.delimited import DIALECTS, Dialect
 from settee.ingest.sources.base import Columns, source
 from settee.ingest.values.sheet import Sheet
 
@@ -12,16 +12,16 @@ _GENRES = (
     "Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
 _FLAGS = ("", "", "", "", *_GENRES.split())  # two dates, an address and "unknown" come first
-LAYOUTS += [
-    Layout(r"[^:,;\t]+::[^:]+::[\d.]+::\d+\s*$", "::", _RATINGS),
-    *(Layout(rf"\d+{mark}\d+{mark}[\d.]+{mark}\d{{9,}}\s*$", mark, _RATINGS) for mark in "\t,"),
-    Layout(r"\d+::.+::", "::", ("movie", "title", "genres")),
-    Layout(r"\d+\|.*(\|[01]){19}\s*$", "|", ("movie", "title", *_FLAGS)),
+DIALECTS += [
+    Dialect("::", False, r"[^:,;\t]+::[^:]+::[\d.]+::\d+\s*$", _RATINGS),
+    *(Dialect(m, False, rf"\d+{m}\d+{m}[\d.]+{m}\d{{9,}}\s*$", _RATINGS) for m in "\t,"),
+    Dialect("::", False, r"\d+::.+::", ("movie", "title", "genres")),
+    Dialect("|", False, r"\d+\|.*(\|[01]){19}\s*$", ("movie", "title", *_FLAGS)),
 ]
 
 
 def as_films(items: pl.DataFrame) -> pl.DataFrame:
-    """A release's catalogue, with its genres in one column and its IMDb ids in full."""
+    """Put a release's genres in one column, and write its IMDb ids in full."""
     flags = {genre: genre.lower() for genre in _GENRES.split() if genre.lower() in items.columns}
     if len(flags) == len(_GENRES.split()):
         named = [
@@ -31,8 +31,14 @@ def as_films(items: pl.DataFrame) -> pl.DataFrame:
         genres = pl.concat_str(named, separator="|", ignore_nulls=True).replace("", None)
         items = items.with_columns(genres=genres).drop(flags.values())
     ids = items["item"]
-    if ids.str.contains(r"^\d{7,8}$").all() and ids.str.starts_with("0").any():
-        items = items.with_columns(imdb="item")  # MovieTweetings
+    # MovieTweetings' ids are IMDb's, and a few of them have lost their zeros.
+    is_full = ids.str.contains(r"^\d{7,8}$")
+    if (
+        ids.str.contains(r"^\d+$").all()
+        and 2 * is_full.sum() > len(ids)
+        and ids.str.starts_with("0").any()
+    ):
+        items = items.with_columns(imdb="item")
     if "imdb" in items.columns:
         items = items.with_columns(pl.col("imdb").str.zfill(7).str.replace(r"^(\d+)$", "tt$1"))
     return items if "kind" in items.columns else items.with_columns(kind=pl.lit("film"))

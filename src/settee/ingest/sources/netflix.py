@@ -1,25 +1,26 @@
 """Netflix: the full viewing activity, the short viewing history, thumbs and My List."""
 
+import re
+
 import polars as pl
 
+from settee.ingest.formats.table import Header, RawTable
 from settee.ingest.sources.base import Columns, source, where
 from settee.ingest.values.cells import is_unrated
 from settee.ingest.values.sheet import Sheet
 
+# Netflix writes "Series: Season 2: Name (Episode 3)" in the profile's language, and any part may
+# hold colons. So the parts are known by their shape, and only those with no digit by their words.
 _SEASON = (
-    "season|series|staffel|temporada|saison|stagione|seizoen|säsong|sesong|sæson|kausi|sezon|évad"
-    "|part|parte|partie|teil|deel|volume|volumen|vol\\.|book|buch|libro|chapter|kapitel|collection"
-    "|シーズン|시즌|сезон"
+    r"\pL+\.? ?\d{1,2}\pL?(?: [^:]*)?|\d+\S? \pL+|\pL+ 20\d\d"
+    r"|(?:season|series|part|volume|book) (?:one|two|three|[ivx]+)"
+    r"|limited series|mini-?s[eé]ri[^:]*"
 )
-_EPISODE = "episode|episodio|episódio|épisode|folge|aflevering|avsnitt|afsnit|jakso|odcinek|bölüm"
-_WHOLE_RUN = "limited series|mini-?s[eé]rie[s]?|miniserie tv|serie limitada"
-_NUMBER = r"(?:\d+\w?|one|two|three|[ivx]+)"
-# Each gives the series that a title belongs to. "Part 2" counts only with an episode after it.
 _SERIES = (
-    rf"(?i)^(.+?): (?:(?:{_SEASON}) ?{_NUMBER}|\d+\S? (?:{_SEASON})|{_WHOLE_RUN})(?: [^:]*)?: .",
-    r"^(.+?): \d+\. \w+: .",  # "2. řada", in any language
-    rf"(?i)^(.+?): (?:{_EPISODE}) \d+(?: \([^()]*\))?$",
-    rf"(?i)^(.+?): .*\((?:{_EPISODE}) \d+\)$",
+    rf"(?i)^(.+?): (?:{_SEASON}): .",
+    r"^(.+): [^:]+: [^:]*\(\pL+\.? \d+\)$",
+    r"^(.+?): .*\(\pL+\.? \d+\)$",
+    r"(?i)^(.+?): (?:[eé]pis[oó]d\w*|folge|aflevering|avsnitt|afsnit|jakso|odcinek|bölüm) \d+$",
 )
 _MOST_SEQUELS = 5  # more titles than this under one name are episodes
 _THUMBS = {1: 1, 2: 4, 3: 5}  # down, up and love, as stars
@@ -62,7 +63,19 @@ def viewing_activity(sheet: Sheet) -> Columns:
     }
 
 
-@source("Netflix", "Title", "Date", spare=1)
+def _is_viewing_history(table: RawTable, header: Header) -> bool:
+    """Tell Netflix's Title,Date from anyone's, by the file's name or by episodes in it."""
+    if sum(bool(heading.strip()) for heading in header.headings) > 3:
+        return False
+    if re.search("netflix|viewing", table.file_name):
+        return True
+    titles = Sheet(table, header).text("Title").drop_nulls().unique()
+    episodes = pl.DataFrame(_item(titles)).drop_nulls("episode")
+    has_seasons = episodes["episode"].str.contains(r"(?i): (season|limited series|episode)\b").any()
+    return has_seasons or (episodes["title"].unique_counts() > 2).any()
+
+
+@source("Netflix", "Title", "Date", only_if=_is_viewing_history)
 def viewing_history(sheet: Sheet) -> Columns:
     return {**_item(sheet.text("Title")), "time": sheet.times("Date", per=())}
 

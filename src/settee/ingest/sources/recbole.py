@@ -1,5 +1,5 @@
 """RecBole's atomic files: tidy tables with tabs, no quoting, and `name:type` headings."""
 
-from settee.ingest.formats.delimited import LAYOUTS, Layout
+from settee.ingest.formats.delimited import DIALECTS, Dialect
 
-LAYOUTS.append(Layout(r"\w+:(token|float)(_seq)? *\t", "\t"))
+DIALECTS.append(Dialect("\t", quoted=False, pattern=r"\w+:(token|float)(_seq)? *\t"))

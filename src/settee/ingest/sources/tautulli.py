@@ -11,7 +11,7 @@ _ABANDONED = 50  # per cent
 
 @source("Tautulli", "started", "media_type", "grandparent_title", "title")
 def history(sheet: Sheet) -> Columns:
-    total = sheet.page.facts.get("recordsFiltered")
+    total = sheet.table.facts.get("recordsFiltered")
     if isinstance(total, int) and total > len(sheet):
         sheet.note(
             f"Tautulli returned only {len(sheet):,} of {total:,} rows (recordsFiltered). "

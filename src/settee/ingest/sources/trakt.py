@@ -38,7 +38,7 @@ def watched(sheet: Sheet) -> Columns:
 @source("Trakt", "listed_at", "movie.title")
 @source("Trakt", "listed_at", "show.title")
 def watchlist(sheet: Sheet) -> Columns:
-    name = sheet.page.file_name
-    if "watchlist" not in name and re.match("lists?-|favorites", name):
+    name = sheet.table.file_name
+    if re.match(r"lists?-(?!watchlist\b)|favorites", name):  # lists-list-ID-SLUG, whatever the slug
         sheet.skip(sheet.raw("listed_at").is_not_null(), "on a list other than the watchlist")
     return {**_item(sheet), "wanted": True}

@@ -1,9 +1,12 @@
-"""Text and numbers as people and spreadsheets spell them."""
+"""Parses headings, text and numbers as people and spreadsheets write them."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import polars as pl
+
+from settee.data import Scale
 
 # A spreadsheet runs a cell that starts so. A leading apostrophe keeps it text.
 _FORMULA = r"'*[=+\-@\s＝＋－＠]"  # noqa: RUF001
@@ -21,11 +24,15 @@ _SUMMARY = (
     r"( ?\(.*\))?:?$|^(overall( (rating|score))?|score)$"
     r"|^(#|no\.?|number|films|movies|books|games)( of)? ?(seen|rated|watched|read|ratings|votes):?$"
 )
+_SUMMARY_OF_PEOPLE = r"\b(total|average|avg|median)s?( (of|for|per|by) .*| \(.*\))?$"
+_NUMBER = re.compile(r"\s*([+-]?[0-9]+(?:[.,][0-9]+)?)(?: ?/ ?(?:5|10|100))?\s*")
+_OUT_OF = r"(?i)^([0-9.,]+) ?(?:/|out of) ?(5|10|100)(?: stars)?$"
+_SCALE = re.compile(r"(?i)\s*[(\[]?(?:\b([01]) ?(?:-|to) ?|out of |/ ?)(5|10|100)[)\]]?\s*$")
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
 
 
 def key(heading: str) -> str:
-    """A column's name without case, spacing, punctuation, units or type.
+    """Normalise a heading: no case, spacing, punctuation, units or type.
 
     >>> key(" Runtime (mins)"), key("user_id:token"), key("Age limit")
     ('runtime', 'userid', 'agelimit')
@@ -37,29 +44,71 @@ def key(heading: str) -> str:
     return re.sub(r"[\W_]", "", name)
 
 
-def tidied(text: pl.Series) -> pl.Series:
-    """Without stray spaces or a guarding apostrophe, with accents composed. Blank is null."""
+def clean(text: pl.Series) -> pl.Series:
+    """Strip spaces and an escaping apostrophe, and compose accents. A blank becomes null."""
     text = text.str.normalize("NFC").str.replace_many({"\xa0": " ", "\u202f": " ", "\0": ""})
     return text.str.strip_chars().str.replace(f"^'({_FORMULA})", "$1").replace("", None)
 
 
-def guarded(text: pl.Expr) -> pl.Expr:
-    """Text that no spreadsheet will run, and that `tidied` gives back."""
+def escape_formulas(text: pl.Expr) -> pl.Expr:
+    """Put an apostrophe before text that a spreadsheet would run. `clean` removes it."""
     return text.str.replace(f"^({_FORMULA})", "'$1")
 
 
 def is_unrated(text: pl.Series) -> pl.Series:
-    """A dash, "n/a", "haven't seen it" and the like."""
+    """Mark the cells that hold a dash, "n/a", "haven't seen it" and the like."""
     return text.str.strip_chars().str.to_lowercase().str.contains(_UNRATED).fill_null(False)
 
 
-def is_summary(text: pl.Series) -> pl.Series:
-    """The label of a row or column that was worked out from the others."""
-    return text.str.strip_chars().str.to_lowercase().str.contains(_SUMMARY).fill_null(False)
+def is_summary(text: pl.Series, *, of_people: bool = False) -> pl.Series:
+    """Mark labels such as Total. Among people's names, "Smith family average" is one too."""
+    pattern = f"{_SUMMARY}|{_SUMMARY_OF_PEOPLE}" if of_people else _SUMMARY
+    return text.str.strip_chars().str.to_lowercase().str.contains(pattern).fill_null(False)
+
+
+def column_name(heading: str) -> str:
+    """Name a catalogue column after its heading, in lower case and without RecBole's type."""
+    name = clean(pl.Series([heading])).fill_null("")[0].lower()
+    return re.sub(r":(token|float)(_seq)?$", "", name)
+
+
+def as_number(cell: str) -> float | None:
+    return float(found[1].replace(",", ".")) if (found := _NUMBER.fullmatch(cell)) else None
+
+
+def is_number(cell: str) -> bool:
+    return as_number(cell) is not None
+
+
+def split_marks(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Rewrite marks such as 4/5, "4 stars" and ★★★½ as plain numbers, and give each "out of".
+
+    >>> [part.to_list() for part in split_marks(pl.Series(["4/5", "★★★½", "3½", "2 stars"]))]
+    [['4', '3.5', '3.5', '2'], ['5', None, None, None]]
+    """
+    stars = text.str.count_matches("[★⭐]").cast(pl.String) + text.str.extract("(½)").fill_null("")
+    plain = stars.zip_with(text.str.contains(r"^[★⭐☆½\s\ufe0f]+$").fill_null(False), text)
+    plain = plain.str.replace(r"^(\d) ?(½|1/2)", "$1.5").str.replace(_OUT_OF, "$1")
+    plain = plain.str.replace(r"(?i)^([0-9.,]+) ?(stars?|[★⭐]\ufe0f?)$", "$1")
+    return plain, text.str.extract(_OUT_OF, 2)
+
+
+def without_scale(heading: str) -> str:
+    return _SCALE.sub("", heading[-200:]) or heading if len(heading) <= 200 else heading
+
+
+def stated_scale(headings: list[str], marks: Iterable[str | None]) -> Scale | None:
+    """Find the scale that headings such as "Rating (1-10)", or marks such as 4/5, agree on.
+
+    It starts at 1, and `apply` lowers that if a rating is lower.
+    """
+    tops = {found[2] for heading in headings if (found := _SCALE.search(heading[-40:]))}
+    tops |= set(pl.Series(marks, dtype=pl.String).str.extract(_OUT_OF, 2).drop_nulls().unique())
+    return Scale(1, float(tops.pop())) if len(tops) == 1 else None
 
 
 def numbers(text: pl.Series, decimal: str | None) -> tuple[pl.Series, pl.Series]:
-    """The numbers, null where there is none; and which of them, like 1,234, may be misread.
+    """Parse numbers, giving null for other text. Also mark those, like 1,234, that are ambiguous.
 
     >>> numbers(pl.Series(["4,5", " 3", "1.234,5", "x"]), None)[0].to_list()
     [4.5, 3.0, 1234.5, None]
@@ -71,9 +120,9 @@ def numbers(text: pl.Series, decimal: str | None) -> tuple[pl.Series, pl.Series]
     grouped = text.str.contains(_GROUPED[","] + r"(\.\d*)?$")
     if decimal is None:
         many_points = text.str.contains(_GROUPED["."] + r"\.\d{3}$")
-        if ((text.str.contains(",") & ~grouped) | many_points).any():
+        if ((text.str.contains(r"^[+-]?[\d.]*,\d+$") & ~grouped) | many_points).any():
             decimal = "comma"
-        elif ((grouped & ~either) | text.str.contains(".", literal=True)).any():
+        elif ((grouped & ~either) | text.str.contains(r"^[+-]?\d*\.\d+$")).any():
             decimal = "point"
     thousands = text.str.contains(_GROUPED["."] + r"(,\d*)?$") if decimal == "comma" else grouped
     plain = text.str.replace_all("." if decimal == "comma" else ",", "", literal=True)

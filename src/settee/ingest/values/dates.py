@@ -1,4 +1,4 @@
-"""Dates and times as exports and spreadsheets spell them."""
+"""Parses dates and times as exports and spreadsheets write them."""
 
 import re
 
@@ -9,18 +9,46 @@ from settee.data import TIME
 NAIVE = pl.Datetime("us")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = {name: str(number) for number, name in enumerate(_MONTHS.split(), 1)}
+# Hours ahead of UTC. Another abbreviation, such as IST, may mean several zones, and is ignored.
+_ZONES = {
+    "z": 0,
+    "utc": 0,
+    "gmt": 0,
+    "wet": 0,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "eet": 2,
+    "eest": 3,
+    "edt": -4,
+    "est": -5,
+    "cdt": -5,
+    "cst": -6,
+    "mdt": -6,
+    "mst": -7,
+    "pdt": -7,
+    "pst": -8,
+    "jst": 9,
+    "kst": 9,
+    "aest": 10,
+    "aedt": 11,
+    "nzst": 12,
+    "nzdt": 13,
+}
 _PARTS = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
     r"(?<a>[0-9]{1,4}|[a-z]{3,9})[-/. ]+(?<b>[0-9]{1,2}|[a-z]{3,9})[-/., ]+(?<c>[0-9]{1,4})\.?"
     r"(?:[t, ]+(?:at )?(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
     r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?)?"
-    r" ?(?<utc>z|utc|gmt)? ?(?:(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?$"
+    r" ?(?<zone>z|utc|[a-z]{1,4}[tzk])?"
+    r" ?(?:(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?$"
 )
 _RESPELLINGS = (
     (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6"),
     (r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)", "$1-$2-$3 $4:$5"),
     (r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3"),
     (r"^\w{3} (\w{3} +\d+) ([\d:]+) (\d{4})$", "$1 $3 $2"),
+    (r"\b([ap])\. ?m\.", "${1}m"),
     (r"(\d)(st|nd|rd|th)\b", "$1"),
 )
 _DAY_OR_MONTH = r"^\s*([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?([0-9]{1,4})\b"
@@ -29,7 +57,7 @@ _DAY, _SPREADSHEET_1970 = 86_400, 25_569
 
 
 def from_numbers(values: pl.Series) -> pl.Series:
-    """Counts of seconds (or finer) since 1970, a spreadsheet's day numbers, or 20240309."""
+    """Parse counts of seconds (or finer) since 1970, a spreadsheet's day numbers, or 20240309."""
     low, high = values.min(), values.max()
     if not (isinstance(low, int | float) and isinstance(high, int | float)):
         return values.cast(pl.Int64, strict=False).cast(TIME)
@@ -50,12 +78,12 @@ def from_numbers(values: pl.Series) -> pl.Series:
 
 
 def after(start: pl.Series, seconds: pl.Series) -> pl.Series:
-    """The clip is far past what the viewing code accepts, and keeps the sum a time."""
+    """Add seconds to times. Clipping prevents overflow; the viewing code rejects such lengths."""
     return start + (seconds.clip(-1e9, 1e9) * 1e6).cast(pl.Int64).cast(pl.Duration("us"))
 
 
 def from_iso(text: pl.Series) -> pl.Series | None:
-    """The quick way, for a column that is ISO 8601 throughout."""
+    """Parse a column that is ISO 8601 throughout, quickly. Give None for any other."""
     if not (form := _ISO.fullmatch(text.drop_nulls().first() or "")):  # type: ignore[arg-type]
         return None
     mark, seconds, zone = form.groups()
@@ -70,7 +98,7 @@ def from_iso(text: pl.Series) -> pl.Series | None:
 
 
 def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
-    """The time on the clock, null if unreadable; and its minutes ahead of UTC, where stated.
+    """Parse the local time, null if unreadable, and its minutes ahead of UTC, where stated.
 
     >>> [part[0] for part in from_text(pl.Series(["1/3/24 7:05 PM GMT+1"]), "day-first")]
     [datetime.datetime(2024, 3, 1, 19, 5), 60]
@@ -105,13 +133,13 @@ def from_text(text: pl.Series, order: str) -> tuple[pl.Series, pl.Series]:
             "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
         )
         + pl.duration(days=is_days_end.cast(pl.Int8)),
-        ahead=pl.coalesce(ahead, pl.when(pl.col("utc").is_not_null()).then(0)),
+        ahead=pl.coalesce(ahead, pl.col("zone").replace_strict(_ZONES, default=None) * 60),
     )
     return clocks, offsets
 
 
 def orders_that_fit(columns: list[pl.Series]) -> list[str]:
-    """The orders of day, month and year that these columns leave open, the likeliest first.
+    """List the orders of day, month and year that fit these columns, the likeliest first.
 
     >>> orders_that_fit([pl.Series(["13/3/24", "1/4/24"])])
     ['day-first']

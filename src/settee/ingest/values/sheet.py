@@ -1,4 +1,4 @@
-"""The one table reader: columns by name, as text, numbers or times, with errors that say where."""
+"""`Sheet`: typed access to the columns of a `RawTable`, with errors that name the cell."""
 
 import math
 from collections.abc import Sequence
@@ -8,15 +8,15 @@ import polars as pl
 
 from settee.data import TIME, ReadReport
 from settee.data.ids import coded
-from settee.ingest.formats.table import LINE, DtypeHints, RawTable
-from settee.ingest.options import ReadOptions, settle
+from settee.ingest.formats.table import LINE, DtypeHints, Header, RawTable
+from settee.ingest.options import ReadOptions, advise
 from settee.ingest.values import cells, dates
 from settee.support.errors import SetteeError, quoted
 from settee.viewing import to_utc
 
 _LONG = 5_000
-_TELLING = 4  # columns that are enough to know a header by
-Column = str | int | list[int]  # a heading in any spelling, a place, or several end to end
+_TELLING = 4  # columns compared to recognise a repeated header
+Column = str | int | list[int]  # a heading in any spelling, a position, or several end to end
 _EARLIEST, _LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 1, tzinfo=UTC)
 
 
@@ -27,20 +27,28 @@ class Sheet:
     """
 
     def __init__(
-        self, page: RawTable, header: int, options: ReadOptions, hopes: DtypeHints | None = None
+        self,
+        table: RawTable,
+        header: Header | None = None,
+        options: ReadOptions | None = None,
+        hints: DtypeHints | None = None,
     ) -> None:
-        self.page, self.options, self.scale = page, options, options.scale
-        self.headings = page.top[header]
+        header = header or table.candidate_headers()[0]
+        self.table, self.options = table, options or ReadOptions()
+        self.scale, self.headings = self.options.scale, header.headings
         self.keys = [cells.key(heading) for heading in self.headings]
-        typed = page.typed_below
-        self._all = typed(header, hopes) if typed and hopes else page.below(header)
+        self._all = table.below(header, {} if self.options.decimal else hints or {})
         self._rows = _without_blanks(self._all)
-        self.report = page.report + ReadReport.of(page.name, len(self))
-        if not page.exact and set(self._rows.drop(LINE).dtypes) == {pl.String}:
+        self.report = table.report + ReadReport.of(table.name, len(self))
+        if (
+            not (table.exact or table.header)
+            and header.row >= 0
+            and set(self._rows.drop(LINE).dtypes) == {pl.String}
+        ):
             # Files that were joined end to end repeat their header, perhaps with its BOM.
             same = [
-                pl.col(str(place)).fill_null("").is_in([heading, f"\ufeff{heading}"])
-                for place, heading in enumerate(self.headings[:_TELLING])
+                pl.col(str(position)).fill_null("").is_in([heading, f"\ufeff{heading}"])
+                for position, heading in enumerate(self.headings[:_TELLING])
             ]
             self.skip(self._rows.select(pl.all_horizontal(same)).to_series(), "the header again")
 
@@ -51,21 +59,21 @@ class Sheet:
         return cells.key(heading) in self.keys
 
     def first(self, *headings: str) -> str:
-        """The first of these headings that the sheet has."""
+        """Pick the first of these headings that the sheet has."""
         return next((heading for heading in headings if heading in self), headings[0])
 
     def raw(self, column: Column) -> pl.Series:
         if isinstance(column, list):
-            block = self._rows[[str(place) for place in column]]
+            block = self._rows[[str(position) for position in column]]
             kind = pl.Float64 if all(kind.is_numeric() for kind in block.dtypes) else pl.String
             parts = [
                 v if v.dtype.is_numeric() or v.dtype == kind else self.text(int(v.name))
                 for v in block
             ]
             return pl.concat([pl.Series([], dtype=kind), *(values.cast(kind) for values in parts)])
-        if (place := self._place(column)) is None:
+        if (position := self._position(column)) is None:
             return pl.repeat(None, len(self), dtype=pl.String, eager=True)
-        return self._rows[str(place)]
+        return self._rows[str(position)]
 
     def text(self, column: Column) -> pl.Series:
         values = self.raw(column)
@@ -76,35 +84,35 @@ class Sheet:
         elif values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
             raise self.error(0, column, f"expected text, not {values.dtype}.")
         values = values.cast(pl.String)
-        if self.page.exact:
+        if self.table.exact:
             return values.replace("", None)
         if len(values) >= _LONG:  # most long columns repeat a few clean values
             distinct = values.gather(values.hash().arg_unique())
-            if cells.tidied(distinct).equals(distinct):
+            if cells.clean(distinct).equals(distinct):
                 return values
-        return cells.tidied(values)
+        return cells.clean(values)
 
     def ids(self, column: Column) -> pl.Series:
-        """As `text`, but a long column may come as whole numbers, or coded. Both build faster."""
+        """Read text, or for a long column integers or an Enum, which are faster to number."""
         values = self.raw(column)
         if len(values) >= _LONG and values.dtype.is_integer():
             return values
         if len(values) >= _LONG and values.dtype == pl.String and not values.has_nulls():
             ids = coded(values)
             distinct = getattr(ids.dtype, "categories", ids)
-            if self._as_ids(cells.tidied(distinct)).equals(distinct):
+            if self._as_ids(cells.clean(distinct)).equals(distinct):
                 return ids
         return self._as_ids(self.text(column))
 
     def _as_ids(self, text: pl.Series) -> pl.Series:
         """pandas writes the ids 1 and 2 as 1.0 and 2.0 once one is missing."""
         is_floats = all(some.str.contains(r"^\d+\.0$").all() for some in (text[:9], text))
-        return text.str.strip_suffix(".0") if is_floats and not self.page.exact else text
+        return text.str.strip_suffix(".0") if is_floats and not self.table.exact else text
 
     def numbers(
         self, column: Column, text: pl.Series | None = None, *, strict: bool = True
     ) -> pl.Series:
-        """Null for a blank or a dash. Other text is an error, or null if not `strict`."""
+        """Read numbers. A blank or a dash is null. Other text is an error if `strict`."""
         values = self.raw(column) if text is None else text
         if values.dtype.is_numeric() or values.dtype == pl.Boolean:
             parsed = values.cast(pl.Float64)
@@ -112,24 +120,40 @@ class Sheet:
             values = values if values.dtype == pl.String else self.text(column)
             parsed = values.cast(pl.Float64, strict=False)
             if parsed.null_count() > values.null_count() or self.options.decimal:
-                parsed = self._spelled_numbers(column, cells.tidied(values), strict)
+                parsed = self._parse_numbers(column, cells.clean(values), strict)
         if math.isfinite(parsed.sum()):
             return parsed
         self.refuse(parsed.is_infinite() & strict, column, "is not a finite number.")
         return parsed.set(~parsed.is_finite().fill_null(True), None)
 
+    def marks(
+        self, column: Column, text: pl.Series | None = None, *, strict: bool = True
+    ) -> pl.Series:
+        """Read numbers that may also be written as 4/5 or as stars."""
+        values = self.raw(column) if text is None else text
+        if (
+            values.dtype == pl.String
+            and values.cast(pl.Float64, strict=False).count() < values.count()
+        ):
+            values, tops = cells.split_marks(cells.clean(values))
+            if strict and (first := tops.drop_nulls().first()):
+                self.refuse(
+                    tops != first, column, f"is not out of {first!s}, as other ratings are."
+                )
+        return self.numbers(column, values if values.dtype == pl.String else text, strict=strict)
+
     def ratings(self, column: Column, text: pl.Series | None = None) -> pl.Series:
-        """Numbers that must lie on the sheet's scale, if it has one."""
-        values = self.numbers(column, text)
+        """Read marks that must lie on the sheet's scale, if it has one."""
+        values = self.marks(column, text)
         if scale := self.scale:
             outside = ~values.is_between(scale.at(-1e-6), scale.at(1 + 1e-6))
             self.refuse(outside, column, f"is outside the scale {scale}.")
         return values
 
-    def _spelled_numbers(self, column: Column, text: pl.Series, strict: bool) -> pl.Series:
+    def _parse_numbers(self, column: Column, text: pl.Series, strict: bool) -> pl.Series:
         parsed, in_doubt = cells.numbers(text, self.options.decimal)
         if strict:
-            self.refuse(in_doubt, column, f"has a comma that may be decimal. {settle('decimal')}")
+            self.refuse(in_doubt, column, f"has a comma that may be decimal. {advise('decimal')}")
             is_bad = parsed.is_null() & text.is_not_null() & ~cells.is_unrated(text)
             self.refuse(is_bad, column, "is not a number. Write a number, or leave it empty.")
         return parsed
@@ -137,7 +161,7 @@ class Sheet:
     def times(
         self, column: Column, *, zone: str | None = None, per: Sequence[pl.Series] | None = None
     ) -> pl.Series:
-        """In UTC. Times that name no zone are in `zone`, else the one in the options.
+        """Read times as UTC. Those that name no zone are in `zone`, else that of the options.
 
         Dates such as 3/4/24 that fit both ways are an error, unless all that matters is the
         order of rows with the same values of `per`, and that is the same both ways. With
@@ -153,7 +177,7 @@ class Sheet:
         elif values.dtype in (pl.Date, pl.Datetime):
             times = values
         else:
-            times, ahead = self._spelled_times(column, per)
+            times, ahead = self._parse_times(column, per)
         if getattr(times.dtype, "time_zone", None):
             times = times.cast(TIME)
         else:
@@ -173,7 +197,7 @@ class Sheet:
         self.report += report
         return times
 
-    def _spelled_times(
+    def _parse_times(
         self, column: Column, per: Sequence[pl.Series] | None
     ) -> tuple[pl.Series, pl.Series | None]:
         values = self.raw(column)
@@ -187,9 +211,9 @@ class Sheet:
         written = self.text(column)
         text = written.drop_nulls().unique()  # each spelling is read once
         text = text.filter(~cells.is_unrated(text))
-        places = written.cast(pl.Enum(text), strict=False).to_physical().cast(pl.UInt32)
+        positions = written.cast(pl.Enum(text), strict=False).to_physical().cast(pl.UInt32)
         if (counts := self.numbers(column, text, strict=False)).count() == len(text):
-            return dates.from_numbers(counts).gather(places), None
+            return dates.from_numbers(counts).gather(positions), None
         dated = text.set(counts.is_not_null(), None)
         columns = [values for values in self._rows if values.dtype == pl.String]
         given = self.options.dates
@@ -198,25 +222,25 @@ class Sheet:
         how = "" if others else f", read {order}"
         if (serials := dates.from_numbers(counts)).dtype == dates.NAIVE:
             times = times.fill_null(serials)  # a spreadsheet took only some of them for dates
-        times = times.gather(places)
+        times = times.gather(positions)
         fault = f"is not a time{how}. Write it as 2024-03-09 20:00."
-        self.refuse(times.is_null() & places.is_not_null(), column, fault)
+        self.refuse(times.is_null() & positions.is_not_null(), column, fault)
         if others:
-            readings = {o: dates.from_text(dated, o)[0].gather(places) for o in (order, *others)}
-            times = self._either(column, pl.DataFrame(readings).fill_null(pl.lit(times)), per)
-        return times, ahead.gather(places)
+            readings = {o: dates.from_text(dated, o)[0].gather(positions) for o in (order, *others)}
+            times = self._choose_order(column, pl.DataFrame(readings).fill_null(pl.lit(times)), per)
+        return times, ahead.gather(positions)
 
-    def _either(
+    def _choose_order(
         self, column: Column, readings: pl.DataFrame, per: Sequence[pl.Series] | None
     ) -> pl.Series:
-        """The reading that spans least time, if the choice does not matter."""
+        """Choose the date order that spans least time, unless the choice matters."""
         matters = readings.min_horizontal() != readings.max_horizontal()
         spans = readings.select(pl.all().max() - pl.all().min()).row(0, named=True)
         order, orders = min(spans, key=spans.__getitem__), sorted(spans)
-        advice = settle("dates", orders)
+        advice = advise("dates", orders)
         if per is not None and matters.any():
             self.note(f"its dates fit both ways, and were read {order}. {advice}")
-            keys = [values.alias(str(place)) for place, values in enumerate(per)]
+            keys = [values.alias(str(position)) for position, values in enumerate(per)]
             ranks = readings.select(pl.all().rank("min").over(keys)) if keys else None
             matters &= ranks is not None and ranks.min_horizontal() != ranks.max_horizontal()
         parts = " or ".join(f"the {name.removesuffix('-first')}" for name in orders)
@@ -224,7 +248,7 @@ class Sheet:
         return readings[order]
 
     def seconds(self, column: Column, unit: float | None = None) -> pl.Series:
-        """Lengths of time: 0:42:00, or numbers of `unit` seconds each."""
+        """Read durations: 0:42:00, or numbers of `unit` seconds each."""
         if isinstance((values := self.raw(column)).dtype, pl.Duration):
             return values.dt.total_milliseconds() / 1000
         text = self.text(column)
@@ -271,7 +295,7 @@ class Sheet:
         self.skip(summaries, "a total or an average")
 
     def note(self, text: str) -> None:
-        self.report = self.report.note(f"{self.page.name}: {text}")
+        self.report = self.report.note(f"{self.table.name}: {text}")
 
     def refuse(self, rows: pl.Series, column: Column, fault: str) -> None:
         """Raise an error about the first of these rows' cells, if there is one."""
@@ -283,16 +307,16 @@ class Sheet:
     def error(self, row: int, column: Column, fault: str) -> SetteeError:
         if isinstance(column, list):
             column, row = column[row // len(self)], row % len(self)
-        place = self._place(column)
-        heading = str(column) if place is None else self.headings[place].strip()
-        name = quoted(heading) if heading or place is None else place + 1
+        position = self._position(column)
+        heading = str(column) if position is None else self.headings[position].strip()
+        name = quoted(heading) if heading or position is None else position + 1
         line = self._rows[LINE][row] if len(self) else 1
-        if self.page.unit == "line":
+        if self.table.unit == "line":
             above = self._all.filter(pl.col(LINE) < line).select(pl.selectors.string())
             line += sum(values.str.count_matches("\n").sum() for values in above)
-        return SetteeError(f"{self.page.name}, {self.page.unit} {line}, column {name}: {fault}")
+        return SetteeError(f"{self.table.name}, {self.table.unit} {line}, column {name}: {fault}")
 
-    def _place(self, column: str | int) -> int | None:
+    def _position(self, column: str | int) -> int | None:
         if isinstance(column, int):
             return column
         wanted = cells.key(column)

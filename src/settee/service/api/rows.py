@@ -13,7 +13,7 @@ from settee.catalogue.ages import AGE_COLUMNS
 from settee.catalogue.certificates import parse_certificate
 from settee.catalogue.names import ItemNames
 from settee.data import Dataset
-from settee.ingest.schema import tidy
+from settee.ingest.schema.headings import find_columns
 from settee.ingest.values import cells
 from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title, example
 from settee.service.store import journal
@@ -222,5 +222,5 @@ def _coerce(name: str, value: object, catalogue: pl.DataFrame) -> object:
 @lru_cache
 def _match_columns(names: tuple[str, ...], table: str) -> dict[str, str]:
     """Map the columns of `table` to their aliases among `names`."""
-    places = tidy.places(list(map(cells.key, names)), table)
+    places = find_columns(list(map(cells.key, names)), table)
     return {column: names[place] for column, place in places.items()}

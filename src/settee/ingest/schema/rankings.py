@@ -11,22 +11,23 @@ _ORDINAL = (
     r"^\d+(?:st|nd|rd|th|er|[eè]?re|e|ème|ste|de|\.?[ºª])(?:[\s.:)]|$)"
     rf"|^\d+\.? {_CHOICE}$|^(?:{_CHOICE} ?|#)\d+$"
 )
+_SPELLED = rf"^({'|'.join(_PLACES)}|last)(?: {_CHOICE})?$"
 _ONE_IS_BEST = r"\b1\W+(?:(?:is|being|for) )?(?:the |your |my )?(?:best|top|first|favou?rite)\b"
 
 
-def places(question: str, answers: list[pl.Series]) -> list[pl.Series] | None:
-    """Each item's places as numbers, if the grid is a ranking. Other answers stay as they are."""
-    words = {**_PLACES, "last": str(len(answers))}
-    spelled = rf"^({'|'.join(words)})(?: {_CHOICE})?$"
-    found, is_ranking = [], _asks_for_places(question.casefold(), answers)
-    for written in answers:
-        text = written.str.to_lowercase()
-        is_ordinal = text.str.contains(_ORDINAL).fill_null(False)
-        place = text.str.extract(r"(\d+)").set(~is_ordinal, None)
-        place = place.fill_null(text.str.extract(spelled).replace(words))
-        is_ranking |= place.count() > 0 or text.str.contains(_ONE_IS_BEST).any()
-        found.append(place.fill_null(written))
-    return found if is_ranking else None
+def is_ranking(question: str, answers: list[pl.Series]) -> bool:
+    """Check for ordinals such as "1st choice", or for a sign that 1 is best."""
+    text = pl.concat(answers).str.to_lowercase()
+    has_ordinals = text.str.contains(f"{_ORDINAL}|{_SPELLED}|{_ONE_IS_BEST}").any()
+    return has_ordinals or _asks_for_places(question.casefold(), answers)
+
+
+def as_places(answers: pl.Series, count: int) -> pl.Series:
+    """Rewrite ordinals as numbers, among `count` items. Other answers stay as they are."""
+    text = answers.str.to_lowercase()
+    numbered = text.str.extract(r"(\d+)").set(~text.str.contains(_ORDINAL).fill_null(False), None)
+    spelled = text.str.extract(_SPELLED).replace({**_PLACES, "last": str(count)})
+    return numbered.fill_null(spelled).fill_null(answers)
 
 
 def _asks_for_places(question: str, answers: list[pl.Series]) -> bool:
