@@ -85,7 +85,7 @@ def test_a_guest_counts_like_the_person_whose_ratings_they_bring(films):
 def test_a_guest_with_little_to_go_on_is_named(rec):
     picks = rec.recommend(["1"], guests={"Dee": {"5": 4, "6": None}, "Eli": {}})
     assert not {"5", "6"} & set(picks.items)
-    assert any("Eli (0)" in note for note in picks.notes)
+    assert any("Eli (0 items)" in note for note in picks.notes)
 
 
 def test_all_the_weight_on_one_member_gives_their_list(rec):
@@ -252,17 +252,20 @@ def test_a_bare_name_from_another_source_does_not_erase_an_age(age_first):
     people = [pl.DataFrame({"person": ["Emma"], "age": [5], "role": ["child"]})]
     people.insert(age_first, pl.DataFrame({"person": ["Emma"], "weight": [2]}))
     grid = pl.DataFrame({"Film": ["Up", "Saw"], "Emma": [None, None], "Sara": [4, 4]})
-    items = pl.DataFrame({"item": ["Saw"], "age_limit": [18]})
+    items = pl.DataFrame({"item": ["Saw", "Up"], "age_limit": [18, 0]})
     data = settee.read(*people, ratings=grid, items=items)
     assert data.table("people").filter(person="Emma")["age", "weight"].rows() == [(5, 2)]
     assert settee.fit(data).recommend(["Emma"]).items == ["Up"]
 
 
-@pytest.mark.parametrize(("rating", "alike"), [(1, False), (5, True)])
-def test_items_resemble_each_other_only_if_the_same_people_like_them(rating, alike):
-    table = {name: {"Up": 5, "Saw": rating} for name in ("Ada", "Bo")} | {"Di": {"Up": 5}}
-    reason = settee.fit(settee.read(table)).recommend(["Di"])[0].reason
-    assert ("It resembles Up" in reason) == alike
+@pytest.mark.parametrize(("genres", "alike"), [("Horror", False), ("Animation|Family", True)])
+def test_sharing_an_audience_does_not_make_items_alike(genres, alike):
+    table = {f"fan{n}": {"Up": 5, "Next": 5} for n in range(20)} | {"Di": {"Up": 5}}
+    table |= {f"other{n}": {"Heat": 4} for n in range(40)}
+    items = {"item": ["Up", "Next", "Heat"], "genres": ["Animation|Family", genres, "Crime"]}
+    rec = settee.fit(settee.read(table, items=pl.DataFrame(items)))
+    reason = rec.recommend(["Di"], among="Next")[0].reason
+    assert ("It is like Up, which Di liked." in reason) == alike
 
 
 def test_an_excluded_item_is_called_by_its_title(films):

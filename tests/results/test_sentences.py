@@ -201,7 +201,7 @@ CLAIMS = {
         and row.own[row.who(who)] == float(own)
         and row.figures[it][row.who(who)] == float(top) == row.left[:, row.who(who)].max()
     ),
-    rf"It is like {ITEM}, which {WHO} loved": None,  # test_adjustments.py checks these two
+    rf"It is like {ITEM}, which {WHO} liked": None,  # tests/recommend checks these two
     rf"{WHO} (?:has|have) watched it before": None,
 }
 

@@ -50,6 +50,9 @@ class RecommendArguments:
     where: list[str] | None = None
     """Conditions on the catalogue: 'year>=1990,genres=Comedy|Drama'."""
 
+    like: list[str] | None = None
+    """Items that the picks should be like: 'Knives Out'."""
+
     at: str | None = None
     """Offer only what is on air at this time, or now."""
 
@@ -92,6 +95,7 @@ class RecommendArguments:
         parsed = {
             "among": among[0] if among[0] in WATCHLISTS else items(self.among),
             "exclude": items(self.exclude),
+            "like": items(self.like),
             "weights": self.weights if by_rule else numbers(self.weights or ""),
             "guests": guests or None,
             "past": "history" if self.past == ["history"] else past,

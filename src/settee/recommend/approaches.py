@@ -8,6 +8,7 @@ import numpy as np
 
 from settee.data import Groups, Profiles
 from settee.models import Scorer
+from settee.recommend.adjustments import Adjustments
 from settee.strategies import Opinions, Strategy, merge
 from settee.support.arrays import ALL, Columns, Floats, Ints
 from settee.support.errors import check_choice
@@ -99,14 +100,18 @@ class Predictions(Opinions):
     voices: Groups
     items: Columns
     one_voice: bool
+    adjustments: Adjustments | None
 
     @property
     def on_scale(self) -> bool:  # type: ignore[override]
-        return self.scorers.scorer.on_scale
+        return self.scorers.scorer.on_scale and self.adjustments is None
 
     @lazy
     def scores(self) -> Floats:
-        return self.scorers.scores(self.voices.members, self.items)[self.voices.member_rows]
+        profiles, rows = self.voices.members, self.voices.member_rows
+        if self.adjustments is None:
+            return self.scorers.scores(profiles, self.items)[rows]
+        return self.adjustments.apply(self.scorers.scores(profiles, ALL)[rows])[:, :, self.items]
 
     @lazy
     def ratings(self) -> Floats:
@@ -117,7 +122,7 @@ class Predictions(Opinions):
         return self._rated(self.groups) if self.one_voice else self.ratings
 
     def total(self, weights: Floats) -> Floats | None:
-        if self.on_scale or "scores" in vars(self):
+        if self.on_scale or self.adjustments or "scores" in vars(self):
             return None
         return self.scorers.scorer.blend(self.voices.members, self.voices.mix(weights), self.items)
 
@@ -127,7 +132,12 @@ class Predictions(Opinions):
     @lazy
     def _choices(self) -> Floats | None:
         ranker = self.scorers.ranker
-        return None if ranker is None else ranker.score(self.groups, self.items)
+        if ranker is None:
+            return None
+        if self.adjustments is None or not self.adjustments.moves_items:
+            return ranker.score(self.groups, self.items)
+        chances = np.exp(ranker.score(self.groups).astype(float))[:, None]
+        return np.log(self.adjustments.apply(chances)[:, 0, self.items]).astype(np.float32)
 
     def _rated(self, voices: Groups) -> Floats:
         return self.scorers.ratings(voices.members, self.items)[voices.member_rows]

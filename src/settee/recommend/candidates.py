@@ -16,6 +16,7 @@ from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError, check_choice
 
 HIDE_SEEN = get_args(HideSeen)
+_ALIKE_ENOUGH = 0.75  # of the highest similarity
 WATCHLISTS = ("any-watchlist", "all-watchlists")
 
 
@@ -39,6 +40,8 @@ class Candidates:
     watchlists: str | None
     notes: tuple[str, ...]
     unrated: bool
+    like: Ints  # the items that picks should be like
+    likeness: Floats | None  # how alike each item is to the nearest of them
 
     @classmethod
     def of(
@@ -59,8 +62,8 @@ class Candidates:
         filters, notes = {}, list[str]()
         if among is not None and not watchlists:
             filters["it is not among the candidates"] = mask(fitted.item_names.numbers(among))
-        elif fitted.in_library is not None and not options.beyond_library:
-            filters["it is not in the library"] = fitted.in_library
+        elif fitted.indexes.in_library is not None and not options.beyond_library:
+            filters["it is not in the library"] = fitted.indexes.in_library
         if options.exclude is not None:
             filters["it is excluded"] = ~mask(fitted.item_names.numbers(options.exclude))
         if options.where is not None:
@@ -69,15 +72,28 @@ class Candidates:
             )
         if airings is not None:
             filters["it is not on air"] = mask(airings["number"].to_numpy())
+        like, likeness = (
+            fitted.item_names.numbers(() if options.like is None else options.like),
+            None,
+        )
+        if len(like):
+            likeness = fitted.indexes.similarity.between(like).max(axis=0)
+            likeness[like] = 0
+            filters["the picks should only be like it"] = ~mask(like)
+            if fitted.missing:  # known ratings are shown as they are, so they cannot be weighted
+                filters["it is not alike enough"] = likeness >= _ALIKE_ENOUGH * likeness.max()
         listed = np.logical_and.reduce([np.ones(len(data.items), bool), *filters.values()])
-        return cls(fitted, filters, listed, hide_seen, watchlists, tuple(notes), options.unrated)
-
-    def allowed(self, groups: int, exclusions: list[Exclusion]) -> Bools:
-        """Groups x items: the listed items that no exclusion applies to."""
-        allowed = np.tile(self.listed, (groups, 1))
-        for exclusion in exclusions:
-            allowed &= ~exclusion.mask
-        return allowed
+        return cls(
+            fitted,
+            filters,
+            listed,
+            hide_seen,
+            watchlists,
+            tuple(notes),
+            options.unrated,
+            like,
+            likeness,
+        )
 
     def exclusions(
         self, groups: Groups, youngest: Floats | None, past: Ints | None
@@ -96,7 +112,7 @@ class Candidates:
         if self.watchlists:
             everyone = self.watchlists == "all-watchlists"
             reason = "not on everyone's watchlist" if everyone else "on nobody's watchlist"
-            wanted = _mark_pairs(self.fitted.watchlists, groups.members)
+            wanted = self.wanted(groups)
             yield Exclusion(f"it is {reason}", ~_by_group(wanted, groups, everyone))
         if self.hide_seen in ("any", "all"):
             everyone = self.hide_seen == "all"
@@ -104,9 +120,19 @@ class Candidates:
             seen[groups.history.rows, groups.history.items] = True
             yield Exclusion(f"{'everyone' if everyone else 'someone'} has seen it", seen)
         if self.hide_seen != "none" and past is not None:
-            shown = np.zeros((len(groups), len(self.listed)), bool)
-            shown[np.nonzero(past >= 0)[0], past[past >= 0]] = True
+            shown = _shown(past, len(self.listed))
             yield Exclusion("it was shown on an earlier evening", shown)
+
+    def wanted(self, groups: Groups) -> Bools:
+        """Members x items: what is on each one's watchlist."""
+        return _mark_pairs(self.fitted.watchlists, groups.members)
+
+    def seen_by_everyone(self, groups: Groups, past: Ints | None, items: Ints) -> Bools:
+        """Groups x `items`. Everyone has seen the group's history and its past evenings."""
+        seen = _by_group(self._seen(groups)[:, items], groups, everyone=True)
+        if len(groups.history.items):
+            seen |= _known_items(groups.history)[:, items]
+        return seen if past is None else seen | _shown(past, len(self.listed))[:, items]
 
     def _seen(self, groups: Groups) -> Bools:
         """Members x items: what each has rated, or watched in any of their groups."""
@@ -120,6 +146,12 @@ def _default_hide_seen(fitted: FittedModel) -> HideSeen:
     if fitted.missing:  # in a table, a rating is an opinion of a candidate
         return "past"
     return "none" if fitted.data.allows_repeats else "any"
+
+
+def _shown(past: Ints, items: int) -> Bools:
+    shown = np.zeros((len(past), items), bool)
+    shown[np.nonzero(past >= 0)[0], past[past >= 0]] = True
+    return shown
 
 
 def _known_items(profiles: Profiles) -> Bools:

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from settee.data import Dataset, Profiles
+from settee.models import ALIKE
 from settee.recommend.request import Block, Request
 from settee.strategies import Panel
 from settee.strategies.wording import format_member, join_names
 from settee.support.arrays import Bools, Floats, Ints
-from settee.support.errors import counted
 from settee.support.lazy import lazy
 
 FEW_RATINGS = 10  # below this many, picks owe more to popularity than to the person
@@ -48,7 +48,7 @@ class GroupContext:
             return None
         profiles = self.profiles
         own = profiles.people[profiles.rows] >= 0
-        shared = self.request.fitted.likeness.sizes[profiles.items] > own
+        shared = self.request.fitted.indexes.rating_counts[profiles.items] > own
         counts = np.bincount(profiles.rows[shared], minlength=len(profiles))
         return dict(zip(self.members, counts.tolist(), strict=True))
 
@@ -100,9 +100,14 @@ class GroupContext:
         airing = self.airings.filter(pl.col("number") == self.block.items[column])
         return airing.select("channel", "start", "end").row(0, named=True)
 
-    def remarks(self, column: int) -> list[str]:
-        item = int(self.block.items[column])
-        return [] if self.is_table else list(self._remarks(item))
+    def remarks(self, columns: Ints) -> list[list[str]]:
+        items = self.block.items[columns]
+        if self.is_table:
+            return [[] for _ in items]
+        return [
+            [*self._about_wishes(item), *(self._about_watching(item) or alike)]
+            for item, alike in zip(items.tolist(), self._find_alike(items), strict=True)
+        ]
 
     def why_excluded(self, item: object) -> str:
         number = self.request.fitted.item_names.number(item)
@@ -111,18 +116,46 @@ class GroupContext:
         reasons += [one.reason for one in self.block.exclusions if one.mask[0, number]]
         return f"{self._title(number)} is not a candidate: {' and '.join(reasons)}."
 
-    def _remarks(self, item: int) -> Iterator[str]:
-        profiles = self.profiles
-        if times := int((self._watched_together == item).sum()):
-            often = "once" if times == 1 else counted(times, "time")
-            yield f"You have watched it together {often}"
-        elif len(seen := profiles.rows[profiles.items == item]):
-            yield f"{self._names(seen)} {'has' if len(seen) == 1 else 'have'} watched it before"
-        else:
-            yield from self._like_a_favourite(item)
+    def _about_wishes(self, item: int) -> Iterator[str]:
+        """What moved an item's match up or down."""
+        adjustments = self.block.adjustments
+        if adjustments is None:
+            return
+        if adjustments.wanted is not None and adjustments.wanted[0, :, item].any():
+            names = self._names(np.flatnonzero(adjustments.wanted[0, :, item]))
+            yield f"It is on the watchlist for {names}"
+        if (sequels := adjustments.sequels) is not None:
+            for earlier in sequels.earlier[(sequels.items == item) & sequels.waiting[0]].tolist():
+                yield f"It follows {self._title(earlier)}, which not everyone has seen"
 
-    def _like_a_favourite(self, item: int) -> Iterator[str]:
-        yield from ()
+    def _about_watching(self, item: int) -> list[str]:
+        if times := int((self._watched_together == item).sum()):
+            return [f"You have watched it together {'once' if times == 1 else f'{times:,} times'}"]
+        if len(seen := self.profiles.rows[self.profiles.items == item]):
+            return [f"{self._names(seen)} {'has' if len(seen) == 1 else 'have'} watched it before"]
+        return []
+
+    def _find_alike(self, items: Ints) -> list[list[str]]:
+        """For each item, a sentence on the one that it is most like, if "like" is true of it.
+
+        That is one of those in `like`, or else one that a member liked.
+        """
+        profiles, like = self.profiles, self.request.candidates.like
+        liked = profiles.keep(profiles.ratings >= self._data.scale.liked)
+        others = like if len(like) else np.unique(liked.items)
+        if not len(others):
+            return [[] for _ in items]
+        similarity = self.request.fitted.indexes.similarity.between(items, others)
+        verb = "liked" if self._data.is_explicit else "watched"
+
+        def sentence(other: int) -> str:
+            fans = "" if len(like) else self._names(liked.rows[liked.items == other])
+            return f"It is like {self._title(other)}" + (fans and f", which {fans} {verb}")
+
+        nearest = zip(
+            others[similarity.argmax(axis=1)].tolist(), similarity.max(axis=1), strict=True
+        )
+        return [[sentence(other)] if value >= ALIKE else [] for other, value in nearest]
 
     def _names(self, members: Ints) -> str:
         return join_names([format_member(self.members[member]) for member in members.tolist()])

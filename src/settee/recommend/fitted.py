@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from settee.catalogue.ages import age_limits
-from settee.catalogue.library import find_held
 from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.models import MODELS, Scorer, fallback_ratings
 from settee.models.base import PaddedScorer
 from settee.models.default.ranker import Ranker
 from settee.recommend.approaches import Scorers
+from settee.recommend.indexes import ItemIndexes
 from settee.recommend.known_ratings import KnownRatingsScorer, Missing
-from settee.recommend.similarity import Likeness
 from settee.strategies.influence import SocialGraph
-from settee.support.arrays import Bools, Floats
+from settee.support.arrays import Floats
 from settee.support.lazy import lazy
 from settee.viewing import Schedule
 
@@ -64,25 +62,25 @@ class FittedModel:
         """Ranks for a group that has no voice: no history, under the `history` approach."""
         return MODELS.parse("popular").fit(self.data)
 
-    @lazy
-    def item_names(self) -> ItemNames:
-        return ItemNames(self.data)
+    @property
+    def is_default(self) -> bool:
+        return self.model.partition(":")[0] == "auto"
 
     @lazy
-    def likeness(self) -> Likeness:
-        return Likeness(self.data)
+    def indexes(self) -> ItemIndexes:
+        return ItemIndexes(self.data, self.scorer)
+
+    @property
+    def item_names(self) -> ItemNames:
+        return self.indexes.names
+
+    @property
+    def age_limits(self) -> Floats | None:
+        return self.indexes.age_limits
 
     @lazy
     def social_graph(self) -> SocialGraph:
         return SocialGraph.of(self.data)
-
-    @lazy
-    def age_limits(self) -> Floats | None:
-        return age_limits(self.data.catalogue)
-
-    @lazy
-    def in_library(self) -> Bools | None:
-        return find_held(self.data.catalogue)
 
     @lazy
     def watchlists(self) -> pl.DataFrame:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from settee.catalogue.names import ItemNames, listed
-from settee.data import NOBODY, Dataset, Groups, Profiles, as_id
+from settee.catalogue.names import listed
+from settee.data import NOBODY, Groups, Profiles, as_id
 from settee.recommend.fitted import FittedModel
 from settee.recommend.options import Names
 from settee.support.errors import SetteeError, check_range, quoted, unknown
@@ -30,13 +30,12 @@ class GroupResolver:
         self._data = data = fitted.data
         # A table has its own limit, on cells.
         self._largest = max(LARGEST_GROUP, len(data.people) if fitted.missing else 0)
-        items = fitted.item_names
         guests = {} if guests is None else guests
         if not isinstance(guests, Mapping):
             raise SetteeError("guests maps each guest's name to their ratings: {name: {item: 4}}.")
         self._guests = {as_id(name): len(data.people) + n for n, name in enumerate(guests)}
         self._profiles = [
-            _guest_profile(items, as_id(name), ratings) for name, ratings in guests.items()
+            _guest_profile(fitted, as_id(name), ratings) for name, ratings in guests.items()
         ]
 
     def resolve(self, members: Names) -> ResolvedGroup:
@@ -134,9 +133,9 @@ def _is_pandas(value: Any) -> bool:
     return hasattr(value, "iloc")
 
 
-def _guest_profile(items: ItemNames, name: str, ratings: Any) -> Profiles:
+def _guest_profile(fitted: FittedModel, name: str, ratings: Any) -> Profiles:
     """A guest's ratings, or a list of what they have seen, which is all that some data holds."""
-    data: Dataset = items.data
+    data, items = fitted.data, fitted.item_names
     if name in data.people:
         raise SetteeError(f"The guest {quoted(name)} has the name of a known person. Use another.")
     if _is_pandas(ratings):  # its values may be the ratings, or the items

@@ -39,6 +39,9 @@ class RecommendOptions:
     where: str | Iterable[str] | Mapping[str, object] | pl.Expr | None = None
     """Conditions on catalogue columns, such as "year>=1990,genres=Comedy|Drama"."""
 
+    like: Names | None = None
+    """Items that the picks should be like."""
+
     at: str | datetime | None = None
     """A time, or "now": offer only what is on air then."""
 

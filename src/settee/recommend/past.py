@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from settee.catalogue.names import ItemNames, listed
-from settee.data import NO_TIME, as_id
+from settee.data import NO_TIME, Dataset, as_id
 from settee.support.arrays import Bools, Ints
 from settee.support.errors import SetteeError, quoted
 
@@ -23,8 +23,8 @@ class PastEvening(NamedTuple):
 class Past:
     """Parses a list of evenings, "history", or a mapping from group ids to either."""
 
-    def __init__(self, items: ItemNames, past: object) -> None:
-        self._items = items
+    def __init__(self, data: Dataset, items: ItemNames, past: object) -> None:
+        self._data, self._items = data, items
         self._by_group: dict[str, object] = {}
         self._shared: list[PastEvening] | None = []
         if isinstance(past, Mapping):
@@ -56,7 +56,7 @@ class Past:
         return evenings
 
     def _from_history(self, known: int) -> list[PastEvening]:
-        data = self._items.data
+        data = self._data
         every = data.group_occasions if len(data.group_occasions) else data.history
         first, end = np.searchsorted(every.who, np.array([known, known + 1], np.int32))
         events = every.take(slice(first, end))

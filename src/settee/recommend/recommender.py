@@ -131,8 +131,7 @@ class Recommender(FittedModel):
         """The same fitted model under another approach. Only `learned` has more to fit."""
         check_approach(approach)
         rec = replace(self, asked_approach=approach)
-        is_default = self.model.partition(":")[0] == "auto"
-        may_learn = approach == "learned" or (approach == "auto" and is_default)
+        may_learn = approach == "learned" or (approach == "auto" and self.is_default)
         if self.ranker is not None or not may_learn:
             return rec
         validation, notes = known_choices(self.data)
@@ -148,7 +147,10 @@ class Recommender(FittedModel):
         scorer, rater = self.scorer.extended(data, self.fitted_items), self.rating_predictor
         rater = scorer if rater is self.scorer else rater.extended(data, self.fitted_items)
         ranker = self.ranker and self.ranker.extended(data)
-        return replace(self, data=data, scorer=scorer, rater=rater, ranker=ranker)
+        rec = replace(self, data=data, scorer=scorer, rater=rater, ranker=ranker)
+        if data.catalogue is self.data.catalogue:
+            vars(rec)["indexes"] = self.indexes
+        return rec
 
     def refit(self, data: Dataset) -> Self:
         """The same model, approach and seed, fitted afresh."""

@@ -9,6 +9,7 @@ import polars as pl
 
 from settee.data import NOBODY, Groups
 from settee.data.groups import normalise_weights
+from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import APPROACHES, Predictions
 from settee.recommend.candidates import Candidates, Exclusion
 from settee.recommend.fitted import FittedModel
@@ -18,7 +19,7 @@ from settee.recommend.past import Past, PastEvening, absences, shown_items
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
 from settee.strategies.influence import GroupInfluence, parse_weights
 from settee.strategies.satisfaction import Satisfaction
-from settee.support.arrays import ALL, Ints
+from settee.support.arrays import ALL, Bools, Ints
 from settee.support.errors import unknown
 
 
@@ -42,6 +43,7 @@ class Block:
     items: Ints  # the item number of each of the panel's columns
     strategy: Strategy
     exclusions: list[Exclusion]
+    adjustments: Adjustments | None
 
 
 class Request:
@@ -54,7 +56,7 @@ class Request:
         self.approach = APPROACHES[fitted.approach]
         self.airings = airings if options.at is None else fitted.schedule.at(options.at)
         self.resolver = GroupResolver(fitted, options.guests)
-        self.past = Past(fitted.item_names, options.past)
+        self.past = Past(fitted.data, fitted.item_names, options.past)
         self.candidates = Candidates.of(fitted, options, self.airings)
         self.strategy = self._choose_strategy()
         self.weights = self._parse_weights()
@@ -77,7 +79,10 @@ class Request:
         pasts = [query.past for query in queries]
         past = shown_items(pasts)
         exclusions = list(self.candidates.exclusions(groups, social.youngest, past))
-        allowed = self.candidates.allowed(len(groups), exclusions)
+        offered = np.ones((len(groups), len(fitted.data.items)), bool)
+        for exclusion in exclusions:
+            offered &= ~exclusion.mask
+        adjustments = self._adjustments(groups, offered, past)
         needed = self.candidates.listed.copy()
         if past is not None:  # moods and debts are worked out from these columns
             needed[past[past >= 0]] = True
@@ -90,10 +95,10 @@ class Request:
             scorers = replace(scorers, scorer=fitted.popularity)
         voices = approach.voices(groups, self.strategy, scorers.scorer.unrated_is_zero)
         panel = Panel(
-            Predictions(scorers, groups, voices, columns, approach.one_voice),
+            Predictions(scorers, groups, voices, columns, approach.one_voice, adjustments),
             fitted.data.scale,
             voices.weights,
-            allowed[:, columns],
+            (offered & self.candidates.listed)[:, columns],
             names,
             past=past,
             influence=social.influence,
@@ -104,7 +109,21 @@ class Request:
         )
         places = np.array([query.position for query in queries])
         ids = [query.id for query in queries]
-        return Block(places, ids, groups, panel, items, self.strategy, exclusions)
+        return Block(places, ids, groups, panel, items, self.strategy, exclusions, adjustments)
+
+    def _adjustments(self, groups: Groups, offered: Bools, past: Ints | None) -> Adjustments | None:
+        """Other models than the default keep their published scores, unless `like` is given."""
+        fitted, candidates = self.fitted, self.candidates
+        if not fitted.is_default:
+            is_plain = candidates.likeness is None or fitted.missing
+            return None if is_plain else Adjustments(offered, likeness=candidates.likeness)
+        wanted = sequels = None
+        if "watchlist" in fitted.data.frames:
+            wanted = candidates.wanted(groups)[groups.member_rows]
+        later, earlier = fitted.indexes.sequels
+        if len(later):
+            sequels = Sequels(later, earlier, ~candidates.seen_by_everyone(groups, past, earlier))
+        return Adjustments(offered, wanted, sequels, candidates.likeness, balanced=True)
 
     def _social(self, groups: Groups, names: np.ndarray) -> GroupInfluence:
         """The members' weights, influence and ages."""

@@ -47,8 +47,8 @@ class ExplanationContext(Protocol):
     def details(self, column: int) -> Mapping[str, object]:
         """The channel and times of an item that is on air; otherwise empty."""
 
-    def remarks(self, column: int) -> list[str]:
-        """Sentences that link an item to the members: a watchlist, a favourite that it is like."""
+    def remarks(self, columns: Ints) -> list[list[str]]:
+        """For each item, sentences that link it to the members, such as a watchlist."""
 
     def why_excluded(self, item: object) -> str:
         """A sentence with every reason that an item is not a candidate."""

@@ -14,6 +14,7 @@ from settee.strategies.wording import format_number
 from settee.support.arrays import Bools, Floats
 from settee.support.lazy import lazy
 
+_PAGE = 20
 _SEARCHED = 200  # places in which to look for an item that missed the list
 
 
@@ -21,6 +22,7 @@ _SEARCHED = 200  # places in which to look for an item that missed the list
 class Reasons:
     selection: Selection
     _said: dict[int, str] = field(default_factory=dict)
+    _pages: dict[int, list[list[str]]] = field(default_factory=dict)
 
     def why(self, place: int) -> str:
         if place not in self._said:
@@ -41,7 +43,8 @@ class Reasons:
         if isinstance(rule, BaseStrategy) and (objection := rule.objection(case)):
             return f"{title} is ruled out. {objection}."
         standing = f"{title} {self._standing(column)}"
-        return _paragraph([standing, *self._against_last(case), *context.remarks(column)])
+        remarks = context.remarks(np.array([column]))[0]
+        return _paragraph([standing, *self._against_last(case), *remarks])
 
     def _sentences(self, place: int) -> Iterator[str]:
         selection = self.selection
@@ -67,7 +70,15 @@ class Reasons:
             is_surprise = 0 < favoured.sum() < len(favoured) and not stakes.gaining[favoured].any()
             yield f"Even so, i{first[1:]}" if is_surprise else first
             yield from rest
-        yield from context.remarks(case.column)
+        yield from self._remarks(place)
+
+    def _remarks(self, place: int) -> list[str]:
+        """Looked up for a page of picks at a time, which costs little more than for one."""
+        page, row = divmod(place, _PAGE)
+        if page not in self._pages:
+            columns = self.selection.columns[page * _PAGE : (page + 1) * _PAGE]
+            self._pages[page] = self.selection.context.remarks(columns)
+        return self._pages[page][row]
 
     def _tie(self, place: int) -> Iterator[str]:
         """Name the candidates that the strategy could not tell from this pick."""

@@ -1,0 +1,87 @@
+"""Adjusts a model's scores for the group and the evening: watchlists, sequels, `like`, equal say.
+
+Each adjustment changes the scores themselves, so that the matches which people see still explain
+the order. None depends on `among`, `exclude` or `where`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from settee.support.arrays import Bools, Floats, Ints
+
+_SEQUEL = 0.05  # a waiting sequel's score, as a share of its own or the earlier film's if lower
+_LIKE_POWER = 8  # an item that is 10% less alike needs over twice the score to draw level
+_TINY = 1e-30
+
+
+@dataclass(frozen=True, eq=False)
+class Sequels:
+    """Items that follow an earlier film."""
+
+    items: Ints
+    earlier: Ints
+    waiting: Bools  # groups x these: whether some member has yet to see the earlier film
+
+    def hold_back(self, scores: Floats) -> None:
+        """Put each waiting sequel below its earlier film for every voice, part by part."""
+        own = scores[:, :, self.items]
+        held, waiting = own, self.waiting[:, None]
+        for _ in self.items:  # each pass settles one more part of the longest series
+            before = held
+            held = np.where(waiting, np.minimum(own, scores[:, :, self.earlier]) * _SEQUEL, own)
+            if np.array_equal(held, before):
+                break
+            scores[:, :, self.items] = held
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustments:
+    """For a block of groups, over every item in the catalogue. None leaves that step out."""
+
+    offered: Bools  # groups x items: what no exclusion, such as having seen it, applies to
+    wanted: Bools | None = None  # groups x members x items: their watchlists
+    sequels: Sequels | None = None
+    likeness: Floats | None = None  # for each item, how alike it is to those in `like`
+    balanced: bool = False
+
+    @property
+    def moves_items(self) -> bool:
+        """Whether a single voice's order can change."""
+        return not (self.wanted is None and self.sequels is None and self.likeness is None)
+
+    def apply(self, scores: Floats) -> Floats:
+        """Groups x voices x items, changed in place."""
+        if self.likeness is not None:
+            scores -= scores.min(axis=2, keepdims=True).clip(max=0)
+            scores *= (self.likeness / max(self.likeness.max(), _TINY)).clip(min=0.1) ** _LIKE_POWER
+        best = None
+        if self.wanted is not None:
+            best = self._best(scores)
+            _lift(scores, self.wanted, best)
+        if self.sequels is not None:
+            self.sequels.hold_back(scores)
+        if self.balanced and scores.shape[1] > 1:
+            best = self._best(scores) if best is None else best
+            scores *= np.sqrt(best.max(axis=1, keepdims=True) / best)[:, :, None]
+        return scores
+
+    def _best(self, scores: Floats) -> Floats:
+        """Groups x voices: each one's highest score for anything that could be picked."""
+        open_ = self.offered
+        if self.sequels is not None:
+            open_ = open_.copy()
+            open_[:, self.sequels.items] &= ~self.sequels.waiting
+        best: Floats = (scores * open_[:, None]).max(axis=2, initial=_TINY)
+        return best
+
+
+def _lift(scores: Floats, wanted: Bools, best: Floats) -> None:
+    """Raise each wanted item halfway to that voice's best, on a logarithmic scale.
+
+    Nothing passes the best, so a long watchlist gives its owner no more say.
+    """
+    if scores.shape[1] < wanted.shape[1]:  # the group has one voice
+        wanted = np.logical_or.reduce(wanted, axis=1, keepdims=True)
+    group, voice, _ = cells = np.unravel_index(np.flatnonzero(wanted), wanted.shape)
+    scores[cells] = np.maximum(scores[cells], np.sqrt(scores[cells] * best[group, voice]))
