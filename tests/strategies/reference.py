@@ -195,7 +195,13 @@ class Reference:
 
     def satisfaction_weighted(self, by="mood"):
         def shares(u, picks):
-            return sum(len(evening) * self.share(u, evening) for evening in [*self.past, picks])
+            return sum(had(u, i, evening) for evening in [*self.past, picks] for i in evening)
+
+        def had(u, i, evening):
+            own = list(self.r[u].values())
+            if len(set(own)) == 1:
+                return HALF + self.share(u, evening) - mean(self.share(v, evening) for v in self.r)
+            return mean((x < self.r[u][i]) + HALF * (x == self.r[u][i]) for x in own)
 
         def choose(left, picks):
             s = {u: (self.mood if by == "mood" else shares)(u, picks) for u in self.members}
@@ -204,7 +210,7 @@ class Reference:
                 return first_best(left, self.product)
             say = {u: 1 + (high - s[u]) / (high - low) for u in s}
             if by == "share":
-                say = {u: Fraction(0.01 + math.exp(10 * (low - s[u]))) for u in s}
+                say = {u: Fraction(0.01 + math.exp(2.5 * (low - s[u]))) for u in s}
             return first_best(left, lambda i: self.votes(lambda u: say[u] * self.r[u][i]))
 
         return self.grown(choose)

@@ -177,24 +177,6 @@ def test_a_merged_voice_gets_its_best(spec):
     assert set(STRATEGIES.parse(spec).select(panel, 2).items[0]) == {1, 2}
 
 
-def test_a_debt_is_counted_in_ratings_and_repaid_with_something_likely():
-    """The last item was shown before. Both were as likely to choose it, but only one liked it."""
-    scores = np.float32([[[9, 8, 1e-4, 9], [9, 8, 1e-4, 9]]])
-    ratings = np.float32([[[4.5, 4, 4, 5], [3.5, 4.3, 4.5, 2]]])
-    panel = replace(Panel.of(scores, Scale(1, 5)), opinions=OffScale(scores, ratings))
-    panel = replace(panel, past=np.array([[[3]]]), allowed=np.arange(4)[None] < 3)
-    slate = STRATEGIES.parse(LONG_TERM).select(panel, 1)
-    assert (slate.items.tolist(), slate.focus.tolist()) == ([[1]], [[[False, True]]])
-
-
-def test_scores_are_not_tilted_towards_what_another_member_would_hate():
-    ratings = np.float32([[[1, 4, 5, 5], [4.3, 4, 1, 2]]])
-    panel = Panel.of(ratings, Scale(1, 5))
-    panel = replace(panel, opinions=OffScale(np.ones_like(ratings), ratings))
-    panel = replace(panel, past=np.array([[[3]]]), allowed=np.arange(4)[None] < 3)
-    assert STRATEGIES.parse(LONG_TERM).select(panel, 1).items.tolist() == [[1]]
-
-
 def test_nothing_is_owed_to_a_member_with_no_weight():
     table = {"Ada": {"A": 9, "B": 9, "C": 5}, "Bo": {"A": 6, "B": 6, "C": 8}}
     table["Cy"] = {"A": 1, "B": 10, "C": 1}

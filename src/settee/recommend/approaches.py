@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from settee.data import Groups, Profiles
+from settee.data.percentiles import Percentiles
 from settee.models import Scorer
 from settee.recommend.adjustments import Adjustments
 from settee.strategies import Opinions, Strategy, merge
@@ -128,6 +129,15 @@ class Predictions(Opinions):
 
     def choices(self) -> Floats | None:
         return self._choices
+
+    def percentiles(self, columns: Ints) -> Floats:
+        numbers = columns if isinstance(self.items, slice) else self.items[columns]
+        items = np.where(columns >= 0, numbers, -1)
+        return self._percentiles.at(self.groups.member_rows[:, :, None], items[:, None])
+
+    @lazy
+    def _percentiles(self) -> Percentiles:
+        return Percentiles(self.groups.members)
 
     @lazy
     def _choices(self) -> Floats | None:

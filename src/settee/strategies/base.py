@@ -24,6 +24,7 @@ class Slate:
     scores: Floats  # groups x k: the strategy's score for each pick
     focus: Bools | None = None  # groups x picks x voices: the voices that each pick favours
     notes: tuple[str, ...] = ()
+    say: Floats | None = None  # groups x picks x voices: the weights of each pick's mean, or NaN
 
 
 class Strategy(Protocol):

@@ -4,6 +4,7 @@ import numpy as np
 
 from settee.strategies.panel import ITEMS, Panel
 from settee.strategies.ranking import additive_mask, gather, largest, masked_mean
+from settee.strategies.repayment import fill_absences
 from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
@@ -75,9 +76,35 @@ def past_shares(panel: Panel, gains: Floats) -> Floats:
         unshown = largest(joined, slots)
     if panel.absent is None:
         return found
-    present = ~panel.absent[:, : panel.speakers]
-    usual = share_of((found * present).sum(axis=1), present.sum(axis=1).astype(float))
-    return np.where(present | np.isnan(found), found, usual[:, None])
+    present = np.where(panel.absent[:, : panel.speakers], np.nan, found)
+    return np.where(np.isnan(found), np.nan, fill_absences(present))
+
+
+def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
+    """Groups x speakers x lists: each member's mean satisfaction with the picks of each list.
+
+    A pick that the member has rated counts as its percentile among their own ratings. Any other
+    counts as a middling 0.5, moved by how far their share of the list is from the members' mean.
+    `lists` is groups x lists x slots, and `shares` has the shape of the result.
+    """
+    guessed = 0.5 + shares - shares.mean(axis=1, keepdims=True)
+    real = panel.opinions.percentiles(lists.reshape(len(lists), -1))
+    if real is None:
+        return guessed
+    real = real[:, : panel.speakers].reshape(*shares.shape, -1)
+    picked = (lists >= 0)[:, None]
+    total = np.sum(np.where(np.isnan(real), guessed[..., None], real), axis=3, where=picked)
+    means: Floats = total / picked.sum(axis=3).clip(min=1)
+    return np.where(np.isnan(shares), np.nan, means)
+
+
+def past_satisfaction(panel: Panel) -> Floats:
+    """Groups x speakers x evenings: `list_satisfaction`, with NaN for an absence or no evening."""
+    assert panel.past is not None
+    found = list_satisfaction(panel, panel.past, past_shares(panel, own_scores(panel)))
+    if panel.absent is None:
+        return found
+    return np.where(panel.absent[:, : panel.speakers], np.nan, found)
 
 
 class MoodTracker:

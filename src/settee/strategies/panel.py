@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from settee.data import Scale
+from settee.data import Profiles, Scale
+from settee.data.percentiles import Percentiles
 from settee.strategies.ranking import additive_mask, clear_columns, weighted_sum
 from settee.strategies.satisfaction import Satisfaction
 from settee.support.arrays import Bools, Floats, Ints
@@ -43,6 +44,13 @@ class Opinions(ABC):
         """Groups x items: the learned ranker's scores, if there is one."""
         return None
 
+    def percentiles(self, columns: Ints) -> Floats | None:
+        """Groups x members x slots: the percentile of each stated rating among the member's own.
+
+        `columns` is groups x slots. An item that the member has not rated gives NaN.
+        """
+        return None
+
 
 class KnownRatings(Opinions):
     """A fixed array of ratings, used as the scores too."""
@@ -59,6 +67,17 @@ class KnownRatings(Opinions):
     @property
     def ratings(self) -> Floats:
         return self._ratings
+
+    def percentiles(self, columns: Ints) -> Floats:
+        groups, members, _ = self.member_ratings.shape
+        rows = np.arange(groups * members).reshape(groups, members, 1)
+        return self._percentiles.at(rows, columns[:, None])
+
+    @lazy
+    def _percentiles(self) -> Percentiles:
+        table = self.member_ratings.reshape(-1, self._ratings.shape[ITEMS])
+        rows, items = np.indices(table.shape).reshape(2, -1)
+        return Percentiles(Profiles.of(rows, items, table.ravel(), table.shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +101,9 @@ class RatingsAsScores(Opinions):
 
     def choices(self) -> Floats | None:
         return self.predictions.choices()
+
+    def percentiles(self, columns: Ints) -> Floats | None:
+        return self.predictions.percentiles(columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,6 +74,7 @@ class Step(NamedTuple):
     focus: Bools | None = None  # groups x voices: the voices that this pick favours
     tiebreaks: Iterable[Floats] = ()  # a generator runs only if there is a tie
     score: Floats | None = None  # what to report, if not the merit
+    say: Floats | None = None  # groups x voices, summing to 1, if the merit is a weighted mean
 
 
 class PartialSlate:
@@ -192,6 +193,7 @@ class ItemByItem(BaseStrategy):
         picks = min(k, MAX_GREEDY_PICKS, panel.allowed.shape[1])
         partial = PartialSlate(panel, picks, may_prune)
         focus = np.zeros((len(slate.items), picks, panel.voices), bool)
+        say = np.full(focus.shape, np.nan)
         for place, step in zip(range(picks), self.steps(panel, partial), strict=False):
             slate.scores[:, place] = partial.take(step)
             if not partial.exact:
@@ -200,8 +202,10 @@ class ItemByItem(BaseStrategy):
                 break
             if step.focus is not None:
                 focus[:, place, : step.focus.shape[1]] = step.focus
+            if step.say is not None:
+                say[:, place] = step.say
         slate.items[:, :picks] = partial.items
-        return replace(slate, focus=focus)
+        return replace(slate, focus=focus, say=None if np.isnan(say).all() else say)
 
 
 def _blank(panel: Panel, k: int) -> Slate:

@@ -148,8 +148,8 @@ class WeaklySupportGrumpiest(_SupportGrumpiest):
 @dataclass(frozen=True)
 class SatisfactionWeighted(_SatisfactionAware):
     """A mean in which the least satisfied member counts twice as much as the most satisfied. With
-    `by=share`, say grows with how far a member's share of the best that they could have had trails
-    the others'. While all are level, the `base` rule picks."""
+    `by=share`, say grows with how far a member trails the others, by their own ratings of earlier
+    picks where they gave any. While all are level, the `base` rule picks."""
 
     by: Literal["mood", "share"] = "mood"
 
@@ -168,7 +168,8 @@ class SatisfactionWeighted(_SatisfactionAware):
             assert step.focus is not None
             uneven = step.focus.any(axis=1, keepdims=True)
             yield step._replace(
-                merit=step.merit if uneven.all() else np.where(uneven, step.merit, base)
+                merit=step.merit if uneven.all() else np.where(uneven, step.merit, base),
+                say=None if step.say is None else np.where(uneven, step.say, np.nan),
             )
 
     def _why(self, case: PickContext) -> str:
@@ -186,8 +187,9 @@ def _one_of_them(case: PickContext) -> str:
 
 def _mood_weighted_steps(panel: Panel, partial: PartialSlate) -> Iterator[Step]:
     for deficits in _mood_deficits(panel, partial):
-        mean = weighted_sum(voice_weights(panel, deficits.favour(2)), panel.scores)
-        yield Step(mean, deficits.last, partial.mean_tiebreak(not panel.on_scale), mean)
+        say = voice_weights(panel, deficits.favour(2))
+        mean = weighted_sum(say, panel.scores)
+        yield Step(mean, deficits.last, partial.mean_tiebreak(not panel.on_scale), mean, say)
 
 
 def _mood_deficits(panel: Panel, partial: PartialSlate) -> Iterator[Deficits]:
