@@ -44,7 +44,7 @@ def ratings(groups, members, items):
 
 def ours(spec, shape, groups=GROUPS, items=ITEMS, evenings=1):
     from settee.data import Scale
-    from settee.evaluation.protocols.sequence import play
+    from settee.evaluation.protocols.sequence.seasons import play
     from settee.strategies import STRATEGIES, Panel
     from settee.support.threads import in_parallel
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from settee.models import Scorer
+from settee.models import MODELS, Scorer
 
 
 @dataclass
@@ -24,6 +24,18 @@ class Fixed(Scorer):
     def score(self, profiles, items=slice(None)):
         self.asked.append(len(profiles))
         return np.tile(self.scores[items], (len(profiles), 1))
+
+
+@dataclass
+class Recording:
+    """One of Settee's models, which keeps what it was fitted on."""
+
+    name: str
+    fits: list = field(default_factory=list)
+
+    def fit(self, data, seed=0):
+        self.fits.append(data)
+        return MODELS.parse(self.name).fit(data, seed)
 
 
 def chance(candidates, k=10):

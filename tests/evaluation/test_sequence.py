@@ -3,13 +3,15 @@ from itertools import chain, product
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import rankdata
 
 import settee
-from settee.data import Scale
+from settee.data import Scale, Tables, extend
 from settee.evaluation.groups import DivergentGroups, MinorityGroups, form_groups
-from settee.evaluation.protocols.sequence import play
+from settee.evaluation.protocols.sequence.seasons import play
 from settee.strategies import LONG_TERM, STRATEGIES, Panel
 from settee.strategies.history import own_ratings, past_shares
+from tests.evaluation.fakes import Recording
 from tests.strategies.tables import EXAMPLES, MASTHOFF
 
 FEW = "divergent:size=3,count=4"
@@ -31,19 +33,45 @@ def test_the_protocol_equals_asking_evening_after_evening(films, model, spec):
     fared = []
     for _ in range(4):
         picks = rec.recommend(members, 2, strategy=spec, past=past)
-        candidates = rec.recommend(members, 400, past=past).items
-        best = [
-            np.sort(rec.predict([who] * len(candidates), candidates))[-2:].sum() for who in members
-        ]
-        fared.append(
-            [sum(picks.ratings[who]) / most for who, most in zip(members, best, strict=True)]
+        [(items, scores)] = rec.over_panels(
+            lambda b: (b.items, b.panel.among_allowed(b.panel.gains)[0]), [members], past=past
         )
+        got = scores[:, np.searchsorted(items, data.items.encode(pl.Series(picks.items)))]
+        fared.append(got.sum(axis=1) / np.sort(scores)[:, -2:].sum(axis=1))
         past.append(picks.items)
     season = np.mean(fared, axis=0)
     report = settee.evaluate(data, "sequence:evenings=4", models=model, strategies=spec, k=2)
     found = report.leaderboard.select("worst", "utility", "gap", "evening_gap").row(0)
     expected = season.min(), season.mean(), np.ptp(season), np.ptp(fared, axis=1).mean()
     assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_true_ratings_judge_a_table_that_everyone_has_rated(told):
+    rng = np.random.default_rng(0)
+    table = (3 + rng.normal(size=(30, 2)) @ rng.normal(size=(2, 25))).clip(1, 5).round(1)
+    groups = pl.DataFrame({"group": ["g", "g", "h", "h"], "person": ["0", "1", "1", "2"]})
+    data = settee.read(
+        {p: dict(enumerate(row)) for p, row in enumerate(table.tolist())}, groups=groups
+    )
+    model = Recording("biased-mf")
+    protocol = f"sequence:evenings=4,told={told}"
+    report = settee.evaluate(data, protocol, models=model, strategies=LONG_TERM)
+    [train] = model.fits
+    assert train.profiles.lengths.tolist() == [5] * 3 + [25] * 27
+    for group, members in ("g", [0, 1]), ("h", [1, 2]):
+        rec, past = settee.fit(train, model="biased-mf"), []
+        for _ in range(4):
+            [item] = rec.recommend(group, 1, strategy=LONG_TERM, past=past).items
+            past.append([item])
+            rows = pl.DataFrame(
+                {"person": members, "item": item, "rating": table[members, int(item)]}
+            )
+            rec = rec.with_data(extend(rec.data, Tables({"ratings": rows}))) if told else rec
+        percentiles = (rankdata(table[members], axis=1) - 0.5) / 25
+        season = percentiles[:, [int(item) for [item] in past]].mean(axis=1)
+        found = report.per_group.filter(group=group).select("worst", "utility").row(0)
+        assert found == pytest.approx((season.min(), season.mean()))
 
 
 def test_the_report_has_the_plots(films, tmp_path):

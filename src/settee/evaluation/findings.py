@@ -58,6 +58,7 @@ class Findings:
     members: Mapping[str, Sequence[str]] | None = None
     settings: Mapping[str, object] = field(default_factory=dict)  # with the defaults filled in
     sections: Sequence[Section] = ()
+    self_judged: bool = False  # each model is its own ground truth, so models cannot be compared
     advice: Sequence[str] = ()
     notes: Sequence[str] = ()
 

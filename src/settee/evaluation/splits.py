@@ -46,7 +46,8 @@ class RandomSplit(Split):
 
     def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         places, count = _shuffled(getattr(data, target), seed)
-        yield _hold_out_undated(data, target, places < round(self.share * count))
+        train, held = hold_out(data, target, places < round(self.share * count))
+        yield Holdout(erase_times(train), held)
 
     def __str__(self) -> str:
         return f"A random {100 * self.share:g}%"
@@ -64,7 +65,9 @@ class KFoldSplit(Split):
 
     def folds(self, data: Dataset, target: Target, seed: int) -> Iterator[Holdout]:
         places, _ = _shuffled(getattr(data, target), seed)
-        return (_hold_out_undated(data, target, places % self.k == n) for n in range(self.k))
+        for part in range(self.k):
+            train, held = hold_out(data, target, places % self.k == part)
+            yield Holdout(erase_times(train), held)
 
     def __str__(self) -> str:
         return f"Each of {self.k} folds"
@@ -101,7 +104,7 @@ class TimeSplit(Split):
             cutoff = int(events.time[later].min(initial=events.time.max(initial=NO_TIME)))
             if cutoff == NO_TIME:
                 raise SetteeError(f"A time split needs a time on the rows of {target}. Try random.")
-            train, _ = _hold_out(data, target, later, cutoff)
+            train, _ = hold_out(data, target, later, cutoff)
             yield Holdout(train, events.take(later & (from_end >= last)))
 
     @property
@@ -155,16 +158,14 @@ def _alphabetical(ids: Ids) -> Ints:
     return ids.names.rank("ordinal").to_numpy()
 
 
-def _hold_out_undated(data: Dataset, target: Target, held: Bools) -> Holdout:
-    """A random split trains on the future of its test rows, so it erases times, which leak it."""
-    train, test = _hold_out(data, target, held)
-    if not data.from_logs:
-        ratings, history = (
-            replace(rows, time=np.full(len(rows), NO_TIME))
-            for rows in (train.ratings, train.history)
-        )
-        train = replace(train, ratings=ratings, history=history)
-    return Holdout(train, test)
+def erase_times(data: Dataset) -> Dataset:
+    """A random split trains on the future of its test rows, and their times would leak it."""
+    if data.from_logs:
+        return data
+    ratings, history = (
+        replace(rows, time=np.full(len(rows), NO_TIME)) for rows in (data.ratings, data.history)
+    )
+    return replace(data, ratings=ratings, history=history)
 
 
 def _hold_out_views(data: Dataset, target: Target, start: int, end: int) -> Holdout:
@@ -181,7 +182,7 @@ def _hold_out_views(data: Dataset, target: Target, start: int, end: int) -> Hold
     return Holdout(train, renumber(held, who, (data.items, train.items)))
 
 
-def _hold_out(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> Holdout:
+def hold_out(data: Dataset, target: Target, held: Bools, cutoff: int = _NEVER) -> Holdout:
     """Split off the `held` rows, and remove their copies among members' and groups' rows."""
     events: Events = getattr(data, target)
     if held.all() or not held.any():

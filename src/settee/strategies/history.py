@@ -87,7 +87,7 @@ def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
     counts as a middling 0.5, moved by how far their share of the list is from the members' mean.
     `lists` is groups x lists x slots, and `shares` has the shape of the result.
     """
-    guessed = 0.5 + shares - shares.mean(axis=1, keepdims=True)
+    guessed: Floats = 0.5 + shares - shares.mean(axis=1, keepdims=True)
     real = panel.opinions.percentiles(lists.reshape(len(lists), -1))
     if real is None:
         return guessed

@@ -69,7 +69,8 @@ def _share_deficits(panel: Panel, partial: PartialSlate) -> Iterator[Deficits]:
     """Yield the deficits before each pick, in satisfaction summed over all earlier picks."""
     gains = own_scores(panel)
     ideal = np.cumsum(-np.sort(-largest(panel.among_allowed(gains), partial.k)), ITEMS, float)
-    earlier = got = np.zeros(ideal.shape[:2])
+    got: Floats = np.zeros(ideal.shape[:2])
+    earlier = got
     if panel.past is not None:
         earlier = find_leads(past_satisfaction(panel) * (panel.past >= 0).sum(axis=2)[:, None])
     heard, levels = panel.weights[:, : panel.speakers] > 0, earlier

@@ -1,0 +1,1 @@
+from settee.evaluation.protocols.sequence.protocol import SequenceProtocol as SequenceProtocol
