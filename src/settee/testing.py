@@ -15,6 +15,7 @@ from settee.data.generated import generate
 from settee.models import MODELS, Model, Scorer, fit_scorer
 from settee.models.default.contract import check_feature
 from settee.models.default.group_batch import empty_rows
+from settee.models.group_models import GroupModelScorer, GroupRanker
 from settee.recommend import fit
 from settee.strategies.contract import check_strategy
 from settee.support.arrays import Floats
@@ -25,7 +26,8 @@ __all__ = ["check_feature", "check_model", "check_strategy"]
 def check_model(model: str | Model, data: Dataset | None = None) -> None:
     """Raise an AssertionError that says how `model` breaks the contract, if it does.
 
-    It is tried on `data`, or else on small generated data sets that cover the edge cases.
+    It is tried on `data`, or else on small generated data sets that cover the edge cases. A group
+    model, which has `score_groups`, is also asked about listed groups, unlisted ones and guests.
 
     >>> check_model("popular")
     """
@@ -44,7 +46,7 @@ def _samples() -> Iterator[tuple[str, Dataset]]:
     rows, rating = tables["ratings"], pl.col("rating")
 
     def of(ratings: pl.DataFrame, **kind: Any) -> Dataset:
-        return build(Tables({"ratings": ratings, "items": tables["items"]}, **kind))
+        return build(Tables({**_with_groups(ratings), "items": tables["items"]}, **kind))
 
     yield "ratings", of(rows)
     yield "consumed rows", of(rows.drop("rating"))
@@ -53,7 +55,15 @@ def _samples() -> Iterator[tuple[str, Dataset]]:
     yield "items seen but unrated", of(rows.with_columns(pl.when(rating != 3).then(rating)))
     yield "ratings all alike", of(rows.with_columns(rating=4))
     yield "one person", of(rows.filter(person="1"))
-    yield "one person and one item", build(Tables({"ratings": rows.head(1)}))
+    yield "one person and one item", build(Tables(_with_groups(rows.head(1))))
+
+
+def _with_groups(ratings: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Put the people in pairs, and give each pair a few of its members' rows as its history."""
+    rows = ratings.with_columns(group=pl.format("g{}", pl.col("person").cast(int) // 2))
+    history = rows.drop("person").gather_every(10)
+    groups = rows.select("group", "person").unique(maintain_order=True)
+    return {"ratings": ratings, "groups": groups, "history": history}
 
 
 def _check_scorer(model: Model, data: Dataset) -> None:
@@ -81,6 +91,29 @@ def _check_scorer(model: Model, data: Dataset) -> None:
         same(blended[0], scores.mean(axis=0), err_msg="blend must equal mix @ score.")
     again = fit_scorer(model, data, seed=0).score(profiles)
     same(again, scores, err_msg="The same seed must give the same scores.")
+    if isinstance(scorer, GroupModelScorer):
+        _check_groups(scorer.ranker, data)
+
+
+def _check_groups(ranker: GroupRanker, data: Dataset) -> None:
+    """Ask about listed groups, then the same people with no id, then with a guest among them."""
+    sizes = data.membership.sizes
+    listed = np.flatnonzero(sizes == sizes.max(initial=1))[:8]
+    people = np.array([data.membership[group] for group in listed] or [np.zeros(1, int)])
+    hosts = np.column_stack([people[:, 1:], np.full(len(people), len(data.people))])
+    people = np.vstack([people, people, hosts])
+    known = np.append(listed, np.full(len(people) - len(listed), NOBODY))
+
+    def score(rows: slice) -> Floats:
+        guest = empty_rows(1, len(data.items))
+        return ranker.score(data.block(people[rows], known[rows], guest))
+
+    scores, alone = score(slice(None)), [slice(row, row + 1) for row in range(len(people))]
+    same = partial(assert_allclose, rtol=1e-4, atol=1e-4 * abs(scores).max())
+    same(np.vstack([*map(score, alone)]), scores, err_msg="A group's scores depend on the batch.")
+    with ThreadPoolExecutor(4) as pool:
+        at_once = np.vstack([*pool.map(score, alone)])
+    same(at_once, scores, err_msg="A group's scores differ when several threads ask at once.")
 
 
 def _checked(scores: Floats, profiles: Profiles) -> Floats:

@@ -71,6 +71,10 @@ class Row:
         """A member who is said to be behind is one of several, and after the first pick only."""
         return 0 < self.who(text).sum() < len(self.own) or len(self.own) == 1
 
+    def has_more_say(self, text, percent):
+        usual = self.weights[self.who(text)].sum() / self.weights.sum()
+        return self.trails(text) and round(100 * usual) <= int(percent) <= 100
+
 
 def only_exact(check):
     """A count of ranks cannot be redone from rounded figures."""
@@ -167,7 +171,7 @@ CLAIMS = {
         lambda row, who, floor: row.rated[row.who(who)].max() >= float(floor) - 0.006
     ),
     rf"{WHO} (?:\w+ least satisfied|ha\w+ had least|gave way).*, so .*say.*": (Row.trails),
-    rf"{WHO} .+ so far, so their view counts for more": Row.trails,
+    rf"{WHO} .+ so far, so (\d+)% of the say is theirs": Row.has_more_say,
     rf"The list has done least for {WHO} so far, which counts here": Row.trails,
     rf"The list shares things out, and so far it owes most to {WHO}": Row.trails,
     rf"So far the list is least likely to hold a hit for {WHO}": Row.trails,

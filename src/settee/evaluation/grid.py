@@ -117,7 +117,8 @@ def _run_model(
             return {Contender(model): _Tally(error=str(error))}, None
         # Auto goes first: a ranker, once fitted, is kept, and auto would then always choose it.
         for approach in sorted(study.approaches or ["auto"], key="auto".__ne__):
-            named = () if approach in ("history", "learned") else study.strategies  # one voice
+            is_whole = approach in ("history", "learned", *["auto"] * rec.is_group_model)
+            named = () if is_whole else study.strategies  # one score for a group needs no strategy
             strategies: dict[Contender, Strategy | None] = {
                 Contender(model, approach, n): strategy for n, strategy in enumerate(named)
             } or {Contender(model, approach): None}

@@ -8,6 +8,8 @@ from settee.models.default.features import FEATURES
 from settee.models.ease import EASE
 from settee.models.external import fit_scorer
 from settee.models.fallback import fallback_ratings
+from settee.models.group_gf import GroupGF
+from settee.models.group_models import AskedGroups
 from settee.models.habit import Habit
 from settee.models.item_knn import ItemKNN
 from settee.models.popular import Popular
@@ -23,8 +25,10 @@ __all__ = [
     "EASE",
     "FEATURES",
     "MODELS",
+    "AskedGroups",
     "Auto",
     "BiasedMF",
+    "GroupGF",
     "Habit",
     "ItemKNN",
     "ItemSimilarity",

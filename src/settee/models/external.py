@@ -8,6 +8,7 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import Model, Scorer
+from settee.models.group_models import GroupModelScorer, below_all
 from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse
 from settee.support.errors import SetteeError
 from settee.support.stored import stored
@@ -19,10 +20,13 @@ def fit_scorer(model: Model, data: Dataset, seed: int = 0) -> Scorer:
     fitted = model if fitted is None else fitted
     if type(fitted).__module__.startswith("settee.") and isinstance(fitted, Scorer):
         return fitted
+    if callable(getattr(fitted, "score_groups", None)):
+        return GroupModelScorer.of(fitted, data)
     if not callable(getattr(fitted, "score", None)):
         raise SetteeError(
             f"{type(model).__name__}.fit must give an object with a score(profiles, items) "
-            f"method, and a {type(fitted).__name__} has none."
+            f"or score_groups(groups, items) method, "
+            f"and a {type(fitted).__name__} has neither."
         )
     return ExternalScorer(fitted, data.scale.midpoint)
 
@@ -68,12 +72,10 @@ class ExternalScorer(Scorer):
             return answer
         # The filler comes from the whole catalogue, so that it does not depend on `items`.
         everything: Any = answer if items is ALL else self._call(method, profiles, numbers)
-        whole = np.ma.masked_invalid(everything)
         if self.on_scale or method == "rate":
-            filler = whole.mean(axis=1).filled(self.midpoint)
+            filler = np.ma.masked_invalid(everything).mean(axis=1).filled(self.midpoint)
         else:
-            lowest, highest = whole.min(axis=1), whole.max(axis=1)
-            filler = (lowest - 0.01 * np.maximum(highest - lowest, abs(lowest))).filled(0)
+            filler = below_all(everything)
         return np.where(np.isfinite(answer), answer, filler[:, None]).astype(np.float32)
 
     def _call(self, method: str, profiles: Profiles, items: Ints) -> Floats | None:

@@ -1,14 +1,17 @@
-"""A model of precomputed scores, given as a table of person, item and score."""
+"""A model of precomputed scores, given as a table of person (or group), item and score."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from settee.data import Dataset, Profiles
+from settee.data import NOBODY, Dataset, Ids, Profiles
 from settee.models.base import MODELS, Scorer
+from settee.models.group_models import AskedGroups, GroupModelScorer
 from settee.models.linalg.layout import row_sums, take_columns
-from settee.support.arrays import ALL, Columns, Floats
+from settee.support.arrays import ALL, Columns, Floats, Ints
 from settee.support.errors import SetteeError, unknown
 from settee.support.stored import stored
 
@@ -19,7 +22,7 @@ class ScoreTable:
 
     With `ratings=True` the scores are predicted ratings, and a missing one is that person's mean.
     Otherwise they only rank, and a missing one ranks last. Whoever has no rows, such as a guest,
-    gets the mean over those who do.
+    gets the mean over those who do. With `group` in place of `person`, it is a group model.
     """
 
     source: Any
@@ -27,7 +30,13 @@ class ScoreTable:
     name = "table"
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer:
-        table = _read(self.source, data)
+        rows = _read(self.source, data)
+        if "group" not in rows.columns:
+            return self._fill(_encode(rows, data.people, data))
+        by_group = GroupTable(self._fill(_encode(rows, data.groups, data)), data.groups)
+        return GroupModelScorer.of(by_group, data)
+
+    def _fill(self, table: Profiles) -> "TableScorer":
         scores, counts = table.ratings.astype(np.float64), table.lengths
         if self.ratings:
             fillers = row_sums(table, scores) / counts.clip(min=1)
@@ -78,17 +87,37 @@ class TableRatings(TableScorer):
     on_scale = True
 
 
-def _read(source: Any, data: Dataset) -> Profiles:
+@stored("group-score-table")
+@dataclass(frozen=True, eq=False)
+class GroupTable:
+    scorer: TableScorer  # row g is group g
+    groups: Ids
+
+    def score_groups(self, groups: AskedGroups, items: Ints) -> Floats:
+        numbers = [NOBODY if name is None else self.groups.number(name) for name in groups.ids]
+        return self.scorer.score(replace(groups.history, people=np.array(numbers)), items)
+
+
+def _read(source: Any, data: Dataset) -> pl.DataFrame:
+    """Rows of person, item and rating; or else of group, item and rating."""
     from settee.ingest import read_tables
 
-    rows = read_tables(ratings=source, names=list(data.people))["ratings"].drop_nulls("rating")
+    try:
+        return read_tables(ratings=source, names=list(data.people))["ratings"]
+    except SetteeError:
+        with suppress(SetteeError):
+            return read_tables(history=source)["history"]
+        raise
+
+
+def _encode(rows: pl.DataFrame, who: Ids, data: Dataset) -> Profiles:
+    rows = rows.drop_nulls("rating").unique([who.kind, "item"], keep="last")
     if rows.is_empty():
-        raise SetteeError("The table has no scores. Its columns are person, item and score.")
-    rows = rows.unique(["person", "item"], keep="last")
-    numbers = [ids.encode(rows[ids.kind]) for ids in (data.people, data.items)]
-    for ids, found in zip((data.people, data.items), numbers, strict=True):
+        raise SetteeError(f"The table has no scores. Its columns are {who.kind}, item and score.")
+    numbers = [ids.encode(rows[ids.kind]) for ids in (who, data.items)]
+    for ids, found in zip((who, data.items), numbers, strict=True):
         if (found < 0).any():
             missing = rows[ids.kind].filter(found < 0).min()
             raise unknown(f"{ids.kind} in the table of scores", missing, ids.numbers)
-    shape = len(data.people), len(data.items)
+    shape = len(who), len(data.items)
     return Profiles.of(numbers[0], numbers[1], rows["rating"].to_numpy(), shape)

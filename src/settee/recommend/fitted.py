@@ -9,6 +9,7 @@ from settee.data import Dataset
 from settee.models import MODELS, Scorer, fallback_ratings
 from settee.models.base import PaddedScorer
 from settee.models.default.ranker import Ranker
+from settee.models.group_models import GroupModelScorer
 from settee.recommend.approaches import Scorers
 from settee.recommend.indexes import ItemIndexes
 from settee.recommend.known_ratings import KnownRatingsScorer, Missing
@@ -37,9 +38,14 @@ class FittedModel:
         """The approach in use: what `auto` chose, if it was left to choose."""
         if self.asked_approach != "auto":
             return self.asked_approach
-        if self.ranker is not None:
+        if self.ranker is not None or self.is_group_model:
             return "learned"
         return "members+history" if len(self.data.history) else "members"
+
+    @property
+    def is_group_model(self) -> bool:
+        """Whether the model scores whole groups, and so takes the place of the learned ranker."""
+        return isinstance(self.scorer, GroupModelScorer)
 
     @property
     def missing(self) -> Missing | None:
@@ -49,8 +55,9 @@ class FittedModel:
 
     @property
     def scorers(self) -> Scorers:
-        ranker = self.ranker if self.approach == "learned" else None
-        return Scorers(self.scorer, lambda: self.rating_predictor, ranker)
+        ranker = self.scorer.ranker if isinstance(self.scorer, GroupModelScorer) else self.ranker
+        in_use = ranker if self.approach == "learned" else None
+        return Scorers(self.scorer, lambda: self.rating_predictor, in_use)
 
     @lazy
     def rating_predictor(self) -> Scorer:

@@ -23,7 +23,12 @@ def collect_notes(context: GroupContext, k: int | None) -> list[str]:
 def _about_approach(request: Request, block: Block) -> Iterator[str]:
     fitted, approach = request.fitted, request.approach
     has_history = len(block.groups.history.items) > 0
-    if fitted.asked_approach == "auto":
+    if fitted.is_group_model:
+        if not isinstance(block.strategy, Learned):
+            yield "The model scores whole groups, so each member is scored as a group of one."
+        elif block.panel.past is not None:
+            yield "The model scores the group as a whole, so nobody is repaid for the past."
+    elif fitted.asked_approach == "auto":
         if isinstance(block.strategy, Learned):
             yield "These picks are for the group as a whole, learned from what groups chose."
         elif approach.history and has_history:

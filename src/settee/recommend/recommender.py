@@ -132,7 +132,7 @@ class Recommender(FittedModel):
         check_approach(approach)
         rec = replace(self, asked_approach=approach)
         may_learn = approach == "learned" or (approach == "auto" and self.is_default)
-        if self.ranker is not None or not may_learn:
+        if self.ranker is not None or self.is_group_model or not may_learn:
             return rec
         validation, notes = known_choices(self.data)
         if approach == "auto" and not enough_choices(self.data, validation):

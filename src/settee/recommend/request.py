@@ -141,7 +141,8 @@ class Request:
             return Learned()
         if given is not None:
             return STRATEGIES.parse(given)
-        if self.options.past is not None and not self.approach.one_voice:
+        has_members = not (self.approach.one_voice or self.fitted.is_group_model)
+        if self.options.past is not None and has_members:
             return STRATEGIES.parse(LONG_TERM)
         return Learned() if self.fitted.approach == "learned" else STRATEGIES.parse("average")
 

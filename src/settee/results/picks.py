@@ -102,7 +102,7 @@ class Picks(Sequence["Pick"]):
     @lazy
     def shares(self) -> dict[str, list[float]]:
         """For each evening of `past`, a member's ratings of it over the best that they could have
-        had. The long-term rule evens out their means. Empty in private, and with no past."""
+        had. Empty in private, and with no past."""
         panel = replace(self._context.panel, merged=False)
         if self.private or panel.past is None:
             return {}

@@ -108,7 +108,8 @@ class Reasons:
         focus: Bools = np.zeros(panel.voices, bool)
         if place is not None and slate.focus is not None:
             focus = slate.focus[0, place]
-        return PickContext(panel, self.selection.figures, column, score, focus)
+        say = None if place is None or slate.say is None else slate.say[0, place]
+        return PickContext(panel, self.selection.figures, column, score, focus, say)
 
     def _standing(self, column: int) -> str:
         rule, context = self.selection.strategy, self.selection.context

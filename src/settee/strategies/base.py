@@ -60,6 +60,7 @@ class PickContext:
     column: int
     score: float
     focus: Bools  # by voice
+    say: Floats | None = None  # by voice, summing to 1, if the pick has the best weighted mean
 
     @property
     def voices(self) -> list[str]:

@@ -22,9 +22,9 @@ def find_leads(satisfaction: Floats) -> Floats:
     return leads
 
 
-def say_for_leads(leads: Floats) -> Floats:
+def say_for_leads(leads: Floats, urgency: float = _URGENCY) -> Floats:
     """Each member's relative weight: about 1 for the worst-off, and less the larger the lead."""
-    say: Floats = _LEAST_SAY + np.exp(-_URGENCY * leads)
+    say: Floats = _LEAST_SAY + np.exp(-urgency * leads)
     return say
 
 

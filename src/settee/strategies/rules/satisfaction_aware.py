@@ -178,7 +178,8 @@ class SatisfactionWeighted(_SatisfactionAware):
         return f"{'has' if case.focus.sum() == 1 else 'have'} had least of what they wanted"
 
     def _how(self, case: PickContext) -> str:
-        return "so their view counts for more"
+        assert case.say is not None
+        return f"so {case.say[case.focus].sum():.0%} of the say is theirs"
 
 
 def _one_of_them(case: PickContext) -> str:
