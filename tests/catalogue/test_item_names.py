@@ -3,13 +3,18 @@
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
+import settee
 from settee import SetteeError
+from settee.catalogue import index
 from settee.catalogue.names import ItemNames
+from settee.catalogue.titles import display_title
 from settee.cli.lists import split
 from settee.data import Tables, build
+from settee.data.generated import invented_titles
 
 TITLES = {
     "1": "Heat (1995)",
@@ -62,7 +67,7 @@ def test_namesakes_are_listed(names):
         names.number("The Thing")
     assert str(error.value) == (
         "Several items are called 'The Thing'. "
-        "Use an id: '6' for 'Thing, The (1982)', '7' for 'The Thing (2011)'."
+        "Use an id: '6' for 'The Thing (1982)', '7' for 'The Thing (2011)'."
     )
 
 
@@ -91,3 +96,68 @@ def test_ids_load_no_readers(tmp_path):
         "sys.exit('settee.ingest' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("title", "shown"),
+    [
+        ("Lamp: Part II, The (1974)", "The Lamp: Part II (1974)"),
+        ("Lamp, The: Part II", "The Lamp: Part II"),
+        ("Good, the Bad and the Moth, The (1966)", "The Good, the Bad and the Moth (1966)"),
+        ("Orchard, An (Été, L') (2004)", "An Orchard (L'Été) (2004)"),
+        ("Lamp (a.k.a. Moth, The)", "Lamp (a.k.a. The Moth)"),
+        *[(title, title) for title in ("Me, Myself, I (1999)", "Paris, Texas", "Lamp, The Moth")],
+    ],
+)
+def test_titles_are_shown_as_people_write_them(title, shown):
+    assert display_title(title) == display_title(shown) == shown
+
+
+def test_picks_show_titles_so_and_take_them_back():
+    items = pl.DataFrame({"item": ["1", "2"], "title": ["Lamp: Part II, The (1974)", "Up (2009)"]})
+    picks = settee.decide({"Ada": {"1": 5, "2": 3}}, items=items)
+    assert picks.to_dict()["picks"][0]["title"] == "The Lamp: Part II (1974)"
+    assert picks.why_not(picks.titles[0]).startswith("The Lamp: Part II (1974)")
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("ali", ["3", "4"]),
+        ("ALIENS", ["4"]),
+        ("the mat", ["5"]),
+        ("piáno", ["14"]),
+        ("Solarus", ["15", "16"]),
+        ("?", []),
+    ],
+)
+def test_search(names, text, items):
+    assert [names.data.items[number] for number in names.search(text)] == items
+
+
+def test_a_write_takes_a_title_but_a_number_may_be_new(names):
+    stored = [names.id_to_store(name) for name in ("The Matrix", "12", "New Film")]
+    assert stored == ["5", "12", "New Film"]
+
+
+def test_a_withdrawn_phantom_loses_to_the_real_title():
+    items = {"item": ["5", "The Matrix", "x"], "title": ["Matrix, The (1999)", None, None]}
+    items = pl.DataFrame(items | {"withdrawn": [None, True, True]})
+    assert ItemNames(build(Tables({"items": items}))).numbers(["The Matrix", "x"]).tolist() == [
+        0,
+        2,
+    ]
+
+
+def test_a_slip_in_a_large_catalogue_normalises_few_titles(monkeypatch):
+    titles = [*invented_titles(5000, np.random.default_rng(0)), "Matrix, The (1999)"]
+    names = ItemNames(
+        build(Tables({"items": pl.DataFrame({"title": titles}).with_row_index("item")}))
+    )
+    sizes, keys = [], index.title_keys
+    monkeypatch.setattr(
+        index, "title_keys", lambda titles: sizes.append(len(titles)) or keys(titles)
+    )
+    with pytest.raises(SetteeError, match="Did you mean 'The Matrix'"):
+        names.number("The Matrx")
+    assert max(sizes) < 10

@@ -3,10 +3,10 @@
 import polars as pl
 import pytest
 
-from settee import SetteeError, read
+from settee import SetteeError, fit, read
 from settee.catalogue.index import Record, TitleIndex
 from settee.catalogue.matching import MOST_CANDIDATES, Matcher
-from settee.ingest import read_upload
+from settee.ingest import read_upload, write_tables
 from tests.ingest.checks import SAMPLES, adds_up, rated, write, zipped
 
 FILMS, LETTERBOXD = SAMPLES / "movielens/latest", f"me={SAMPLES / 'letterboxd'}"
@@ -25,7 +25,11 @@ def catalogue(*titles):
 
 
 def ids(data, person):
-    return data.table("ratings").filter(person=person)["item"].to_list()
+    return data.table("ratings").filter(person=person).drop_nulls("rating")["item"].to_list()
+
+
+def seen(data, person):
+    return data.table("ratings").filter(pl.col("rating").is_null(), person=person)["item"].to_list()
 
 
 def test_the_samples_meet_in_one_catalogue_on_one_scale():
@@ -42,13 +46,14 @@ def test_the_samples_meet_in_one_catalogue_on_one_scale():
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_order_of_sources_does_not_change_the_matches(order):
     data = read(*[THUMBS, LETTERBOXD, IMDB, f"cy={SAMPLES / 'trakt'}"][::order])
-    raters = data.table("ratings").group_by("item").agg(pl.col("person").sort().str.join(" "))
+    rows = data.table("ratings").remove(person="Bo")
+    raters = rows.group_by("item").agg(pl.col("person").sort().str.join(" "))
     raters = {item.split(" (20")[0]: people for item, people in raters.rows()}
     assert raters["The Matrix (1999)"] == "cy me partner"
     assert raters["Café Noël"] == "me partner"  # dated 2012 and 2013
     assert raters["Night Ferry"] == "Ada cy partner"
     assert (raters["Harbour (1961)"], raters["Harbour"]) == ("me", "cy me")
-    assert "Bo" not in data.people  # a bare Harbour is in doubt
+    assert (ids(data, "Bo"), len(seen(data, "Bo"))) == ([], 2)  # a bare Harbour is in doubt
     assert adds_up(data.report)
 
 
@@ -74,6 +79,26 @@ def test_the_order_of_sources_does_not_change_the_matches(order):
         (["Us (2019)"], ("The Desk (U.S.)", None), "The Desk (U.S.)"),
         (["七人 (1954)", "八人 (1954)"], ("八人", 1954), "i1"),
         (["Up (2009)"], ("i0", None), "i0 [2]"),
+        (["Moth Wars: Episode IV - A New Lamp (1977)"], ("Moth Wars", 1977), "i0"),
+        (["Moth Wars: Episode V - The Lamp Returns (1980)"], ("The Lamp Returns", 1980), "i0"),
+        (["Moth Wars: Episode IV - A New Lamp (1977)"], ("Moth Wars", 1999), "Moth Wars (1999)"),
+        (["Moth Wars: Wings (1977)"], ("Moth Wars: Lamps", 1977), "Moth Wars: Lamps (1977)"),
+        (["Ada Quill's Ferry (1979)"], ("Ferry", 1979), "i0"),
+        (["Ferry, The (2017)"], ("Viceroy's Ferry", 2017), "Viceroy's Ferry (2017)"),
+        (["Moths: Long War - Part I (2018)"], ("Moths: Long War", 2018), "i0"),
+        (
+            ["Moths: Long War - Part I (2018)", "Moths: Long War - Part II (2018)"],
+            ("Moths: Long War", 2018),
+            None,
+        ),
+        (["Moth"], ("Moth: Wings", 2018), "Moth: Wings (2018)"),
+        (["Twelve Herons (1995)"], ("12 Herons", 1995), "i0"),
+        (["Fifth Canal, The (1997)"], ("The 5th Canal", 1997), "i0"),
+        (["9 (2009)"], ("Nine", 2009), "Nine (2009)"),
+        (["Cold Tide 2: The Thaw (2006)"], ("Cold Tide: The Thaw", 2006), "i0"),
+        (["Cold Tide 2 (2006)"], ("Cold Tide", 2006), "Cold Tide (2006)"),
+        (["Cold Tide 2 (2006)"], ("Cold Tide 3", 2006), "Cold Tide 3 (2006)"),
+        (["Night Ferry (Hindi) (2019)"], ("Low Tide (Hindi)", 2019), "Low Tide (Hindi) (2019)"),
     ],
 )
 def test_rules(tmp_path, titles, film, expected):
@@ -162,7 +187,7 @@ def test_two_data_sets_do_not_share_numbered_people(tmp_path):
         ("harbour (2019)", {"Harbour (2019)": 1}),
         ("new", {"Harbour": 1}),
         ("skip", {}),
-        ("no such film", {}),
+        ("no such film", {"Harbour (1961)": None, "Harbour (2019)": None}),
     ],
 )
 def test_an_answer_in_the_alias_file_is_used_next_time(tmp_path, answer, expected):
@@ -197,7 +222,8 @@ def test_an_alias_file_that_cannot_be_written_is_no_failure(tmp_path):
 
 
 def test_the_report_says_how_much_is_known():
-    note = "me: 7 rated, 1 more seen, 2 on the watchlist. Others have seen 3 of those 8."
+    note = "me: 7 rated, 1 more seen, 2 on the watchlist. "
+    note += "People outside these exports have seen 3 of those 8."
     assert note in read(FILMS, LETTERBOXD).report.notes
 
 
@@ -222,7 +248,7 @@ def test_namesakes_cost_a_bounded_number_of_comparisons(monkeypatch):
     rows, comparisons = TitleIndex(catalogue(*["Untitled"] * 100)).records(), []
     matcher = Matcher(TitleIndex(catalogue(*["Untitled"] * 2000)), rows)
     monkeypatch.setattr(Record, "is_compatible", lambda *_: comparisons.append(1) or True)
-    assert not any(sure for *_, sure in matcher.match(rows))
+    assert not any(match.is_certain for match in matcher.match(rows))
     assert len(comparisons) <= 100 * MOST_CANDIDATES
 
 
@@ -231,13 +257,13 @@ def test_movietweetings_titles_find_their_movielens_films(public, tmp_path):
     # Each title has its own person, so that each match can be checked against the IMDb ids.
     ratings = tweets.select(person="imdb", item="title", rating=4)
     data = read(ratings, items=small.select("item", "title"))
-    found = data.table("ratings").join(small, "item")
+    found = data.table("ratings").drop_nulls("rating").join(small, "item")
     shared = tweets["imdb"].filter(tweets["imdb"].is_in(small["imdb"].implode()))
     right = (found["person"] == found["imdb"]).sum()
     wrong = found.filter(pl.col("person") != pl.col("imdb"))["person"]
     wrong_among_shared = wrong.is_in(shared.implode()).sum()
     print(f"{right} of {len(shared)} found, {wrong_among_shared} wrong; {len(wrong)} in all")
-    assert right / len(shared) >= 0.96
+    assert right / len(shared) >= 0.98
     assert wrong_among_shared / len(shared) < 0.001
     assert len(wrong) / len(found) < 0.002  # most are one film under two IMDb ids
 
@@ -276,3 +302,71 @@ def test_a_number_among_titles_is_no_id(tmp_path, text):
     items = {"item": ["300", "1917", "7"], "title": ["Quiz (1994)", "Rock (1998)", "300 (2006)"]}
     data = read(f"me={write(tmp_path, 'a.csv', text)}", items=pl.DataFrame(items))
     assert rated(data, "me").items() >= {("1917", 5), ("300 (2006)", 4)}
+
+
+@pytest.mark.parametrize(
+    ("titles", "film"),
+    [
+        (["Heat (1995)", "Heat (1997)"], ("Heat", 1996)),
+        (["Heron Drive (2001)"], ("Herron Drve", 2001)),
+        (["Low Tide 2: A New Moon (2000)"], ("Low Tide: A New Moon", 1999)),
+        (["Quiet Valley (2009)"], ("Quiet Valley", 2007)),
+        (["Ada Quill's Long Ferry (1979)"], ("Long Ferry", None)),
+    ],
+)
+def test_what_a_doubtful_title_may_be_is_never_offered_as_new(tmp_path, titles, film):
+    items = catalogue(*titles, "Other (1950)")
+    data = read(export(tmp_path, "me", [film]), {"Bo": {"i0": 5}}, items=items)
+    assert seen(data, "me") == items["item"][:-1].to_list()
+    assert data.report.unmatched.select("title", "year", "doubtful").rows() == [(*film, True)]
+    assert adds_up(data.report)
+    write_tables(data, tmp_path / "out")
+    rec = fit(read(tmp_path / "out"), model="popular")
+    assert rec.recommend(["me"]).titles == ["Other (1950)"]
+
+
+def test_a_doubtful_title_on_a_watchlist_is_not_seen(tmp_path):
+    wanted = write(
+        tmp_path, "watchlist.csv", "Date,Name,Year,Letterboxd URI\n2024-01-01,Heat,1996,x"
+    )
+    assert seen(read(f"me={wanted}", items=catalogue("Heat (1995)", "Heat (1997)")), "me") == []
+
+
+def test_the_report_lists_what_matched_nothing_with_its_nearest(tmp_path):
+    films = [("Up", 2009), ("The Glass Orchid", 2009), ("Zebra", 2024)]
+    items = catalogue("Up (2009)", "Brass Orchard, The (2009)")
+    report = read(export(tmp_path, "me", films), items=items).report
+    assert report.unmatched.drop("source").rows() == [
+        ("The Glass Orchid", 2009, "i1 = The Brass Orchard (2009)", False),
+        ("Zebra", 2024, None, False),
+    ]
+    assert "added: 2 titles. It ends in 2009, before 1 of them." in str(report)
+
+
+def test_a_partner_is_not_counted_as_the_public(tmp_path):
+    both = [export(tmp_path, name, [("Zebra", 2024)]) for name in ("me", "you")]
+    assert "outside these exports have seen 0 of those 1" in str(read(FILMS, *both).report)
+    assert "The rest of you have seen 1 of those 1" in str(read(*both).report)
+
+
+def test_short_titles_find_their_movielens_films(public, tmp_path):
+    films = [("Star Wars", 1977), ("The Empire Strikes Back", 1980), ("Life of Brian", 1979)]
+    source = export(tmp_path, "me", [*films, ("Avengers: Infinity War", 2018)])
+    assert ids(read(public("ml-latest-small"), source), "me") == ["260", "1080", "1196", "122912"]
+
+
+def test_catalogues_that_share_ids_keep_every_genre_and_the_first_spelling():
+    first = catalogue("Moth, The (1995)", "Lamp (1990)").with_columns(genres=pl.lit("Children"))
+    later = catalogue("The Moth", "Lantern").with_columns(
+        genres=pl.lit("Comedy"), cast=pl.lit("Ada")
+    )
+    assert read(first, later).catalogue.select("title", "genres", "cast").rows() == [
+        ("Moth, The (1995)", "Children|Comedy", "Ada"),
+        ("Lantern", "Children|Comedy", "Ada"),
+    ]
+
+
+def test_a_library_with_only_items_is_linked_by_outside_ids():
+    library = pl.DataFrame({"item": ["x"], "title": ["La Matrice"], "imdb": ["tt0133093"]})
+    data = read(FILMS, items=library.with_columns(library_id=pl.lit("abc")))
+    assert data.catalogue.drop_nulls("library_id")["item"].to_list() == ["9001"]

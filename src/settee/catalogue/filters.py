@@ -3,12 +3,15 @@
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from settee.catalogue.ages import certificate_columns, certified_ages
+from settee.catalogue.availability import as_times
 from settee.catalogue.certificates import find_unknown_labels, parse_certificate
 from settee.catalogue.genres import split_genres
 from settee.catalogue.names import listed
@@ -19,6 +22,7 @@ _ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": opera
 _SIGN = r"\s*(>=|<=|!=|==|=|>|<)\s*"
 _CONDITION = re.compile(rf"([^<>!=]+?){_SIGN}(.*)", re.DOTALL)
 _NEXT_CONDITION = re.compile(r",(?=[^,<>!=]+(?:[<>=]|!=))")
+_DATED = re.compile(r"now$|\d{4}-\d\d-\d\d")
 _LONGEST = 2000
 
 Condition = tuple[str, str, list[Any]]  # a column, a sign, and the values that it may take
@@ -27,7 +31,7 @@ Condition = tuple[str, str, list[Any]]  # a column, a sign, and the values that 
 def apply_filter(catalogue: pl.DataFrame, where: Any) -> tuple[Bools, list[str]]:
     """Mark the items that meet every condition. An item with an empty cell meets only `!=`.
 
-    Also returns a note on each column that leaves out most items only because it is empty.
+    Also returns a note if a column leaves out most items only because it is empty.
 
     >>> films = pl.DataFrame({"year": [1985, 1999, None], "genres": ["Drama", "War|Drama", "War"]})
     >>> apply_filter(films, "year>1990, genre=drama")[0].tolist()
@@ -41,14 +45,19 @@ def apply_filter(catalogue: pl.DataFrame, where: Any) -> tuple[Bools, list[str]]
             return met.cast(pl.Boolean).to_numpy(), []
         except pl.exceptions.PolarsError as error:
             raise SetteeError(f"where: {str(error).splitlines()[0]}") from error
-    kept, notes, count = np.ones(len(catalogue), bool), {}, len(catalogue)
+    kept, sparse = np.ones(len(catalogue), bool), {}
     for name, sign, values in _parse(where):
         column = _find_column(catalogue, name)
         kept &= _meets(column, sign, values).to_numpy()
-        if sign != "!=" and 2 * (empty := column.null_count()) > count:
-            name = column.name
-            notes[name] = f"Left out {empty:,} of the {count:,} items, as they have no {name}."
-    return kept, list(notes.values())
+        if sign != "!=" and 2 * column.null_count() > len(column):
+            sparse[column.name] = column.is_null()
+    if not sparse:
+        return kept, []
+    empty, lacking = (
+        pl.select(pl.any_horizontal(*sparse.values()).sum()).item(),
+        " or no ".join(sparse),
+    )
+    return kept, [f"Left out {empty:,} of the {len(kept):,} items, as they have no {lacking}."]
 
 
 def _parse(where: Any) -> Iterator[Condition]:
@@ -73,7 +82,9 @@ def _parse(where: Any) -> Iterator[Condition]:
 def _is_span(wanted: Any) -> bool:
     """Whether this is (low, high), and not two words to choose from."""
     is_pair = isinstance(wanted, tuple) and len(wanted) == 2
-    return is_pair and not any(isinstance(end, str) and end[:1].isalpha() for end in wanted)
+    return is_pair and not any(
+        isinstance(end, str) and end[:1].isalpha() and end != "now" for end in wanted
+    )
 
 
 def _parse_condition(text: str) -> Condition:
@@ -94,9 +105,13 @@ def _find_column(catalogue: pl.DataFrame, name: object) -> pl.Series:
 
 
 def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
+    if sign in _ORDERINGS and len(values) != 1:
+        raise SetteeError(f"where: {column.name}{sign} takes one number.")
+    if column.dtype in (pl.Date, pl.Datetime) or (
+        sign in _ORDERINGS and _DATED.match(str(values[0]))
+    ):
+        return _meets_time(column, sign, values)
     if sign in _ORDERINGS:
-        if len(values) != 1:
-            raise SetteeError(f"where: {column.name}{sign} takes one number.")
         numbers, limit = column.cast(pl.Float64, strict=False), values[0]
         if certificate_columns(column.to_frame()):  # such as PG-13
             numbers = pl.Series(certified_ages(column.to_frame()))
@@ -111,6 +126,24 @@ def _meets(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
     else:
         equal = _has_word(column, [str(value).lower() for value in values])
     return ~equal.fill_null(False) if sign == "!=" else equal.fill_null(False)
+
+
+def _meets_time(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
+    """Compare with times in UTC. A date with no time stands for its whole day."""
+    times, met = as_times(column), []
+    if column.count() and not times.count():
+        raise SetteeError(f"where: {column.name} holds no dates such as 2024-03-09.")
+    for text in map(str, values):
+        limit = datetime.now(UTC) if text == "now" else as_times(pl.Series([text]))[0]
+        if limit is None:
+            raise SetteeError(
+                f"where: compare {column.name} with a date such as 2024-03-09, or with now, "
+                f"not {quoted(text)}."
+            )
+        compared = times if ":" in text or text == "now" else times.dt.truncate("1d")
+        met.append(_ORDERINGS.get(sign, operator.eq)(compared, limit).fill_null(False))
+    found: pl.Series = reduce(operator.or_, met, pl.repeat(False, len(column), eager=True))
+    return ~found if sign == "!=" else found
 
 
 def _has_word(column: pl.Series, words: list[str]) -> pl.Series:

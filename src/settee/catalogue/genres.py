@@ -4,6 +4,7 @@ import polars as pl
 
 from settee.support.arrays import Bools
 
+_SYNONYMS = {"animated": "animation", "sciencefiction": "scifi", "noir": "filmnoir"}
 _YOUNG = (
     "child(ren)?['’]?s?|kids?|family|kinder(en)?|familie|famille|familial|enfants?|jeunesse"  # noqa: RUF001
     "|familia|família|familiar|infantil|famiglia|bambini|barn|familj|familijny|preschool"
@@ -24,6 +25,21 @@ def split_genres(cells: pl.Series) -> pl.Series:
 def item_genres(catalogue: pl.DataFrame) -> pl.Series:
     """List each item's genres. The lists are empty if the catalogue has no `genres` column."""
     return split_genres(_cells(catalogue))
+
+
+def unite_genres(rows: pl.DataFrame) -> pl.Series:
+    """Give the rows that describe one `item` all their genres, in one spelling each.
+
+    >>> rows = {"item": [1, 1], "genres": ["Animation|Children", "Animated|Comedy"]}
+    >>> unite_genres(pl.DataFrame(rows))[1]
+    'Animation|Children|Comedy'
+    """
+    genre = pl.col("genres")
+    listed = rows.select("item", genres=item_genres(rows)).explode("genres").drop_nulls()
+    meaning = genre.str.to_lowercase().str.replace_all(r"\W", "").replace(_SYNONYMS)
+    listed = listed.with_columns(genre.first().over(meaning)).unique(maintain_order=True)
+    united = listed.group_by("item").agg(genre.str.join("|"))
+    return rows.select("item").join(united, "item", "left", maintain_order="left")["genres"]
 
 
 def has_genres(catalogue: pl.DataFrame) -> bool:

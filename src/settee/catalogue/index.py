@@ -5,12 +5,20 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from settee.catalogue.titles import normalize, split_year, title_keys
+from settee.catalogue.titles import (
+    PLACE_IN_SERIES,
+    fold,
+    longest_words,
+    normalize,
+    split_year,
+    title_keys,
+)
 from settee.support.lazy import lazy
 
 # The columns that identify an item. `kind` is film, series, book or game, `own` is the source's
 # own id, and `also` is a second title.
 IDENTITY = ("title", "year", "kind", "imdb", "tmdb", "isbn", "own", "also", "author")
+ARTICLE = "the_"  # as it starts a normalised title
 _IDS = ("imdb", "isbn", "tmdb", "own")
 
 
@@ -22,8 +30,10 @@ class Record:
     title: str  # without its year
     year: int | None
     facts: dict[str, str]  # the outside ids, the kind and the author, where known
-    keys: list[str]  # its normalised title, with brackets and without
-    aliases: list[str]  # its other titles, normalised
+    keys: list[str]  # its normalised title, with brackets and without, and any second title
+    aliases: list[str]  # what its brackets hold, which may or may not be other titles
+    parts: list[str]  # its title without a subtitle or a prefix
+    spellings: list[str]  # its keys and aliases, with spaces between the words
 
     @property
     def label(self) -> str:
@@ -55,50 +65,77 @@ class TitleIndex:
 
     @lazy
     def keys(self) -> pl.DataFrame:
-        """The `title_keys` of every item, with any second title as an alias."""
+        """The `title_keys` of every item, with any second title."""
         keys = title_keys(self.rows["title"])
         if "also" not in self.items.columns:
             return keys
-        also = normalize(self._text("also")).to_frame("key").with_row_index("row").drop_nulls()
-        return pl.concat([keys, also.with_columns(role=pl.lit("alias"))])
+        return pl.concat([keys, title_keys(self._text("also")).drop_nulls()])
 
-    def find(self, name: str) -> list[int]:
-        """Find the rows with this title, however it is spelled. A year in `name` must agree."""
-        bare, (year,) = split_year(pl.Series([name.strip()]))
-        found = (
-            self.keys.filter(key=title_keys(bare)["key"][0], role="title")["row"].unique().sort()
+    @lazy
+    def letters(self) -> pl.Series:
+        """The letters of each title. They are far cheaper than `keys`, and can shortlist rows."""
+        return fold(self._text("title")).str.replace_all(r"\PL+", "")
+
+    def find(self, names: list[str]) -> list[list[int]]:
+        """For each name, find the rows with that title, however spelled. A year must agree."""
+        bare, years = split_year(pl.Series(names, dtype=pl.String).str.strip_chars())
+        rows = self.letters.str.contains_any(longest_words(bare)).arg_true()
+        shortlist = TitleIndex(
+            self.items.select(n for n in ("item", "title", "year") if n in self.items)[rows]
         )
-        rows = self.rows[found].with_columns(found)
-        if not any(map(str.isalpha, bare[0])):  # a mistyped id such as 30.0 is not the film "300"
-            rows = rows.filter(title=bare[0])
-        return (rows if year is None else rows.filter(year=year))["row"].to_list()
+        keys = shortlist.keys.filter(role="title")
+        keys = shortlist.rows.with_columns(number=rows)[keys["row"]].with_columns(keys["key"])
+        asked = pl.DataFrame(
+            {
+                "name": bare,
+                "wanted": years,
+                "key": normalize(bare.str.replace_all(PLACE_IN_SERIES, "")),
+            }
+        )
+        met = (
+            asked.with_row_index("row")
+            .join(keys, "key")
+            .filter(
+                pl.col("wanted").is_null() | (pl.col("wanted") == pl.col("year")),
+                # In a number every mark counts: a mistyped id such as 30.0 is not the film "300".
+                pl.col("name").str.contains(r"\pL") | (pl.col("name") == pl.col("title")),
+            )
+        )
+        found = dict(met.group_by("row").agg(pl.col("number").unique().sort()).rows())
+        return [found.get(row, []) for row in range(len(names))]
 
     def records(self, rows: pl.Series | None = None) -> list[Record]:
         """Build the records of these rows, or of all."""
-        table = self.rows.with_row_index("row").hstack(self._facts)
+        table = self.rows.with_row_index("row").hstack(self.facts)
         keys = self.keys
         if rows is not None:
             table, keys = (f.filter(pl.col("row").is_in(rows.implode())) for f in (table, keys))
-        names, records = self._facts.columns, {}
+        names, records = self.facts.columns, {}
         for row, item, title, year, *facts in table.iter_rows():
             known = {name: fact for name, fact in zip(names, facts, strict=True) if fact}
-            records[row] = Record(item, title, year, known, [], [])
-        for row, key, role in keys.iter_rows():
-            (records[row].keys if role == "title" else records[row].aliases).append(key)
+            records[row] = Record(item, title, year, known, [], [], [], [])
+        for row, key, role, words in keys.iter_rows():
+            record = records[row]
+            if role == "part":
+                record.parts.append(key)
+            else:
+                (record.keys if role == "title" else record.aliases).append(key)
+                record.spellings.append(words)
         return list(records.values())
 
     def related(self, records: Iterable[Record]) -> list[Record]:
         """Shortlist the items that share a title or an id with any of `records` (blocking)."""
         keys, ids = set[str](), set[str]()
         for record in records:
-            keys.update(record.keys, record.aliases, [toggle_article(record.keys[0])])
+            keys.update(record.keys, record.aliases, record.parts)
             ids.update(value for _, value in record.ids)
-        by_key = self.keys.filter(pl.col("key").is_in(list(keys)))["row"]
-        by_id = (self._facts[name].is_in(list(ids)).arg_true() for name in _IDS)
+        wanted = pl.Series(list(keys), dtype=pl.String).str.strip_prefix(ARTICLE).implode()
+        by_key = self.keys.filter(pl.col("key").str.strip_prefix(ARTICLE).is_in(wanted))["row"]
+        by_id = (self.facts[name].is_in(list(ids)).arg_true() for name in _IDS)
         return self.records(pl.concat([by_key, *by_id]))
 
     @lazy
-    def _facts(self) -> pl.DataFrame:
+    def facts(self) -> pl.DataFrame:
         """The ids, the kind and the author, each in one canonical form."""
         kind, isbn = (
             pl.col("kind"),
@@ -121,4 +158,4 @@ class TitleIndex:
 
 def toggle_article(key: str) -> str:
     """Add "the" to a normalised title, or remove it."""
-    return key.removeprefix("the_") if key.startswith("the_") else f"the_{key}"
+    return key.removeprefix(ARTICLE) if key.startswith(ARTICLE) else ARTICLE + key

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from settee.catalogue.availability import read_flags
 from settee.support.arrays import Bools
 
 IN_LIBRARY = "in_library"
@@ -13,7 +14,4 @@ def find_held(catalogue: pl.DataFrame) -> Bools | None:
     >>> find_held(pl.DataFrame({"in_library": ["TRUE", "false", None]})).tolist()
     [True, False, False]
     """
-    if IN_LIBRARY not in catalogue.columns:
-        return None
-    marks = catalogue[IN_LIBRARY].cast(pl.String).str.to_lowercase()
-    return marks.is_in(["true", "yes", "1"]).fill_null(False).to_numpy()
+    return read_flags(catalogue, IN_LIBRARY)

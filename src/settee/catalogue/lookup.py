@@ -31,9 +31,9 @@ def _fill_from_matches(
     """Take a certain match's title, and the strictest candidate's age limit and genres."""
     rows, pairs = TitleIndex(untitled).records(), []
     matcher = Matcher(TitleIndex(others), rows)
-    for row, found, is_certain in matcher.match(rows):
-        candidates = found or matcher.near(replace(row, year=None))
-        pairs += [(row.id, candidate.id, is_certain) for candidate in candidates]
+    for match in matcher.match(rows):
+        candidates = match.candidates or matcher.near(replace(match.row, year=None))
+        pairs += [(match.row.id, candidate.id, match.is_certain) for candidate in candidates]
     limits = age_limits(others)
     facts = others.select(
         "title",

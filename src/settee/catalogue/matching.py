@@ -2,23 +2,42 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
-from settee.catalogue.index import Record, TitleIndex, toggle_article
+from settee.catalogue.index import ARTICLE, Record, TitleIndex, toggle_article
+from settee.catalogue.nearest import Likelihood, Nearest, find_nearest
 
 MOST_CANDIDATES = 50  # namesakes looked at for one row, which keeps matching linear
 _ANY_YEAR = 10**9
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """What a row was found to be. With no candidates, it is a new item."""
+
+    row: Record
+    candidates: list[Record]
+    is_certain: bool  # it is the only candidate
+    nearest: Nearest  # for a new item, the most similar ones
+
+    @property
+    def doubts(self) -> list[Record]:
+        """The items that an uncertain row may be."""
+        return self.candidates or [item for item, likelihood in self.nearest if likelihood]
 
 
 class Matcher:
     """Matches `queries` to a catalogue, which grows by those that the caller adds."""
 
     def __init__(self, catalogue: TitleIndex, queries: Iterable[Record]) -> None:
+        self._catalogue = catalogue
         self.ids = set(catalogue.rows["item"].to_list())
         self.items: dict[str, Record] = {}  # those that a query could match, and those added
         self._by_id: dict[tuple[str, str], list[Record]] = defaultdict(list)
         self._by_title: dict[tuple[str, int | None], list[Record]] = defaultdict(list)
+        self._by_part: dict[tuple[str, int | None], list[Record]] = defaultdict(list)
+        self._added = set[str]()
         self._copies = Counter[str]()
         for item in catalogue.related(queries):
             self._insert(item)
@@ -30,6 +49,7 @@ class Matcher:
             self._copies[wanted_id] += 1
             name = f"{wanted_id} [{self._copies[wanted_id] + 1}]"
         self.ids.add(name)
+        self._added.add(name)
         self._insert(replace(row, id=name, aliases=[*row.aliases]))
         return name
 
@@ -45,6 +65,9 @@ class Matcher:
         self.items[item.id] = item
         self._index_ids(item, item)
         self._index_titles(item, item.keys + item.aliases)
+        for part in item.parts:
+            self._by_part[part, item.year].append(item)
+            self._by_part[part, _ANY_YEAR].append(item)
 
     def _index_ids(self, item: Record, row: Record) -> None:
         for fact in row.ids:
@@ -65,26 +88,38 @@ class Matcher:
         return [] if row.year is None else self._titled(row, [row.year])
 
     def near(self, row: Record) -> list[Record]:
-        """Find the items that differ by a "The", by one year, or in that one side has no year."""
+        """Find the items that differ by a "The", a year, a subtitle or prefix, or no year."""
         toggled = replace(row, keys=[toggle_article(row.keys[0])], aliases=[])
         if row.year is None:
             return self._titled(row, [_ANY_YEAR]) or self._titled(toggled, [_ANY_YEAR])
         return (
             self._titled(toggled, [row.year])
             or self._titled(row, [row.year - 1, row.year + 1])
+            or self._shortened(row)
             or self._titled(row, [None])
+        )
+
+    def _shortened(self, row: Record) -> list[Record]:
+        """Find the items of the row's year where one whole title is a part of the other."""
+        longer = (self._by_part.get((key.removeprefix(ARTICLE), row.year), []) for key in row.keys)
+        keys = (key for part in row.parts for key in (part, ARTICLE + part))
+        return _compatible(
+            row, chain(longer, (self._by_title.get((key, row.year), []) for key in keys))
         )
 
     def _titled(self, row: Record, years: list[int | None]) -> list[Record]:
         # With no year to confirm them, brackets hold "U.S." as often as another title.
         keys = row.keys[:1] if row.year is None else row.keys + row.aliases
-        namesakes = (self._by_title.get((key, year), []) for key in keys for year in years)
-        found = dict.fromkeys(item for some in namesakes for item in islice(some, MOST_CANDIDATES))
-        fitting = [item for item in found if item.is_compatible(row)]
-        return [item for item in fitting if not set(item.keys).isdisjoint(row.keys)] or fitting
+        found = _compatible(row, (self._by_title.get((key, y), []) for key in keys for y in years))
+        if same := [item for item in found if not set(item.keys).isdisjoint(row.keys)]:
+            return same
+        # Two titles that share only their brackets, such as (Hindi), are not one.
+        return [
+            item for item in found if {*item.keys} & {*row.aliases} or {*item.aliases} & {*row.keys}
+        ]
 
-    def match(self, rows: Sequence[Record]) -> Iterator[tuple[Record, list[Record], bool]]:
-        """Yield each of one source's rows, its candidates, and whether the first is certain.
+    def match(self, rows: Sequence[Record]) -> Iterator[Match]:
+        """Match one source's rows.
 
         The caller adds or merges each row before asking for the next.
         """
@@ -104,7 +139,7 @@ class Matcher:
         for row in rows:
             if found := self.exact(row):
                 claimed.update(found)
-                yield row, found, is_certain(row, found)
+                yield Match(row, found, is_certain(row, found), [])
             else:
                 loose.append(row)
         # A source that lists Heat (1995) and Heat (1996) means two films.
@@ -113,16 +148,57 @@ class Matcher:
             for row in loose
             if row.year is not None
         }
-        claimants: dict[Record, set[int | None]] = defaultdict(set)
+        unknown = [
+            row for row in loose if not near.get(row, self._by_title.get((row.keys[0], _ANY_YEAR)))
+        ]
+        nearest = self._find_nearest(unknown, claimed)
+        for row, similar in nearest.items():
+            near[row] = [item for item, likelihood in similar if likelihood == Likelihood.SAME]
+        claimants: dict[Record, set[tuple[str, int | None]]] = defaultdict(set)
         for row, found in near.items():
             for item in found:
-                claimants[item].add(row.year)
+                claimants[item].add((row.keys[0], row.year))
         for row in loose:
             if found := self.exact(row) or (self.near(row) if row.year is None else []):
-                yield row, found, is_certain(row, found)
+                yield Match(row, found, is_certain(row, found), [])
+            elif found := near.get(row, []):
+                yield Match(
+                    row, found, is_certain(row, found) and len(claimants[found[0]]) == 1, []
+                )
             else:
-                found = near.get(row, [])
-                yield row, found, is_certain(row, found) and len(claimants[found[0]]) == 1
+                yield Match(row, [], False, nearest.get(row, []))
+
+    def _loosely_dated(self, row: Record) -> list[Record]:
+        """Find namesakes two years off, or for a row with no year, longer forms of its title."""
+        if row.year is not None:  # a festival may show a film years before its release
+            found = self._titled(row, [row.year - 2, row.year + 2])
+        else:
+            longer = self._by_part.get((row.keys[0].removeprefix(ARTICLE), _ANY_YEAR), [])
+            found = [] if row.facts.get("kind") == "series" else _compatible(row, [longer])
+        return [item for item in found if item.id not in self._added]
+
+    def _find_nearest(self, rows: list[Record], claimed: set[Record]) -> dict[Record, Nearest]:
+        """Find the catalogue's similar items, other than those that the source has exactly."""
+        found = find_nearest(self._catalogue, rows) if rows else {}
+        for row in rows:
+            if doubts := self._loosely_dated(row):
+                similar = found.get(row, [])
+                same = [near for near in similar if near[1] == Likelihood.SAME]
+                found[row] = same or [(item, Likelihood.DOUBTFUL) for item in doubts]
+        for item, _ in chain(*found.values()):
+            if item.id not in self.items:
+                self._insert(item)
+        return {
+            row: [
+                (item, how) for near, how in similar if (item := self.items[near.id]) not in claimed
+            ]
+            for row, similar in found.items()
+        }
+
+
+def _compatible(row: Record, lists: Iterable[list[Record]]) -> list[Record]:
+    found = dict.fromkeys(item for some in lists for item in islice(some, MOST_CANDIDATES))
+    return [item for item in found if item.is_compatible(row)]
 
 
 def _differ(row: Record, other: Record) -> bool:

@@ -1,80 +1,159 @@
 """Resolve the names that callers give items: an id, or a title that only one item has."""
 
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from settee.catalogue.availability import WITHDRAWN, read_flags
 from settee.catalogue.index import TitleIndex
+from settee.catalogue.titles import display_title, fold, longest_words, split_year
 from settee.data import Dataset, as_id
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted, some_of, unknown
 from settee.support.lazy import lazy
 
 _LISTED = 10  # namesakes in an error
+_FEW_ITEMS = 2000
+_MOST_WORDS = 12  # of a search
 
 
 @dataclass(frozen=True, eq=False)
 class ItemNames:
     data: Dataset
+    _prefetched: dict[str, list[int]] = field(default_factory=dict)
 
     def number(self, name: object) -> int:
         """Look an item up by id, else by whole title, else by normalised title."""
         name = as_id(name)
-        ids = self.data.items
-        if name in ids:
-            return ids.numbers[name]
-        if numbers := self._titled(name) or self._index.find(name):
-            return self._only(name, numbers)
-        raise unknown(
-            "item", name, dict.fromkeys([*ids, *self._titles, *self._index.rows["title"]])
-        )
+        return self.data.items.numbers[name] if self._is_id(name) else int(self.numbers([name])[0])
 
     def numbers(self, names: Any) -> Ints:
-        return np.array([self.number(name) for name in listed(names, "items")], np.intp)
+        """Look many items up at once, which for titles is far quicker than one at a time."""
+        names, by_id = [as_id(name) for name in listed(names, "items")], self.data.items.numbers
+        found = {name: self._only(name, numbers) for name, numbers in self._find(names).items()}
+        return np.array([found[name] if name in found else by_id[name] for name in names], np.intp)
 
     def id_to_store(self, name: str) -> str:
-        """Resolve a name in a write, where it may be new. Only a whole title names a known item."""
-        ids = self.data.items
-        if name in ids:
-            return name
+        """Resolve a name in a write. One that is no known id or title is a new item's id."""
+        ids, titles = self.data.items, self._titles
+        found = self._prefetched if name in self._prefetched else self._find([name])
         # An untitled item has its id for a title, and ids that differ in case are different.
-        numbers = [number for number in self._titled(name) if self._titles[number] != ids[number]]
-        return ids[self._only(name, numbers)] if numbers else name
+        titled = [number for number in found.get(name, ()) if titles[number] != ids[number]]
+        if not any(map(str.isalpha, name)):  # 300 may be a new id, unless it is a whole title
+            titled = [number for number in titled if titles[number] == name]
+        return ids[self._only(name, titled)] if titled else name
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Look up in one pass the names that `id_to_store` is about to be given."""
+        self._prefetched.update(self._find(list(names)))
+
+    def search(self, text: str, limit: int = 10) -> list[int]:
+        """Find items for a search box: by the starts of words, most rated first; else by typos."""
+        letters = self._index.letters
+        words = fold(pl.Series([text])).str.extract_all(r"[\pL\pN]+")[0][:_MOST_WORDS].to_list()
+        if not words:
+            return []
+        rows = letters.str.contains(longest_words(pl.Series([text]))[0], literal=True).arg_true()
+        titles = fold(self._titles[rows])
+        hits = (
+            pl.DataFrame({"row": rows, "title": titles})
+            .filter(pl.col("title").str.contains(rf"\b{word}") for word in words)["row"]
+            .to_numpy()
+        )
+        by_popularity = hits[np.argsort(-self._raters[hits], kind="stable")][:limit].tolist()
+        found = list(dict.fromkeys(self._index.find([text])[0] + by_popularity))
+        return (found or self._most_similar(text, limit))[:limit]
 
     def __contains__(self, name: object) -> bool:
         """Whether this is one item's name. Text with commas may instead be a list of names."""
         name, ids = str(name), self.data.items
-        if name in ids or self._titled(name):
+        if name in ids or self._find_whole([name]):
             return True
         if all(part.strip() in ids for part in name.split(",")):
             return False
         # Normalising drops commas, but "Rocky,2" is two items and not "Rocky II".
-        numbers = self._index.find(name)
-        ignores_commas = "," in name and numbers == self._index.find(name.replace(",", " "))
+        numbers, without = self._index.find([name, name.replace(",", " ")])
+        ignores_commas = "," in name and numbers == without
         return any("," in self._titles[number] or not ignores_commas for number in numbers)
 
+    def _is_id(self, name: str) -> bool:
+        return name in self.data.items and name not in self._phantoms
+
+    def _find(self, names: list[str]) -> dict[str, list[int]]:
+        """For each name that is no id, the items that it is the title of."""
+        names = [name for name in dict.fromkeys(names) if not self._is_id(name)]
+        phantoms = self._phantoms
+        found = self._find_whole([name for name in names if name not in phantoms]) if names else {}
+        if rest := [name for name in names if name not in found]:
+            for name, numbers in zip(rest, self._index.find(rest), strict=True):
+                found[name] = [n for n in numbers if self.data.items[n] not in phantoms] or numbers
+        return found
+
+    def _find_whole(self, names: list[str]) -> dict[str, list[int]]:
+        wanted = {name: name.strip().lower() for name in names}
+        rows = self._lowered.is_in(list(wanted.values())).arg_true()
+        found: dict[str, list[int]] = {}
+        for row, title in zip(rows.to_list(), self._lowered[rows].to_list(), strict=True):
+            found.setdefault(title, []).append(row)
+        return {name: found[title] for name, title in wanted.items() if title in found}
+
     def _only(self, name: str, numbers: list[int]) -> int:
+        if not numbers:
+            raise unknown("item", name, self._suggestions(name))
         if len(numbers) == 1:
             return numbers[0]
         ids, titles = self.data.items, self._titles
-        choices = some_of(numbers, _LISTED, lambda n: f"{quoted(ids[n])} for {quoted(titles[n])}")
+        choices = some_of(
+            numbers, _LISTED, lambda n: f"{quoted(ids[n])} for {quoted(display_title(titles[n]))}"
+        )
         raise SetteeError(f"Several items are called {quoted(name)}. Use an id: {choices}.")
 
-    def _titled(self, name: str) -> list[int]:
-        return self._by_title.get(name.strip().casefold(), [])
+    def _suggestions(self, name: str) -> list[str]:
+        """The names that a mistyped one is compared with: all, or a large catalogue's nearest."""
+        rows = self.data.catalogue.select("item", "title")
+        rows = rows[self._most_similar(name, _LISTED)] if len(rows) > _FEW_ITEMS else rows
+        titles = [*rows["title"], *split_year(rows["title"])[0]]
+        return list(dict.fromkeys([*rows["item"], *map(display_title, titles)]))
+
+    def _most_similar(self, name: str, limit: int) -> list[int]:
+        from rapidfuzz import fuzz, process
+
+        letters = TitleIndex(pl.DataFrame({"title": [name]})).letters[0] or ""
+        # A catalogue may keep its articles at the end.
+        spellings = dict.fromkeys([letters, re.sub("^(the)(.+)", r"\2\1", letters)])
+        choices = self._index.letters.to_list()
+        found = [
+            hit
+            for each in spellings
+            for hit in process.extract(
+                each, choices, scorer=fuzz.QRatio, limit=limit, score_cutoff=70
+            )
+        ]
+        return list(dict.fromkeys(int(row) for *_, row in sorted(found, key=lambda hit: -hit[1])))
+
+    @property
+    def _titles(self) -> pl.Series:
+        return self.data.catalogue["title"]
 
     @lazy
-    def _titles(self) -> list[str]:
-        return self.data.catalogue["title"].to_list()
+    def _phantoms(self) -> set[str]:
+        """Withdrawn items with no title. Their id may be another item's title, sent by mistake."""
+        if (withdrawn := read_flags(self.data.catalogue, WITHDRAWN)) is None:
+            return set()
+        rows = self.data.catalogue.select("item", "title").filter(withdrawn)
+        return set(rows.filter(title=pl.col("item"))["item"])
 
     @lazy
-    def _by_title(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for number, title in enumerate(self._titles):
-            found.setdefault(title.casefold(), []).append(number)
-        return found
+    def _lowered(self) -> pl.Series:
+        return self._titles.str.to_lowercase()
+
+    @lazy
+    def _raters(self) -> Ints:
+        return np.bincount(self.data.ratings.item, minlength=len(self.data.items))
 
     @lazy
     def _index(self) -> TitleIndex:

@@ -2,10 +2,21 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import TypedDict
+
+import polars as pl
 
 from settee.support.stored import stored
 
 REPEATED = "the same person and item again (the latest wins)"
+
+
+class Unmatched(TypedDict):
+    title: str
+    year: int | None
+    candidates: str | None  # the nearest items, as "id = title | ..."
+    doubtful: bool  # it may be one of them, so they count as seen
+    source: str
 
 
 @stored("read-report")
@@ -20,10 +31,18 @@ class ReadReport:
     sources: dict[str, int] = field(default_factory=dict)  # rows read from each
     notes: tuple[str, ...] = ()
     understood: tuple[str, ...] = ()  # what each source was taken to be
+    unmatched_titles: tuple[Unmatched, ...] = ()
 
     @classmethod
     def of(cls, source: str, rows: int) -> "ReadReport":
         return cls(read=rows, kept=rows, sources={source: rows})
+
+    @property
+    def unmatched(self) -> pl.DataFrame:
+        """The titles that matched nothing in the catalogue, with their nearest candidates."""
+        kinds = pl.String, pl.Int64, pl.String, pl.Boolean, pl.String
+        schema = dict(zip(Unmatched.__annotations__, kinds, strict=True))
+        return pl.DataFrame(list(self.unmatched_titles), schema)
 
     def skip(self, reason: str, rows: int) -> "ReadReport":
         return self + ReadReport(kept=-rows, skipped={reason: rows})
@@ -43,6 +62,7 @@ class ReadReport:
             dict(Counter(self.sources) + Counter(other.sources)),
             self.notes,
             tuple(dict.fromkeys(self.understood + other.understood)),
+            unmatched_titles=self.unmatched_titles + other.unmatched_titles,
         ).note(*other.notes)
 
     def __str__(self) -> str:

@@ -115,14 +115,18 @@ def note_overlap(tables: Tables, parts: list[ParsedSource]) -> list[str]:
         return []
     ratings, wishes = tables["ratings"], tables["watchlist"].unique()
     rows = ratings.filter(pl.col("person").is_in(people))
-    raters = ratings.join(rows, "item", "semi").group_by("item").agg(n=pl.col("person").n_unique())
-    rows = rows.group_by("person", "item").agg(pl.col("rating").max()).join(raters, "item")
+    public = ratings.join(rows, "person", "anti")["item"].unique()
+    rows = rows.group_by("person", "item").agg(pl.col("rating").max())
     notes = []
     for person in people:
         own, wanted = rows.filter(person=person), len(wishes.filter(person=person))
         rated = own["rating"].count()
-        notes.append(
-            f"{person}: {rated:,} rated, {len(own) - rated:,} more seen, {wanted:,} on the "
-            f"watchlist. Others have seen {(own['n'] > 1).sum():,} of those {len(own):,}."
-        )
+        note = f"{person}: {rated:,} rated, {len(own) - rated:,} more seen, "
+        note += f"{wanted:,} on the watchlist."
+        others = public if len(public) else rows.remove(person=person)["item"]
+        if len(others):
+            who = "People outside these exports" if len(public) else "The rest of you"
+            shared = own["item"].is_in(others.implode()).sum()
+            note += f" {who} have seen {shared:,} of those {len(own):,}."
+        notes.append(note)
     return notes

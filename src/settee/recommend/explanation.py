@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from settee.catalogue.titles import display_title
 from settee.data import Dataset, Profiles
 from settee.models import ALIKE
 from settee.recommend.request import Block, Request
@@ -161,7 +162,7 @@ class GroupContext:
         return join_names([format_member(self.members[member]) for member in members.tolist()])
 
     def _title(self, item: int) -> str:
-        return str(self._titles[item])
+        return display_title(self._titles[item])
 
     @lazy
     def _watched_together(self) -> Ints:

@@ -47,10 +47,9 @@ class Aliases:
         """What the user wrote for this title, parsed as a title in turn."""
         return self.answers.get(_key(row))
 
-    def ask(self, row: Record, candidates: list[Record], source: str) -> None:
+    def ask(self, row: Record, candidates: str, source: str) -> None:
         """Record that `row` is ambiguous."""
-        shown = (c.label if c.id == c.label else f"{c.id} = {c.label}" for c in candidates)
-        self._ambiguous.setdefault(_key(row), (row, " | ".join(shown), source))
+        self._ambiguous.setdefault(_key(row), (row, candidates, source))
 
     def notes(self) -> list[str]:
         if not self._ambiguous:
@@ -66,7 +65,16 @@ class Aliases:
             if self.path
             else 'Pass aliases="aliases.csv" to have them listed in a file that takes your answers.'
         )
-        return ["\n".join(["Ambiguous titles were left out:", *listed, *more, advice])]
+        return [
+            "\n".join(
+                [
+                    "Titles in doubt. What they could be counts as seen, but not as rated:",
+                    *listed,
+                    *more,
+                    advice,
+                ]
+            )
+        ]
 
     def updated_rows(self) -> pl.DataFrame:
         """The file's rows, and one for each newly ambiguous title."""

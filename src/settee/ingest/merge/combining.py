@@ -8,12 +8,13 @@ from operator import add
 import polars as pl
 
 from settee.catalogue.ages import describe_unknown_labels
-from settee.catalogue.titles import YEAR
+from settee.catalogue.genres import unite_genres
+from settee.catalogue.titles import YEAR, split_year, title_keys
 from settee.data import Scale, Tables
 from settee.data.report import REPEATED
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.guides import with_latest_guide
-from settee.ingest.merge.linking import ITEM_COLUMNS, item_ids, link_items
+from settee.ingest.merge.linking import item_ids, link_items, names_items
 from settee.ingest.merge.scales import unify_scales
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.ingest.schema.validation import check_households
@@ -34,10 +35,30 @@ def combine(parts: list[ParsedSource], scale: Scale | None, aliases: Aliases) ->
     if len(logs := [part.name for part in parts if "views" in part.tables]) > 1:
         check_households(f"The log in {logs[0]} and the other files", tables["views"])
     kinds = {part.tables.feedback for part in parts if "ratings" in part.tables}
+    if sum("items" in part.tables for part in base) > 1:
+        tables = replace(tables, frames={**tables.frames, "items": _keep_earlier(tables["items"])})
     report = tables.report.note(*describe_unknown_labels(tables["items"]))
     return Tables(
         tables.frames, report, scale, tables.feedback if kinds <= {tables.feedback} else None
     )
+
+
+def _keep_earlier(items: pl.DataFrame) -> pl.DataFrame:
+    """Where catalogues share an id, keep every genre, and the first spelling of one title.
+
+    Any other column takes its last value, when the rows are merged.
+    """
+    if not items["item"].is_duplicated().any():
+        return items
+    first = items.select(pl.col("title").drop_nulls().first().over("item")).to_series()
+    again = (first != items["title"]).arg_true()
+    ours, theirs = (
+        title_keys(split_year(titles)[0]).filter(role="title")
+        for titles in (first[again], items["title"][again])
+    )
+    respelled = again[ours.join(theirs, ["row", "key"])["row"].unique().sort()]
+    items = items.with_columns(items["title"].clone().scatter(respelled, None))
+    return items.with_columns(unite_genres(items)) if "genres" in items else items
 
 
 def _concat(parts: list[ParsedSource]) -> Tables:
@@ -84,7 +105,7 @@ def _mark_by_title(parts: list[ParsedSource]) -> list[ParsedSource]:
         return parts
     catalogue = next((part for part in tidy if len(_titles(part))), None)
     return [
-        replace(part, by_title=part in tidy and not _keeps_its_ids(part, catalogue))
+        replace(part, by_title=part in tidy and not _keeps_its_ids(part, catalogue, tidy))
         for part in parts
     ]
 
@@ -101,12 +122,14 @@ def _split_by_ids(parts: list[ParsedSource]) -> tuple[list[ParsedSource], list[P
     return base, joined + apart + exports
 
 
-def _keeps_its_ids(part: ParsedSource, catalogue: ParsedSource | None) -> bool:
+def _keeps_its_ids(
+    part: ParsedSource, catalogue: ParsedSource | None, tidy: list[ParsedSource]
+) -> bool:
     is_tv = "guide" in part.tables or ("views" in part.tables and not part.owner)
     if part is catalogue or is_tv or not (catalogue or part.owner):
         return True
     if catalogue and len(_titles(part)):
-        return _shares_ids(part, catalogue)
+        return _shares_ids(part, catalogue, tidy)
     ids = item_ids(part.tables)
     is_id = ids.str.contains(_NUMBER)
     if catalogue:
@@ -130,14 +153,21 @@ def _titles(part: ParsedSource) -> pl.DataFrame:
     return part.tables["items"].filter(pl.col("title") != pl.col("item")).select("item", "title")
 
 
-def _shares_ids(part: ParsedSource, first: ParsedSource) -> bool:
+def _shares_ids(part: ParsedSource, first: ParsedSource, tidy: list[ParsedSource]) -> bool:
     """Whether two catalogues share their item ids. If not, refuse shared numeric person ids."""
     ours, theirs = _titles(part), _titles(first)
     both = ours.join(theirs, "item")
     if len(both) and (both["title"] == both["title_right"]).sum() * 2 >= len(both):
         return True
-    if not set(ITEM_COLUMNS) & part.tables.frames.keys() - {"items"}:
-        return True
+    if not names_items(part):
+        # More rows of the same catalogue, unless outside ids can link a library of its own.
+        used = (
+            item_ids(other.tables)
+            for other in tidy
+            if other is not part and not len(_titles(other))
+        )
+        is_used = any(ids.is_in(ours["item"].implode()).any() for ids in used)
+        return is_used or len(both) > 0 or not {"imdb", "tmdb"} & {*part.tables["items"].columns}
     shared = set(people_in([part.tables])) & set(people_in([first.tables]))
     if numbered := sorted(filter(str.isdecimal, shared)):
         raise SetteeError(

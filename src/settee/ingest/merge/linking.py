@@ -11,9 +11,15 @@ import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS, certified_ages
 from settee.catalogue.index import Record, TitleIndex
-from settee.catalogue.matching import Matcher
-from settee.data import Tables, merge_rows
+from settee.catalogue.matching import Match, Matcher
+from settee.data import ReadReport, Tables, merge_rows
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
+from settee.ingest.merge.unmatched import (
+    count_unmatched,
+    describe_unmatched,
+    list_candidates,
+    mark_doubts_seen,
+)
 from settee.ingest.parsed import ParsedSource
 from settee.support.progress import track
 
@@ -28,6 +34,7 @@ ITEM_COLUMNS = {
     "guide": "series",
 }
 _FOR_MATCHING_ONLY = ("own", "also")
+_PAIR = ("person", "item")
 _NOTHING_NEW = pl.all_horizontal(pl.exclude("item").is_null())
 
 
@@ -58,17 +65,24 @@ def _pause_gc() -> Iterator[None]:
 def link_items(
     base: Tables, parts: list[ParsedSource], aliases: Aliases
 ) -> tuple[list[ParsedSource], Tables]:
-    """Give the sources the item ids of `base`. Also returns the `items` rows that they add."""
+    """Give the sources the item ids of `base`.
+
+    Also returns the rows that this adds: new `items`, and `ratings` for doubtful matches.
+    """
     known = _one_row_each(base)
     items = [_one_row_each(part.tables) for part in parts]
     rows = [TitleIndex(frame).records() for frame in items]
-    matcher = Matcher(TitleIndex(known), chain(aliases.answers.values(), *rows))
+    catalogue = TitleIndex(known)
+    matcher = Matcher(catalogue, chain(aliases.answers.values(), *rows))
     ids: list[dict[str, str | None]] = [{} for _ in parts]
+    unmatched: list[list[Match]] = [[] for _ in parts]
     # Rows with a year go first, so that a bare title meets every item that it could be.
     rounds = [(dated, number) for dated in (True, False) for number in range(len(parts))]
     for dated, number in track(rounds, "Matching titles", len(rounds)):
         batch = (row for row in rows[number] if (row.year is not None) == dated)
-        ids[number] |= _resolve(batch, parts[number], matcher, aliases)
+        found, left = _resolve(batch, parts[number], matcher, aliases)
+        ids[number] |= found
+        unmatched[number] += left
 
     described_here = []
     for frame, found, part in zip(items, ids, parts, strict=True):
@@ -81,9 +95,30 @@ def link_items(
             frame = frame.with_columns(title=pl.Series(labels, dtype=pl.String))
         described_here.append(frame)
     new = _keep_new_facts(pl.concat(described_here, how="diagonal_relaxed"), known)
-    report = Tables().report.note(*aliases.notes())
-    parts = [_replace_items(part, found) for part, found in zip(parts, ids, strict=True)]
-    return parts, Tables({"items": new}, report)
+    linked = [_replace_items(part, found) for part, found in zip(parts, ids, strict=True)]
+
+    every = [base, *(part.tables for part in linked)]
+    groups = pl.concat(tables["groups"] for tables in every)
+    seen = pl.concat(
+        mark_doubts_seen(p.tables, m, groups) for p, m in zip(parts, unmatched, strict=True)
+    )
+    for tables in every if len(seen) else ():
+        seen = seen.join(tables["ratings"], _PAIR, "anti", maintain_order="left")
+    listed = [
+        describe_unmatched(match, part.name)
+        for part, matches in zip(parts, unmatched, strict=True)
+        for match in matches
+        if match.doubts or (len(known) and names_items(part))
+    ]
+    notes = *count_unmatched(listed, catalogue.rows["year"]), *aliases.notes()
+    report = ReadReport(notes=notes, unmatched_titles=tuple(listed))
+    seen = seen.unique(_PAIR, keep="last", maintain_order=True)
+    return linked, Tables({"items": new} | ({"ratings": seen} if len(seen) else {}), report)
+
+
+def names_items(part: ParsedSource) -> bool:
+    """Whether a source does more with items than describe them."""
+    return any(name in part.tables for name in ITEM_COLUMNS if name != "items")
 
 
 def _one_row_each(tables: Tables) -> pl.DataFrame:
@@ -93,8 +128,8 @@ def _one_row_each(tables: Tables) -> pl.DataFrame:
 
 def _resolve(
     rows: Iterable[Record], part: ParsedSource, matcher: Matcher, aliases: Aliases
-) -> dict[str, str | None]:
-    """Find each row's id in the catalogue, adding new items. None leaves the row out."""
+) -> tuple[dict[str, str | None], list[Match]]:
+    """Find each row's id, adding new items; None leaves it out. Also returns the unmatched."""
 
     def add(row: Record) -> str:
         return matcher.add(row, row.label if part.source else row.id)
@@ -111,16 +146,18 @@ def _resolve(
             ids[row.id] = add(row) if answer.id.lower() == NEW else None
         else:
             unanswered.append(row)
-    for row, candidates, is_certain in matcher.match(unanswered):
-        if is_certain:
-            matcher.merge(candidates[0], row)
-            ids[row.id] = candidates[0].id
-        elif candidates:
-            aliases.ask(row, candidates, part.name)
-            ids[row.id] = None
-        else:
-            ids[row.id] = add(row)
-    return ids
+    unmatched = []
+    for match in matcher.match(unanswered):
+        row = match.row
+        if match.is_certain:
+            matcher.merge(match.candidates[0], row)
+            ids[row.id] = match.candidates[0].id
+            continue
+        unmatched.append(match)
+        ids[row.id] = None if match.candidates else add(row)
+        if match.candidates or (match.doubts and names_items(part)):
+            aliases.ask(row, list_candidates(match.doubts), part.name)
+    return ids, unmatched
 
 
 def _find_target(answer: Record, matcher: Matcher) -> str | None:

@@ -134,6 +134,7 @@ def _number_or_404(request: Request, ids: Ids, name: str) -> int:
 def _validate(batch: Sequence[rows.Row], data: Dataset) -> list[journal.Row]:
     checked: list[journal.Row] = []
     items = ItemNames(data)
+    items.prefetch(name for row in batch for key, name in row if name and key in ("item", "series"))
     for index, row in enumerate(batch):
         try:
             checked.append(row.resolve(items))

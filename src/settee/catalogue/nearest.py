@@ -1,0 +1,102 @@
+"""Find the nearest titles to one that matched nothing, and judge how likely each is to be it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from settee.catalogue.index import Record, TitleIndex
+
+MOST_COMPARISONS = 500_000_000  # of two titles, for one source: a few seconds
+_NEAREST = 3
+_LISTED, _DOUBTFUL, _SAME = 60, 85, 92  # per cent of characters in common
+_CELLS = 2**24
+_FILLER = "the a an and of in on to for is s part vol episode chapter movie"
+
+
+class Likelihood(IntEnum):
+    OTHER = 0
+    DOUBTFUL = 1
+    SAME = 2
+
+
+Nearest = list[tuple[Record, Likelihood]]
+
+
+def find_nearest(catalogue: TitleIndex, rows: Sequence[Record]) -> dict[Record, Nearest]:
+    """For each row, the most similar titles within a year of it, best first."""
+    found: dict[Record, list[int]] = defaultdict(list)
+    for row, item in _similar_pairs(catalogue, rows):
+        found[row].append(item)
+    numbers = sorted({item for items in found.values() for item in items})
+    records = catalogue.records(pl.Series(numbers, dtype=pl.UInt32))
+    items = dict(zip(numbers, records, strict=True))
+    return {
+        row: [(items[n], judge(row, items[n])) for n in own if items[n].is_compatible(row)]
+        for row, own in found.items()
+    }
+
+
+def judge(row: Record, item: Record) -> Likelihood:
+    """Compare every spelling of two records. Only a year that agrees can make them the same."""
+    best = max(_compare(ours, theirs) for ours in row.spellings for theirs in item.spellings)
+    return best if row.year == item.year is not None else Likelihood(max(best - 1, 0))
+
+
+def _compare(first: str, second: str) -> Likelihood:
+    """Compare two titles by the words that one adds to the other, and then by their characters."""
+    from rapidfuzz import fuzz
+
+    shorter, longer = sorted((_words(first), _words(second)), key=len)
+    if longer[:-1] == shorter and longer[-1].isdecimal() and longer[-1] != "1":
+        return Likelihood.OTHER  # a sequel
+    remaining = iter(longer)
+    if len(shorter) > 1 and 2 * len(shorter) > len(longer) and all(w in remaining for w in shorter):
+        return Likelihood.SAME
+    shared = len({*shorter} & {*longer})
+    numbers = [re.findall(r"\d+", title) for title in (first, second)]
+    similarity = fuzz.ratio("".join(shorter), "".join(longer)) * (numbers[0] == numbers[1])
+    if similarity >= _SAME:
+        return Likelihood.SAME
+    is_renumbered = all(numbers) and numbers[0] != numbers[1]
+    is_reworded = shared > 1 and 3 * shared >= 2 * len(shorter) and not is_renumbered
+    return Likelihood(similarity >= _DOUBTFUL or is_reworded)
+
+
+def _words(spelling: str) -> list[str]:
+    words, filler = spelling.split(), _FILLER.split()
+    return [word for word in words if word not in filler] or words
+
+
+def _similar_pairs(catalogue: TitleIndex, rows: Sequence[Record]) -> Iterator[tuple[Record, int]]:
+    from rapidfuzz import fuzz, process
+
+    keys = catalogue.keys.remove(role="part")
+    has_id = catalogue.facts["imdb"].is_not_null()
+    keys = keys.with_columns(catalogue.rows["year"][keys["row"]], has_id=has_id[keys["row"]])
+    blocks: dict[tuple[int | None, bool], list[Record]] = defaultdict(list)
+    for row in rows:
+        blocks[row.year, "imdb" in row.facts].append(row)
+    budget = MOST_COMPARISONS
+    for (year, is_identified), asked in blocks.items():
+        block = keys if year is None else keys.remove((pl.col("year") - year).abs() > 1)
+        block = block.remove("has_id") if is_identified else block  # their ids differ
+        if block.is_empty():
+            continue
+        choices, numbers = block["key"].to_list(), block["row"].to_numpy()
+        asked = asked[: budget // len(choices)]
+        budget -= len(asked) * len(choices)
+        step = max(_CELLS // len(choices), 1)
+        for start in range(0, len(asked), step):
+            some = asked[start : start + step]
+            queries = [row.keys[0] for row in some]
+            scores = process.cdist(
+                queries, choices, scorer=fuzz.ratio, score_cutoff=_LISTED, dtype=np.uint8
+            )
+            for row, own in zip(some, scores, strict=True):
+                hits = np.flatnonzero(own)
+                best = numbers[hits[np.argsort(~own[hits], kind="stable")[: 3 * _NEAREST]]]
+                yield from ((row, item) for item in list(dict.fromkeys(best.tolist()))[:_NEAREST])
