@@ -51,8 +51,8 @@ def _compare(first: str, second: str) -> Likelihood:
     from rapidfuzz import fuzz
 
     shorter, longer = sorted((_words(first), _words(second)), key=len)
-    if longer[:-1] == shorter and longer[-1].isdecimal() and longer[-1] != "1":
-        return Likelihood.OTHER  # a sequel
+    if longer[:-1] == shorter and longer[-1].isdecimal():
+        return Likelihood.DOUBTFUL if longer[-1] == "1" else Likelihood.OTHER  # a sequel
     remaining = iter(longer)
     if len(shorter) > 1 and 2 * len(shorter) > len(longer) and all(w in remaining for w in shorter):
         return Likelihood.SAME
