@@ -140,7 +140,7 @@ def test_other_folders_are_left_alone(server, films):
         sync(server)
 
 
-@pytest.mark.parametrize("played", [True])
+@pytest.mark.parametrize("played", [True, False])
 def test_a_library_joins_public_ratings_by_id_in_either_order(server, films, cli, played):
     """On Plex, the server's ids are small numbers, as those of the films are."""
     imdb = pl.format("tt{}", pl.col("item").cast(int) + 8999990)

@@ -2,8 +2,10 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
@@ -49,6 +51,16 @@ def _app(command: str | None) -> App:
     return app
 
 
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """Unwind on SIGTERM, as on Ctrl-C, so that scratch files are removed."""
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Bad input gives status 2 and a short message."""
     from settee.cli.output import progress_bars, say
@@ -57,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a title may be beyond the terminal's encoding
     try:
-        with progress_bars():
+        with progress_bars(), _exiting_on_sigterm():
             _app(next(iter(arguments), None))(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants

@@ -5,15 +5,16 @@ from cyclopts import Parameter
 
 from settee.cli.arguments import RecommendArguments
 from settee.cli.output import Json, say, show
-from settee.support.errors import quoted
+from settee.support.errors import SetteeError, quoted
 
 
 def run(
     model: Path,
     /,
     *,
-    groups: Path,
     out: Path,
+    groups: Path | None = None,
+    households: Path | None = None,
     k: Annotated[int, Parameter(name="-k")] = 10,
     scheduler: str | None = None,
     as_json: Json = False,
@@ -23,7 +24,7 @@ def run(
 
     For example:
       settee batch films.settee --groups homes.csv --out picks
-      settee batch films.settee --groups homes.csv --out picks --scheduler tcp://127.0.0.1:8786
+      settee batch tv.settee --households logs --out picks --scheduler tcp://127.0.0.1:8786
 
     Parameters
     ----------
@@ -31,6 +32,9 @@ def run(
         A saved model.
     groups
         A file with the columns group and person, or with group alone for known groups.
+    households
+        In place of groups: ratings or logs as Parquet, split by household, of people whom the
+        model need not hold.
     out
         The folder for the parts. Bad groups are listed on standard error, and in the JSON.
     k
@@ -41,8 +45,11 @@ def run(
     from settee import batch
     from settee.recommend import load
 
+    if (source := groups or households) is None or (groups and households):
+        raise SetteeError("Give either --groups or --households.")
     rec = load(model)
     options = (arguments or RecommendArguments()).parse(rec)
-    summary = batch.run(model, groups, out, k, scheduler=scheduler, options=options)
+    start = batch.run if groups else batch.run_households
+    summary = start(model, source, out, k, scheduler=scheduler, options=options)
     say(*(f"Left out {quoted(group)}: {cause}" for group, cause in summary.causes.items()))
     show(summary, as_json)

@@ -1,9 +1,12 @@
 """Runs many jobs over one large shared object: in this process, or on a Dask cluster."""
 
+import asyncio
+import logging
 import secrets
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -15,6 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CONNECT_SECONDS = 10
+_NO_WORKER_SECONDS = 30  # long enough for a worker to restart
 _JOBS_A_THREAD = 3  # enough in flight to keep every worker busy, few enough to bound memory
 
 
@@ -45,7 +49,7 @@ def _in_process(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iter
 def _on_cluster(
     client: Any, work: Callable[[S, T], R], shared: S, jobs: Iterable[T]
 ) -> Iterator[R]:
-    from distributed import WorkerPlugin
+    from distributed import SchedulerPlugin, WorkerPlugin
 
     # A plugin reaches each worker once, late joiners too. Scattered data would be lost for good
     # if the workers that held it died.
@@ -53,19 +57,45 @@ def _on_cluster(
         def __init__(self, value: S) -> None:
             self.value = value
 
-    name = f"settee-{secrets.token_hex(8)}"
+    # A plugin outlives its client, so the scheduler removes it if this process is killed.
+    class Cleanup(SchedulerPlugin):
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            if client == owner:
+                scheduler.remove_plugin(name)
+                if name in scheduler.worker_plugins:
+                    asyncio.ensure_future(scheduler.unregister_worker_plugin(None, name))  # noqa: RUF006
+
+    name, owner = f"settee-{secrets.token_hex(8)}", client.id
+    client.register_plugin(Cleanup(), name=name)
     client.register_plugin(SharedValue(shared), name=name)
     pending: deque[Any] = deque()
     try:
         for job in jobs:
             pending.append(client.submit(partial(_on_worker, work, name, job), pure=False))
             if len(pending) > _JOBS_A_THREAD * max(1, sum(client.nthreads().values())):
-                yield pending.popleft().result()
+                yield _wait_for(pending.popleft(), client)
         while pending:
-            yield pending.popleft().result()
+            yield _wait_for(pending.popleft(), client)
     finally:
         if client.status == "running":
             client.unregister_worker_plugin(name)
+
+
+def _wait_for(future: Any, client: Any) -> Any:
+    """A job's result. While the cluster has no worker, say so, and in the end give up."""
+    deadline = None
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=1)
+        if future.done() or client.nthreads():
+            deadline = None
+        elif deadline is None:
+            deadline = time.monotonic() + _NO_WORKER_SECONDS
+            message = "The Dask cluster has no workers. Waiting %d s for one."
+            logging.getLogger("settee").warning(message, _NO_WORKER_SECONDS)
+        elif time.monotonic() > deadline:
+            raise SetteeError("The Dask cluster has no workers. Start some, and run this again.")
+    return future.result()
 
 
 def _on_worker(work: Callable[[Any, T], R], name: str, job: T) -> R:

@@ -2,9 +2,12 @@
 
 import ctypes
 import os
+import platform
+import re
 import secrets
 import shutil
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,6 +45,7 @@ def new_folder(path: StrPath, is_ours: Callable[[Path], bool]) -> Iterator[Path]
     `is_ours` is asked about each entry that `path` already holds.
     """
     path = check_folder(path, is_ours)
+    _remove_abandoned(path.parent)
     with _scratch_beside(path) as scratch:
         scratch.mkdir()
         yield scratch
@@ -79,7 +83,7 @@ def _not_ours(path: Path) -> SetteeError:
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
     """An unused name next to `path`. Whatever has that name at the end is removed."""
-    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    scratch = path.with_name(f".{path.name}.{_host()}-{os.getpid()}-{secrets.token_hex(2)}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
@@ -91,6 +95,20 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
         with suppress(OSError):
             scratch.unlink()
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Remove the scratch folders of this host's processes that were killed while writing."""
+    for scratch in parent.glob(f".*.{_host()}-*.partial"):
+        import psutil
+
+        owner = re.search(r"-([0-9]+)-\w+\.partial$", scratch.name)
+        if owner and not psutil.pid_exists(int(owner[1])):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _host() -> str:
+    return f"{zlib.crc32(platform.node().encode()):08x}"
 
 
 def _sync(path: Path) -> None:
