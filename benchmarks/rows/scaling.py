@@ -79,6 +79,27 @@ def _on_dask(groups: int, workers: int, shape: Shape) -> Work:
     return _batch(shape, groups, "auto", address)
 
 
+def _households(homes: int, shape: Shape) -> Work:
+    """Households of four whom the model never met, each person with a known person's ratings.
+
+    The shards are scored in this process, so its peak memory is a worker's.
+    """
+    import polars as pl
+
+    from settee import batch
+
+    path, source, rng = saved(shape), shape.folder / f"homes-{homes}", np.random.default_rng(0)
+    known = pl.DataFrame(shape.ratings).rename({"person": "like"})
+    for start in range(0, homes, 500):
+        person = np.arange(4 * start, 4 * (start + 500))
+        people = {"person": person, "like": rng.integers(shape.size[0], size=len(person))}
+        rows = pl.DataFrame(people).cast({"like": known["like"].dtype}).join(known, "like")
+        rows = rows.with_columns(household=pl.col("person") // 4, person=pl.format("p{}", "person"))
+        rows.drop("like").write_parquet(source / f"{start}.parquet", mkdir=True)
+    outs = (shape.folder / f"picks-homes-{homes}-{n}" for n in count())
+    return Work(lambda: batch.run_households(path, source, next(outs)))
+
+
 _IMPORTS = (Side("importing the stack", lambda shape: process("-c", _STACK), peer=False),)
 ROWS = [
     Row("start-recommend", recommend, _IMPORTS, {"ml-latest-small": 0.5, "1m": 0.5}),
@@ -87,6 +108,12 @@ ROWS = [
         "batch-million",
         lambda shape: _batch(shape, 1_000_000, "ease"),
         (Side("100,000 groups", lambda shape: _batch(shape, 100_000, "ease"), peer=False),),
+        {"1m": 1 / 11},
+    ),
+    Row(
+        "batch-households",
+        partial(_households, 50_000),
+        (Side("5,000 households", partial(_households, 5_000), peer=False),),
         {"1m": 1 / 11},
     ),
     *(
