@@ -1,6 +1,7 @@
 """Biased matrix factorisation: a global mean, person and item biases, and latent factors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -86,6 +87,31 @@ class RatingFactors(Scorer):
     def vectors(self, profiles: Profiles) -> Floats:
         """Each profile's bias and factors."""
         return cached_or_fold_in(profiles, self.fingerprints, self.people, self._fold_in)
+
+    def item_parameters(self) -> Floats:
+        """A new array of each item's bias, then its factors."""
+        return np.column_stack([self.biases, self.items[:, 1:]])
+
+    def with_items(self, parameters: Floats) -> Self:
+        """The same model with other items, given as `item_parameters` gives them."""
+        return replace(self, items=_as_inputs(parameters)[0], biases=parameters[:, 0].copy())
+
+    def fold_in_items(self, raters: Profiles, prior: Floats) -> Floats:
+        """Parameters for new items, shrunk towards `prior`. `raters` is items x people.
+
+        Someone who is new since the fit counts as an average person.
+        """
+        rated = raters.rated()
+        people = np.zeros((len(rated.items), prior.shape[1]), np.float32)  # one for each rating
+        known = rated.items < len(self.people)
+        people[known] = self.people[rated.items[known]]
+        inputs, offsets = _as_inputs(people)
+        offsets += prior[rated.rows, 0] + (inputs * prior[rated.rows])[:, 1:].sum(axis=1)
+        cells = replace(rated, items=np.arange(len(people), dtype=np.int32), width=len(people))
+        ratings = _standardised(cells, self.mean, self.spread)
+        change = _regressions(ratings, self.regularization).solve(inputs, offsets)
+        change[:, 0] *= _BIAS_INPUT
+        return prior + change
 
     def _fold_in(self, profiles: Profiles) -> Floats:
         ratings = _standardised(profiles.rated(), self.mean, self.spread)

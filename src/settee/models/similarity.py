@@ -15,14 +15,14 @@ ALIKE = 0.5  # from this similarity up, it is true to say that one item is like 
 
 # How much of each kind of evidence would, on its own, make two items of the same genres alike.
 _ENOUGH_COSINE = {
-    "overview": 0.09,
+    "overview": 0.05,
     "keywords": 0.2,
-    "cast": 0.4,
+    "cast": 0.35,
     "directors": 1.0,
     "collection": 0.3,
     "year": 3.0,
 }
-_ENOUGH_GENRES = 5.0  # the summed idf of the shared genres: two or three usual ones
+_ENOUGH_GENRES = 4.5  # the summed idf of the shared genres: two or three usual ones
 _ENOUGH_AUDIENCE = 0.27  # the correlation of who liked each item
 _NO_SHARED_GENRE, _UNKNOWN_GENRES = 0.35, 0.75  # the most that such a pair can reach
 _AUDIENCE_SAMPLE, _SHRINKAGE = 200, 5  # people
@@ -43,8 +43,8 @@ class ItemSimilarity:
     @classmethod
     def of(cls, data: Dataset, scorer: Scorer | None = None) -> Self:
         """Reads the catalogue, unless `scorer` has done so already, as the default model has."""
-        vectors = scorer and scorer.item_vectors()
-        return cls(vectors or ItemVectors.fit(data.catalogue), _Audiences(data))
+        vectors = (scorer and scorer.item_vectors()) or ItemVectors.fit(data.catalogue)
+        return cls(vectors.extended(data.catalogue), _Audiences(data))
 
     def extended(self, data: Dataset) -> Self:
         """This similarity for `data`, which has gained rows and items. New rows are not read."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from settee.catalogue.genres import split_genres
+from settee.support.arrays import Bools
 
 # Columns that say more about an item than its genres and year do.
 DETAILS = ("overview", "cast", "directors", "keywords", "collection", "votes", "public_rating")
@@ -20,6 +22,7 @@ class Field:
 
     split: Callable[[pl.Series], pl.DataFrame]  # gives a `row, term` table
     weight: float  # the squared length of this field's part of an item's vector
+    fewest_items: int = 2  # a rarer term gets no column
     most_terms: int = 200_000  # the commonest are kept
     largest_share: float = 1  # a term that a larger share of the items have is a stop word
     sample: int = 2_000_000  # items from which the vocabulary is taken
@@ -52,13 +55,13 @@ def _split_periods(cells: pl.Series) -> pl.DataFrame:
 
 
 FIELDS = {
-    "genres": Field(_split_names, 0.04),
+    "genres": Field(_split_names, 0.04, fewest_items=1),
     "year": Field(_split_periods, 0.1),
-    "cast": Field(_split_names, 0.3),
+    "cast": Field(_split_names, 0.35),
     "directors": Field(_split_names, 0.2),
     "keywords": Field(_split_names, 0.5),
     "collection": Field(_split_names, 0.3),
-    "overview": Field(_split_text, 2, most_terms=40_000, largest_share=0.25, sample=50_000),
+    "overview": Field(_split_text, 4, most_terms=40_000, largest_share=0.25, sample=50_000),
 }
 
 
@@ -80,6 +83,13 @@ NUMBERS: dict[str, Callable[[pl.Series], pl.Series]] = {
 }
 
 
+def find_detailed(catalogue: pl.DataFrame) -> Bools:
+    """Mark the items of which the catalogue says more than their genres and year."""
+    detailed = np.zeros(len(catalogue), bool)
+    for name in set(DETAILS).intersection(catalogue.columns):
+        detailed |= catalogue[name].is_not_null().to_numpy()
+    return detailed
+
+
 def has_details(catalogue: pl.DataFrame) -> bool:
-    """Whether the catalogue says more about any item than its genres and year."""
-    return any(catalogue[name].is_not_null().any() for name in DETAILS if name in catalogue.columns)
+    return bool(find_detailed(catalogue).any())

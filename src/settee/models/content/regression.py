@@ -10,7 +10,7 @@ from settee.models.linalg.sparse_ridge import solve_sparse_ridge
 from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse
 from settee.support.stored import stored
 
-_RIDGE = 4.0
+_RIDGE = 1.5  # times the mean squared length of the inputs
 _NUMBER_SCALE = 0.3  # of a z-score, against a field of terms, whose length is at most 1
 _MOST_EXAMPLES = 20_000
 
@@ -30,7 +30,9 @@ class ContentRegression:
             examples = np.sort(np.random.default_rng(seed).permutation(examples)[:_MOST_EXAMPLES])
         known = targets[examples].astype(np.float32)
         means = known.sum(axis=0) / max(len(examples), 1)
-        return cls(solve_sparse_ridge(_inputs(vectors, examples), known - means, _RIDGE), means)
+        inputs = _inputs(vectors, examples)
+        ridge = _RIDGE * float(inputs.data @ inputs.data) / max(len(examples), 1)
+        return cls(solve_sparse_ridge(inputs, known - means, ridge or 1), means)
 
     def predict(self, vectors: ItemVectors, items: Columns = ALL) -> Floats:
         count = vectors.terms.shape[1]

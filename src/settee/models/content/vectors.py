@@ -12,7 +12,7 @@ from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 _CHUNK = 50_000  # items whose terms are held at once
-_FEW_ITEMS = 3  # a word in so few items is never a stop word, however small the catalogue
+_FEW_ITEMS = 500  # a word in so few items is never a stop word
 
 
 @stored("item-vectors")
@@ -93,10 +93,11 @@ def _count_terms(field: Field, cells: pl.Series) -> pl.DataFrame:
     cells = cells.drop_nulls()
     cells = cells.gather_every(1 + len(cells) // field.sample)
     counts = field.split(cells).group_by("term").agg(items=pl.col("row").n_unique())
-    most = max(field.largest_share * len(cells), _FEW_ITEMS)
-    kept = counts.filter(pl.col("items").is_between(2, most))
-    kept = kept.top_k(field.most_terms, by=("items", "term")).sort("items", "term")
-    return kept.select("term", idf=(len(cells) / pl.col("items")).log1p().cast(pl.Float32))
+    items = pl.col("items")
+    kept = counts.filter(items >= field.fewest_items).top_k(field.most_terms, by=("items", "term"))
+    is_stop_word = items > max(field.largest_share * len(cells), _FEW_ITEMS)
+    idf = pl.when(is_stop_word).then(0).otherwise((len(cells) / items).log1p())
+    return kept.sort("items", "term").select("term", idf=idf.cast(pl.Float32))
 
 
 def _encode_terms(catalogue: pl.DataFrame, vocabulary: dict[str, pl.DataFrame]) -> Sparse:
@@ -117,11 +118,16 @@ def _encode_field(name: str, rows: pl.DataFrame, vocabulary: pl.DataFrame) -> Sp
     field, shape = FIELDS[name], (len(rows), len(vocabulary))
     if name not in rows.columns:
         return csr_array(shape, dtype=np.float32)
-    found = field.split(rows[name]).join(vocabulary.with_row_index("column"), "term")
-    cells = tuple(found[axis].cast(pl.Int32).to_numpy() for axis in ("row", "column"))
-    block = csr_array((np.ones(len(found), np.float32), cells), shape)
-    block.data = vocabulary["idf"].to_numpy()[block.indices]  # a repeated term counts once
-    squares = block.power(2).sum(axis=1)
+    found, idf = field.split(rows[name]), vocabulary["idf"].to_numpy()
+    known = found.join(vocabulary.with_row_index("column"), "term")
+    row, column = (known[axis].cast(pl.Int32).to_numpy() for axis in ("row", "column"))
+    block = csr_array((np.ones(len(known), np.float32), (row, column)), shape)
+    block.data = idf[block.indices]  # a repeated term counts once
+    block.eliminate_zeros()
+    # Terms too rare to have a column still count towards the length, or else two texts whose only
+    # known word is "the" would have a cosine of 1.
+    rare = np.bincount(found["row"], minlength=len(rows)) - np.bincount(row, minlength=len(rows))
+    squares = block.power(2).sum(axis=1) + rare * idf.max() ** 2
     block.data *= np.sqrt(field.weight / np.repeat(squares, np.diff(block.indptr)))
     return block
 

@@ -7,7 +7,10 @@ import numpy as np
 
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
+from settee.models.content.vectors import ItemVectors
+from settee.models.default.cold_folds import hide_items
 from settee.models.default.features import FEATURES, FitContext
+from settee.models.default.features.content import item_vectors
 from settee.models.default.features.opinions import rating_model
 from settee.models.default.folds import people_folds
 from settee.models.default.group_batch import GroupBatch
@@ -45,8 +48,10 @@ class Auto:
         rater = context.cached(rating_model, data) if data.is_explicit else None
         if data.from_logs:
             rater = ExpectedShares.fit(data.profiles, seed)
-        choice = train(context, people_folds(data, rng), rng, self._left_out)
-        return AutoScorer(choice, rater, len(data.occasions) > 0, self._left_out)
+        folds = (hide_items(fold, rng) for fold in people_folds(data, rng))
+        choice = train(context, folds, rng, self._left_out)
+        vectors = context.cached(item_vectors, data)
+        return AutoScorer(choice, rater, len(data.occasions) > 0, self._left_out, vectors)
 
 
 @stored("auto")
@@ -60,6 +65,7 @@ class AutoScorer(Scorer):
     rater: Scorer | None
     repeats: bool  # whether seen items are chosen again, as series are
     without: tuple[str, ...]  # features that a ranker should leave out too
+    vectors: ItemVectors
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         scores = np.empty((len(profiles), column_count(items, profiles.width)), np.float32)
@@ -69,6 +75,9 @@ class AutoScorer(Scorer):
 
     def rate(self, profiles: Profiles, items: Columns = ALL) -> Floats | None:
         return None if self.rater is None else self.rater.score(profiles, items)
+
+    def item_vectors(self) -> ItemVectors:
+        return self.vectors
 
     def extended(self, data: Dataset, fitted_items: int) -> Self:
         rater = self.rater and self.rater.extended(data, fitted_items)

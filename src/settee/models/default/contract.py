@@ -83,7 +83,7 @@ def _samples() -> tuple[Dataset, ...]:
     rows, home = tables["ratings"], (pl.col("person").cast(pl.Int32) % 10).alias("group")
     frames = {
         "ratings": rows,
-        "items": tables["items"],
+        "items": tables["items"].with_columns(keywords="genres", votes=pl.int_range(pl.len())),
         "groups": rows.select(home, "person"),
         "history": rows.gather_every(3).select(home, "item", "time"),
     }

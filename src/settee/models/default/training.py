@@ -20,7 +20,7 @@ from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
 # Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
-REVISION = 1
+REVISION = 2
 
 _CANDIDATES = 160
 _GUEST_SHARE, _GUEST_ROWS = 0.1, 10

@@ -5,7 +5,7 @@ import numpy as np
 from settee.models.linalg.layout import aligned_zeros, as_vectors, unsigned_indices
 from settee.support.arrays import Floats, Sparse
 
-_STEPS = 12
+_STEPS = 10
 _LANES = 16  # the kernel is compiled for each width, so targets are padded to a multiple of this
 _WORTH_COMPILING = 50_000  # nonzeros
 

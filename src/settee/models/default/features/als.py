@@ -50,17 +50,20 @@ class ALSFeatures:
     for_groups: bool
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
-        factors = self.factors
+        values = {"als": self._zscores(self.member_factors(groups), items)}
+        if self.for_groups:
+            values["history als"] = self._zscores(self.factors.fold_in(groups.chosen), items)
+        return values
+
+    def member_factors(self, groups: GroupBatch) -> Floats:
+        """The mean of each group's members' factors."""
         members = cached_or_fold_in(
             groups.members,
             self.fingerprints,
-            factors.rows,
-            lambda changed: factors.fold_in(changed.matrix()),
+            self.factors.rows,
+            lambda changed: self.factors.fold_in(changed.matrix()),
         )
-        values = {"als": self._zscores(groups.mean(members), items)}
-        if self.for_groups:
-            values["history als"] = self._zscores(factors.fold_in(groups.chosen), items)
-        return values
+        return groups.mean(members)
 
     def extended(self, data: Dataset) -> Self:
         columns = padded(self.factors.columns, len(data.items))

@@ -7,7 +7,10 @@ import numpy as np
 
 from settee.data import Dataset
 from settee.models.base import Scorer
+from settee.models.content.fields import has_details
+from settee.models.default.features.als import als_factors
 from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
+from settee.models.default.features.content import item_vectors
 from settee.models.default.features.scaling import (
     standardised,
 )
@@ -16,7 +19,7 @@ from settee.models.default.group_batch import GroupBatch
 from settee.models.default.matrices import (
     find_columns,
 )
-from settee.models.default.rater import fit_rater
+from settee.models.default.rater import ContentRatings, fit_factors
 from settee.support.arrays import Columns
 from settee.support.stored import stored
 
@@ -39,8 +42,14 @@ class OpinionsFeature:
 
 def rating_model(data: Dataset, context: FitContext) -> Scorer:
     """The default model's predictor of explicit ratings."""
-    tags = context.cached(fit_tags, context.whole).values()
-    return fit_rater(data, tags, context.seed, everyone=data is context.whole)
+    tags = context.cached(fit_tags, context.whole).shares.values()
+    factors = fit_factors(data, tags, context.cached(als_factors, data).columns, context.seed)
+    is_whole, blend = data is context.whole, has_details(data.catalogue)
+    if not (is_whole or blend):
+        return factors  # a training fold gains no items
+    vectors = context.cached(item_vectors, context.whole)
+    model = ContentRatings.fit(factors, data, vectors, context.seed, blend=blend)
+    return model.with_people(data.profiles) if is_whole else model
 
 
 def _rating_spread(data: Dataset, context: FitContext) -> float:
