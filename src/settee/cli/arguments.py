@@ -1,5 +1,6 @@
 """The arguments for fitting and for recommending, which several commands share."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -39,7 +40,8 @@ class RecommendArguments:
     """How to combine the members; `settee strategies` lists them."""
 
     among: list[str] | None = None
-    """The only candidates, by id or title, with commas; or any-watchlist, or all-watchlists."""
+    """The only candidates: ids or titles with commas, a file of titles, any-watchlist or
+    all-watchlists."""
 
     beyond_library: bool = False
     """Also offer what your media server's library does not hold."""
@@ -85,7 +87,12 @@ class RecommendArguments:
         def items(texts: list[str] | None) -> list[str] | None:
             return texts and [name for text in texts for name in split(text, rec.item_names)]
 
+        def candidates(text: str) -> list[str]:
+            is_file = text not in rec.item_names and _looks_like_a_file(text)
+            return _read_candidates(text, rec) if is_file else split(text, rec.item_names)
+
         among = self.among or [""]
+        listed = self.among and [name for text in self.among for name in candidates(text)]
         by_rule = self.weights is None or "=" not in self.weights
         guests: dict[str, dict[str, float]] = {}
         for guest in self.guests or ():
@@ -93,7 +100,7 @@ class RecommendArguments:
             guests.setdefault(name.strip(), {}).update(numbers(ratings))
         past = [split(evening, rec.item_names) for evening in self.past or ()] or None
         parsed = {
-            "among": among[0] if among[0] in WATCHLISTS else items(self.among),
+            "among": among[0] if among[0] in WATCHLISTS else listed,
             "exclude": items(self.exclude),
             "like": items(self.like),
             "weights": self.weights if by_rule else numbers(self.weights or ""),
@@ -101,6 +108,24 @@ class RecommendArguments:
             "past": "history" if self.past == ["history"] else past,
         }
         return RecommendOptions.of(**vars(self) | parsed)
+
+
+def _looks_like_a_file(text: str) -> bool:
+    return os.path.isfile(text) or text.lower().endswith((".txt", ".csv", ".xlsx"))  # noqa: PTH113
+
+
+def _read_candidates(path: str, rec: "Recommender") -> list[str]:
+    """The ids of a file's titles. Those that match nothing are named, and left out."""
+    from settee.ingest import read_title_list
+
+    found = read_title_list(path, rec.data)
+    if found.unmatched:
+        count = len(found.items) + len(found.unmatched)
+        say(f"{path}: {len(found.unmatched):,} of {count:,} titles could not be matched:")
+        say(*(f"  {title}" for title in found.unmatched))
+    if not found.items:
+        raise SetteeError(f"No title in {path} is in the catalogue.")
+    return found.items
 
 
 def load_with_group(

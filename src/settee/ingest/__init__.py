@@ -7,6 +7,7 @@ discovery finds files -> formats makes each a RawTable -> schema infers a ReadPl
 from settee.ingest.profiles import SeveralProfilesError
 from settee.ingest.reading import read, read_tables
 from settee.ingest.streaming import stream_groups
+from settee.ingest.title_lists import read_title_list
 from settee.ingest.uploads import read_upload
 from settee.ingest.writing import check_output, csv_text, write_tables
 
@@ -16,6 +17,7 @@ __all__ = [
     "csv_text",
     "read",
     "read_tables",
+    "read_title_list",
     "read_upload",
     "stream_groups",
     "write_tables",

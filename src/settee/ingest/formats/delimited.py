@@ -56,7 +56,7 @@ def read_text(file: File, encoding: str | None = None) -> RawTable:
 
 
 def _read_decoded(file: File, encoding: str | None = None) -> RawTable:
-    text, report = _decode(file, encoding)
+    text, report = decode_text(file, encoding)
     if _is_json(text) or (file.place.suffix.lower() == ".json" and text.strip()):
         return read_json(text, file.name)
     text = re.sub(r"(?m)^```\w*$", "", text) if text.startswith("```") else text
@@ -68,7 +68,7 @@ def _read_decoded(file: File, encoding: str | None = None) -> RawTable:
     return replace(table, report=report)
 
 
-def _decode(file: File, encoding: str | None) -> tuple[str, ReadReport]:
+def decode_text(file: File, encoding: str | None) -> tuple[str, ReadReport]:
     import chardet
 
     content, report = file.read(), ReadReport()
