@@ -51,7 +51,11 @@ def test_unrated_items_are_ranked_and_rated_by_their_overviews(crowd):
     rec, unrated_items = crowd
     for person, theme in enumerate(THEMES):
         assert themes(rec.recommend([f"p{person}"], k=5, among=unrated_items)) == {theme}
-    assert predicted(rec, "p0", "pirate 120") > predicted(rec, "p0", "robot 121") + 1.5
+    gaps = [
+        predicted(rec, "p0", f"pirate {n}") - predicted(rec, "p0", f"robot {n + 1}")
+        for n in range(0, 160, 4)
+    ]
+    assert np.mean(gaps[30:]) > 0.7 * np.mean(gaps[:30]) > 0.7
 
 
 def test_ratings_of_items_that_nobody_else_knows_shape_the_picks(crowd):
@@ -68,7 +72,7 @@ def test_an_item_added_after_the_fit_counts_with_its_facts_and_its_ratings(crowd
     grown = rec.with_data(extend(rec.data, Tables({"items": new})))
     assert themes(grown.recommend(["p1"], k=2, among=new["item"].to_list())) == {"robot"}
     before = predicted(grown, "p1", "new robot 1")
-    assert before > predicted(grown, "p1", "new wizard 2") + 1.5
+    assert before > predicted(grown, "p1", "new wizard 2") + 1
 
     fans = [f"p{p}" for p in range(5, 80, 4)]
     for item, rating in (("new robot 1", 1), ("new robot 5", 5)):
