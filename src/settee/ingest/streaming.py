@@ -12,7 +12,8 @@ from settee.ingest.formats.table import LINE
 from settee.ingest.options import ReadOptions
 from settee.ingest.parsing import read_raw
 from settee.ingest.schema.headings import find_columns
-from settee.ingest.schema.infer import find_header, lacking
+from settee.ingest.schema.infer import find_header
+from settee.ingest.schema.infer_long import lacking
 from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.schema.tidy import read_tidy
 from settee.ingest.values.cells import key
@@ -42,7 +43,7 @@ def stream_groups(path: StrPath) -> Iterator[pl.DataFrame]:
             rows = table.below(header := find_header(table), {}).lazy()
         keys = [key(heading) for heading in header.headings]
         if "group" not in (columns := find_columns(keys, "groups")):
-            raise lacking(table.name, header, "groups", keys)
+            raise lacking(table.name, header.headings, "groups", ["group"])
         for chunk in rows.collect_batches(chunk_size=_CHUNK):
             sheet = Sheet(replace(table, below=lambda *_, rows=chunk: rows), header)
             yield read_tidy(sheet, ReadPlan("long", header, "groups", columns))["groups"]

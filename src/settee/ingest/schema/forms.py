@@ -7,21 +7,15 @@ import polars as pl
 
 from settee.data import ReadReport, Scale, Tables
 from settee.ingest.options import COLUMNS_ADVICE
-from settee.ingest.schema import grids, headings, names, rankings, validation
-from settee.ingest.schema.overrides import IGNORED, Overrides
+from settee.ingest.schema import headings, names, rankings, validation
+from settee.ingest.schema.draft import IGNORED, Draft
+from settee.ingest.schema.infer_grid import keep_marks, name_rated_columns
 from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.values import cells
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 
-_STAMPS = (
-    "timestamp",
-    "zeitstempel",
-    "horodateur",
-    "marcatemporal",
-    "tijdstempel",
-    "carimbodedatahora",
-)
+_STAMPS = ("timestamp", "zeitstempel", "horodateur", "marcatemporal", "tijdstempel")
 _GRID = re.compile(r"(?s)([^\[]*?)\[(.+)\]\s*")  # Google Forms' "Question [Item]"
 _LABELLED = r"^(-?\d+(?:[.,]\d+)?)(?:\s*[^\d\s.,/½].*|[.,]?\s+[^\d/].*)$"  # as in "5 - Love it"
 _NAME = (
@@ -45,24 +39,25 @@ _ASKS_ADDRESS = r"username|(your )?(adresse )?e ?mail( ?ad+res+e?)?|dirección d
 
 def has_question_grid(header: list[str]) -> bool:
     questions = [found[1] for heading in header if (found := _GRID.fullmatch(heading[:1000]))]
-    is_stamped = "timestamp" in map(cells.key, header)
-    return len(questions) > len(set(questions)) or (is_stamped and len(questions) > 0)
+    has_time = "timestamp" in map(cells.key, header)
+    return len(questions) > len(set(questions)) or (has_time and len(questions) > 0)
 
 
-def has_timestamps(keys: list[str]) -> bool:
+def is_stamped(draft: Draft) -> bool:
     """Recognise a form with one question for each item: stamped rows that name no item."""
-    return next(filter(None, keys), "") in _STAMPS and "items" not in map(
-        headings.label_kind, keys[:3]
+    names_items = draft.options.rows == "items" or "items" in map(
+        headings.label_kind, draft.keys[:3]
     )
+    return next(filter(None, draft.keys), "") in _STAMPS and not names_items
 
 
-def infer_form(sheet: Sheet, given: Overrides) -> ReadPlan:
+def infer_form(draft: Draft) -> ReadPlan:
+    sheet, keys = draft.sheet, draft.keys
     sheet.skip_summaries()
-    keys = given.keys
     header = cells.clean(pl.Series(sheet.headings)).fill_null("")
-    asked = [n for n, heading in enumerate(header) if heading and given.roles.get(n) != IGNORED]
+    asked = [n for n, heading in enumerate(header) if heading and draft.roles.get(n) != IGNORED]
     grid = {n: found for n in asked if (found := _GRID.fullmatch(header[n]))}
-    columns = _find_respondent(sheet, given, [n for n in asked if n not in grid])
+    columns = _find_respondent(draft, [n for n in asked if n not in grid])
     if stamps := [n for n in asked if keys[n] in (*_STAMPS, "time")]:
         columns["time"] = stamps[0]
     questions: dict[str, list[int]] = {}
@@ -85,39 +80,35 @@ def infer_form(sheet: Sheet, given: Overrides) -> ReadPlan:
             )
     else:
         others = [n for n in asked if n not in columns.values() and keys[n] != "age"]
-        rated = grids.name_rated_columns(sheet, given, others, of_people=False)
-        rated = grids.keep_marks(sheet, given, rated, _strip_labels(sheet.text(list(rated))))
+        rated = name_rated_columns(draft, others, of_people=False)
+        rated = keep_marks(draft, rated, _strip_labels(sheet.text(list(rated))))
         if len(rated) < 2 and all(
             re.search("(?i)rat(e|ing)|score", name) for name in rated.values()
         ):
             raise SetteeError(f"{sheet.table.name} has no column for each item. {COLUMNS_ADVICE}")
-    unread = (
-        n for n, heading in enumerate(header) if heading and n not in (*rated, *columns.values())
-    )
+    stated = cells.stated_scale(list(map(draft.heading, rated)), sheet.text(list(rated)))
     return ReadPlan(
         "form",
-        given.header,
+        draft.header,
         columns=columns,
         rated=rated,
-        ignored=tuple(unread),
+        ignored=draft.others({*rated, *columns.values()}),
         rankings=tuple(tuple(questions[question]) for question in ranked),
-        scale=None
-        if grid
-        else cells.stated_scale([header[n] for n in rated], sheet.text(list(rated))),
+        scale=None if grid else stated,
     )
 
 
-def _find_respondent(sheet: Sheet, given: Overrides, questions: list[int]) -> dict[str, int]:
+def _find_respondent(draft: Draft, questions: list[int]) -> dict[str, int]:
     """Find the questions that ask for a name, a surname and an address."""
 
     def asking(pattern: str) -> list[int]:
-        return [n for n in questions if re.fullmatch(pattern, _words(sheet.headings[n]))]
+        return [n for n in questions if re.fullmatch(pattern, _words(draft.heading(n)))]
 
-    named = given.having("person") or next(filter(None, map(asking, _ASKS_NAME)), [])
+    named = draft.having("person") or next(filter(None, map(asking, _ASKS_NAME)), [])
     if len(named) > 1:
-        first, second = (sheet.headings[n].strip() for n in named[:2])
+        first, second = map(draft.heading, named[:2])
         raise SetteeError(
-            f"{sheet.table.name}: {quoted(first)} and {quoted(second)} may each say who answered. "
+            f"{draft.name}: {quoted(first)} and {quoted(second)} may each say who answered. "
             f"Head only the right one 'Name', or pass --columns {quoted(f'{first}=person')}."
         )
     surname = [n for n in asking(_ASKS_SURNAME) if n not in named]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.data import SCHEMAS
-from settee.ingest.values.cells import key
+from settee.ingest.values.cells import SCALE, key
 
 # The columns that each table must have. A file with no telling name is the first that fits.
 REQUIRED = {
@@ -25,7 +25,7 @@ REQUIRED = {
 TITLES = "title movietitle filmtitle booktitle moviename filmname itemname"
 _SPELLINGS = {
     "person": "person personid user userid member memberid viewer viewerid customer customerid "
-    "uid username rater reviewer profile who name",
+    "uid username rater reviewer critic profile who name",
     "item": f"item itemid movieid filmid bookid gameid productid iid movie film book game "
     f"product show series programme program restaurant {TITLES}",
     "rating": "rating score stars myrating yourrating userrating ratings grade vote value "
@@ -74,19 +74,9 @@ _OPTIONAL = {
 _SUBSTITUTES = {"length": "end", "members": "person"}
 
 # Headings in a grid. Attributes describe its rows, and are kept.
+_IN_A_GRID = ("year", "genres", "runtime", *AGE_COLUMNS, "directors", "author", "cast", "overview")
 ITEM_ATTRIBUTES = {
-    spelling: name
-    for name in (
-        "year",
-        "genres",
-        "runtime",
-        *AGE_COLUMNS,
-        "directors",
-        "author",
-        "cast",
-        "overview",
-    )
-    for spelling in SPELLINGS.get(name, [key(name)])
+    spelling: name for name in _IN_A_GRID for spelling in SPELLINGS.get(name, [key(name)])
 }
 PERSON_ATTRIBUTES = {name: name for name in SCHEMAS["people"] if name != "person"}
 # Unlike a `time` column, these may also hold Netflix or March.
@@ -105,8 +95,17 @@ _NOT_A_PERSON = re.compile(
     r"(?i)\b(imdb|tmdb|goodreads|letterboxd|tomato\w*|meta(critic|score)|bgg|critics?|audience"
     r"|pages|seasons?|episodes?|players|count|age|length|minutes|time|playtime|year|date|week"
     r"|month|meeting|session|round|evening|number|rank|position|order|key|legend|final|id"
-    r"|diff(erence)?|spread|range|deviation|variance|notes?|comments?|reviews?)\b"
-    r"|\b(total|average|avg|median)s?( (of|for|per|by) .*| \(.*\))?$"
+    r"|diff(erence)?|spread|range|deviation|variance|notes?|comments?|reviews?"
+    r"|genres?|seen|watched|rewatch\w*|awards?|oscars?)\b"
+)
+# The words around a name, as in "Ada's score" and "How would you rate Up?".
+_AROUND_PERSON = re.compile(
+    r"(?i)^(rating|score)s?( by| from)?[\s:_-]+(?=\w)"
+    r"|(?<=\w)(['\u2019]s?)?[\s_(-]+(rating|score|star|vote|grade)s?\)?$"
+)
+_AROUND_ITEM = re.compile(
+    r"(?i)^(?:(?:please )?rate|how .*?\b(?:rate|like|enjoy)|what .*?think (?:of|about))"
+    r"[\s:]+(.+?)\??$"
 )
 _LABEL_WORDS = {
     "people": {*SPELLINGS["person"], "people", "names", "members", "users", "yourname", "player"},
@@ -171,8 +170,9 @@ def table_of(keys: list[str]) -> str | None:
     return None
 
 
-def label_kind(heading_key: str) -> str | None:
+def label_kind(heading: str) -> str | None:
     """Say whether a heading such as Film or Member labels "people" or "items"."""
+    heading_key = key(heading)
     return next((kind for kind, words in _LABEL_WORDS.items() if heading_key in words), None)
 
 
@@ -182,5 +182,15 @@ def is_non_rating(heading_key: str) -> bool:
     return is_known or _NOT_RATINGS.fullmatch(heading_key) is not None
 
 
-def is_not_a_person(heading: str) -> bool:
-    return _NOT_A_PERSON.search(heading[:200].replace("_", " ")) is not None
+def name_in(heading: str, *, of_people: bool) -> str | None:
+    """Extract the name from a grid's heading. Give None if it is no person's or item's.
+
+    >>> [name_in(text, of_people=True) for text in ("Ada's score (1-10)", "IMDb score")]
+    ['Ada', None]
+    """
+    if len(name := heading) <= 200:
+        name = SCALE.sub("", heading)
+        name = _AROUND_PERSON.sub("", name) if of_people else _AROUND_ITEM.sub(r"\1", name)
+    is_other = is_non_rating(key(name)) if key(name) else name in ("", "#")
+    is_other |= of_people and _NOT_A_PERSON.search(name[:200].replace("_", " ")) is not None
+    return None if is_other else name

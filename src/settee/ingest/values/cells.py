@@ -12,8 +12,10 @@ from settee.data import Scale
 _FORMULA = r"'*[=+\-@\s＝＋－＠]"  # noqa: RUF001
 _UNRATED = (
     r"^(\p{Pd}+|\?+|\.|n\.?/?a\.?|#n/a|nan|null|none|un(seen|rated|watched)|no rating"
+    r"|#div/0!|absent|tbd"
     r"|(i )?(have ?n.?t|have not|has ?n.?t|did ?n.?t|did not|not|never)( yet)? "
-    r"(seen?|watch(ed)?|read|play(ed)?|rated?|tried|been)( it| this)?( yet)?)[.!]?$"
+    r"(seen?|watch(ed)?|read|play(ed)?|rated?|tried|been|attend(ed)?)( (it|this|that|the)\b.*)?"
+    r"( yet)?)[.!]?$"
 )
 # Only these words may stand around a summary's own, since Total Recall and Mean Girls are films.
 _SUMMARY = (
@@ -27,7 +29,7 @@ _SUMMARY = (
 _SUMMARY_OF_PEOPLE = r"\b(total|average|avg|median)s?( (of|for|per|by) .*| \(.*\))?$"
 _NUMBER = re.compile(r"\s*([+-]?[0-9]+(?:[.,][0-9]+)?)(?: ?/ ?(?:5|10|100))?\s*")
 _OUT_OF = r"(?i)^([0-9.,]+) ?(?:/|out of) ?(5|10|100)(?: stars)?$"
-_SCALE = re.compile(r"(?i)\s*[(\[]?(?:\b([01]) ?(?:-|to) ?|out of |/ ?)(5|10|100)[)\]]?\s*$")
+SCALE = re.compile(r"(?i)\s*[(\[]?(?:\b([01]) ?(?:-|to) ?|out of |/ ?)(5|10|100)[)\]]?\s*$")
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
 
 
@@ -93,16 +95,12 @@ def split_marks(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return plain, text.str.extract(_OUT_OF, 2)
 
 
-def without_scale(heading: str) -> str:
-    return _SCALE.sub("", heading[-200:]) or heading if len(heading) <= 200 else heading
-
-
 def stated_scale(headings: list[str], marks: Iterable[str | None]) -> Scale | None:
     """Find the scale that headings such as "Rating (1-10)", or marks such as 4/5, agree on.
 
     It starts at 1, and `apply` lowers that if a rating is lower.
     """
-    tops = {found[2] for heading in headings if (found := _SCALE.search(heading[-40:]))}
+    tops = {found[2] for heading in headings if (found := SCALE.search(heading[-40:]))}
     tops |= set(pl.Series(marks, dtype=pl.String).str.extract(_OUT_OF, 2).drop_nulls().unique())
     return Scale(1, float(tops.pop())) if len(tops) == 1 else None
 
