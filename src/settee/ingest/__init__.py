@@ -9,16 +9,18 @@ from settee.ingest.reading import read, read_tables
 from settee.ingest.streaming import stream_groups
 from settee.ingest.title_lists import read_title_list
 from settee.ingest.uploads import read_upload
-from settee.ingest.writing import check_output, csv_text, write_tables
+from settee.ingest.writing import check_output, csv_text, provenance, tidy_files, write_tables
 
 __all__ = [
     "SeveralProfilesError",
     "check_output",
     "csv_text",
+    "provenance",
     "read",
     "read_tables",
     "read_title_list",
     "read_upload",
     "stream_groups",
+    "tidy_files",
     "write_tables",
 ]

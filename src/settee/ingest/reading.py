@@ -16,7 +16,7 @@ from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.combining import combine
 from settee.ingest.options import ReadOptions, parse_columns, parse_names
 from settee.ingest.parsed import ParsedSource
-from settee.ingest.schema.draft import find_role
+from settee.ingest.schema.draft import MAIN_ROLES, find_role
 from settee.ingest.schema.names import with_lookalikes
 from settee.ingest.schema.validation import check_ages
 from settee.ingest.summary import describe, note_lookalikes, note_overlap
@@ -157,7 +157,9 @@ def _check_options_used(parts: list[ParsedSource], options: ReadOptions) -> None
                 if isinstance(entry, str)
                 else max(entry, key=lambda word: not find_role(word))
             )
-            raise unknown("column", name, known)
+            raise unknown(
+                "column", name, known if isinstance(entry, str) else [*known, *MAIN_ROLES]
+            )
 
 
 def _with_lookalike_viewers(tables: Tables, given: Tables) -> Tables:

@@ -3,15 +3,16 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
 import polars as pl
 
-from settee.data import Dataset, Feedback, Scale, Tables
+from settee.data import Dataset, Feedback, ReadReport, Scale, Tables
 from settee.ingest.formats.files import File
 from settee.ingest.schema.headings import REQUIRED
 from settee.ingest.values import cells
@@ -22,7 +23,6 @@ from settee.support.progress import track
 MANIFEST, ALIASES = "settee-data.json", "aliases.csv"
 _FORMAT = 1
 _TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
-_SIMULATED = re.compile(r"This \w+ is (simulated|generated)")  # notes that the folder keeps
 _OF_A_LOG = ("ratings", "history", "groups", "views", "guide")
 
 
@@ -52,25 +52,45 @@ def write_tables(
     `beside` holds other files to put there. An alias file that is there already is kept.
     """
     tables, folder = tables_of(data), Path(folder)
-    always = _OF_A_LOG if "views" in tables or "guide" in tables else ("items",)
-    names = [name for name in REQUIRED if name in tables or name in always]
+    kept = {ALIASES: (folder / ALIASES).read_bytes()} if (folder / ALIASES).is_file() else {}
     with new_folder(folder, partial(_is_ours, _checksums(folder))) as scratch:
-        for name in track(names, "Writing", len(names)):
-            rows = _spreadsheet_safe(_without_unused(tables[name], name))
-            rows.write_csv(scratch / f"{name}.csv", datetime_format=_TIME)
-        if (folder / ALIASES).is_file():
-            (scratch / ALIASES).write_bytes((folder / ALIASES).read_bytes())
-        for name, content in (beside or {}).items():
+        for name, content in tidy_files(tables, kept | dict(beside or {})):
             (scratch / name).write_bytes(content)
-        manifest = {
-            "format": _FORMAT,
-            "scale": tables.scale and [float(tables.scale.low), float(tables.scale.high)],
-            "feedback": tables.feedback,
-            "notes": [note for note in tables.report.notes if _SIMULATED.match(note)],
-            "files": {path.name: _checksum(path) for path in sorted(scratch.iterdir())},
-        }
-        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
-    return {f"{name}.csv": len(tables[name]) for name in names}
+    return {f"{name}.csv": len(tables[name]) for name in _names_written(tables)}
+
+
+def tidy_files(
+    data: Dataset | Tables, beside: Mapping[str, bytes] | None = None
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of each file of a tidy folder. The manifest comes last."""
+    tables, checksums = tables_of(data), {}
+    names = _names_written(tables)
+    texts = (
+        (n, csv_text(_without_unused(tables[n], n))) for n in track(names, "Writing", len(names))
+    )
+    for name, content in chain(
+        ((f"{n}.csv", text.encode()) for n, text in texts), (beside or {}).items()
+    ):
+        checksums[name] = hashlib.sha256(content).hexdigest()
+        yield name, content
+    manifest = {
+        "format": _FORMAT,
+        "scale": tables.scale and [float(tables.scale.low), float(tables.scale.high)],
+        "feedback": tables.feedback,
+        "notes": provenance(tables.report),
+        "files": dict(sorted(checksums.items())),
+    }
+    yield MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode()
+
+
+def provenance(report: ReadReport) -> list[str]:
+    """Pick the notes that say the data is simulated or generated, which every copy must keep."""
+    return [note for note in report.notes if re.match(r"This \w+ is (simulated|generated)", note)]
+
+
+def _names_written(tables: Tables) -> list[str]:
+    always = _OF_A_LOG if "views" in tables or "guide" in tables else ("items",)
+    return [name for name in REQUIRED if name in tables or name in always]
 
 
 def apply_manifest(manifest: File, tables: Tables) -> Tables:

@@ -17,8 +17,6 @@ from settee.ingest.schema.validation import TOP_MARK
 from settee.ingest.values import cells
 from settee.support.errors import SetteeError, quoted
 
-_LIKE_A_TITLE = r"(?i)\b(the|of|to|in)\b|: |\(\d{4}\)|\S \S+ \S+ \S"
-
 
 class UnorientedError(SetteeError):
     """Nothing says whether a grid's rows are people or items."""
@@ -112,15 +110,12 @@ def _orient(draft: Draft, label: int, kind: str | None) -> str:
     if kind and draft.keys[label] not in ("name", "names"):
         return kind
     sheet = draft.sheet
-    down = sheet.text(label).drop_nulls().str.to_lowercase()
-    numeric = (n for n in draft.others([label]) if not all(map(str.isalpha, draft.sample(n)[:1])))
-    across = pl.Series(map(draft.heading, numeric), dtype=pl.String).str.to_lowercase()
-    everyone = pl.Series(draft.header.headings).str.strip_chars().str.to_lowercase()
-    people, items = (
-        [*map(str.lower, some)] for some in (draft.options.people, draft.options.items)
-    )
-    as_people = down.is_in(people).sum() + everyone.is_in(items).sum()
-    as_items = down.is_in(items).sum() + everyone.is_in(people).sum()
+    rated = (n for n in draft.others([label])[:200] if not _is_text(sheet.text(n)))
+    down = {name.lower() for name in sheet.text(label).drop_nulls()}
+    across = {draft.heading(n).lower() for n in rated}
+    people, items = ({*map(str.lower, one)} for one in (draft.options.people, draft.options.items))
+    as_people = len(down & people) + len(across & items)
+    as_items = len(down & items) + len(across & people)
     if max(as_people, as_items) > 2 * min(as_people, as_items):
         return "people" if as_people > as_items else "items"
     if (
@@ -129,7 +124,7 @@ def _orient(draft: Draft, label: int, kind: str | None) -> str:
         and any(_describes_items(draft, n) for n in draft.others([label]))
     ):
         return "items"
-    titles_down, titles_across = (side.str.contains(_LIKE_A_TITLE).sum() for side in (down, across))
+    titles_down, titles_across = (sum(map(_is_like_a_title, side)) for side in (down, across))
     if titles_down >= max(2, len(down) / 5) and not titles_across:
         return "items"
     if kind or (titles_across >= max(2, len(across) / 5) and not titles_down):
@@ -138,6 +133,10 @@ def _orient(draft: Draft, label: int, kind: str | None) -> str:
         f"{draft.name} does not say whether its rows are people or items. Write Person or Item "
         f"above them. Or: {advise('rows')} If it is not a grid: {COLUMNS_ADVICE}"
     )
+
+
+def _is_like_a_title(name: str) -> bool:
+    return re.search(r"\b(the|of|to|in)\b|: |\(\d{4}\)", name) is not None or name.count(" ") > 2
 
 
 def _describes_items(draft: Draft, position: int) -> bool:

@@ -25,6 +25,9 @@ def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
     if sheet.scale or sheet.table.exact or sheet.options.imported or len(ratings) > TYPED_BY_HAND:
         return
     values = np.sort(ratings.drop_nulls().to_numpy())
+    if len(distinct := np.unique(values)) > 3 and distinct[0] == -1 and distinct[1] > 0:
+        advice = f"If it means unrated, empty those cells; if not, pass --scale -1,{values[-1]:g}."
+        sheet.refuse(ratings < 0, column, f"is below the other ratings. {advice}")
     marks, large = values[values <= TOP_MARK], values[values > TOP_MARK]
     count = int(np.count_nonzero(marks))
     if count < _FEWEST_MARKS or not 0 < len(large) <= max(most_typos(count), 1):
