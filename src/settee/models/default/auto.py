@@ -15,6 +15,7 @@ from settee.models.default.features.opinions import rating_model
 from settee.models.default.folds import people_folds
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.shares import ExpectedShares
+from settee.models.default.time_folds import find_cuts, time_folds
 from settee.models.default.training import REVISION, ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import check_choice
@@ -44,12 +45,13 @@ class Auto:
         return tuple(name.strip().lower() for name in self.without.split("+") if name.strip())
 
     def fit(self, data: Dataset, seed: int = 0) -> "AutoScorer":
-        rng, context = np.random.default_rng(seed), FitContext(data, seed)
+        rng, cuts = np.random.default_rng(seed), find_cuts(data)
+        context = FitContext(data, seed, by_time=len(cuts) > 0)
         rater = context.cached(rating_model, data) if data.is_explicit else None
         if data.from_logs:
             rater = ExpectedShares.fit(data.profiles, seed)
-        folds = (hide_items(fold, rng) for fold in people_folds(data, rng))
-        choice = train(context, folds, rng, self._left_out)
+        folds = time_folds(data, cuts, rng) if context.by_time else people_folds(data, rng)
+        choice = train(context, (hide_items(fold, rng) for fold in folds), rng, self._left_out)
         vectors = context.cached(item_vectors, data)
         return AutoScorer(choice, rater, len(data.occasions) > 0, self._left_out, vectors)
 

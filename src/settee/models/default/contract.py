@@ -26,7 +26,7 @@ def check_feature(feature: str | Feature, data: Dataset | None = None) -> None:
     options, applied = FEATURES.parse(feature), False
     for sample in _samples() if data is None else [data]:
         for for_groups in (False, True) if len(sample.groups) else (False,):
-            context = FitContext(sample, for_groups=for_groups)
+            context = FitContext(sample, for_groups=for_groups, by_time=sample.ratings.dated)
             if (fitted := options.fit(sample, context)) is not None:
                 _check_values(options, fitted, context)
                 _check_extended(fitted, context)
@@ -89,4 +89,6 @@ def _samples() -> tuple[Dataset, ...]:
     }
     rated = build(Tables(frames))
     logged = replace(rated, feedback="viewing", occasions=rated.ratings)
-    return rated, replace(logged, group_occasions=rated.history)
+    guide = rows.select(channel=pl.lit("One"), start="time", end="time", series="item").head(20)
+    frames = {"guide": Tables({"guide": guide})["guide"]}
+    return rated, replace(logged, group_occasions=rated.history, frames=frames)

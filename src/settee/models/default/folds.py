@@ -1,11 +1,11 @@
 """Training folds: data to fit the features on, and held-out choices to fit their weights on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from settee.data import Dataset, Events
+from settee.data import Dataset, Events, Profiles
 from settee.support.arrays import Bools, Ints, spans
 
 MOST_EACH = 20  # choices held out from one person or group
@@ -20,6 +20,14 @@ class TrainingFold:
     past: Dataset
     chosen: Events  # by people or by groups
     source: str  # for the notes
+    budget: float = 1  # the most that it may take of the people or groups that training scores
+    # Newcomers' first rows. They are in their profiles, as a guest's are, but not in the past.
+    revealed: Events = field(default_factory=Events.empty)
+
+    def profiles(self, people: Ints) -> Profiles:
+        rows = self.past.ratings.select(people) + self.revealed.select(people)
+        shape = len(people), len(self.past.items)
+        return replace(Profiles.of(rows.who, rows.item, rows.rating, shape), people=people)
 
 
 def people_folds(data: Dataset, rng: np.random.Generator) -> Iterator[TrainingFold]:
@@ -58,6 +66,11 @@ def group_folds(
         yield _without_copies(fold, data, rng) if copied else fold
 
 
+def has_dated_choices(data: Dataset) -> bool:
+    """Whether `group_folds` cuts the history in time."""
+    return _spans_time(data.history)
+
+
 def ranks_within(keys: Ints, rng: np.random.Generator) -> Ints:
     """Numbers the rows that share a key 0, 1, 2... in a random order."""
     order = np.argsort(np.unique(keys, return_inverse=True)[1] + rng.random(len(keys)))
@@ -94,16 +107,20 @@ def _by_time(data: Dataset, table: str) -> Iterator[TrainingFold]:
     for cut in np.quantile(events.time, _CUTS, method="lower"):
         if events.time.min() < cut < end:
             chosen = events.take((events.time >= cut) & (events.time < end))
-            yield TrainingFold(_before(data, cut), chosen, "held out by time")
+            yield TrainingFold(rows_before(data, cut), chosen, "held out by time")
             end = cut
 
 
-def _before(data: Dataset, cut: int) -> Dataset:
+def rows_before(data: Dataset, cut: int) -> Dataset:
+    """The data as it stood at the time `cut`."""
+
     def earlier(events: Events) -> Events:
         return events.take(events.time < cut)
 
     def earlier_totals(totals: Events, occasions: Events) -> Events:
         """A row from a log sums up occasions, so it stays if any of them does."""
+        if not len(occasions):
+            return earlier(totals)
         logged = _contains(occasions.pairs, totals.pairs)
         began = _contains(earlier(occasions).pairs, totals.pairs)
         return totals.take(np.where(logged, began, totals.time < cut))

@@ -11,8 +11,9 @@ from settee.models.base import Scorer
 from settee.models.default.auto import AutoScorer
 from settee.models.default.features import FitContext
 from settee.models.default.features.opinions import rating_model
-from settee.models.default.folds import TrainingFold, group_folds
+from settee.models.default.folds import TrainingFold, group_folds, has_dated_choices
 from settee.models.default.group_batch import GroupBatch
+from settee.models.default.time_folds import find_cuts
 from settee.models.default.training import REVISION, ChoiceModel, train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import counted, unknown
@@ -78,12 +79,14 @@ def enough_choices(data: Dataset, validation: pl.DataFrame | None) -> bool:
 def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, seed: int) -> Ranker:
     """`scorer` gives the members' opinions. `validation` is a group,item table of known ids."""
     rng = np.random.default_rng(seed)
+    by_time = has_dated_choices(data) and len(find_cuts(data)) > 0
+    context = FitContext(data, seed, for_groups=True, by_time=by_time)
     if isinstance(scorer, AutoScorer):
-        context, without = FitContext(data, seed, for_groups=True), scorer.without
+        without = scorer.without
         if scorer.rater is not None:
             context.remember(rating_model, scorer.rater)
     else:
-        context, without = FitContext(data, seed, for_groups=True, member_model=scorer), ()
+        context, without = replace(context, member_model=scorer), ()
     folds = group_folds(data, _events(data, validation), rng)
     return Ranker(
         train(context, map(_liked_only, folds) if data.is_explicit else folds, rng, without)

@@ -11,7 +11,8 @@ from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
 # The ridge on a weight and on a product's weight: a fixed part, and one that fades with the data.
-_RIDGE = np.array([0.001, 0.003])
+RIDGE = np.array([0.001, 0.003])
+TREND_RIDGE = np.array([0.01, 0.1])  # however many choose, a few hits in each cut are the evidence
 _SMALL_DATA_RIDGE = np.array([5.0, 30.0])
 _LEAST_SPREAD = 0.5  # so that a feature that hardly varies is not blown up
 _CELLS = 8192  # candidates that are worked on at once, to stay in the cache
@@ -58,7 +59,7 @@ class Utility:
         return scores.reshape(features.shape[1:])
 
 
-def fit_utility(blocks: Sequence[Choices], prior: Floats) -> Utility:
+def fit_utility(blocks: Sequence[Choices], prior: Floats, ridge: Floats = RIDGE) -> Utility:
     """Maximise the likelihood, with a ridge towards the linear weights `prior`."""
     if not blocks:
         return Utility.of(prior)
@@ -69,7 +70,7 @@ def fit_utility(blocks: Sequence[Choices], prior: Floats) -> Utility:
     ]
     count, pairs = len(prior), np.triu_indices(len(prior))
     start = np.append(prior * spread, np.zeros(len(pairs[0])))
-    weights = _newton(standard, start)
+    weights = _newton(standard, start, ridge)
 
     quadratic = np.zeros((count, count))
     quadratic[pairs] = weights[count:]
@@ -78,10 +79,10 @@ def fit_utility(blocks: Sequence[Choices], prior: Floats) -> Utility:
     return Utility(linear.astype(np.float32), quadratic.astype(np.float32), bounds)
 
 
-def ridges(features: int, choices: float) -> Floats:
+def ridges(features: int, choices: float, fixed: Floats = RIDGE) -> Floats:
     """The penalty on each weight, per choice: first the features', then their products'."""
     return np.repeat(
-        _RIDGE + _SMALL_DATA_RIDGE / choices, [features, features * (features + 1) // 2]
+        fixed + _SMALL_DATA_RIDGE / choices, [features, features * (features + 1) // 2]
     )
 
 
@@ -107,9 +108,9 @@ def _summary(blocks: Sequence[Choices]) -> tuple[Floats, Floats, Floats]:
     return values.mean(axis=1), spread, np.array([low - margin, high + margin], np.float32)
 
 
-def _newton(blocks: Sequence[Choices], start: Floats) -> Floats:
+def _newton(blocks: Sequence[Choices], start: Floats, fixed: Floats) -> Floats:
     total = sum(float(block.chosen.sum()) for block in blocks)
-    ridge = total * ridges(len(blocks[0].features), total)
+    ridge = total * ridges(len(blocks[0].features), total, fixed)
 
     def loss(weights: Floats) -> float:
         misfit = sum(in_parallel(lambda block: _likelihood(weights, block)[0], blocks))

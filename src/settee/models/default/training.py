@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -13,14 +14,14 @@ from settee.models.default.features.habits import on_air
 from settee.models.default.folds import MOST_EACH, TrainingFold, ranks_within
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.pipeline import FeaturePipeline
-from settee.models.default.softmax import Choices, Utility, fit_utility
+from settee.models.default.softmax import RIDGE, TREND_RIDGE, Choices, Utility, fit_utility
 from settee.support.arrays import Floats, Ints
 from settee.support.progress import track
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
 # Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
-REVISION = 2
+REVISION = 3
 
 _CANDIDATES = 160
 _GUEST_SHARE, _GUEST_ROWS = 0.1, 10
@@ -51,20 +52,20 @@ def train(
 ) -> ChoiceModel:
     data = context.whole
     pipeline = FeaturePipeline.fit(context, without)
-    room = int(np.clip(_CELLS // len(data.items), *_CHOOSERS))
+    room = budget = int(np.clip(_CELLS // len(data.items), *_CHOOSERS))
     blocks: list[Choices] = []
     counts: Counter[str] = Counter()
     for fold in track(folds, "Learning from held-out choices"):
-        chosen, airing = _sample_choices(context, fold, room, rng)
+        chosen, airing = _sample_choices(context, fold, min(room, ceil(fold.budget * budget)), rng)
         if not len(chosen):
             continue
         fitted = pipeline if fold.past is data else pipeline.refit(fold.past, context)
-        blocks += _training_blocks(context, fitted, fold.past, chosen, airing, rng)
+        blocks += _training_blocks(context, fitted, fold, chosen, airing, rng)
         counts[fold.source] += len(chosen)
         room -= len(np.unique(chosen.who))
         if room < _CHOOSERS[0] / 3 or counts.total() >= _ENOUGH:
             break
-    utility = fit_utility(blocks, pipeline.priors)
+    utility = fit_utility(blocks, pipeline.priors, TREND_RIDGE if context.by_time else RIDGE)
     return ChoiceModel(pipeline, utility, dict(counts))
 
 
@@ -86,19 +87,19 @@ def _sample_choices(
 def _training_blocks(
     context: FitContext,
     pipeline: FeaturePipeline,
-    past: Dataset,
+    fold: TrainingFold,
     chosen: Events,
     airing: Ints | None,
     rng: np.random.Generator,
 ) -> Iterator[Choices]:
     who, chooser = np.unique(chosen.who, return_inverse=True)
     repeats = context.for_groups or len(context.whole.occasions) > 0
-    own = None if repeats else past.profiles.take(who)  # these cannot be chosen again
+    own = None if repeats else fold.profiles(who)  # these cannot be chosen again
     if context.for_groups:
-        everyone = GroupBatch.of_known(past, who)
+        everyone = GroupBatch.of_known(fold.past, who)
     else:
         everyone = GroupBatch.of_people(
-            past.profiles.take(who) if own is None else _with_guests(own, rng)
+            fold.profiles(who) if own is None else _with_guests(own, rng)
         )
     seed = int(rng.integers(2**32))
 

@@ -53,6 +53,7 @@ class FitContext:
     seed: int = 0
     for_groups: bool = False  # whether this is the ranker, which also reads groups' histories
     member_model: Scorer | None = None  # gives the ranker's opinions, if it is not the default
+    by_time: bool = False  # whether the folds are cuts in time, the only ones that teach trends
     _cache: WeakKeyDictionary[Dataset, dict[object, object]] = field(
         default_factory=WeakKeyDictionary
     )

@@ -18,7 +18,7 @@ from settee.models.default.matrices import (
 )
 from settee.models.ease import ease_weights
 from settee.models.linalg.matmul import sparse_matmul
-from settee.support.arrays import Columns, Floats, Ints, Sparse
+from settee.support.arrays import Columns, Floats, Ints
 from settee.support.stored import stored
 
 HEAD = 3000  # how many of the most popular items EASE covers
@@ -31,16 +31,20 @@ class EASEFeature:
     priors: ClassVar[Priors] = {"ease": 0.1, "liked ease": 0.3, "history ease": 0.1}
 
     def fit(self, data: Dataset, context: FitContext) -> "EASEFeatures":
-        rows = context.cached(interactions, data)
-        counts = np.bincount(rows.indices, minlength=rows.shape[1])
-        # Items tied at the edge all stay out, so that the order of ids has no effect.
-        edge = np.sort(counts)[-HEAD - 1] if len(counts) > HEAD else 0
-        head = np.flatnonzero(counts > edge)
-        places = np.full(len(counts), len(head))
-        places[head] = np.arange(len(head))
-        liked = context.whole.liked_threshold if data.is_explicit else None
-        weights = ease_weights(rows[:, head], _RIDGE)
-        return EASEFeatures(places, weights, liked, context.for_groups, len(data.items))
+        return context.cached(ease_model, data)
+
+
+def ease_model(data: Dataset, context: FitContext) -> "EASEFeatures":
+    rows = context.cached(interactions, data)
+    counts = np.bincount(rows.indices, minlength=rows.shape[1])
+    # Items tied at the edge all stay out, so that the order of ids has no effect.
+    edge = np.sort(counts)[-HEAD - 1] if len(counts) > HEAD else 0
+    head = np.flatnonzero(counts > edge)
+    places = np.full(len(counts), len(head))
+    places[head] = np.arange(len(head))
+    liked = context.whole.liked_threshold if data.is_explicit else None
+    weights = ease_weights(rows[:, head], _RIDGE)
+    return EASEFeatures(places, weights, liked, context.for_groups, len(data.items))
 
 
 @stored("feature-ease")
@@ -62,24 +66,32 @@ class EASEFeatures:
             likes, others = np.split(parts, 2)
             scores = {"ease": likes + others, "liked ease": likes}
         if self.for_groups:
-            scores["history ease"] = sparse_matmul(self._in_head(groups.history), self.weights)
+            scores["history ease"] = sparse_matmul(
+                self._in_head(groups.history).matrix(), self.weights
+            )
         return {name: self._zscores(head, items) for name, head in scores.items()}
 
     def extended(self, data: Dataset) -> Self:
         return replace(self, places=padded(self.places, len(data.items), len(self.weights)))
 
+    def weighted_zscores(self, groups: GroupBatch, members: Profiles, items: Columns) -> Floats:
+        """The scores of members' profiles that hold weights in place of ratings."""
+        head = self._in_head(members)
+        rows = groups.mean(head.matrix(head.ratings))
+        return self._zscores(sparse_matmul(rows, self.weights), items)
+
     def _scores(self, groups: GroupBatch, *parts: Profiles) -> Floats:
         """The head's scores for each part in turn, from one pass over the weights."""
         from scipy.sparse import vstack
 
-        rows = vstack([groups.mean(self._in_head(part)) for part in parts])
+        rows = vstack([groups.mean(self._in_head(part).matrix()) for part in parts])
         return sparse_matmul(rows, self.weights)
 
-    def _in_head(self, profiles: Profiles) -> Sparse:
+    def _in_head(self, profiles: Profiles) -> Profiles:
         size = len(self.weights)
         kept = profiles.keep(self.places[profiles.items] < size)
         places = self.places[kept.items].astype(np.int32)
-        return Profiles(kept.starts, places, kept.ratings, kept.people, size).matrix()
+        return Profiles(kept.starts, places, kept.ratings, kept.people, size)
 
     def _zscores(self, head: Floats, items: Columns) -> Floats:
         scores = np.zeros((len(head), head.shape[1] + 1), np.float32)

@@ -1,0 +1,61 @@
+"""With a guide: how long a series has been off the air, with no airing still to come."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+import polars as pl
+
+from settee.data import Dataset
+from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
+from settee.models.default.group_batch import GroupBatch
+from settee.models.default.matrices import (
+    padded,
+)
+from settee.models.default.timeline import DAY
+from settee.support.arrays import Columns, Floats
+from settee.support.stored import stored
+
+_GRACE, _MOST = 8, 28  # days: a weekly series is still current, and after a month it is over
+
+
+@FEATURES.register("off-air")
+@dataclass(frozen=True)
+class OffAirFeature:
+    """Choices among what was on air never show such a series, so the prior usually stands."""
+
+    priors: ClassVar[Priors] = {"weeks off air": -3}
+
+    def fit(self, data: Dataset, context: FitContext) -> "OffAir | None":
+        if "guide" not in data.frames or not len(context.whole.occasions):
+            return None
+        return OffAir.of(data)
+
+
+@stored("feature-off-air")
+@dataclass(frozen=True, eq=False)
+class OffAir:
+    """A view on demand counts as an airing, since it shows that the series can be watched."""
+
+    weeks: Floats
+    airings: int  # in the guide that this was worked out from
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        guide, views = data.frames["guide"], data.occasions
+        now = views.time.max(initial=0)
+        last = np.full(len(data.items), -1, np.int64)
+        np.maximum.at(last, views.item, views.time)
+        ends = guide.group_by("series").agg(pl.col("end").max()).drop_nulls()
+        series = data.items.encode(ends["series"])
+        np.maximum.at(last, series[series >= 0], ends["end"].to_physical().to_numpy()[series >= 0])
+        days = np.where(last < 0, 0, (now - last) / DAY).clip(_GRACE, _MOST) - _GRACE
+        return cls((days / 7).astype(np.float32), len(guide))
+
+    def values(self, groups: GroupBatch, items: Columns) -> Values:
+        return {"weeks off air": self.weeks[items]}
+
+    def extended(self, data: Dataset) -> Self:
+        if len(data.frames["guide"]) != self.airings:
+            return self.of(data)
+        return replace(self, weeks=padded(self.weeks, len(data.items)))
