@@ -123,7 +123,7 @@ def test_a_constant_scorer_gets_chance_under_every_strategy(first_is_right, nega
             {"test": {"group": ["g"], "item": ["a"]}},
             "choice:rows=validation",
             {},
-            "validation rows",
+            "needs what groups chose",
         ),
     ],
 )

@@ -1,15 +1,18 @@
 import json
 import shlex
+import shutil
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
 import polars as pl
 import pytest
+from playwright.sync_api import sync_playwright
 
 import settee
 from settee.data.generated import generate
 from settee.evaluation.findings import Figure, Findings, Metric, Section
 from tests.evaluation.fakes import Fixed
+from tests.service.tools import needs
 
 NAME = "_<script>alert(1)</script> $\\oops$ 映画"
 
@@ -85,8 +88,9 @@ def test_the_page_stands_alone_and_text_stays_text(report):
     assert page.tags.count("svg") == 4
     assert "script" not in page.tags
     assert all(link.startswith(("#", "data:")) for link in page.links)
-    assert page.drawn.count(NAME) == 3  # in two legends and a title
-    assert f"1  {NAME}" in page.drawn
+    assert (
+        "".join("".join(page.drawn).split()).count(NAME.replace(" ", "")) == 4
+    )  # legends, a title
 
 
 def test_it_replaces_only_its_own_unedited_page(films, report, tmp_path):
@@ -143,3 +147,41 @@ def test_groups_may_be_a_file(cli, ratings, tmp_path):
     first = cli("evaluate", *options).json
     assert first["per_group"][0]["group"] == "home"
     assert cli(*shlex.split(first["command"])[1:], "--per-group").json == first
+
+
+def test_latex_marks_the_best_and_keeps_text_as_text(report):
+    lines = report.to_latex().splitlines()
+    name = r"\_\textless{}script\textgreater{}alert(1)\textless{}/script\textgreater{} "
+    name += r"\$\textbackslash{}oops\$ 映画"
+    assert lines[lines.index(r"\midrule") - 1 :][:4] == [
+        r"& Score & Fair \\",
+        r"\midrule",
+        rf"{name} & \textbf{{0.500}} $\pm$ 0.411 & \textbf{{0.500}} \\",
+        r"plain & 0.333 $\pm$ 0.379 & \textbf{0.500} \\",
+    ]
+    assert "Score" not in report.to_latex("fair")
+
+
+@pytest.fixture
+def browser():
+    chromium = shutil.which("chromium")
+    needs(chromium, "chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.mark.slow
+def test_the_page_is_legible_on_a_phone_and_whole_on_a_desktop(films, browser):
+    models = "auto,user-knn:similarity=pearson,neighbours=fixed"
+    strategies = "average,satisfaction-weighted:by=share"
+    report = settee.evaluate(films, models=models, strategies=strategies, groups="random:count=30")
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.set_content(report.to_html())
+    sizes = "texts => texts.map(t => parseFloat(getComputedStyle(t).fontSize) * t.getScreenCTM().a)"
+    upright = [size for size in page.eval_on_selector_all("svg text", sizes) if size > 0.01]
+    assert min(upright) >= 10
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert page.eval_on_selector(".scroll", "board => board.scrollWidth - board.clientWidth") == 0
+    assert "Settee's default model" in page.inner_text("main")

@@ -96,3 +96,17 @@ def test_a_groups_later_views_are_its_choices():
     report = settee.evaluate(build(derive_ratings(tables(views=views))), "choice", models=model)
     assert dict(report.leaderboard["contender", "top"].rows()) == {"fixed": 1, "habit": 0}
     assert len(model.fits[0].group_occasions) == 8
+
+
+def test_a_household_is_asked_for_by_its_id(logins):
+    views = [
+        ("Ada", 0, 30, "home-1", None, "1", "A"),
+        ("Bo", 0, 30, "home-1", None, "1", "A"),
+        ("Kit", 60, 90, "home-1", None, "1", "B"),
+        ("Di", 0, 30, "home-2", None, "1", "B"),
+    ]
+    rec = settee.fit(build(derive_ratings(tables(views=views))), model="habit")
+    assert list(rec.recommend("home-1").match) == ["Ada", "Bo", "Kit"]
+    with pytest.raises(settee.SetteeError, match="Did you mean 'home-"):
+        rec.recommend("home-3")
+    assert settee.fit(logins, model="habit:half_life=1").recommend("home-2", 1).items == ["C"]

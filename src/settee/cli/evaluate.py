@@ -1,6 +1,6 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -25,6 +25,11 @@ def _several(*names: str) -> Parameter:
     return Parameter(name=names, negative="", consume_multiple=False)
 
 
+def _split_numbers(text: str) -> list[Any]:
+    """Anything but a whole number is left as text, for `evaluate` to refuse."""
+    return [int(part) if part.strip().isdecimal() else part for part in text.split(",")]
+
+
 def run(
     *data: Annotated[str, Parameter(required=True)],
     protocol: str | None = None,
@@ -32,11 +37,13 @@ def run(
     approaches: Annotated[list[str] | None, _several("--approaches", "--approach")] = None,
     strategies: Annotated[list[str] | None, _several("--strategies", "--strategy")] = None,
     split: str | None = None,
-    k: Annotated[int | None, Parameter(name="-k")] = None,
-    seed: int = 0,
+    k: Annotated[str | None, Parameter(name="-k")] = None,
+    seed: str = "0",
+    tune: Annotated[bool, Parameter(negative="")] = False,
     report: Path | None = None,
     scheduler: str | None = None,
     per_group: bool = False,
+    latex: Annotated[bool, Parameter(negative="")] = False,
     as_json: Json = False,
     reading: _EvaluateReading | None = None,
 ) -> None:
@@ -60,17 +67,21 @@ def run(
     strategies
         Strategies, joined by commas, or all.
     split
-        random, time or kfold, as in time:share=0.1 or kfold:k=10.
+        time, random or kfold, as in time:cuts=4 or kfold:k=10. By default, time if there are times.
     k
-        The length of each list.
+        The length of each list, or several, as in 5,10.
     seed
-        Seeds the split, the groups and the fits.
+        Seeds the split, the groups and the fits. With several, as in 0,1,2, figures are means.
+    tune
+        Choose among options, as in --models "ease:regularization=50|250", on validation rows.
     report
         Write one self-contained HTML page here.
     scheduler
         Run the fits on the Dask scheduler at this address.
     per_group
         Print JSON that also holds each group's results.
+    latex
+        Print the leaderboard as a LaTeX table.
     """
     from settee.bundle import is_bundle
     from settee.evaluation import evaluate
@@ -90,8 +101,9 @@ def run(
         strategies=strategies,
         groups=kinds,
         split=split,
-        k=k,
-        seed=seed,
+        k=None if k is None else _split_numbers(k),
+        seed=_split_numbers(seed),
+        tune=tune,
         scheduler=scheduler,
     )
     result = replace(result, sources=[*data, *reading.flags()])
@@ -99,7 +111,7 @@ def run(
     if as_json or per_group:
         show_json(result.to_dict(per_group))
     else:
-        show_text(result.table())
+        show_text(result.to_latex().rstrip() if latex else result.table())
     if report is not None:
         result.write_html(report)
         say(f"Wrote {report}")

@@ -21,6 +21,7 @@ class Metric:
     lower_is_better: bool = False
     weight: str | None = None  # the column that weights each group in the mean
     bounds: tuple[float, float] = (-inf, inf)  # an interval stops at these
+    varies_with_k: bool = True
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class _Tally:
 
     approach: str = ""  # the one in use
     rows: list[pl.DataFrame] = field(default_factory=list)
-    unshown: Floats | float = 1.0  # for each item, the probability that it is in no list
+    unshown: Floats | float = 1.0  # cut-offs x items: the probability of being in no list
     error: str | None = None
     folds: int = 0
 
@@ -51,8 +51,8 @@ class _Tally:
 
 
 class GridResult(NamedTuple):
-    per_group: pl.DataFrame  # contender, group, and each metric pooled over the folds
-    totals: pl.DataFrame  # contender, model, approach, strategy, coverage
+    per_group: pl.DataFrame  # contender, group, k, and each metric pooled over the folds
+    totals: pl.DataFrame  # contender, model, approach, strategy, k, coverage
     errors: pl.DataFrame | None  # of predicted ratings: model, person, error
     notes: list[str]
 
@@ -61,6 +61,7 @@ def run_grid(folds: Sequence[Fold], study: Study, metrics: Sequence[Metric]) -> 
     """Evaluate every contender on every fold. One that cannot run is left out with a note."""
     jobs = list(product(range(len(folds)), range(len(study.every_model))))
     models = number_duplicates(map(MODELS.spec, study.every_model))
+    strategies = number_duplicates(map(STRATEGIES.spec, study.strategies))
     tallies: dict[Contender, _Tally] = defaultdict(_Tally)
     errors = []
     with executor(study.scheduler) as run:
@@ -83,12 +84,15 @@ def run_grid(folds: Sequence[Fold], study: Study, metrics: Sequence[Metric]) -> 
         own = pl.concat(tally.rows).sort("place", maintain_order=True)
         rows.append(own.with_columns(contender=pl.lit(label)))
         strategy = "learned" if tally.approach == "learned" else "average"
-        spec, _, named = _specs(contender, study)
-        totals.append((label, spec, tally.approach, named or strategy, 1 - np.mean(tally.unshown)))
+        strategy = strategy if contender.strategy is None else strategies[contender.strategy]
+        totals += [
+            (label, models[contender.model], tally.approach, strategy, k, 1 - unshown.mean())
+            for k, unshown in zip(study.cutoffs, np.asarray(tally.unshown), strict=True)
+        ]
     notes = [f"Left out {', '.join(labels)}: {why}" for why, labels in left_out.items()]
     if all(tally.error or study.is_baseline(c.model) for c, tally in tallies.items()):
         raise SetteeError(" ".join(["Nothing could be evaluated.", *notes]))
-    columns = ["contender", "model", "approach", "strategy", "coverage"]
+    columns = ["contender", "model", "approach", "strategy", "k", "coverage"]
     return GridResult(
         _pool(pl.concat(rows), metrics),
         pl.DataFrame(totals, columns, orient="row"),
@@ -153,7 +157,7 @@ def _run_strategies(
             ranker = TieAwareRanker(task.panel, task.places, study.seed)
             for contender, strategy in strategies.items():
                 try:
-                    lists = ranker.rank(strategy or block.strategy, study.k)
+                    lists = [ranker.rank(strategy or block.strategy, k) for k in study.cutoffs]
                 except SetteeError as error:
                     parts[contender].error = str(error)
                 else:
@@ -171,19 +175,21 @@ def _run_strategies(
     return tallies
 
 
-def _judge(lists: RankedLists, task: RankingTask, block: Block, fold: Fold) -> _Tally:
-    """Compute the task's metrics for each list, with novelty and coverage."""
-    items = task.items[lists.row, lists.column]
-    shown = np.column_stack([fold.novelty[items], np.ones(len(items))])
-    values = {"novelty": ratio(*lists.total(shown, lists.chance).T), **task.judge(lists)}
+def _judge(cutoffs: Sequence[RankedLists], task: RankingTask, block: Block, fold: Fold) -> _Tally:
+    """Compute the task's metrics for each list at each cut-off, with novelty and coverage."""
     groups = {"group": pl.Series(block.ids).gather(task.groups), "place": block.places[task.groups]}
-    unshown = np.ones(len(fold.train.items))
-    np.multiply.at(unshown, items, 1 - lists.chance)
-    return _Tally(rows=[pl.DataFrame(groups | values)], unshown=unshown)
+    rows, unshown = [], np.ones((len(cutoffs), len(fold.train.items)))
+    for lists, own in zip(cutoffs, unshown, strict=True):
+        items = task.items[lists.row, lists.column]
+        shown = np.column_stack([fold.novelty[items], np.ones(len(items))])
+        values = {"novelty": ratio(*lists.total(shown, lists.chance).T), **task.judge(lists)}
+        rows.append(pl.DataFrame({**groups, "k": lists.k, **values}))
+        np.multiply.at(own, items, 1 - lists.chance)
+    return _Tally(rows=rows, unshown=unshown)
 
 
 def _pool(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
-    """Average over folds and choices, to one row for each contender and group."""
+    """Average over folds and choices, to one row for each contender, group and cut-off."""
     columns = []
     for metric in metrics:
         if metric.name in rows.columns:
@@ -193,13 +199,7 @@ def _pool(rows: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
             columns.append(mean.fill_nan(None))
     counts = {"judged", *(metric.weight for metric in metrics)}
     sums = (pl.col(name).sum() for name in rows.columns if name in counts)
-    return rows.group_by("contender", "group", maintain_order=True).agg(*sums, *columns)
-
-
-def _specs(contender: Contender, study: Study) -> tuple[str, str, str]:
-    model, approach, strategy = contender
-    named = "" if strategy is None else STRATEGIES.spec(study.strategies[strategy])
-    return MODELS.spec(study.every_model[model]), approach, named
+    return rows.group_by("contender", "group", "k", maintain_order=True).agg(*sums, *columns)
 
 
 def _label(contenders: Iterable[Contender], study: Study) -> list[str]:
@@ -207,8 +207,10 @@ def _label(contenders: Iterable[Contender], study: Study) -> list[str]:
     varies = [len(axis) > 1 for axis in (study.models, study.approaches, study.strategies)]
 
     def label(contender: Contender) -> str:
-        specs = _specs(contender, study)
-        parts = () if study.is_baseline(contender.model) else compress(specs, varies)
+        model, approach, strategy = contender
+        named = "" if strategy is None else STRATEGIES.spec(study.strategies[strategy])
+        specs = MODELS.spec(study.every_model[model]), approach, named
+        parts = () if study.is_baseline(model) else compress(specs, varies)
         return " / ".join(filter(None, parts)) or specs[0]
 
     return number_duplicates(map(label, contenders))

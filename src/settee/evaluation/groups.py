@@ -153,9 +153,10 @@ class EvaluationGroups:
         notes = list(dict.fromkeys([*self.notes, *other.notes]))
         return EvaluationGroups(self.members | other.members, frame, notes)
 
-    def describe_lists(self, k: int) -> str:
-        count = len(self.members)
-        return f"{f'{count:,} groups each get' if count > 1 else 'One group gets'} a list of {k:,}"
+    def describe_lists(self, cutoffs: Sequence[int]) -> str:
+        count, lengths = len(self.members), " and of ".join(f"{k:,}" for k in cutoffs)
+        who = f"{count:,} groups each get" if count > 1 else "One group gets"
+        return f"{who} a list of {lengths}"
 
     def attach(self, findings: Findings) -> Findings:
         """Add these groups' sizes, members and notes to a protocol's findings."""

@@ -152,13 +152,13 @@ def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
 
 
 _LIST_METRICS = {
-    "ndcg": ("NDCG@{k}", "Gain, discounted by place, as a share of the most possible"),
-    "share": ("Share@{k}", "The list's summed ratings, as a share of the member's own best list"),
-    "recall": ("Recall@{k}", "The share of relevant items that are in the list"),
-    "precision": ("Precision@{k}", "Relevant items in the list, divided by {k}"),
-    "hit": ("Hit@{k}", "Whether the list holds a relevant item"),
-    "mrr": ("MRR@{k}", "1 / the place of the first hit"),
-    "dfh": ("DFH@{k}", "1 / log2(1 + the place of the first hit)"),
+    "ndcg": ("NDCG", "Gain, discounted by place, as a share of the most possible"),
+    "share": ("Share", "The list's summed ratings, as a share of the member's own best list"),
+    "recall": ("Recall", "The share of relevant items that are in the list"),
+    "precision": ("Precision", "Relevant items in the list, divided by k"),
+    "hit": ("Hit", "Whether the list holds a relevant item"),
+    "mrr": ("MRR", "1 / the place of the first hit"),
+    "dfh": ("DFH", "1 / log2(1 + the place of the first hit)"),
 }
 _FAIRNESS_METRICS = {
     "min": ("Min {}", "The worst-off member's {}"),
@@ -172,8 +172,8 @@ COVERAGE = Metric("coverage", "Coverage", "The share of the catalogue that is in
 
 
 def list_metrics(names: tuple[str, ...], k: int) -> list[Metric]:
-    texts = ([text.format(k=k) for text in _LIST_METRICS[name]] for name in names)
-    return [Fraction(name, text[0], text[1]) for name, text in zip(names, texts, strict=True)]
+    texts = {name: _LIST_METRICS[name] for name in names}
+    return [Fraction(name, f"{label}@{k}", meaning) for name, (label, meaning) in texts.items()]
 
 
 def fairness_metrics(metrics: list[Metric]) -> list[Metric]:

@@ -130,6 +130,13 @@ def default_split(data: Dataset) -> Split:
     return TimeSplit() if len(both) >= min(_ENOUGH_PEOPLE, len(data.people)) else RandomSplit()
 
 
+def take_training_part(data: Dataset, split: Split, target: Target, seed: int) -> Dataset:
+    """The rows that no fold tests on. Splitting these again gives validation rows."""
+    if isinstance(split, KFoldSplit):
+        raise SetteeError("kfold tests on every row, which leaves no validation rows. Try random.")
+    return next(split.folds(data, target, seed)).train
+
+
 def baseline_for(data: Dataset) -> str:
     """The model to beat in a time split: a count of what is recent."""
     return "habit" if data.allows_repeats else "trending"

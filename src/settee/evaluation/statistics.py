@@ -90,17 +90,32 @@ def leaderboard(findings: Findings) -> pl.DataFrame:
     """A row for each contender, best first: each metric with its `_low` and `_high`, and `p`.
 
     `p` tests the first metric against the leader's, corrected for the number of contenders.
+    Self-judged models cannot be compared, so each has its own leader.
     """
-    sample = GroupSample(findings.per_group, findings.members)
     first = findings.metrics[0]
-    board = means(sample, findings.metrics)
+    board = means(GroupSample(findings.per_group, findings.members), findings.metrics)
     if findings.totals is not None:
         board = board.join(findings.totals, "contender", "left", maintain_order="left")
-    board = board.sort(
-        first.name, descending=not first.lower_is_better, nulls_last=True, maintain_order=True
-    )
-    tests = compare(sample, first, board["contender"][0]).select("contender", "p")
-    return board.join(tests, "contender", "left", maintain_order="left")
+    blocks = []
+    for block in comparable(findings, board):
+        block = block.sort(
+            first.name, descending=not first.lower_is_better, nulls_last=True, maintain_order=True
+        )
+        tests = compare(sample_of(findings, block), first, block["contender"][0])
+        blocks.append(
+            block.join(tests["contender", "p"], "contender", "left", maintain_order="left")
+        )
+    return pl.concat(blocks)
+
+
+def comparable(findings: Findings, board: pl.DataFrame) -> list[pl.DataFrame]:
+    """Split a leaderboard into the blocks of contenders that share a ground truth."""
+    return board.partition_by("model") if findings.self_judged else [board]
+
+
+def sample_of(findings: Findings, block: pl.DataFrame) -> GroupSample:
+    rows = findings.per_group.filter(pl.col("contender").is_in(block["contender"].implode()))
+    return GroupSample(rows, findings.members)
 
 
 def means(sample: GroupSample, metrics: Sequence[Metric]) -> pl.DataFrame:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
 from typing import Any, Protocol, TypeVar
 
 from settee.catalogue.names import listed
@@ -13,12 +15,13 @@ from settee.evaluation.splits import SPLITS, Split
 from settee.models import MODELS, Model
 from settee.recommend.approaches import APPROACHES, check_approach
 from settee.strategies import STRATEGIES, Strategy
-from settee.support.errors import SetteeError, check_range, check_seed, quoted
-from settee.support.specs import Registry
+from settee.support.errors import SetteeError, check_range, quoted
+from settee.support.specs import Registry, split_options
 
 T = TypeVar("T")
 
 LONGEST_LIST = 1000
+_MOST_SPECS = 1000
 _NEXT_SPEC = re.compile(r",(?=[^,=:]*(?:[,:]|$))")  # a comma that is not before option=value
 
 
@@ -32,6 +35,7 @@ class Study:
     groups: tuple[GroupSource, ...] = ()
     split: Split | None = None
     k: int = 0
+    other_k: tuple[int, ...] = ()  # more cut-offs, which share the fits and the scores
     seed: int = 0
     scheduler: str | None = None
     baseline: Model | None = None  # the protocol's own extra contender, with the default strategy
@@ -39,7 +43,6 @@ class Study:
     def __post_init__(self) -> None:
         for approach in self.approaches:
             check_approach(approach)
-        check_seed(self.seed)
         if not isinstance(self.scheduler, str | None):
             raise SetteeError(f"scheduler is an address, not {quoted(self.scheduler)}.")
 
@@ -52,6 +55,10 @@ class Study:
         """Add this model as a baseline, unless one of its kind is already compared."""
         is_there = name in map(MODELS.name, self.models)
         return self if is_there else replace(self, baseline=MODELS.parse(name))
+
+    @property
+    def cutoffs(self) -> tuple[int, ...]:
+        return self.k, *self.other_k
 
     @property
     def every_model(self) -> tuple[Model, ...]:
@@ -73,7 +80,7 @@ class Study:
             "strategies": list(map(STRATEGIES.spec, self.strategies)),
             "groups": list(map(GROUPS.spec, self.groups)),
             "split": self.split and SPLITS.spec(self.split),
-            "k": self.k,
+            "k": list(self.cutoffs) if self.other_k else self.k,
             "baseline": self.baseline and MODELS.spec(self.baseline),
         }
         return {name: spec for name, spec in specs.items() if spec} | {"seed": int(self.seed)}
@@ -100,12 +107,21 @@ def parse_settings(settings: dict[str, Any]) -> dict[str, Any]:
         "strategies": lambda given: _distinct(map(STRATEGIES.parse, _each(given, STRATEGIES))),
         "groups": lambda given: _distinct(map(GROUPS.parse, _each(given))),
         "split": SPLITS.parse,
-        "k": int,
     }
-    if settings.get("k") is not None:
-        check_range("k", settings["k"], 1, LONGEST_LIST, whole=True)
     given = {name: value for name, value in settings.items() if value is not None}
+    if "k" in given:
+        first, *others = parse_numbers("k", given["k"], 1, LONGEST_LIST)
+        given |= {"k": first, "other_k": tuple(others)}
     return {name: readers[name](v) if name in readers else v for name, v in given.items()}
+
+
+def parse_numbers(name: str, given: Any, low: int, high: int) -> list[int]:
+    """One whole number or several, without repeats."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    numbers = list(given) if several else [given]
+    for number in numbers or [given]:
+        check_range(name, number, low, high, whole=True)
+    return list(dict.fromkeys(map(int, numbers)))
 
 
 def _each(given: Any, everything: Iterable[str] = ("all",)) -> Iterable[Any]:
@@ -115,7 +131,21 @@ def _each(given: Any, everything: Iterable[str] = ("all",)) -> Iterable[Any]:
             yield entry
             continue
         for spec in filter(None, map(str.strip, _NEXT_SPEC.split(entry))):
-            yield from everything if spec == "all" else [spec]
+            yield from everything if spec == "all" else _expand(spec)
+
+
+def _expand(spec: str) -> list[str]:
+    """A spec for each combination of the values that `|` separates.
+
+    >>> _expand("als:factors=8|16,alpha=2")
+    ['als:factors=8,alpha=2', 'als:factors=16,alpha=2']
+    """
+    if "|" not in spec:
+        return [spec]
+    name, _, text = spec.partition(":")
+    options = [[f"{o}={v}" for v in values.split("|")] for o, values in split_options(text).items()]
+    check_range(f"The number of combinations of {name}", prod(map(len, options)), 1, _MOST_SPECS)
+    return [f"{name}:{','.join(chosen)}" for chosen in product(*options)]
 
 
 def _distinct(things: Iterable[T]) -> tuple[T, ...]:

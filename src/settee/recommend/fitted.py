@@ -17,6 +17,7 @@ from settee.strategies.influence import SocialGraph
 from settee.support.arrays import Floats
 from settee.support.lazy import lazy
 from settee.viewing import Schedule
+from settee.viewing.households import list_households
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,6 +103,10 @@ class FittedModel:
         rows, people, items = self.data.table(table), self.data.people, self.data.items
         pairs = {"person": people.encode(rows["person"]), "item": items.encode(rows["item"])}
         return pl.DataFrame(pairs).filter(pl.all_horizontal(pl.all() >= 0))
+
+    @lazy
+    def households(self) -> dict[str, list[str]]:
+        return list_households(self.data)
 
     @lazy
     def schedule(self) -> Schedule:

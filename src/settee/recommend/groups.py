@@ -27,6 +27,7 @@ class GroupResolver:
     """Finds people, groups and this request's guests by name."""
 
     def __init__(self, fitted: FittedModel, guests: object) -> None:
+        self._fitted = fitted
         self._data = data = fitted.data
         # A table has its own limit, on cells.
         self._largest = max(LARGEST_GROUP, len(data.people) if fitted.missing else 0)
@@ -62,8 +63,8 @@ class GroupResolver:
 
     def _known(self, name: str) -> ResolvedGroup:
         data = self._data
-        if name not in data.groups and name in data.people:
-            raise SetteeError(f"{quoted(name)} is a person, not a group. Give people as a list.")
+        if name not in data.groups:
+            return self._household(name)
         known = data.groups.number(name)
         if people := data.membership[known].tolist():
             if len(data.group_occasions) and not data.histories(np.array([known]))[0].lengths[0]:
@@ -72,6 +73,15 @@ class GroupResolver:
         # An account whose people are not known is one member, whose profile is its history.
         self._profiles.append(data.histories(np.array([known]))[0])
         return ResolvedGroup([len(data.people) + len(self._profiles) - 1], [name], known)
+
+    def _household(self, name: str) -> ResolvedGroup:
+        """Everyone who watches in one of a log's households; or a login, which may be a home's."""
+        data, households = self._data, self._fitted.households
+        if name in households or (name in data.people and data.from_logs):
+            return self._listed(households.get(name, [name]))
+        if name in data.people:
+            raise SetteeError(f"{quoted(name)} is a person, not a group. Give people as a list.")
+        raise unknown("group", name, data.groups.numbers | households)
 
     def _listed(self, members: Names) -> ResolvedGroup:
         names = [name if type(name) is str else as_id(name) for name in listed(members, "people")]

@@ -28,6 +28,7 @@ from settee.evaluation.splits import (
     expand_to_members,
     find_pairs,
     note_log_split,
+    take_training_part,
 )
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.recommend import Block
@@ -36,14 +37,19 @@ from settee.support.arrays import Bools, Ints, matches, offsets
 from settee.support.errors import SetteeError, check_choice, counted, quoted, unknown
 from settee.support.lazy import lazy
 
-_TOP = Fraction("top", "Hit@1", "Whether the first item is one that the group chose")
+_TOP = Fraction(
+    "top", "Hit@1", "Whether the first item is one that the group chose", varies_with_k=False
+)
 _EVENNESS = Metric("evenness", "Jain across groups", "Jain's index of the groups' NDCG: 1 is even")
 
 
 @PROTOCOLS.register("choice")
 @dataclass(frozen=True)
 class ChoiceProtocol:
-    """The choices are the data's own held-out `rows` if it has any, else a split of its history."""
+    """The choices are the data's own held-out `rows` if it has any, else a split of its history.
+
+    Where the data has no validation rows, they are split from its training rows.
+    """
 
     rows: Literal["test", "validation"] = "test"
     negatives: bool = True  # whether to use them where they are given
@@ -57,12 +63,13 @@ class ChoiceProtocol:
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("choice", "groups")
         study = study.with_defaults(models="auto,popular", k=10)
+        splits_test = study.split is not None or "test" not in data.frames
         if self.rows not in data.frames:
             in_time = data.history.dated or data.from_logs
             study = study.with_defaults(split="time" if in_time else "random")
         if isinstance(study.split, TimeSplit):
             study = study.with_baseline(baseline_for(data))
-        folds = self._folds(data, study)
+        folds = self._folds(data, study, splits_test)
         known = [fold.known() for fold in folds]
         if self.drop_known:
             folds = [t.only(~old) for t, old in zip(folds, known, strict=True) if not old.all()]
@@ -79,7 +86,7 @@ class ChoiceProtocol:
         }
         ndcg = pl.col("ndcg")
         evenness = ndcg.sum() ** 2 / (ndcg.count() * (ndcg**2).sum())
-        even = grid.per_group.group_by("contender").agg(evenness=evenness.fill_nan(None))
+        even = grid.per_group.group_by("contender", "k").agg(evenness=evenness.fill_nan(None))
         negatives = "the whole catalogue" if folds[0].negatives is None else "its given negatives"
         choices = counted(sum(len(fold.held) for fold in folds), "held-out choice")
         groups = counted(grid.per_group["group"].n_unique(), "real group")
@@ -89,7 +96,7 @@ class ChoiceProtocol:
             summary=f"{choices} of {groups}, each ranked against {negatives}.",
             brief=("recall", "mrr", "top", "coverage"),
             fairness=_EVENNESS.name,
-            totals=grid.totals.join(even, "contender", maintain_order="left"),
+            totals=grid.totals.join(even, ["contender", "k"], maintain_order="left"),
             settings=study.specs() | {"hide_seen": folds[0].hide_seen},
             notes=[
                 *self._note_known(np.concatenate(known)),
@@ -98,19 +105,19 @@ class ChoiceProtocol:
             ],
         )
 
-    def _folds(self, data: Dataset, study: Study) -> list["_ChoiceFold"]:
+    def _folds(self, data: Dataset, study: Study, splits_test: bool) -> list["_ChoiceFold"]:
         hide = self.hide_seen or "none"
         if study.split is None:
             held, negatives = _held_out_rows(data, self.rows)
             train = drop_tables(data, "test", self.rows)
             return [_ChoiceFold.of(train, hide, held, negatives if self.negatives else None)]
-        if self.rows == "validation":
-            raise SetteeError("rows=validation needs data that has validation rows, and no split.")
         if not len(data.history):
             raise SetteeError(
                 "The choice protocol needs what groups chose: a history file. With ratings alone, "
                 "use the coupled protocol."
             )
+        if self.rows == "validation" and splits_test:
+            data = take_training_part(data, study.split, "history", study.seed)
         holdouts = study.split.folds(data, "history", study.seed)
         folds = [_ChoiceFold.of(train, hide, held, None) for train, held in holdouts]
         if (

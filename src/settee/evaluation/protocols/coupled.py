@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from math import inf
 from operator import add
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,7 @@ from settee.evaluation.splits import (
     default_split,
     find_pairs,
     note_log_split,
+    take_training_part,
 )
 from settee.evaluation.statistics import GroupSample, means
 from settee.evaluation.study import PROTOCOLS, Study
@@ -47,19 +49,24 @@ _ABOUT_ERRORS = (
     "Errors on all the held-out ratings, with intervals over people. A model that only ranks has a "
     "small matrix factorisation to predict its ratings."
 )
+_Error = partial(Metric, lower_is_better=True, bounds=(0, inf), varies_with_k=False)
 _ERRORS = (
-    Metric("rmse", "RMSE", "The root mean squared error of predictions", True, bounds=(0, inf)),
-    Metric("mae", "MAE", "The mean absolute error of predictions", True, bounds=(0, inf)),
+    _Error("rmse", "RMSE", "The root mean squared error of predictions"),
+    _Error("mae", "MAE", "The mean absolute error of predictions"),
 )
 
 
 @PROTOCOLS.register("coupled")
 @dataclass(frozen=True)
 class CoupledProtocol:
-    """A held-out rating of `relevant` or more is a hit; one of `disliked` or less, a dislike."""
+    """A held-out rating of `relevant` or more is a hit; one of `disliked` or less, a dislike.
+
+    With `rows=validation`, the test rows are put away and the rest are split again.
+    """
 
     relevant: float | None = None
     disliked: float | None = None
+    rows: Literal["test", "validation"] = "test"
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study = study.with_defaults(models="auto,popular", groups=default_groups(data), k=10)
@@ -67,6 +74,8 @@ class CoupledProtocol:
         in_time = isinstance(split, TimeSplit)
         study = replace(study.with_baseline(baseline_for(data)) if in_time else study, split=split)
         relevant, disliked = self._thresholds(data)
+        if self.rows == "validation":
+            data = take_training_part(data, split, "ratings", study.seed)
         hide = "none" if in_time and data.allows_repeats else "any"
         holdouts = list(split.folds(data, "ratings", study.seed))
         if in_time:
@@ -103,12 +112,14 @@ class CoupledProtocol:
             metrics += _ERRORS
         hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
         rows = "log" if in_time and data.from_logs else "ratings"
+        rows = f"training {rows}" if self.rows == "validation" else rows
+        new = ", all new to the members" if hide == "any" else ""
         thresholds = {} if disliked is None else {"relevant": relevant, "disliked": disliked}
         findings = Findings(
             per_group=grid.per_group,
             metrics=metrics,
             summary=f"{split} of the {rows} is held out. "
-            f"{groups.describe_lists(study.k)}{', all new to the members' * (hide == 'any')}. "
+            f"{groups.describe_lists(study.cutoffs)}{new}. "
             f"A hit is a member's held-out {hit}.",
             brief=("recall", "disliked", "ndcg_min", "zrecall", "coverage"),
             fairness="ndcg_min",

@@ -59,7 +59,12 @@ class DecoupledProtocol:
         relevant = relevance_threshold(data.scale, self.relevant)
         groups = form_groups(data, study.groups, study.seed)
         fold = _DecoupledFold(
-            drop_tables(data, "test"), groups.asked, self.hide_seen, study.k, relevant, self.m
+            drop_tables(data, "test"),
+            groups.asked,
+            self.hide_seen,
+            max(study.cutoffs),
+            relevant,
+            self.m,
         )
         metrics = self._metrics(study.k)
         grid = run_grid([fold], study, metrics)
@@ -70,13 +75,16 @@ class DecoupledProtocol:
             )
         notes = grid.notes
         if len(study.models) > 1:
-            notes.append("Each model is its own truth here: compare strategies, not models.")
+            notes.append(
+                "Each model is judged by its own predictions: compare strategies, not models."
+            )
         findings = Findings(
             per_group=grid.per_group,
             metrics=metrics,
-            summary=f"{groups.describe_lists(study.k)}. The model's "
+            summary=f"{groups.describe_lists(study.cutoffs)}. The model's "
             "predicted ratings are both what the strategies see and what they are judged by.",
             brief=("share", "ndcg_min", "ndcg_minmax", "zrecall", "coverage"),
+            self_judged=True,
             fairness="ndcg_minmax",
             totals=grid.totals,
             settings=study.specs() | {"relevant": relevant},
@@ -108,7 +116,9 @@ class _DecoupledFold(Fold):
         def by_member(lists: RankedLists) -> Values:
             ratings = truth[lists.row, :, lists.column]
             relevant = ratings >= np.float32(self.relevant)
-            members = accuracy(lists, relevant, wanted) | utility(lists, ratings - floor, best)
+            members = accuracy(lists, relevant, wanted) | utility(
+                lists, ratings - floor, best[:, :, : lists.k]
+            )
             served = np.where(wanted > 0, lists.at_least(relevant, self.m), np.nan)
             return members | {"proportionality": served}
 

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +17,13 @@ if TYPE_CHECKING:
 
 COLOURS = ("#d1603d", "#2a8fa3", "#8a6fc4", "#5c9e4a", "#d19a1e", "#c85c92", "#5b7fd1", "#8c8577")
 _INK = "#010203"  # stands for the page's text colour, which depends on the reader's theme
-_LONGEST_LABEL = 44
+_LONGEST_LABEL = 38
+_SIZE = 4.6, 3.4  # inches: narrow enough to be read on a phone
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a name is a $
     "text.usetex": False,
     "svg.fonttype": "none",
-    "font.size": 10,
+    "font.size": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -39,13 +41,26 @@ def svg(figure: Figure) -> str:
     style = {**_STYLE, "axes.prop_cycle": matplotlib.cycler(color=COLOURS)}
     with matplotlib.rc_context(style | {"svg.hashsalt": figure.caption}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        canvas = require("matplotlib.figure", "plot").Figure((9.5, 4), layout="constrained")
-        figure.draw(canvas.add_subplot())
+        canvas = require("matplotlib.figure", "plot").Figure(_SIZE, layout="constrained")
+        axes = canvas.add_subplot()
+        figure.draw(axes)
+        _move_legend_below(axes)
         out = io.StringIO()
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         canvas.savefig(out, format="svg", transparent=True, metadata=blank, bbox_inches="tight")
     text = out.getvalue()
     return text[text.index("<svg") :].replace(f": {_INK}", ": currentColor")
+
+
+def _move_legend_below(axes: "Axes") -> None:
+    """Beside the axes it would widen the figure, and so shrink all its text."""
+    if legend := axes.get_legend():
+        legend.set_in_layout(False)
+        axes.figure.draw_without_rendering()  # type: ignore[union-attr]
+        axes.figure.set_layout_engine("none")  # type: ignore[union-attr]
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((0.02, 0), axes.figure.transFigure)
+        legend.set_in_layout(True)
 
 
 def trade_off(board: pl.DataFrame, accuracy: Metric, fairness: Metric) -> Figure:
@@ -62,15 +77,17 @@ def trade_off(board: pl.DataFrame, accuracy: Metric, fairness: Metric) -> Figure
             axes.plot(_ends(row, fairness), [y, y], **faint)
             axes.plot([x, x], _ends(row, accuracy), **faint)
             front = 100 - rank / len(board)
-            (dot,) = axes.plot(x, y, "o", color=colour, markersize=15, zorder=front)
-            mark: Any = {"ha": "center", "va": "center_baseline", "size": 8, "weight": "bold"}
+            (dot,) = axes.plot(x, y, "o", color=colour, markersize=19, zorder=front)
+            mark: Any = {"ha": "center", "va": "center_baseline", "size": 11, "weight": "bold"}
             axes.text(x, y, str(rank + 1), color="white", zorder=front, **mark)
             handles.append((dot, f"{rank + 1}  {row['contender']}"))
         axes.set(xlabel=_axis(fairness), ylabel=_axis(accuracy))
         axes.margins(0.1)
         _legend(axes, handles[:16], markerscale=0.55)
 
-    return Figure(f"{accuracy.label} against {fairness.label}. Numbers are ranks.", draw)
+    return Figure(
+        f"{accuracy.label} against {fairness.label}. Numbers are the leaderboard's rows.", draw
+    )
 
 
 def by_band(table: pl.DataFrame, contenders: Sequence[str], metric: Metric, label: str) -> Figure:
@@ -89,8 +106,9 @@ def by_band(table: pl.DataFrame, contenders: Sequence[str], metric: Metric, labe
             handles.append((axes.plot(x, value, f"o{line}", color=COLOURS[rank])[0], contender))
             axes.vlines(x, low, high, color=COLOURS[rank], alpha=0.45, linewidth=1.2)
         ticks = [f"{band}\n({groups:,})" for band, groups in bands.select(column, "groups").rows()]
-        axes.set_xticks(range(len(bands)), ticks)
-        axes.set(xlabel=f"{label} (and the number of groups)", ylabel=_axis(metric))
+        slant: Any = {"rotation": 60, "ha": "right"} if len("".join(ticks)) > 66 else {}
+        axes.set_xticks(range(len(bands)), ticks, **slant)
+        axes.set(xlabel=f"{label}\n(and the number of groups)", ylabel=_axis(metric))
         axes.set_xlim(-0.5, len(bands) - 0.5)
         axes.grid(False, axis="x")
         _legend(axes, handles)
@@ -112,5 +130,4 @@ def _legend(axes: "Axes", entries: Sequence[tuple[Any, str]], **style: Any) -> N
     if entries:
         handles, names = zip(*entries, strict=True)
         # The space keeps matplotlib from hiding a name that starts with an underscore.
-        short = [f" {n[:_LONGEST_LABEL]}{'...' * (len(n) > _LONGEST_LABEL)}" for n in names]
-        axes.legend(handles, short, loc="upper left", bbox_to_anchor=(1.01, 1), **style)
+        axes.legend(handles, [f" {fill(name[:200], _LONGEST_LABEL)}" for name in names], **style)

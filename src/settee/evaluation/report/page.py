@@ -87,6 +87,8 @@ def _common_sections(findings: Findings, board: pl.DataFrame) -> Iterator[Sectio
         breakdowns["kind"] = ("By kind of group", "Kind of group")
     for column, (title, label) in breakdowns.items():
         table = breakdown(findings, column, first)
+        if table[column].n_unique() == 1:
+            continue
         wide = table.pivot(column, index="contender", values=first.name)
         ranked = board.select("contender").join(wide, "contender", maintain_order="left")
         yield Section(title, "", ranked, [by_band(table, list(board["contender"]), first, label)])

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from importlib.metadata import version
+from inspect import getdoc
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,25 @@ import polars as pl
 from settee import __version__
 from settee.data import Dataset
 from settee.evaluation.findings import Findings, Metric
+from settee.evaluation.report.latex import format_latex
 from settee.evaluation.report.page import render, write
 from settee.evaluation.report.tables import aligned, cells, number, p_value, span
-from settee.evaluation.statistics import LEVEL, GroupSample, breakdown, compare, leaderboard
+from settee.evaluation.statistics import (
+    LEVEL,
+    breakdown,
+    comparable,
+    compare,
+    leaderboard,
+    sample_of,
+)
+from settee.models import MODELS
 from settee.strategies.wording import join_names
-from settee.support.errors import check_choice
+from settee.support.errors import check_choice, unknown
 from settee.support.files import StrPath
 from settee.support.lazy import lazy
 
 _LIBRARIES = ("numpy", "scipy", "polars", "numba")
+_ABOUT_AUTO = "Settee's default model, which is used when none is named."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,8 +80,9 @@ class Report:
         """Paired tests: each contender minus `against`, which is by default the leader."""
         against = self.contenders[0] if against is None else against
         check_choice("contender", against, self.contenders)
-        sample = GroupSample(self.findings.per_group, self.findings.members)
-        return compare(sample, self._metric(metric), against)
+        blocks = comparable(self.findings, self.leaderboard)
+        [rivals] = (block for block in blocks if against in block["contender"])
+        return compare(sample_of(self.findings, rivals), self._metric(metric), against)
 
     @property
     def contenders(self) -> list[str]:
@@ -80,22 +92,23 @@ class Report:
     def notes(self) -> list[str]:
         return list(self.findings.notes)
 
+    @property
+    def key(self) -> dict[str, str]:
+        """What each of Settee's models in the leaderboard is."""
+        specs = self.leaderboard.get_column("model", default=None)
+        names = dict.fromkeys(spec.partition(":")[0] for spec in ([] if specs is None else specs))
+        texts = {name: getdoc(MODELS[name]) or "" for name in names if name in MODELS}
+        key = {name: " ".join(text.partition("\n\n")[0].split()) for name, text in texts.items()}
+        return key | ({"auto": _ABOUT_AUTO} if "auto" in key else {})
+
     @lazy
     def advice(self) -> list[str]:
         """Whether the lead is statistically significant, then the protocol's own advice."""
-        leader, *others = self.leaderboard.iter_rows(named=True)
-        first = self.findings.metrics[0]
-        close = [row["contender"] for row in others if (row["p"] or 0) >= 1 - LEVEL]
-        opening = f"{leader['contender']} has the best {first.label}"
-        if not others or leader[first.name] is None:
-            verdict = []
-        elif leader[f"{first.name}_low"] is None:
-            verdict = [f"{opening}, but there are too few groups to tell that from chance."]
-        elif close:
-            verdict = [f"{opening}, but its lead over {join_names(close)} is within the noise."]
-        else:
-            verdict = [f"{opening}, and its lead is beyond the noise."]
-        return [*verdict, *self.findings.advice]
+        blocks = comparable(self.findings, self.leaderboard)
+        verdicts = (
+            _judge_lead(block, self.findings.metrics[0], len(blocks) > 1) for block in blocks
+        )
+        return [*filter(None, verdicts), *self.findings.advice]
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -111,8 +124,9 @@ class Report:
         """The command that runs this again. Custom objects appear by name."""
         words = ["settee", "evaluate", *self.sources]
         for name, value in self.asked.items():
-            text = ",".join(value) if isinstance(value, list) else str(value)
-            words += ["-k" if name == "k" else f"--{name}", text]
+            words.append("-k" if name == "k" else f"--{name}")
+            if value is not True:
+                words.append(",".join(map(str, value)) if isinstance(value, list) else str(value))
         return shlex.join(words)
 
     def to_dict(self, per_group: bool = False) -> dict[str, Any]:
@@ -140,6 +154,14 @@ class Report:
             "versions": self.versions,
             "command": self.command,
         }
+
+    def to_latex(self, metrics: str | Sequence[str] | None = None) -> str:
+        """The leaderboard as a booktabs table, of these metrics or else of the printed ones."""
+        shown = [self.findings.metrics[0], *self.findings.brief_metrics]
+        if metrics is not None:
+            names = [metrics] if isinstance(metrics, str) else metrics
+            shown = [m for name in names for m in self._find_metrics(name, self.leaderboard)]
+        return format_latex(self.findings, self.leaderboard, shown)
 
     def to_html(self) -> str:
         return render(self.findings, self.leaderboard, report=self)
@@ -170,6 +192,7 @@ class Report:
         parts = [
             self.findings.summary,
             aligned([heading, *rows]),
+            f"auto is {_ABOUT_AUTO}" if "auto" in self.key else "",
             *sections,
             "\n".join(self.advice),
         ]
@@ -181,11 +204,26 @@ class Report:
     __repr__ = __str__
 
     def _metric(self, name: str | None) -> Metric:
-        columns = self.findings.per_group.columns
-        metrics = {
-            metric.name: metric for metric in self.findings.metrics if metric.name in columns
-        }
-        if name is None:
-            return self.findings.metrics[0]
-        check_choice("metric", name, metrics)
-        return metrics[name]
+        first = self.findings.metrics[0]
+        return first if name is None else self._find_metrics(name, self.findings.per_group)[0]
+
+    def _find_metrics(self, name: str, frame: pl.DataFrame) -> list[Metric]:
+        """The metric of this name. With several cut-offs, "ndcg" stands for all of its own."""
+        held = [metric for metric in self.findings.metrics if metric.name in frame.columns]
+        found = [metric for metric in held if name in (metric.name, metric.name.partition("@")[0])]
+        if not found:
+            raise unknown("metric", name, [metric.name for metric in held])
+        return found
+
+
+def _judge_lead(block: pl.DataFrame, metric: Metric, is_one_of_several: bool) -> str | None:
+    leader, *others = block.iter_rows(named=True)
+    if not others or leader[metric.name] is None:
+        return None
+    among = f" of those that use {leader['model']}" if is_one_of_several else ""
+    opening = f"{leader['contender']} has the best {metric.label}{among}"
+    if leader[f"{metric.name}_low"] is None:
+        return f"{opening}, but there are too few groups to tell that from chance."
+    if close := [row["contender"] for row in others if (row["p"] or 0) >= 1 - LEVEL]:
+        return f"{opening}, but its lead over {join_names(close)} is within the noise."
+    return f"{opening}, and its lead is beyond the noise."

@@ -60,6 +60,8 @@ class SequenceProtocol:
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study.refuse("sequence", "split", "approaches", "scheduler")
+        if study.other_k:
+            raise SetteeError("The sequence protocol takes one k.")
         known = self._count_known(data)
         study = _with_defaults(study, data, known is not None)
         evenings = self.evenings or (20 if known is None else 10)
@@ -73,11 +75,13 @@ class SequenceProtocol:
             return [play(block, strategy, evenings, study.k) for strategy in study.strategies]
 
         labels: list[str] = []
+        models: list[str] = []
         results: list[Sequence[Season]] = []
         for model in study.models:
             rec = fit(train, model=model, approach="members", seed=study.seed)
             prefix = f"{MODELS.spec(model)} / " * (len(study.models) > 1)
             labels += [prefix + STRATEGIES.spec(strategy) for strategy in study.strategies]
+            models += [MODELS.spec(model)] * len(study.strategies)
             blocks = rec.over_panels(work, groups.asked, hide_seen=self.hide_seen)
             results += zip(*blocks, strict=True)
         seasons = dict(zip(number_duplicates(labels), results, strict=True))
@@ -101,6 +105,7 @@ class SequenceProtocol:
             brief=("utility", "gap", "evening_gap"),
             fairness="gap",
             settings=study.specs() | {"evenings": evenings} | truth,
+            totals=pl.DataFrame({"contender": list(seasons), "model": models}),
             self_judged=known is None,
         )
         return add_costs(groups.attach(findings), seasons)

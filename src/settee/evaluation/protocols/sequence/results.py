@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from settee.data import Scale
 from settee.evaluation.findings import Figure, Findings, Section
 from settee.evaluation.protocols.sequence.seasons import Season, mean, running_mean
 from settee.evaluation.statistics import GroupSample
-from settee.results.plots import members_by_picks, over_time
+from settee.results.plots import over_time
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LEAST_UTILITY = 0.95  # of the baseline's utility
 _RATIOS = {"utility": "utility kept", "gap": "gap left", "score": "score kept"}
+_MOST_NAMES = 12
 _GAIN = "worst-off gain"
 
 
@@ -81,7 +81,17 @@ def _figures(drawn: Mapping[str, Sequence[Season]]) -> Iterator[Figure]:
 
     yield Figure("The best-off and the worst-off member, as a mean over the groups.", season)
     for name, (first, *_) in drawn.items():
-        grid = dict(zip(first.names, first.satisfaction[0].tolist(), strict=True))
-        evenings = [str(n + 1) for n in range(first.satisfaction.shape[2])]
-        draw = partial(members_by_picks, ratings=grid, titles=evenings, scale=Scale(0, 1))
+        draw = partial(_draw_evenings, season=first)
         yield Figure(f"One group under {name}: each member's satisfaction with each evening.", draw)
+
+
+def _draw_evenings(axes: "Axes", season: Season) -> None:
+    members, evenings = season.satisfaction[0].shape
+    edges = np.arange(evenings + 1) + 0.5, np.arange(members + 1) - 0.5
+    grid = axes.pcolormesh(*edges, season.satisfaction[0], cmap="BrBG", clim=(0, 1))
+    axes.figure.colorbar(grid, label="Satisfaction")
+    names = [name[:12] for name in season.names] if members <= _MOST_NAMES else []
+    axes.set_yticks(range(len(names)), names)
+    axes.locator_params(axis="x", integer=True)
+    axes.set_xlabel("Evening")
+    axes.grid(False)

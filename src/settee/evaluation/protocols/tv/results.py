@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,6 @@ from settee.evaluation.findings import Figure, Section
 from settee.evaluation.metrics import Fraction
 from settee.evaluation.report.figures import COLOURS
 from settee.evaluation.report.tables import number
-from settee.support.arrays import Floats
 from settee.support.lazy import lazy
 
 if TYPE_CHECKING:
@@ -57,7 +56,10 @@ class TVResults:
         table = {name: list(found.values()) for name, found in columns.items()}
         frame = pl.DataFrame({"pipeline": list(self._overall), **table})
         figures = [
-            Figure("The 13 pipelines, by approach and rule.", self._draw_pipelines),
+            Figure(
+                "The 13 pipelines, coloured by rule, below the other contenders.",
+                self._draw_pipelines,
+            ),
             Figure("Precision as a group's history grows.", self._draw_growth),
             Figure("How much history the groups have.", self._draw_sizes),
         ]
@@ -146,21 +148,22 @@ class TVResults:
         }
 
     def _draw_pipelines(self, axes: "Axes") -> None:
-        def draw(x: Floats, names: list[str], **style: Any) -> None:
-            heights = [self._overall[name] for name in names]
-            bars = axes.bar(x, heights, 0.25, **style)
-            axes.bar_label(bars, list(map(number, heights)), padding=-14, size=8, color="white")
+        names = [*self._others, *PIPELINES]
+        axes.figure.set_figheight(1 + len(names) / 4.5)  # type: ignore[union-attr]
+        rules = list(RULES.values())
 
-        places, alone = np.arange(len(FAMILIES), dtype=float), ["GP", *self._others]
-        for n, f in enumerate(RULES):
-            names = [family.replace("f", f) for family in FAMILIES]
-            draw(places + (n - 1) * 0.27, names, label=f"f = {f}", color=COLOURS[n + 1])
-        more = len(places) - 0.2 + np.arange(len(alone)) * 0.55
-        draw(more, alone, color=[COLOURS[0 if name == "default" else -1] for name in alone])
-        axes.set_xticks([*places, *more], [*FAMILIES, *(name[:14] for name in alone)])
-        axes.set_ylabel(PRECISION.label)
-        axes.grid(False, axis="x")
-        axes.legend(ncols=len(RULES), loc="lower left", bbox_to_anchor=(0, 1))
+        def colour(name: str) -> str:
+            rule = PIPELINES.get(name, ("", None))[1]
+            return COLOURS[rules.index(rule) + 1 if rule else 0 if name == "default" else -1]
+
+        lengths = [self._overall[name] for name in names]
+        bars = axes.barh(range(len(names)), lengths, color=list(map(colour, names)))
+        axes.bar_label(bars, list(map(number, lengths)), padding=3)
+        axes.set_yticks(range(len(names)), [name[:14] for name in names])
+        axes.set_xlabel(PRECISION.label)
+        axes.margins(0.15, 0.01)
+        axes.invert_yaxis()
+        axes.grid(False, axis="y")
 
     def _draw_growth(self, axes: "Axes") -> None:
         bands = {
@@ -171,13 +174,15 @@ class TVResults:
             precision = [found[name] for found in bands.values()]
             axes.plot(list(bands), precision, line, color=colour, label=f" {name[:40]}")
         axes.set(xlabel="Views in the group's history", ylabel=PRECISION.label)
-        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+        axes.tick_params(axis="x", labelrotation=60)
+        axes.legend(ncols=2)
 
     def _draw_sizes(self, axes: "Axes") -> None:
         sizes = self.rows.unique("group")["history"]
         counts = [int(sizes.is_between(*edges, "left").sum()) for edges in _fine_bands().values()]
         axes.bar_label(axes.bar(list(_fine_bands()), counts, color=COLOURS[1]), fmt="{:,.0f}")
         axes.set(xlabel="Views in the group's history", ylabel="Groups")
+        axes.tick_params(axis="x", labelrotation=60)
         axes.grid(False, axis="x")
 
     @property
