@@ -10,6 +10,7 @@ from settee.data import Groups, Profiles
 from settee.data.percentiles import Percentiles
 from settee.models import Scorer
 from settee.recommend.adjustments import Adjustments
+from settee.recommend.known_ratings import is_complete
 from settee.strategies import Opinions, Strategy, merge
 from settee.support.arrays import ALL, Columns, Floats, Ints
 from settee.support.errors import check_choice
@@ -156,6 +157,8 @@ class Predictions(Opinions):
 def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats:
     """Overwrite predictions with the ratings that the profiles hold."""
     known = profiles.rated()
+    if is_complete(known):
+        return known.ratings.reshape(len(known), -1)[:, items].copy()
     column_of = np.full(profiles.width, -1)
     column_of[items] = np.arange(predicted.shape[1])
     columns: Ints = column_of[known.items]

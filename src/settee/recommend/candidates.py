@@ -11,6 +11,7 @@ from settee.catalogue.ages import UNRATED, UNRATED_ADVICE, find_unsuitable
 from settee.catalogue.filters import apply_filter
 from settee.data import Groups, Profiles
 from settee.recommend.fitted import FittedModel
+from settee.recommend.known_ratings import is_complete
 from settee.recommend.options import HideSeen, RecommendOptions
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.errors import SetteeError, check_choice
@@ -98,7 +99,7 @@ class Candidates:
     def exclusions(
         self, groups: Groups, youngest: Floats | None, past: Ints | None
     ) -> Iterator[Exclusion]:
-        if missing := self.fitted.missing:
+        if (missing := self.fitted.missing) and not is_complete(groups.members.rated()):
             everyone = missing == "drop"
             rated = _by_group(_known_items(groups.members.rated()), groups, everyone)
             reason = f"{'not everyone' if everyone else 'nobody'} rated it"

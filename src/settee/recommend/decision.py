@@ -53,5 +53,5 @@ def from_table(table: object, *, missing: Missing = "estimate", **reading: Any) 
             f"{quoted(rated.members[member])} has not rated {quoted(rated.items[item])}. "
             'Fill in the cell, or set missing to "estimate" or "drop".'
         )
-    scorer = KnownRatingsScorer.fit(data, missing)
+    scorer = KnownRatingsScorer(data.profiles, data.scale, missing)
     return Recommender(data, "known ratings", scorer, len(data.items), 0, "members", rater=scorer)

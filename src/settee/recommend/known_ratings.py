@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from settee.data import Dataset, Profiles, Scale
+from settee.data import Profiles, Scale
 from settee.models import Scorer, stored
 from settee.support.arrays import ALL, Columns, Floats
+from settee.support.lazy import lazy
 
 Missing = Literal["estimate", "drop", "error"]
 
@@ -20,28 +21,32 @@ class KnownRatingsScorer(Scorer):
     Like every rating predictor, it is overruled wherever the profile holds a rating.
     """
 
-    mean: float  # of all ratings, for a member who has none
-    item_bias: Floats
+    table: Profiles
     scale: Scale
     missing: Missing
 
     on_scale = True
 
-    @classmethod
-    def fit(cls, data: Dataset, missing: Missing) -> "KnownRatingsScorer":
-        known = data.profiles
-        mean = float(known.ratings.mean())
-        deviations = known.ratings - _means(known, mean)[known.rows]
-        # Shrunk as if one more member were indifferent, so that a single rating is not all.
-        counts = np.bincount(known.items, minlength=known.width) + 1
-        bias = np.bincount(known.items, deviations, known.width) / counts
-        return cls(mean, bias, data.scale, missing)
-
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
-        means = _means(profiles.rated(), self.mean)
-        return self.scale.clip(means[:, None] + self.item_bias[items])
+        rated = profiles.rated()
+        if is_complete(rated):  # the usual table, with nothing to estimate
+            return rated.ratings.reshape(len(rated), -1)[:, items].copy()
+        return self.scale.clip(self._means(rated)[:, None] + self._item_bias[items])
+
+    @lazy
+    def _item_bias(self) -> Floats:
+        """Shrunk as if one more member were indifferent, so that a single rating is not all."""
+        table = self.table
+        deviations = table.ratings - self._means(table)[table.rows]
+        counts = np.bincount(table.items, minlength=table.width)
+        return np.bincount(table.items, deviations, table.width) / (counts + 1)
+
+    def _means(self, profiles: Profiles) -> Floats:
+        """Each profile's mean rating, or the table's for one with no rating."""
+        sums = np.bincount(profiles.rows, profiles.ratings, len(profiles))
+        means = sums / profiles.lengths.clip(min=1)
+        return np.where(profiles.lengths > 0, means, self.table.ratings.mean())
 
 
-def _means(profiles: Profiles, default: float) -> Floats:
-    sums = np.bincount(profiles.rows, profiles.ratings, len(profiles))
-    return np.where(profiles.lengths > 0, sums / profiles.lengths.clip(min=1), default)
+def is_complete(profiles: Profiles) -> bool:
+    return len(profiles.items) == len(profiles) * profiles.width

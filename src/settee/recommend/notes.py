@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from settee.recommend.explanation import FEW_RATINGS, GroupContext
+from settee.recommend.known_ratings import is_complete
 from settee.recommend.request import Block, Request
 from settee.strategies import Learned
 from settee.strategies.wording import format_member, join_names
@@ -54,9 +55,12 @@ def _about_few_ratings(known: Mapping[str, int]) -> Iterator[str]:
 
 
 def _about_empty_cells(context: GroupContext) -> Iterator[str]:
+    if is_complete(context.block.groups.members.rated()):
+        return
     rated = context.profiles.rated()
     cells = len(rated) * rated.width
-    if (empty := cells - len(rated.items)) and context.request.fitted.missing != "drop":
+    empty = cells - len(rated.items)
+    if context.request.fitted.missing != "drop":
         mark = "" if context.private else ", and marked ~"
         yield f"Empty cells are estimated{mark}: {empty:,} of {cells:,}."
     if silent := [context.members[member] for member in np.flatnonzero(rated.lengths == 0)]:

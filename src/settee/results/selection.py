@@ -8,9 +8,11 @@ from settee.results.context import ExplanationContext
 from settee.strategies import BaseStrategy, Learned, Slate, Strategy
 from settee.strategies.figures import Figures
 from settee.strategies.planner import Plan
-from settee.strategies.ranking import additive_mask
+from settee.strategies.ranking import additive_mask, any_voice, near_top_k
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
+
+TOP = 10  # the places in a member's own order that a reason speaks of
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +74,15 @@ class Selection:
         return np.broadcast_to(scores[:members], (members, scores.shape[1]))
 
     @lazy
-    def candidate_scores(self) -> Floats:
-        """`member_scores`, with -inf for what is not a candidate."""
-        return self.member_scores + additive_mask(self.context.panel.allowed)
+    def contenders(self) -> tuple[Ints, Floats]:
+        """The columns of the picks and then of the members' other best candidates, with members x
+        those of scores. They hold each member's top ten, whichever picks are taken out."""
+        scores = self.member_scores + additive_mask(self.context.panel.allowed)
+        is_best = any_voice(near_top_k(scores, len(self.columns) + TOP + 1)[None])[0]
+        is_best &= self.context.panel.allowed[0]
+        is_best[self.columns] = False
+        columns = np.concatenate([self.columns, np.flatnonzero(is_best)])
+        return columns, self.member_scores[:, columns]
 
     @property
     def _scores_group(self) -> bool:

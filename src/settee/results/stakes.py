@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from settee.results.selection import Selection
+from settee.results.selection import TOP, Selection
 from settee.strategies.ranking import above, additive_mask, at_least, is_max
 from settee.strategies.wording import format_member, join_names
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
-_TOP, _LARGE = 10, 50  # with this many candidates, one of a member's top ten is no sacrifice
+_LARGE = 50  # with this many candidates, one of a member's top ten is no sacrifice
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class Stakes:
         member = int(giving.argmax())
         rather = int(self._left[member].argmax())
         own, best = self._texts(np.array([self._own[member], self._left[member, rather]]))
-        title = self.selection.context.title(rather)
+        title = self.selection.context.title(int(self.selection.contenders[0][self.place + rather]))
         return f"{self._who(giving)} gives way ({own}, against {best} for {title})"
 
     def _who(self, chosen: Bools) -> str:
@@ -81,15 +81,12 @@ class Stakes:
 
     @lazy
     def _own(self) -> Floats:
-        return self.selection.member_scores[:, self.selection.columns[self.place]]
+        return self._left[:, 0]
 
     @lazy
     def _left(self) -> Floats:
-        """Members x items: their scores, with -inf for what could no longer be picked."""
-        left = self.selection.candidate_scores.copy()
-        left[:, self.selection.columns[: self.place]] = -np.inf
-        left[:, self.selection.columns[self.place]] = self._own
-        return left
+        """Members x contenders: their scores for this pick, and for what could have come next."""
+        return self.selection.contenders[1][:, self.place :]
 
     @lazy
     def _as_good(self) -> Ints:
@@ -114,6 +111,6 @@ class Stakes:
         selection = self.selection
         if selection.context.is_table or np.count_nonzero(selection.context.panel.allowed) < _LARGE:
             return np.zeros(len(self._own), bool)
-        as_good = at_least(selection.candidate_scores, self._own[:, None])
-        near: Bools = np.count_nonzero(as_good, axis=1) <= _TOP
+        as_good = at_least(selection.contenders[1], self._own[:, None])
+        near: Bools = np.count_nonzero(as_good, axis=1) <= TOP
         return near

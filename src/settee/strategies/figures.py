@@ -1,11 +1,14 @@
 """The figures that a result shows: the ones that its strategy ranked by."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from settee.strategies.wording import format_number
 from settee.support.arrays import Floats
+
+Scores = TypeVar("Scores", float, Floats)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,7 @@ class Figures:
         return "ratings" if self.are_ratings else "matches"
 
     def match(self, scores: Floats | float) -> Floats:
-        share = (np.asarray(scores, float) - self.low) / (self.high - self.low or 1)
-        match: Floats = (100 * share).clip(0, 100)
-        return match
+        return self._rescale(np.asarray(scores, float)).clip(0, 100)
 
     def shown(self, scores: Floats | float) -> Floats:
         """The scores in the unit of the table."""
@@ -51,4 +52,9 @@ class Figures:
         return f"{value:.1f}" if 0 < round(value, 1) < 10 else f"{value:,.0f}"
 
     def text(self, score: float | Floats) -> str:
-        return self.format(self.shown(score))
+        """A score as the table prints it."""
+        value = float(score)
+        return self.format(value if self.are_ratings else min(max(self._rescale(value), 0), 100))
+
+    def _rescale(self, scores: Scores) -> Scores:
+        return 100 * (scores - self.low) / (self.high - self.low or 1)
