@@ -66,7 +66,7 @@ def test_json_and_frame():
         ("plurality", {}, 0, "2 of 3 votes"),
         ("ef-greedy", {}, 1, "first pick that is meant for Mary"),
         ("ep-fuzzda", {}, 1, "owes most to Mary"),
-        ("average", {}, 0, "joint first choice for Peter. Jane gives way (7, against 9 for B)"),
+        ("average", {}, 0, "joint first choice for Peter. Jane gives way (7, against 9 for F)"),
     ],
 )
 def test_a_reason_says_what_the_strategy_did(spec, options, place, words):
