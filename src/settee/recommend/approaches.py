@@ -158,7 +158,7 @@ def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats
     """Overwrite predictions with the ratings that the profiles hold."""
     known = profiles.rated()
     if is_complete(known):
-        return known.ratings.reshape(len(known), -1)[:, items].copy()
+        return known.ratings.reshape(len(known), known.width)[:, items].copy()
     column_of = np.full(profiles.width, -1)
     column_of[items] = np.arange(predicted.shape[1])
     columns: Ints = column_of[known.items]

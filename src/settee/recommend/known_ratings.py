@@ -30,7 +30,7 @@ class KnownRatingsScorer(Scorer):
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         rated = profiles.rated()
         if is_complete(rated):  # the usual table, with nothing to estimate
-            return rated.ratings.reshape(len(rated), -1)[:, items].copy()
+            return rated.ratings.reshape(len(rated), rated.width)[:, items].copy()
         return self.scale.clip(self._means(rated)[:, None] + self._item_bias[items])
 
     @lazy
@@ -39,13 +39,15 @@ class KnownRatingsScorer(Scorer):
         table = self.table
         deviations = table.ratings - self._means(table)[table.rows]
         counts = np.bincount(table.items, minlength=table.width)
-        return np.bincount(table.items, deviations, table.width) / (counts + 1)
+        bias: Floats = np.bincount(table.items, deviations, table.width) / (counts + 1)
+        return bias
 
     def _means(self, profiles: Profiles) -> Floats:
         """Each profile's mean rating, or the table's for one with no rating."""
         sums = np.bincount(profiles.rows, profiles.ratings, len(profiles))
-        means = sums / profiles.lengths.clip(min=1)
-        return np.where(profiles.lengths > 0, means, self.table.ratings.mean())
+        means: Floats = sums / profiles.lengths.clip(min=1)
+        means[profiles.lengths == 0] = self.table.ratings.mean()
+        return means
 
 
 def is_complete(profiles: Profiles) -> bool:

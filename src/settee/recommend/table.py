@@ -63,7 +63,7 @@ class RatingTable:
         if not self.members:
             raise SetteeError("The table has nobody in it.")
         is_rated = ~np.isnan(self.ratings)
-        if not is_rated.any():
+        if self.items and not is_rated.any():
             raise SetteeError("The table holds no ratings.")
         who, item = (numbers.astype(np.int32) for numbers in np.nonzero(is_rated))
         items = Ids.of("item", self.items)
