@@ -144,7 +144,7 @@ def test_a_database_of_format_1_opens_whole(worker, tmp_path):
     phone.room = re.search(r'href="(/r/[^"]+)"', phone.client.get("/").text)[1]
     assert "Dinner" in words(phone.see("/settings"))
     assert "Tacos Vetoed" in words(phone.see("/you"))
-    assert "Pizza Love to" in words(phone.see("/you"))
+    assert "Pizza Loved it" in words(phone.see("/you"))
     assert re.search(r"Pizza Evening 1 .* Ada 100% Bo 80%", words(phone.see("/weeks")))
 
 

@@ -74,7 +74,7 @@ def test_no_trace_stays_in_the_files(api, tmp_path):
     ok(api.post(f"/v1/groups/{group}/history", json=[{"item": "8"}]))
     phone = Phone(api)
     phone.open(profiles="Zelda", key=api.app.state.service.key.secret)
-    phone.do("join", profile="Zelda")
+    phone.do("join", name="Zelda")
     refit(api)
     ok(api.delete("/v1/people/Zelda"))
     assert "Zelda" not in phone.see("/people") + phone.see("/settings")

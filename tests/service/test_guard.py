@@ -55,7 +55,7 @@ def test_large_bodies_are_refused_whether_or_not_they_declare_their_size(api):
     assert phone.open(entries="x" * limits.FORM_BYTES).status_code == 413
     phone.open()
     phone.do("join", name="Ada")
-    assert phone.send("upload", files={"export": ("big.csv", too_much[0])}).status_code == 422
+    assert phone.send("upload?as=1", files={"export": ("a.csv", too_much[0])}).status_code == 422
 
 
 @ONLY_SQLITE

@@ -198,7 +198,8 @@ def test_the_export_reads_back_and_can_be_served_on_the_same_database(worker, tm
     phone = Phone(api)
     phone.open(source="list", entries="Pizza\nSoup")
     phone.do("join", name="Guest")
-    phone.rate(lambda _: 4)
+    phone.tap("Start the vote")
+    phone.tap("Yes: Soup")
     (tmp_path / "all.zip").write_bytes(api.get("/v1/export").content)
     files, data, served = exported(api), settee.read("all.zip"), api.live.current().data
     for table in ("ratings", "groups", "history"):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from html import unescape
 from pathlib import Path
 from zipfile import ZipFile
@@ -114,45 +115,52 @@ class Server:
 
 
 class Phone:
-    """Sends a room's forms as a browser without JavaScript would."""
+    """Reads pages and sends their forms, as a browser without JavaScript would."""
 
     def __init__(self, worker, room=None, address="127.0.0.1", base=LOCAL):
         headers = {"Accept": "text/html"}
         self.client = TestClient(worker.app, base, headers=headers, client=(address, 1))
-        self.room = room
+        self.room, self.taps = room, 0
         if (address, base) == ("127.0.0.1", LOCAL) and room is None:  # the operator's own browser
             self.client.get(f"/signin/{sign_ins.issue(worker.live.database)}")
-        self.token = field(self.client.get("/").text, "form_token")
+        self.page = self.client.get("/").text
+        self.token = field(self.page, "form_token")
 
     def open(self, **form):
         response = self.client.post("/rooms", data={"form_token": self.token, **form})
-        self.room = response.url.path if response.is_success else None
+        self.room, self.page = response.url.path if response.is_success else None, response.text
         return response
 
     def see(self, place=""):
-        response = self.client.get(self.room + place)
-        assert response.is_success, response.text
-        return response.text
+        return self._show(self.client.get(self.room + place))
 
     def send(self, action, /, files=None, **form):
         data = {"form_token": self.token, **form}
         return self.client.post(f"{self.room}/{action}", data=data, files=files)
 
     def do(self, action, /, **form):
-        response = self.send(action, **form)
+        return self._show(self.send(action, **form))
+
+    def press(self, label, /, **typed):
+        """Press the first button on the page last seen whose words start with `label`."""
+        for action, form in re.findall(r'<form [^>]*action="(.*?)"(.*?)</form>', self.page, re.S):
+            for attributes, text in re.findall(r"<button(.*?)>(.*?)</button>", form, re.S):
+                spoken = words(re.sub(r'aria-hidden="true">[^<]*', ">", text))
+                if spoken.replace(" :", ":").startswith(label):
+                    data, self.taps = defaultdict(list), self.taps + 1
+                    for tag in (*re.findall(r'<input type="hidden".*?>', form), attributes):
+                        for name, value in re.findall(r'name="(\w+)" value="(.*?)"', tag):
+                            data[name].append(unescape(value))
+                    return self.client.post(unescape(action), data={**data, **typed})
+        raise AssertionError(f"No button {label!r} in: {words(self.page)}")
+
+    def tap(self, label, /, **typed):
+        return self._show(self.press(label, **typed))
+
+    def _show(self, response):
         assert response.is_success, words(response.text)
-        return response.text
-
-    def rate(self, answer):
-        """Answer every card with `answer(item)`. Gives the items."""
-        dealt, page = [], self.see()
-        while 'data-stage="card"' in page:
-            dealt.append(field(page, "item"))
-            page = self.do("vote", item=dealt[-1], answer=answer(dealt[-1]))
-        return dealt
-
-    def top_pick(self):
-        return field(self.see(), "item")
+        self.page = response.text
+        return self.page
 
 
 def field(page, name):

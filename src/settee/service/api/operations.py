@@ -10,7 +10,7 @@ from settee.ingest import csv_text, write_tables
 from settee.service.api.replies import Status
 from settee.service.context import Service
 from settee.service.erasure import compact
-from settee.service.rooms import archive, records
+from settee.service.rooms import archive
 from settee.service.store.models import scratch_folder
 from settee.service.store.schema import state
 
@@ -76,9 +76,7 @@ def export(request: Request) -> Response:
         for path in sorted((folder / "all").iterdir()):
             zipped.write(path, path.name)
         with live.database.reading() as connection:
-            rooms = records.every(connection)
-        for room in rooms:
-            for name, rows in archive.tables(room, data).items():
-                zipped.writestr(f"rooms/{room.id}/{name}.csv", csv_text(rows))
+            for name, rows in archive.export(connection, data):
+                zipped.writestr(name, csv_text(rows))
     headers = {"Content-Disposition": 'attachment; filename="settee-export.zip"'}
     return Response(packed.getvalue(), headers=headers, media_type="application/zip")

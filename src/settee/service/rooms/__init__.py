@@ -1,1 +1,1 @@
-"""A room: a few guests, their votes, and the evenings that they have shared."""
+"""Rooms: people who choose together evening after evening. The pages are in `service.web`."""

@@ -1,20 +1,22 @@
-"""A room as it stands at one moment."""
+"""A room's state at one version: its settings, guests and evenings."""
 
-import math
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-# From a card: rated, unseen or veto. From a pick: seen or veto. From an export: imported.
-Kind = Literal["rated", "unseen", "veto", "seen", "imported"]
+from settee.support.lazy import lazy
 
-STARS = 5
-_CARDS, _WHOLE_LIST = 10, 15
+Stage = Literal["gathering", "voting", "result", "done"]
+Vote = Literal["yes", "maybe", "seen", "no"]
+
+# The satisfaction that each vote stands for, from 0 to 1. "Seen it" is a mild no.
+VOTE_VALUES: dict[Vote, float] = {"yes": 1.0, "maybe": 0.5, "seen": 0.25, "no": 0.0}
+FINALISTS = 6
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What the host chose."""
+    """The host's settings, which hold for every evening."""
 
     entries: list[str] | None = None  # a pasted list, in place of the catalogue
     genres: list[str] = field(default_factory=list)
@@ -24,115 +26,141 @@ class Setup:
     youngest: int | None = None  # years
     on_air: bool = False
     repeats: bool = False  # whether what is already seen, or chosen, may be offered
-    profiles: list[str] = field(default_factory=list)  # the stored people that guests may pick
-    strategy: str | None = None
+    profiles: list[str] = field(default_factory=list)  # the stored people that guests may take
 
     @property
     def is_list(self) -> bool:
         return self.entries is not None
 
     @property
-    def where(self) -> dict[str, object]:
-        """The filters, for `recommend`."""
-        conditions = {
-            "genres": self.genres or None,
-            "year": (self.from_year, self.to_year),
-            "runtime": (None, self.longest),
-        }
-        return {k: wanted for k, wanted in conditions.items() if wanted not in (None, (None, None))}
-
-    @property
-    def cards(self) -> int:
-        """How many a new guest is dealt."""
-        return len(self.entries) if self.entries and len(self.entries) <= _WHOLE_LIST else _CARDS
+    def is_short_list(self) -> bool:
+        """Whether every entry can be a finalist, so that nobody's taste need be known."""
+        return self.entries is not None and len(self.entries) <= FINALISTS
 
 
 @dataclass(frozen=True)
-class Vote:
-    item: str
-    kind: Kind
-    liking: float | None = None  # from 0 to 1
+class Mood:
+    """Filters for one evening, on top of the room's."""
 
-    @property
-    def stars(self) -> int | None:
-        return None if self.liking is None else round(1 + self.liking * (STARS - 1))
+    longest: int | None = None  # minutes
+    genres: list[str] = field(default_factory=list)
+    like: str | None = None  # an item
 
 
 @dataclass(frozen=True)
+class Opinion:
+    """What a guest has said about an item, outside any final round."""
+
+    kind: Literal["rated", "unseen", "seen", "veto"]  # unseen: shown on the grid, and not tapped
+    liking: float | None = None  # from 0 to 1; a veto keeps it, for when the veto is undone
+
+    @property
+    def is_tap(self) -> bool:
+        """Whether the grid shows it as tapped."""
+        return self.kind == "rated" and self.liking == 1
+
+
+@dataclass(frozen=True)
+class Upload:
+    """An uploaded file. Its contents are private, and only `uploads.load` reads them."""
+
+    id: int
+    name: str
+    titles: int
+
+
+@dataclass(frozen=True, eq=False)
 class Guest:
     id: int
     name: str
-    browser: str | None
-    person: str | None
-    away: bool
-    quota: int
-    votes: list[Vote]  # oldest first
-
-    @property
-    def answers(self) -> list[Vote]:
-        """The votes that they gave by hand."""
-        return [vote for vote in self.votes if vote.kind != "imported"]
-
-    @property
-    def imported(self) -> int:
-        return len(self.votes) - len(self.answers)
-
-    @property
-    def has_secrets(self) -> bool:
-        """Whether the room knows ratings of theirs that they did not cast here."""
-        return self.person is not None or self.imported > 0
+    browser: str | None  # the phone that holds the seat; None if the seat is free
+    claimant: str | None  # another phone that has asked for it
+    person: str | None  # their stored profile
+    age: int | None
+    is_new: bool  # has yet to finish the taste grid
+    opinions: dict[str, Opinion]  # by item, oldest first
+    uploads: list[Upload]
 
 
 @dataclass(frozen=True)
-class Evening:
+class Finalist:
     item: str
-    title: str
-    time: datetime
-    shares: dict[int, float]  # for each guest who was there, their mean share so far
-
-    def missed_by(self, guest: Guest) -> bool:
-        """Tonight has no shares yet, and nobody who is here has missed it."""
-        return bool(self.shares) and guest.id not in self.shares
+    guest: int | None = None  # whom it was picked for
+    channel: str | None = None
+    ends: str | None = None  # ISO 8601, for what is on air
 
 
 @dataclass(frozen=True)
+class Attendance:
+    """One guest on one evening."""
+
+    is_here: bool = False
+    votes: dict[str, Vote] = field(default_factory=dict)  # by item
+    expected: float | None = None  # their vote on what was watched, fixed when that was recorded
+    answer: float | None = None  # to "How was it?", from 0 to 1
+
+    @property
+    def satisfaction(self) -> float | None:
+        return self.expected if self.answer is None else self.answer
+
+
+@dataclass(frozen=True, eq=False)
+class Evening:
+    id: int
+    stage: Stage
+    time: datetime  # when its final round began
+    mood: Mood
+    finalists: list[Finalist]  # the model's best first
+    passed: list[str]  # earlier finalists, which the room swapped for others
+    item: str | None  # what was watched, if the catalogue or the list has it
+    title: str | None  # None if nothing was watched
+    attendance: dict[int, Attendance]  # by guest
+
+    def of(self, guest: Guest) -> Attendance:
+        return self.attendance.get(guest.id, Attendance())
+
+    def votes_left(self, guest: Guest) -> int:
+        votes = self.of(guest).votes
+        return sum(finalist.item not in votes for finalist in self.finalists)
+
+
+@dataclass(frozen=True, eq=False)
 class Room:
     id: int
     token: str
-    host: str
+    host: str  # a browser
     name: str
     setup: Setup
-    revealed: bool
     version: int
     guests: list[Guest]
-    evenings: list[Evening]  # oldest first
+    past: list[Evening]  # oldest first
+    tonight: Evening
 
     @property
     def path(self) -> str:
         return f"/r/{self.token}"
 
-    @property
+    @lazy
     def present(self) -> list[Guest]:
-        return [guest for guest in self.guests if not guest.away]
+        return [guest for guest in self.guests if self.tonight.of(guest).is_here]
 
-    @property
-    def vetoed(self) -> set[str]:
-        return {vote.item for guest in self.present for vote in guest.votes if vote.kind == "veto"}
+    @lazy
+    def yet_to_vote(self) -> list[Guest]:
+        return [guest for guest in self.present if self.tonight.votes_left(guest)]
 
-    @property
-    def free_profiles(self) -> list[str]:
-        taken = {guest.name.casefold() for guest in self.guests if guest.browser}
-        return [person for person in self.setup.profiles if person.casefold() not in taken]
+    @lazy
+    def vetoes(self) -> dict[str, list[Guest]]:
+        """The items that someone present has vetoed, each with who did."""
+        found: dict[str, list[Guest]] = {}
+        for guest in self.present:
+            for item, opinion in guest.opinions.items():
+                if opinion.kind == "veto":
+                    found.setdefault(item, []).append(guest)
+        return found
 
-    def guest_at(self, browser: str) -> Guest | None:
-        return next((guest for guest in self.guests if guest.browser == browser), None)
+    def guest(self, number: int | None) -> Guest | None:
+        return next((guest for guest in self.guests if guest.id == number), None)
 
-    def progress(self, guest: Guest) -> float:
-        """Cards answered. In a catalogue, one not seen tells little, and counts as half."""
-        if entries := self.setup.entries:
-            return sum(vote.item in entries for vote in guest.votes)
-        return sum(0.5 if vote.kind == "unseen" else 1 for vote in guest.answers)
-
-    def quota_after(self, guest: Guest, cards: int) -> int:
-        """The quota that leaves a guest this many more cards."""
-        return math.floor(self.progress(guest)) + cards
+    def seats_of(self, browser: str) -> list[Guest]:
+        """The phone's owner, then anyone who takes turns on it."""
+        return [guest for guest in self.guests if guest.browser == browser]

@@ -1,5 +1,6 @@
-"""Who is at the other end of a page: a random cookie, which forms must prove they have read."""
+"""Identify a browser by a random cookie, and protect its forms against forgery (CSRF)."""
 
+import base64
 import hmac
 import re
 import secrets
@@ -7,9 +8,10 @@ from dataclasses import dataclass, field
 
 from fastapi import HTTPException, Request, Response
 
-from settee.service.access import COOKIE_SECONDS, is_https
+from settee.service.access import COOKIE_SECONDS, grant, is_https, is_operator
 from settee.service.context import Service
 from settee.service.store.journal import digest
+from settee.support.errors import SetteeError
 
 COOKIE = "settee"
 _SECRET = re.compile(r"[\w-]{43}", re.ASCII)
@@ -33,9 +35,35 @@ class Browser:
     def form_token(self) -> str:
         return digest("form", self.secret)
 
+    def room_token(self, nonce: str) -> str:
+        """Derive a room's 128 secret bits, so that a form sent twice names the same room."""
+        bits = bytes.fromhex(digest("room", self.secret, nonce))
+        return base64.urlsafe_b64encode(bits).decode().rstrip("=")
+
     def remember(self, request: Request, response: Response) -> None:
         is_secure = is_https(request)
         response.set_cookie(COOKIE, self.secret, COOKIE_SECONDS, httponly=True, secure=is_secure)
+
+
+@dataclass(frozen=True)
+class KeyCheck:
+    """Whether a browser holds the service's key: from an earlier visit, or typed just now."""
+
+    request: Request
+    typed: str = field(default="", repr=False)
+
+    @property
+    def passes(self) -> bool:
+        key = Service.of(self.request).key
+        return is_operator(self.request) or key.matches(self.typed.encode())
+
+    def require(self, message: str) -> None:
+        if not self.passes:
+            raise SetteeError("That is not the service's key." if self.typed else message)
+
+    def remember(self, response: Response) -> Response:
+        """Spare the browser from typing a right key again, even if its form was refused."""
+        return grant(self.request, response) if self.typed and self.passes else response
 
 
 async def check_form(request: Request) -> None:

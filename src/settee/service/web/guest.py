@@ -1,22 +1,21 @@
-"""What a guest can do, always as the guest whom their cookie names."""
+"""What a guest does with their seat and their taste."""
 
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 
+from settee.ingest import SeveralProfilesError
 from settee.service import limits
-from settee.service.rooms import menu, records
-from settee.service.rooms.room import STARS, Vote
-from settee.service.rooms.uploads import imported_votes
-from settee.service.web.fields import Item, Name
+from settee.service.rooms import evenings, menu, records, seats, uploads
+from settee.service.rooms.room import Guest, Opinion
+from settee.service.web.fields import Age, Id, Name, Text, one_line
 from settee.service.web.visit import Visit
 from settee.support.errors import SetteeError
 
 forms = APIRouter(prefix="/r/{token}")
 
-Answer = Literal["1", "2", "3", "4", "5", "unseen", "seen", "veto"]
-_MORE = 5
+Items = Annotated[list[Text], Form(default_factory=list, max_length=limits.ROOM_ENTRIES)]
 
 
 @forms.post("/join")
@@ -24,36 +23,70 @@ def join(
     request: Request,
     token: str,
     name: Annotated[Name, Form()] = "",
-    profile: Annotated[Item, Form()] = "",
+    age: Annotated[Age, Form()] = None,
 ) -> Response:
-    try:
-        with Visit.changing(request, token) as (visit, connection):
-            if visit.me:  # the form was sent twice
-                return visit.redirect()
-            if profile and profile not in visit.room.setup.profiles:
-                raise SetteeError("The host has not offered that profile.")
-            if not (profile or name):
-                raise SetteeError("Type a name, so that the others know who you are.")
-            records.seat(connection, visit.room, visit.browser, profile or name, bool(profile))
-    except SetteeError as error:
-        return visit.page("join", status=422, error=str(error))
+    """Join by name. On a phone that has joined already, this adds someone who has no phone."""
+    with Visit.changing(request, token) as (visit, connection):
+        seats.join(connection, visit.room, visit.browser, name, age)
+        evenings.review_round(connection, visit.rec, visit.room)
     return visit.redirect()
 
 
-@forms.post("/vote")
-def vote(
-    request: Request, token: str, item: Annotated[Item, Form()], answer: Annotated[Answer, Form()]
+@forms.post("/age")
+def set_age(
+    request: Request, token: str, guest: Id, age: Annotated[Age, Form()] = None
 ) -> Response:
     with Visit.changing(request, token) as (visit, connection):
-        me = visit.as_guest()
+        records.change_guest(connection, visit.as_guest(guest), age=age)
+        evenings.review_round(connection, visit.rec, visit.room)
+    return visit.redirect("/people")
+
+
+@forms.post("/taste")
+def save_taste(
+    request: Request,
+    token: str,
+    guest: Id,
+    shown: Items,
+    liked: Items,
+    step: Annotated[Literal["more", "search", "upload", "done"], Form()],
+    q: Annotated[Text, Form()] = "",
+    searched: Annotated[bool, Form()] = False,
+) -> Response:
+    """Store a screen of the grid, and go on. Titles left untapped count as skipped."""
+    with Visit.changing(request, token) as (visit, connection):
+        me, changes = visit.as_guest(guest), dict[str, Opinion | None]()
+        for item in shown:
+            earlier = me.opinions.get(item)
+            if not menu.offers(visit.rec, visit.room.setup, item):
+                continue
+            if item in liked:
+                changes[item] = Opinion("rated", 1.0)
+            elif (earlier and earlier.is_tap) or not (earlier or searched or step == "search"):
+                changes[item] = Opinion("unseen")
+        records.set_opinions(connection, me, changes)
+        if step == "done":
+            records.change_guest(connection, me, is_new=False)
+            evenings.review_round(connection, visit.rec, visit.room)
+    places = {
+        "more": f"/taste?as={guest}",
+        "search": f"/taste?{urlencode({'as': guest, 'q': q})}",
+        "upload": f"/upload?as={guest}",
+        "done": "",
+    }
+    return visit.redirect(places[step])
+
+
+@forms.post("/veto")
+def veto(request: Request, token: str, guest: Id, item: Annotated[Text, Form()]) -> Response:
+    with Visit.changing(request, token) as (visit, connection):
+        me = visit.as_guest(guest)
         if not menu.offers(visit.rec, visit.room.setup, item):
             raise SetteeError("That is not among this room's choices.")
-        if answer in ("unseen", "seen", "veto"):  # a rating is kept, for when the veto is undone
-            liking = next((vote.liking for vote in me.answers if vote.item == item), None)
-            cast = Vote(item, answer, liking if answer == "veto" else None)
-        else:
-            cast = Vote(item, "rated", (int(answer) - 1) / (STARS - 1))
-        records.cast(connection, me, [cast])
+        if me not in visit.room.present:
+            raise SetteeError(f"{me.name} is not down as here tonight, so that was not counted.")
+        liking = me.opinions[item].liking if item in me.opinions else None
+        records.set_opinions(connection, me, {item: Opinion("veto", liking)})
     return visit.redirect()
 
 
@@ -61,57 +94,74 @@ def vote(
 def undo(
     request: Request,
     token: str,
-    item: Annotated[Item, Form()],
+    guest: Id,
+    item: Annotated[Text, Form()],
+    kind: Annotated[Text, Form()],
     stay: Annotated[bool, Form()] = False,
 ) -> Response:
+    """Take back an opinion, if it is still of the `kind` that was on the screen."""
     with Visit.changing(request, token) as (visit, connection):
-        me = visit.as_guest()
-        vote = next((vote for vote in me.answers if vote.item == item), None)
-        if vote and vote.kind == "veto" and vote.liking is not None:
-            records.cast(connection, me, [Vote(item, "rated", vote.liking)])
-        elif vote:
-            records.withdraw(connection, me, [item])
-    return visit.redirect("/you" if stay else f"?{urlencode({'card': item})}")
-
-
-@forms.post("/deal")
-def deal(request: Request, token: str, more: Annotated[bool, Form()]) -> Response:
-    """A few more cards, or no more."""
-    with Visit.changing(request, token) as (visit, connection):
-        me = visit.as_guest()
-        records.change_guest(connection, me, quota=visit.room.quota_after(me, _MORE * more))
-    return visit.redirect()
+        me = visit.as_guest(guest)
+        if (opinion := me.opinions.get(item)) and opinion.kind == kind:
+            had_rating = kind == "veto" and opinion.liking is not None
+            restored = Opinion("rated", opinion.liking) if had_rating else None
+            records.set_opinions(connection, me, {item: restored})
+    return visit.redirect(f"/you?as={guest}" if stay else "")
 
 
 @forms.post("/upload", max_body_size=limits.BODY_BYTES)
-def upload(request: Request, token: str, export: UploadFile) -> Response:
+def upload(
+    request: Request,
+    token: str,
+    guest: Annotated[int, Query(alias="as")],
+    export: list[UploadFile],
+    profile: Annotated[Text, Form()] = "",
+) -> Response:
+    """Store exports. This reply is the only page that ever lists their titles."""
     visit = Visit.to(request, token)
-    me = visit.as_guest()
-    if me.person or visit.room.setup.is_list:
-        raise SetteeError("An export is for a guest with no profile, in a room on the catalogue.")
-    # Read before the write begins, as a large export takes a moment.
-    votes, skipped = imported_votes(
-        export.file.read(), export.filename or "", me.name, visit.rec.data
-    )
+    me = _uploader(visit, guest)
+    try:  # before the write begins, as a large export takes a moment
+        results = [_read(visit, file, profile or me.name) for file in export[: uploads.MOST_FILES]]
+    except SetteeError as error:
+        profiles = error.profiles if isinstance(error, SeveralProfilesError) else ()
+        message = None if profiles else str(error)
+        return visit.page("upload", status=422, error=message, me=me, results=[], profiles=profiles)
     with Visit.changing(request, token) as (visit, connection):
-        me = visit.as_guest()
-        by_hand = {vote.item for vote in me.answers if vote.kind != "unseen"}
-        records.cast(connection, me, [vote for vote in votes if vote.item not in by_hand])
-        if sum(vote.liking is not None for vote in votes) >= visit.room.setup.cards:
-            records.change_guest(connection, me, quota=0)
-    return visit.redirect(f"/you?skipped={skipped}")
+        for name, imported in results:
+            if imported.items:
+                uploads.store(connection, _uploader(visit, guest), name, imported)
+        evenings.review_round(connection, visit.rec, visit.room)
+    visit = Visit.to(request, token)
+    return visit.page("upload", me=visit.as_owner(guest), results=results, profiles=[])
+
+
+def _uploader(visit: Visit, guest: int) -> Guest:
+    me = visit.as_owner(guest)
+    if not menu.takes_uploads(visit.rec, visit.room.setup, me):
+        raise SetteeError("An export is for a guest with no history, in a room on the catalogue.")
+    return me
+
+
+def _read(visit: Visit, file: UploadFile, profile: str) -> tuple[str, uploads.Imported]:
+    name = one_line(file.filename or "")[-limits.NAME_LENGTH :] or "export"
+    return name, uploads.read(file.file.read(), name, profile, visit.rec.data)
 
 
 @forms.post("/forget")
-def forget_upload(request: Request, token: str) -> Response:
+def forget_upload(request: Request, token: str, guest: Id, upload: Id) -> Response:
     with Visit.changing(request, token) as (visit, connection):
-        me = visit.as_guest()
-        records.withdraw(connection, me, [v.item for v in me.votes if v.kind == "imported"])
-    return visit.redirect("/you")
+        me = visit.as_owner(guest)
+        uploads.forget(connection, me, upload)
+        if not any(opinion.kind == "rated" for opinion in me.opinions.values()):
+            records.change_guest(connection, me, is_new=True)  # unless another file remains
+    visit.service.live.database.scrub()
+    return visit.redirect(f"/you?as={guest}")
 
 
 @forms.post("/leave")
-def leave(request: Request, token: str) -> Response:
+def leave(request: Request, token: str, guest: Id) -> Response:
     with Visit.changing(request, token) as (visit, connection):
-        records.remove(connection, visit.as_guest())
+        records.remove_guest(connection, visit.as_owner(guest))
+        evenings.review_round(connection, visit.rec, visit.room)
+    visit.service.live.database.scrub()
     return visit.redirect()

@@ -1,17 +1,17 @@
 """The first page, where a host opens a room."""
 
+import secrets
+from collections.abc import Sequence
 from typing import Annotated, Any
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from settee.recommend import Recommender
-from settee.service import access
 from settee.service.context import Service
 from settee.service.rooms import menu, records
-from settee.service.rooms.room import Setup
-from settee.service.web.browser import Browser
-from settee.service.web.fields import RoomForm
+from settee.service.web.browser import Browser, KeyCheck
+from settee.service.web.fields import RoomForm, Text
 from settee.service.web.rendering import page
 from settee.support.errors import SetteeError
 
@@ -19,60 +19,60 @@ pages, forms = APIRouter(), APIRouter()
 
 
 @pages.get("/")
+@pages.get("/rooms")
+@pages.get("/key")
 def home(request: Request) -> Response:
-    return _page(request, RoomForm())
+    return _page(KeyCheck(request), RoomForm())
 
 
 @forms.post("/rooms")
 def open_room(request: Request, form: Annotated[RoomForm, Form()]) -> Response:
-    service = Service.of(request)
+    live, browser, check = (
+        Service.of(request).live,
+        Browser.of(request),
+        KeyCheck(request, form.key),
+    )
+    token = browser.room_token(form.nonce or secrets.token_hex())
     try:
-        has_key = gave_key(request, form)
-        if not (has_key or _may_host(request, _rooms(request))):
-            raise SetteeError("To open a room from this device, enter the service's key.")
-        setup = form.setup(service.live.current(), Setup(), has_key)
-        with service.live.database.writing() as connection:
-            token = records.create(
-                connection, Browser.of(request).id, form.name or "Tonight", setup
-            )
+        if not _may_open(check, _rooms(check)):
+            check.require("To open a room from this device, enter the service's key.")
+        setup = form.setup(live.current(), None, check)
+        with live.database.writing() as connection:
+            if records.version(connection, token) is None:  # else the form was sent twice
+                records.create(connection, token, browser.id, form.name or "Tonight", setup)
     except SetteeError as error:
-        return _page(request, form, status=422, error=str(error))
-    response = RedirectResponse(f"/r/{token}", 303)
-    return access.grant(request, response) if has_key else response
+        return check.remember(_page(check, form, status=422, error=str(error)))
+    return check.remember(RedirectResponse(f"/r/{token}", 303))
 
 
-def gave_key(request: Request, form: RoomForm) -> bool:
-    if form.key and not Service.of(request).key.matches(form.key.encode()):
-        raise SetteeError("That is not the service's key.")
-    return bool(form.key)
+@forms.post("/key")
+def enter_key(request: Request, key: Annotated[Text, Form()] = "") -> Response:
+    check = KeyCheck(request, key)
+    check.require("Enter the service's key.")
+    return check.remember(RedirectResponse("/", 303))
 
 
-def filters(rec: Recommender) -> dict[str, Any]:
-    """What this catalogue can be filtered by."""
-    catalogue = rec.data.catalogue
-    return {
-        "items": len(catalogue),
-        "genres": menu.genres(catalogue),
-        "year": "year" in catalogue.columns,
-        "runtime": "runtime" in catalogue.columns,
-        "age": rec.age_limits is not None,
-        "guide": "guide" in rec.data.frames,
-    }
-
-
-def _page(request: Request, form: RoomForm, **values: Any) -> Response:
-    rooms, offered = _rooms(request), filters(Service.of(request).live.current())
-    needs_key = not _may_host(request, rooms)
+def _page(check: KeyCheck, form: RoomForm, **values: Any) -> Response:
+    rooms = _rooms(check)
     return page(
-        request, "home", form=form, rooms=rooms, filters=offered, needs_key=needs_key, **values
+        check.request,
+        "home",
+        form=form,
+        nonce=secrets.token_hex(),
+        rooms=rooms,
+        filters=menu.filters(Service.of(check.request).live.current()),
+        has_key=check.passes,
+        may_open=_may_open(check, rooms),
+        **values,
     )
 
 
-def _rooms(request: Request) -> Any:
-    with Service.of(request).live.database.reading() as connection:
-        return records.visited_by(connection, Browser.of(request).id)
+def _rooms(check: KeyCheck) -> Sequence[sa.RowMapping]:
+    """The key's holder sees every room, so that none is ever out of reach."""
+    with Service.of(check.request).live.database.reading() as connection:
+        return records.listing(connection, Browser.of(check.request).id, check.passes)
 
 
-def _may_host(request: Request, rooms: Any) -> bool:
+def _may_open(check: KeyCheck, rooms: Sequence[sa.RowMapping]) -> bool:
     """A room shows the model's predictions, which are not for a stranger on the network."""
-    return access.is_operator(request) or any(room["hosts"] for room in rooms)
+    return check.passes or any(room["hosts"] for room in rooms)

@@ -1,126 +1,88 @@
-"""What only the host can do."""
+"""What only the host can do, and how the key's holder becomes the host."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from settee.service.context import Service
-from settee.service.rooms import fortunes, menu, records
-from settee.service.rooms.choice import Choice
-from settee.service.rooms.room import Evening
-from settee.service.web.fields import Item, RoomForm
-from settee.service.web.home import filters, gave_key
+from settee.service.rooms import evenings, menu, records, seats
+from settee.service.web.browser import KeyCheck
+from settee.service.web.fields import Id, RoomForm, Text
 from settee.service.web.visit import Visit
-from settee.support.errors import SetteeError, check_choice
+from settee.support.errors import SetteeError
 
 forms = APIRouter(prefix="/r/{token}")
 
 
-@forms.post("/reveal")
-def reveal(request: Request, token: str) -> Response:
+@forms.post("/recover")
+def recover(request: Request, token: str, key: Annotated[Text, Form()] = "") -> Response:
+    check = KeyCheck(request, key)
+    check.require("To take this room over, enter the service's key.")
     with Visit.changing(request, token) as (visit, connection):
-        room = visit.as_host()
-        if not room.present:
-            raise SetteeError("Nobody has joined yet.")
-        for guest in room.present:  # so that those still rating see the result too
-            records.change_guest(connection, guest, quota=0)
-        records.change(connection, room, revealed=True)
-    return visit.redirect()
-
-
-@forms.post("/rule")
-def use_rule(request: Request, token: str, rule: Annotated[Item, Form()] = "") -> Response:
-    """No rule means Settee's own choice."""
-    with Visit.changing(request, token) as (visit, connection):
-        room = visit.as_host()
-        if rule:
-            check_choice("rule", rule, list(filter(None, Choice.of(visit.rec, room).rules)))
-        records.change(connection, room, setup=replace(room.setup, strategy=rule or None))
-    return visit.redirect()
-
-
-@forms.post("/watched")
-def watched(
-    request: Request, token: str, item: Annotated[Item, Form()], evening: Annotated[int, Form()]
-) -> Response:
-    with Visit.changing(request, token) as (visit, connection):
-        room = visit.as_host()
-        if room.revealed and evening == len(room.evenings):  # else the form was sent twice
-            if not (Choice.of(visit.rec, room).voters and menu.offers(visit.rec, room.setup, item)):
-                raise SetteeError("That is not among this room's choices.")
-            tonight = Evening(item, visit.card(item).title, datetime.now(UTC), {})
-            records.add_evening(connection, room, fortunes.settled(visit.rec, room, tonight))
-            _tell_the_model(visit, connection, item, tonight.time.isoformat())
-            # A rule taken for one evening gives way to the one that remembers.
-            setup = replace(room.setup, strategy=None)
-            records.change(connection, room, revealed=False, setup=setup)
-    return visit.redirect("/weeks")
+        records.change(connection, visit.room, host=visit.browser)
+    return check.remember(visit.redirect())
 
 
 @forms.post("/seat")
 def change_seat(
     request: Request,
     token: str,
-    guest: Annotated[int, Form()],
-    action: Annotated[Literal["away", "back", "free", "remove", "host"], Form()],
+    guest: Id,
+    action: Annotated[Literal["admit", "refuse", "free", "remove", "host"], Form()],
+    claimant: Annotated[Text, Form()] = "",
 ) -> Response:
     with Visit.changing(request, token) as (visit, connection):
+        room, who = visit.as_host(), visit.guest(guest)
+        if action == "admit" and who.claimant == claimant:  # the request that was on the screen
+            seats.hand_over(connection, room, who, claimant)
+        elif action == "refuse":
+            records.change_guest(connection, who, claimant=None)
+        elif action == "free":
+            records.change_guest(connection, who, browser=None, claimant=None)
+        elif action == "remove":
+            records.remove_guest(connection, who)
+        elif action == "host":
+            records.change(connection, room, host=who.browser or room.host)
+        evenings.review_round(connection, visit.rec, room)
+    if action == "remove":
+        visit.service.live.database.scrub()
+    return visit.redirect("" if action in ("admit", "refuse") else "/people")
+
+
+@forms.post("/profile")
+def seat_profile(request: Request, token: str, person: Annotated[Text, Form()]) -> Response:
+    """Give a stored person a free seat, which they can take by tapping their name."""
+    with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
-        found = next((each for each in room.guests if each.id == guest), None)
-        if found is None:
-            raise SetteeError("That guest is not in this room.")
-        match action:
-            case "away" | "back":
-                records.change_guest(connection, found, away=action == "away")
-            case "free":
-                records.change_guest(connection, found, browser=None)
-            case "remove":
-                records.remove(connection, found)
-            case "host":
-                records.change(connection, room, host=found.browser or room.host)
-    return visit.redirect("/people")
+        if person not in visit.unseated_profiles:
+            raise SetteeError("That profile is not on offer here.")
+        seats.add(connection, room, person, person)
+        evenings.review_round(connection, visit.rec, room)
+    return visit.redirect()
 
 
 @forms.post("/settings")
 def change_settings(request: Request, token: str, form: Annotated[RoomForm, Form()]) -> Response:
+    check = KeyCheck(request, form.key)
     try:
         with Visit.changing(request, token) as (visit, connection):
             room = visit.as_host()
             form.source = "list" if room.setup.is_list else "catalogue"
-            setup = form.setup(visit.rec, room.setup, gave_key(request, form))
+            setup = form.setup(visit.rec, room, check)
             records.change(connection, room, name=form.name or room.name, setup=setup)
-            if added := len(set(setup.entries or ()).difference(room.setup.entries or ())):
-                changed = replace(room, setup=setup)
-                for guest in room.guests:
-                    quota = changed.quota_after(guest, min(added, setup.cards))
-                    records.change_guest(connection, guest, quota=max(quota, guest.quota))
+            if renamed := form.renamed(room.setup):
+                evenings.rename_entries(connection, room, renamed)
+            evenings.review_round(connection, visit.rec, room)
     except SetteeError as error:
-        values = {"form": form, "filters": filters(visit.rec)}
-        return visit.page("settings", status=422, error=str(error), **values)
-    return visit.redirect()
+        values = {"form": form, "filters": menu.filters(visit.rec)}
+        return check.remember(visit.page("settings", status=422, error=str(error), **values))
+    return check.remember(visit.redirect())
 
 
 @forms.post("/close")
 def close(request: Request, token: str) -> Response:
     with Visit.changing(request, token) as (visit, connection):
         records.close(connection, visit.as_host())
+    request.app.state.rooms.drop(token)
+    visit.service.live.database.scrub()
     return RedirectResponse("/", 303)
-
-
-def _tell_the_model(visit: Visit, connection: sa.Connection, item: str, time: str) -> None:
-    """An evening of stored people is their group's history outside the room too."""
-    data, room, live = visit.rec.data, visit.room, Service.of(visit.request).live
-    people = [guest.person or "" for guest in room.present]
-    if room.setup.is_list or not all(person in data.people for person in people):
-        return
-    numbers = frozenset(map(data.people.number, people))
-    if known := data.membership.by_people.get(numbers):
-        group = data.groups[known[0]]
-    else:
-        group = f"room-{room.id}-{time[:23]}"
-        live.append_within(connection, "groups", [{"group": group, "members": people}])
-    live.append_within(connection, "history", [{"group": group, "item": item, "time": time}])

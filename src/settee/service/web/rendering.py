@@ -1,5 +1,6 @@
-"""Templates, with every value escaped, and the headers that keep a page to itself."""
+"""Render templates, with every value escaped and with strict security headers."""
 
+from importlib.resources import files
 from typing import Any
 from zlib import crc32
 
@@ -7,8 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from settee import __version__
 from settee.service.context import Service
+from settee.service.rooms.outcome import names
+from settee.service.store.journal import digest
+from settee.service.web.artwork import choose_artwork
 from settee.service.web.browser import Browser
 
 _HEADERS = {
@@ -29,13 +32,28 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["version"] = __version__
-_templates.filters["checksum"] = lambda text: crc32(text.encode())  # picks a poster's colours
+# In the addresses of scripts and styles, so that no browser keeps an old one.
+_templates.globals["assets"] = crc32(
+    b"".join(sorted(file.read_bytes() for file in (files(__package__) / "static").iterdir()))
+)
+_templates.filters |= {
+    "anchor": lambda item: digest(item)[:12],  # any text, as part of an element's id
+    "artwork": choose_artwork,
+    "names": names,
+    "percent": lambda share: f"{share:.0%}",
+    "stars": lambda liking: None if liking is None else round(1 + 4 * liking),
+}
 
 
 def page(request: Request, name: str, /, status: int = 200, **values: Any) -> HTMLResponse:
     browser = Browser.of(request)
-    values = {"error": None, "demo": Service.of(request).demo, "status": status, **values}
+    values = {
+        "screen": name,
+        "error": None,
+        "demo": Service.of(request).demo,
+        "status": status,
+        **values,
+    }
     text = _templates.get_template(f"{name}.html").render(form_token=browser.form_token, **values)
     response = HTMLResponse(text, status, _HEADERS)
     # A forged request comes with no cookie, and must not get the real one replaced.

@@ -1,76 +1,144 @@
 """The pages of a room."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated, Literal
 
-from settee.service.context import Service
-from settee.service.rooms import cards, menu, records
-from settee.service.rooms.choice import Choice
-from settee.service.rooms.fortunes import losing
-from settee.service.rooms.verdict import Verdict
-from settee.service.web.chart import Chart
-from settee.service.web.fields import RoomForm
-from settee.service.web.home import filters
-from settee.service.web.visit import Visit, checked, no_room
+from fastapi import APIRouter, Query, Request, Response
+
+from settee.service.rooms import grid, menu
+from settee.service.rooms.room import Guest
+from settee.service.web.fields import RoomForm, Text
+from settee.service.web.visit import Visit
 
 pages = APIRouter(prefix="/r/{token}")
 
+Seat = Annotated[int | None, Query(alias="as")]
+Search = Annotated[Text, Query()]
+
+
+def _intercept(visit: Visit) -> Response | None:
+    """Answer a poll that has nothing to learn, or a visitor who has yet to join."""
+    if visit.is_current:
+        return Response(status_code=204)
+    return visit.page("join") if visit.is_outside else None
+
 
 @pages.get("")
-def tonight(request: Request, token: str, card: str = "") -> Response:
-    """Whatever comes next for this visitor: joining, a card, waiting or the result."""
+def tonight(request: Request, token: str, seat: Seat = None) -> Response:
+    """Show whatever comes next on this phone: joining, taste, the lobby, voting or the result."""
     visit = Visit.to(request, token)
-    rec, room, me = visit.rec, visit.room, visit.me
-    if visit.is_outside:
-        return visit.page("join")
-    if me and not visit.is_ready(me):
-        # After an undo the same card comes back, whatever others have done meanwhile.
-        if not menu.offers(rec, room.setup, card) or card in (vote.item for vote in me.votes):
-            card = cards.next_card(rec, room, me)
-        return visit.page("card", card=visit.card(card))
-    if room.revealed:
-        return visit.page("result", verdict=Verdict.of(rec, room, me))
-    return visit.page("lobby")
+    if early := _intercept(visit):
+        return early
+    room, stage = visit.room, visit.room.tonight.stage
+    if stage == "result":
+        return visit.page("result", outcome=visit.state.outcome)
+    here = [guest for guest in visit.seats if guest in room.present]
+    if newcomer := next((g for g in here if menu.needs_taste(visit.rec, room.setup, g)), None):
+        return visit.redirect(f"/taste?as={newcomer.id}")
+    if stage == "gathering":
+        return visit.page("lobby")
+    return _ballot(visit, seat)
+
+
+@pages.get("/vote")
+def ballot(request: Request, token: str, seat: Seat = None) -> Response:
+    """Show the ballot even after the result, for a change of mind."""
+    visit = Visit.to(request, token)
+    if early := _intercept(visit):
+        return early
+    return _ballot(visit, seat) if visit.room.tonight.finalists else visit.redirect()
+
+
+def _ballot(visit: Visit, seat: int | None) -> Response:
+    return visit.page("ballot", me=_whose_turn(visit, seat))
+
+
+@pages.get("/taste")
+def taste(request: Request, token: str, seat: Seat = None, q: Search = "") -> Response:
+    visit = Visit.to(request, token)
+    if early := _intercept(visit):
+        return early
+    rec, setup, me = visit.rec, visit.room.setup, _whose_turn(visit, seat)
+    if me is None:
+        return visit.redirect()
+    if setup.entries is not None:
+        items = setup.entries
+    else:
+        items = menu.search(rec, q, me) if q.strip() else grid.next_screen(rec, setup, me)
+    return visit.page("taste", me=me, items=items, query=q.strip())
+
+
+@pages.get("/find/{purpose}")
+def find(
+    request: Request,
+    token: str,
+    purpose: Literal["like", "watched"],
+    evening: int,
+    q: Search = "",
+) -> Response:
+    """Search for "something like...", or for what was really watched."""
+    visit = Visit.to(request, token)
+    room, that = visit.as_leader(), visit.evening(evening)
+    if room.setup.entries is not None:
+        items = room.setup.entries
+    elif q.strip():
+        items = menu.search(visit.rec, q)
+    elif purpose == "watched":
+        items = [finalist.item for finalist in that.finalists]
+    else:
+        items = menu.recent_favourites(visit.rec, room)
+    return visit.page("find", purpose=purpose, evening=that, items=items, query=q.strip())
 
 
 @pages.get("/people")
 def people(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
-    return visit.page("join" if visit.is_outside else "people")
+    return _intercept(visit) or visit.page("people")
 
 
 @pages.get("/weeks")
 def weeks(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
-    if visit.is_outside:
-        return visit.page("join")
-    room = visit.room
-    is_heeded = Choice.of(visit.rec, room).hears_each
-    return visit.page("weeks", chart=Chart.of(room), losing=losing(room), is_heeded=is_heeded)
+    return _intercept(visit) or visit.page("weeks")
 
 
 @pages.get("/you")
-def you(request: Request, token: str, skipped: int = 0) -> Response:
+def you(request: Request, token: str, seat: Seat = None) -> Response:
     visit = Visit.to(request, token)
-    if visit.me is None:
-        return visit.page("join")
-    has_more = len(cards.undealt(visit.rec, visit.room, visit.me)) > 0
-    return visit.page("you", has_more=has_more, skipped=skipped)
+    if early := _intercept(visit):
+        return early
+    if not visit.seats:
+        return visit.redirect("/people")
+    return visit.page("you", me=visit.seats[0] if seat is None else visit.as_owner(seat))
+
+
+@pages.get("/upload")
+def upload(request: Request, token: str, seat: Annotated[int, Query(alias="as")]) -> Response:
+    visit = Visit.to(request, token)
+    return visit.page("upload", me=visit.as_owner(seat), results=[], profiles=[])
+
+
+@pages.get("/play")
+def play(request: Request, token: str, item: Text) -> Response:
+    visit = Visit.to(request, token)
+    visit.as_leader()
+    return visit.page("play", item=item, players=visit.media().players())
 
 
 @pages.get("/settings")
 def settings(request: Request, token: str) -> Response:
     visit = Visit.to(request, token)
     room = visit.as_host()
-    return visit.page(
-        "settings", form=RoomForm.of(room.name, room.setup), filters=filters(visit.rec)
-    )
+    form = RoomForm.of(room.name, room.setup)
+    return visit.page("settings", form=form, filters=menu.filters(visit.rec))
 
 
-@pages.get("/version")
-def version(request: Request, token: str) -> int:
-    """Open pages ask this, and fetch themselves again when it changes."""
-    with Service.of(request).live.database.reading() as connection:
-        found = records.version(connection, checked(token))
-    if found is None:
-        raise no_room()
-    return found
+@pages.get("/{action}")
+def reloaded_form(request: Request, token: str) -> Response:
+    """Send the address that a refused form leaves behind back to the room."""
+    return Visit.to(request, token).redirect()
+
+
+def _whose_turn(visit: Visit, seat: int | None) -> Guest | None:
+    if seat is not None:
+        return visit.as_guest(seat)
+    return next(iter([g for g in visit.seats if g in visit.room.present] or visit.seats), None)
