@@ -1,8 +1,10 @@
 """Saved models: a folder of `.npy` files and a JSON manifest that says how they fit together."""
 
 import dataclasses
+import io
 import json
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from settee import __version__
+from settee.models.linalg.layout import aligned_zeros
 from settee.support.errors import SetteeError
 from settee.support.files import StrPath, as_path, check_folder, new_folder
 from settee.support.stored import STORED
@@ -20,6 +23,7 @@ MANIFEST = "manifest.json"
 _KIND = "settee-model"
 _ARRAY_FILE = re.compile(r"[\w.-]+\.npy")
 _LARGEST_MANIFEST = 16 * 2**20
+_Load = Callable[[str, str], Any]  # gives the array in a file if it has this checksum, else None
 
 
 class Outdated:
@@ -41,11 +45,40 @@ def check_target(path: StrPath) -> None:
 def write(thing: object, path: StrPath) -> None:
     """Save a stored dataclass. An earlier bundle at `path` stays whole until the new one is."""
     with new_folder(path, _is_ours) as folder:
-        writer = _Writer(folder)
-        content = {"model": writer.node(thing, "model"), "files": writer.checksums}
-        manifest = {"kind": _KIND, "format": FORMAT, "settee": __version__, **content}
-        text = json.dumps({**manifest, "checksum": _checksum(content)}, indent=1)
-        (folder / MANIFEST).write_text(text, encoding="utf-8")
+
+        def save(name: str, array: Any) -> str:
+            np.save(folder / name, array, allow_pickle=False)
+            return _file_checksum(folder / name)
+
+        (folder / MANIFEST).write_bytes(_Writer(save).manifest(thing))
+
+
+def pack(thing: object) -> dict[str, bytes]:
+    """Build in memory the files that `write` would write."""
+    files = {}
+
+    def save(name: str, array: Any) -> str:
+        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        files[name] = buffer.getvalue()
+        return xxh3_64_hexdigest(files[name])
+
+    files[MANIFEST] = _Writer(save).manifest(thing)
+    return files
+
+
+def unpack(files: Mapping[str, bytes]) -> object:
+    """Read what `pack` built."""
+
+    def load(name: str, checksum: str) -> Any:
+        if xxh3_64_hexdigest(files[name]) != checksum:
+            return None
+        array = np.load(io.BytesIO(files[name]), allow_pickle=False)
+        if array.ndim > 1 and array.flags.c_contiguous:  # kernels read rows a cache line at a time
+            array, unaligned = aligned_zeros(array.shape, array.dtype), array
+            array[:] = unaligned
+        return array
+
+    return _read("in the database", lambda: json.loads(files[MANIFEST]), load)
 
 
 def read(path: StrPath) -> object:
@@ -57,8 +90,18 @@ def read(path: StrPath) -> object:
         raise SetteeError(
             f"{path} is not a saved model. Make one with: settee fit DATA --out MODEL"
         )
+
+    def load(name: str, checksum: str) -> Any:
+        if _file_checksum(path / name) != checksum:
+            return None
+        return np.asarray(np.load(path / name, "r", allow_pickle=False))
+
+    return _read(str(path), lambda: _manifest(path), load)
+
+
+def _read(path: str, get_manifest: Callable[[], Any], load: _Load) -> object:
     try:
-        manifest = _manifest(path)
+        manifest = get_manifest()
         if manifest["format"] > FORMAT:
             raise SetteeError(
                 f"{path} has format {manifest['format']}, from a newer Settee. "
@@ -67,7 +110,7 @@ def read(path: StrPath) -> object:
         content = {"model": manifest["model"], "files": manifest["files"]}
         if manifest["format"] < 1 or manifest["checksum"] != _checksum(content):
             raise ValueError(f"{MANIFEST} has changed")
-        return _Reader(path, manifest["files"]).value(manifest["model"])
+        return _Reader(load, manifest["files"]).value(manifest["model"])
     except SetteeError:
         raise
     except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
@@ -111,10 +154,15 @@ def _file_checksum(path: Path) -> str:
 class _Writer:
     """Turns a value into JSON, in which each object is `{tag: content}`, and array files."""
 
-    folder: Path
+    save: Callable[[str, Any], str]  # stores an array under a name, and gives its checksum
     checksums: dict[str, str] = dataclasses.field(default_factory=dict)
     # Arrays that several parts share are written once. Holding each keeps its id from reuse.
     written: dict[int, tuple[object, str]] = dataclasses.field(default_factory=dict)
+
+    def manifest(self, thing: object) -> bytes:
+        content = {"model": self.node(thing, "model"), "files": self.checksums}
+        manifest = {"kind": _KIND, "format": FORMAT, "settee": __version__, **content}
+        return json.dumps({**manifest, "checksum": _checksum(content)}, indent=1).encode()
 
     def node(self, value: Any, place: str) -> Any:
         match value:
@@ -153,19 +201,18 @@ class _Writer:
         if id(array) not in self.written:
             label = re.sub(r"[^\w.-]", "-", place, flags=re.ASCII)[:100]
             name = f"{label}.{len(self.written)}.npy"
-            np.save(self.folder / name, array, allow_pickle=False)
-            self.checksums[name] = _file_checksum(self.folder / name)
+            self.checksums[name] = self.save(name, array)
             self.written[id(array)] = array, name
         return self.written[id(array)][1]
 
 
 class _Reader:
-    def __init__(self, folder: Path, checksums: dict[str, str]) -> None:
+    def __init__(self, load: _Load, checksums: dict[str, str]) -> None:
         self._arrays = {}
         for name, checksum in dict(checksums).items():
-            if not _ARRAY_FILE.fullmatch(name) or _file_checksum(folder / name) != checksum:
+            if not _ARRAY_FILE.fullmatch(name) or (array := load(name, checksum)) is None:
                 raise ValueError(f"{name} has changed")
-            self._arrays[name] = np.asarray(np.load(folder / name, "r", allow_pickle=False))
+            self._arrays[name] = array
 
     def value(self, node: Any) -> Any:
         if isinstance(node, list):

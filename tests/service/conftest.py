@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 import settee
 from settee.data import build
 from settee.data.generated import generate
-from settee.service import Settings, create_app
+from settee.service import Settings, create_app, subprocesses
 from tests.service.tools import KEY, KEYED, LOCAL, Server, needs
 
 
@@ -67,13 +67,15 @@ def database(request):
 
 
 @pytest.fixture
-def worker(database, rec):
+def worker(database, rec, monkeypatch):
     """Starts a worker in this process, and gives a client with the key. Tests run its refits."""
+    monkeypatch.setattr(subprocesses, "_start_child", lambda: None)  # a thread starts sooner
     with ExitStack() as running:
 
         def start(source=rec, **settings):
             app = create_app(source, Settings(database=database, **settings))
             client = TestClient(app, LOCAL, headers=KEYED, client=("127.0.0.1", 1))
+            client.upkeep = app.state.upkeep
             client.live = app.state.service.live
             running.callback(client.live.database.close)
             return client

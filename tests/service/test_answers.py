@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import settee
 from settee.service import limits
 from settee.strategies import STRATEGIES
-from tests.service.tools import ONLY_SQLITE, ok, picks, refused
+from tests.service.tools import ONLY_SQLITE, ok, picks, refused, result
 
 pytestmark = ONLY_SQLITE
 TABLE = {"Emma": {"A": 3, "B": 8, "C": 9}, "Sara": {"A": 8, "B": 9, "C": None}}
@@ -24,7 +24,7 @@ def test_recommend_gives_what_the_library_gives(api, rec):
         {"exclude": 5, "past": ["7", ["8", 9]]},
         {"strategy": None, "private": None, "among": None},
     ):
-        answer = ok(api.post("/v1/recommend", json={"members": [1, "2"], **options}))
+        answer = result(api, members=[1, "2"], **options)
         assert answer == rec.recommend(["1", "2"], **options).to_dict()
         assert answer["picks"]
 

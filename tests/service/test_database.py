@@ -127,7 +127,7 @@ def test_a_database_of_format_1_opens_whole(worker, tmp_path):
     shutil.copy(Path(__file__).with_name("format-1.db"), tmp_path / "test.db")
     api = worker(build(Tables({"ratings": pl.DataFrame(FORMAT_1_DATA)})))
     assert ratings(api, "Ada") == {"A": 5, "B": 2, "C": None}
-    assert ratings(api, "Dee") == {"A": 4, "E": 5}
+    assert ratings(api, "Dee") == {"A": 4, "E": pytest.approx(1 + 4 * 0.75 * 60 / 81)}  # a view
     refused(api.get("/v1/people/Cy"), 404)
     assert ok(api.get("/v1/people/Dee"))["details"]["age"] == 12
     assert ok(api.get("/v1/groups/home")) == {

@@ -44,8 +44,8 @@ def test_someone_from_data_stays_erased(worker, with_zelda):
     ok(one.delete("/v1/people/Zelda"))
     for client in (one, other, worker(model)):
         assert_gone(client)
-    one.live.refit_if_due()  # due at once, with no request for it
-    fitted = other.live.snapshot().fitted.data
+    one.upkeep.refit_if_due()  # due at once, with no request for it
+    fitted = other.live.snapshot().model.recommender.data
     assert len(fitted.people) == len(with_zelda.people) - 1
     assert "Zelda" not in fitted.people
     for client in (other, worker(model), worker(with_zelda)):  # the last fits DATA afresh
@@ -79,7 +79,7 @@ def test_no_trace_stays_in_the_files(api, tmp_path):
     ok(api.delete("/v1/people/Zelda"))
     assert "Zelda" not in phone.see("/people") + phone.see("/settings")
     assert "Zelda" not in str(exported(api))
-    api.live.refit_if_due()
+    api.upkeep.refit_if_due()
     assert not traces()
 
 
@@ -88,6 +88,6 @@ def test_the_last_person_can_be_erased(worker):
     rows = pl.DataFrame({"person": ["Ada"], "item": ["A"], "rating": [4]})
     api = worker(build(Tables({"ratings": rows})))
     ok(api.delete("/v1/people/Ada"))
-    api.live.refit_if_due()
-    assert len(api.live.snapshot().fitted.data.people) == 0
+    api.upkeep.refit_if_due()
+    assert len(api.live.snapshot().model.recommender.data.people) == 0
     assert picks(api, guests={"Bo": {}}) == ["A"]

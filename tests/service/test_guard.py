@@ -100,16 +100,43 @@ def test_the_docs_page_loads_only_local_files_and_its_examples_work(api):
     assert len(files) == 3
     assert all(path.startswith("/") and api.get(path).is_success for path in files)
     document, sent = ok(api.get("/openapi.json")), 0
-    for path, methods in sorted(document["paths"].items(), key=lambda pair: len(pair[0])):
-        for method, operation in methods.items():
-            if body := operation.get("requestBody"):
+    # A plan needs the guide, and a history its group.
+    for path in sorted(document["paths"], key=lambda path: path.endswith(("plan", "history"))):
+        for method, operation in document["paths"][path].items():
+            if (body := operation.get("requestBody")) and "/media/" not in path:
                 schema = body["content"]["application/json"]["schema"]
                 name = schema.get("items", schema)["$ref"].rpartition("/")[2]
                 examples = document["components"]["schemas"][name]["examples"]
                 json = examples if "items" in schema else examples[0]
                 ok(api.request(method, path.format(id="home"), json=json))
                 sent += 1
-    assert sent >= 8
+    assert sent == 10
+
+
+@ONLY_SQLITE
+def test_every_field_is_described(api):
+    schemas = ok(api.get("/openapi.json"))["components"]["schemas"]
+    fields = [(name, *field) for name, s in schemas.items() for field in s["properties"].items()]
+    assert [field[:2] for field in fields if not field[2].get("description")] == []
+
+
+@ONLY_SQLITE
+def test_the_client_key_can_ask_and_send_events_but_learns_nobody_else(worker, monkeypatch):
+    monkeypatch.setenv("SETTEE_CLIENT_KEY", "for-the-app")
+    api = worker()
+    ok(api.post("/v1/people", json=[{"person": "Zelda"}]))
+    ok(api.put("/v1/groups/home-1", json={"members": ["1"]}))
+    app = TestClient(api.app, headers={"Authorization": "Bearer for-the-app"})
+    allowed = {"recommend", "decide", "plan", "ratings", "views", "groups/{id}/history"}
+    for path, methods in ok(api.get("/openapi.json"))["paths"].items():
+        for method in methods if path.startswith("/v1/") else ():
+            status = app.request(method, path.format(id="home-1"), json=[]).status_code
+            assert (status == 403) == (path[4:] not in allowed), path
+    for question in ({"members": ["Zeld"]}, {"group": "home-2"}):
+        assert "Did you mean" in refused(api.post("/v1/recommend", json=question))
+        assert "Did you mean" not in refused(app.post("/v1/recommend", json=question))
+    assert "home-1" not in refused(app.post("/v1/groups/home-2/history", json=[]), 404)
+    assert ok(app.post("/v1/recommend", json={"group": "home-1"}))["picks"]
 
 
 def test_a_key_is_made_once_and_only_its_owner_can_read_it(tmp_path, monkeypatch):

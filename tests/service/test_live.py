@@ -6,19 +6,21 @@ import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import pytest
 
 import settee
-from settee.data import build
+from settee.data import Tables, build
 from settee.data.generated import generate
-from settee.service import live
+from settee.data.overlay import flatten
+from settee.service import fitting
 from settee.service.store import journal, models
 from tests.service.test_records import rate, ratings
-from tests.service.tools import ONLY_SQLITE, Phone, eventually, ok, picks, refit
+from tests.service.tools import ONLY_SQLITE, Phone, eventually, ok, picks, refit, result
 
 
 def answer(client):
-    return ok(client.post("/v1/recommend", json={"members": ["1", "Zed"], "k": None}))
+    return result(client, members=["1", "Zed"], k=None)
 
 
 def test_workers_agree_whenever_they_started_or_looked(worker):
@@ -34,19 +36,9 @@ def test_workers_agree_whenever_they_started_or_looked(worker):
     assert answer(eager) == answer(idle) == answer(worker()) != before
 
 
-@ONLY_SQLITE
-def test_a_stream_of_ratings_is_replayed_once(api, monkeypatch):
-    replays, real = [], live.replay
-    monkeypatch.setattr(live, "replay", lambda *given: replays.append(1) or real(*given))
-    for item in "123":
-        rate(api, ("Zed", item, 5))
-    assert ratings(api, "Zed") == dict.fromkeys("123", 5)
-    assert len(replays) == 1
-
-
 def test_a_refit_is_the_fit_of_all_the_rows(api):
     rate(api, *(("Zed", str(item), 1 + item % 5) for item in range(1, 20)))
-    expected = settee.fit(api.live.current().data).recommend(["1", "Zed"], k=None)
+    expected = settee.fit(flatten(api.live.current().data)).recommend(["1", "Zed"], k=None)
     refit(api)
     assert answer(api) == expected.to_dict()
     status = ok(api.get("/v1/status"))
@@ -58,12 +50,12 @@ def test_a_refit_follows_a_write_after_the_interval_and_only_one_worker_does_it(
 ):
     one, other = worker(refit_every=30), worker(refit_every=30)
     rate(one, ("Zed", "1", 5))
-    one.live.refit_if_due()
+    one.upkeep.refit_if_due()
     assert ok(one.get("/v1/status"))["fitted_revision"] == 0
     later = time.time() + 31
     monkeypatch.setattr(models.time, "time", lambda: later)
     for client in (other, one):
-        client.live.refit_if_due()
+        client.upkeep.refit_if_due()
     assert ok(one.get("/v1/status"))["fitted_revision"] == 1
     assert 'settee_refits_total{outcome="done"} 0.0' in one.get("/metrics").text
     assert 'settee_refits_total{outcome="done"} 1.0' in other.get("/metrics").text
@@ -91,8 +83,8 @@ def test_the_old_model_serves_during_a_refit_and_later_writes_survive_it(api, mo
         done.result()
     assert ratings(api, "Zed") == {"1": 5, "2": 4}
     assert api.get("/v1/people/9").status_code == 404
-    api.live.refit_if_due()
-    assert "9" not in api.live.snapshot().fitted.data.people
+    api.upkeep.refit_if_due()
+    assert "9" not in api.live.snapshot().model.recommender.data.people
 
 
 @ONLY_SQLITE
@@ -132,11 +124,11 @@ def test_a_refit_whose_worker_died_is_taken_over(api, monkeypatch):
     ok(api.post("/v1/refit"))
     with api.live.database.writing() as connection:
         assert models.claim_refit(connection)
-    api.live.refit_if_due()
+    api.upkeep.refit_if_due()
     assert ok(api.get("/v1/status"))["fitted_revision"] == 0
     later = time.time() + 3600
     monkeypatch.setattr(models.time, "time", lambda: later)
-    api.live.refit_if_due()
+    api.upkeep.refit_if_due()
     assert ok(api.get("/v1/status"))["fitted_revision"] == 1
 
 
@@ -158,17 +150,30 @@ def test_a_write_that_began_first_commits_first(worker):
 def test_a_restart_and_a_saved_model_need_no_fit(worker, small, saved, monkeypatch):
     first = worker(small)
     rate(first, ("Zed", "1", 5))
-    monkeypatch.setattr(live, "fit", None)
+    monkeypatch.setattr(fitting, "fit", None)
     assert answer(worker(build(generate(40, 80, 700)))) == answer(first)
     assert picks(worker(settee.load(saved)), members=["Zed"])
 
 
 @ONLY_SQLITE
-def test_new_data_is_fitted_with_the_rows_sent_so_far(worker):
+def test_a_later_export_is_fitted_with_the_rows_sent_so_far(worker, small):
     rate(worker(), ("Zed", "1", 5))
-    api = worker(build(generate(20, 30, 200, seed=1)))
-    assert ratings(api, "Zed") == {"1": 5}
-    assert ok(api.get("/v1/status"))["items"] == 30
+    later = {"ratings": small.table("ratings").tail(500), "items": small.catalogue}
+    more = pl.DataFrame({"person": ["Yan"], "item": ["new"], "rating": [3]})
+    api = worker(settee.fit(build(Tables(later) + Tables({"ratings": more})), model="popular"))
+    assert (ratings(api, "Zed"), ratings(api, "Yan")) == ({"1": 5}, {"new": 3})
+
+
+@ONLY_SQLITE
+@pytest.mark.parametrize("tables", [["ratings", "items"], ["ratings"], ["items"]])
+def test_other_data_with_the_same_ids_is_refused(worker, tables):
+    other = generate(40, 80, 700, seed=1)
+    other = settee.fit(build(Tables({name: other[name] for name in tables})), model="popular")
+    worker(other)
+    rate(worker(), ("1", "1", 1))  # nothing had been written, so nothing could mix
+    with pytest.raises(settee.SetteeError, match=r"belongs to other data.*--same-ids"):
+        worker(other)
+    assert ratings(worker(other, same_ids=True), "1")["1"] in (1, None)
 
 
 @ONLY_SQLITE

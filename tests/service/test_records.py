@@ -95,10 +95,12 @@ def test_other_names_are_new_items_unless_several_have_the_title(api):
     detail = refused(api.post("/v1/ratings", json=[{"person": "Zed", "item": "Emma"}]))
     assert detail.startswith("Row 1 (index 0): Several items")
     assert "'2' for 'Emma', '3' for 'Emma'" in detail
-    names = ["Up (2009)", "Up", "Big (1988)", "xY", "Xy"]
+    names = ["Up (2009)", "Big (1988)", "xY", "Xy"]
     for name in names:
         rate(api, ("Zed", name, 4))
     assert ratings(api, "Zed") == dict.fromkeys(names, 4)
+    rate(api, ("Yan", "Up", 3))
+    assert ratings(api, "Yan") == {"1": 3}
 
 
 def test_the_latest_rating_wins(api):
@@ -123,10 +125,11 @@ def test_one_bad_row_refuses_the_whole_batch(api):
         ("ratings", rating, {"person": ""}, "'person'"),
         ("ratings", rating, {"item": "a\0b"}, "'item'"),
         ("ratings", rating, {"time": "0001-01-01T00:00:00+14:00"}, "year 1"),
+        ("ratings", rating, {"time": "2190-01-01"}, "2190-01-01 is in the future"),
         ("ratings", rating, {"ratting": 3}, "Did you mean 'rating'? Nothing"),
         ("ratings", rating, {"person": " "}, "'person'"),
         ("ratings", rating, {"userId": 2}, "Unknown field 'userId'"),
-        ("views", seen, {"end": "2025-03-01T19:00:00Z"}, "ends after it starts"),
+        ("views", seen, {"end": "2025-03-01T19:00:00Z"}, "end after it starts"),
         ("views", seen, {"end": "2025-03-04T19:00:00Z"}, "within a day"),
         ("views", seen, {"series": None, "channel": "Nine"}, "There is no guide"),
         ("views", seen, {"series": None}, "needs a series"),

@@ -53,6 +53,12 @@ def picks(client, **question):
     return [pick["item"] for pick in ok(client.post("/v1/recommend", json=question))["picks"]]
 
 
+def result(client, route="recommend", **question):
+    """An answer, without the model and revision that it names."""
+    answer = ok(client.post(f"/v1/{route}", json=question))
+    return {k: v for k, v in answer.items() if k not in ("model", "model_version", "revision")}
+
+
 def exported(client):
     with ZipFile(io.BytesIO(client.get("/v1/export").content)) as archive:
         return {name: archive.read(name).decode("utf-8-sig") for name in archive.namelist()}
@@ -60,7 +66,7 @@ def exported(client):
 
 def refit(client):
     ok(client.post("/v1/refit"))
-    client.live.refit_if_due()
+    client.upkeep.refit_if_due()
 
 
 class Server:

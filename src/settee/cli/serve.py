@@ -36,6 +36,7 @@ def run(
     workers: int = 1,
     database: Annotated[str | None, Parameter(env_var="SETTEE_DATABASE")] = None,
     refit_every: float | None = None,
+    same_ids: Annotated[bool, Parameter(negative="")] = False,
     sync_every: float = 900,
     rate: float | None = None,
     guest_rate: float | None = None,
@@ -56,7 +57,9 @@ def run(
         public_url: Where browsers reach the service behind a proxy, such as https://tv.example.
         workers: How many processes answer on this port.
         database: sqlite:///FILE or postgresql://... By default settee.db in this folder.
-        refit_every: Seconds from a write to the refit that takes it in; 60 by default.
+        refit_every: Refit this many seconds after any write. By default, once 2% of the rows
+            are new, or after a day. Writes count in answers at once, either way.
+        same_ids: Keep the database's rows although DATA looks like other data.
         sync_every: Seconds between syncs of a folder that `settee connect` wrote; 0 for none.
         rate: Requests a second from one address with the key; 5,000 by default.
         guest_rate: Requests a second from one address without it; 50 by default.
@@ -65,7 +68,7 @@ def run(
         require(module, "serve")
     from settee.connectors.snapshot import read_stamp
     from settee.service import Settings, server
-    from settee.service.app import prepare
+    from settee.service.app import prepare, replace_data
     from settee.service.media.schedule import SyncSchedule
     from settee.service.store import sign_ins
 
@@ -73,7 +76,7 @@ def run(
     check_range("--sync-every", sync_every, 0)
     libraries = [name for name in data if read_stamp(Path(name))]
     schedule = SyncSchedule(list(map(Path, libraries)), sync_every)
-    given = _given(refit_every=refit_every, rate=rate, guest_rate=guest_rate)
+    given = _given(refit_every=refit_every, same_ids=same_ids, rate=rate, guest_rate=guest_rate)
     given |= _given(library=next(iter(libraries), None))
     server.log_to_stderr()
     with _bind(host, port) as listener:  # before a long fit, to find a taken port at once
@@ -95,7 +98,7 @@ def run(
         service.live.database.close()
 
         def reload() -> None:
-            service.live.start(read_data(list(data), reading), demo=False, **options)
+            replace_data(service.live.database, read_data(list(data), reading), **options)
 
         with schedule.running(reload):
             server.serve(settings, service.demo, listener, workers)

@@ -40,7 +40,7 @@ _AGREEING = (
 )
 # The tables that stay as frames, and the columns on which a later row replaces an earlier one.
 _FRAME_KEYS = {
-    "people": ["person"],
+    "people": None,  # rows about one person merge
     "relations": ["person", "other"],
     "watchlist": ["person", "item"],
     "blocked": ["person", "item"],
@@ -76,25 +76,35 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
     """Add rows to `data`. Its ids keep their numbers, so a fitted model still applies.
 
     The latest rating wins, history grows, and a group that is listed again gets those members.
+    A row about a known item or person changes only the columns that it fills.
     """
     if not isinstance(tables, Tables):
         raise SetteeError("Give the new rows as settee.ingest.read_tables(...) returns them.")
 
     def add_ids(ids: Ids) -> Ids:
-        return ids.including(*(_column(tables, place) for place in _NAMED_IN[ids.kind]))
+        places = [place for place in _NAMED_IN[ids.kind] if place.partition(".")[0] in tables]
+        return ids.including(*(_column(tables, place) for place in places))
 
     people, items, groups = _map(add_ids, [data.people, data.items, data.groups], tables)
+    repeats = 0
 
     def events(name: str, who: Ids, log: Events | None = None) -> Events:
         earlier: Events = getattr(data, name)
         if name not in tables:
             return earlier
         later = _encode_events(tables, name, who, items, data)
-        return (earlier.without_derived(later, log) if log else earlier).including(later)
 
-    every_rating = events("ratings", people, data.occasions)
-    ratings = every_rating.latest()
-    repeats = len(every_rating) - len(ratings)
+        def merge(rows: Events) -> Events:
+            nonlocal repeats
+            rows = rows.without_derived(later, log.rows_of(later.who)) if log else rows
+            rows = rows.including(later)
+            kept = rows.latest() if name == "ratings" else rows
+            repeats += len(rows) - len(kept)
+            return kept
+
+        return earlier.rewrite(later.who, merge)
+
+    ratings = events("ratings", people, data.occasions)
     report = data.report + tables.report
     if repeats and report.read:
         report = report.skip(REPEATED, repeats)
@@ -107,8 +117,8 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
         history=events("history", groups, data.group_occasions),
         occasions=events("occasions", people),
         group_occasions=events("group_occasions", groups),
-        membership=_update_membership(data.membership, tables["groups"], groups, people),
-        catalogue=_update_catalogue(data.catalogue, tables["items"], items),
+        membership=_update_membership(data.membership, tables, groups, people),
+        catalogue=_update_catalogue(data.catalogue, tables, items),
         frames=_update_frames(data, tables),
         report=report,
     )
@@ -173,10 +183,10 @@ def _encode_events(tables: Tables, name: str, who: Ids, items: Ids, data: Datase
     return Events(*_map(numbers, [who.kind, "item", "rating", "time"], tables))
 
 
-def _update_membership(old: Membership, rows: pl.DataFrame, groups: Ids, people: Ids) -> Membership:
-    if rows.is_empty() and len(old) == len(groups):
+def _update_membership(old: Membership, tables: Tables, groups: Ids, people: Ids) -> Membership:
+    if "groups" not in tables and len(old) == len(groups):
         return old
-    rows = rows.unique(maintain_order=True)
+    rows = tables["groups"].unique(maintain_order=True)
     listed = groups.encode(rows["group"])
     stays = ~np.isin(old.groups, listed)
     group = np.concatenate([old.groups[stays], listed])
@@ -185,10 +195,10 @@ def _update_membership(old: Membership, rows: pl.DataFrame, groups: Ids, people:
     return Membership(starts, person[np.argsort(group, kind="stable")])
 
 
-def _update_catalogue(old: pl.DataFrame, rows: pl.DataFrame, items: Ids) -> pl.DataFrame:
-    if rows.is_empty() and len(old) == len(items):
+def _update_catalogue(old: pl.DataFrame, tables: Tables, items: Ids) -> pl.DataFrame:
+    if "items" not in tables and len(old) == len(items):
         return old
-    described = merge_rows(pl.concat([old, rows], how="diagonal_relaxed"), "item")
+    described = merge_rows(pl.concat([old, tables["items"]], how="diagonal_relaxed"), "item")
     catalogue = items.names.to_frame().join(described, "item", "left", maintain_order="left")
     return catalogue.with_columns(pl.col("title").fill_null(pl.col("item")))
 
@@ -197,7 +207,7 @@ def _update_frames(data: Dataset, tables: Tables) -> dict[str, pl.DataFrame]:
     frames = dict(data.frames)
     for name, key in _FRAME_KEYS.items():
         if name in tables:
-            new = merge_rows(tables[name], "person") if name == "people" else tables[name]
-            rows = pl.concat([data.table(name), new])
+            rows = pl.concat([data.table(name), tables[name]])
+            rows = merge_rows(rows, "person") if name == "people" else rows
             frames[name] = rows.unique(key, keep="last", maintain_order=True) if key else rows
     return frames

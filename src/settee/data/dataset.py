@@ -81,19 +81,29 @@ class Dataset:
             starts, self.ratings.item, self.ratings.rating, people[:-1], len(self.items)
         )
 
+    def profiles_of(self, people: Ints) -> Profiles:
+        """Return these people's profiles, reading nobody else's rows."""
+        rows = self.ratings.select(people)
+        starts = np.searchsorted(rows.who, np.arange(len(people) + 1, dtype=np.int32))
+        return Profiles(starts, rows.item, rows.rating, people.astype(np.int32), len(self.items))
+
     def histories(self, groups: Ints) -> tuple[Profiles, Floats]:
         """Return each group's history as a profile of mean ratings, and the count behind each.
 
         The group NOBODY gets an empty profile.
         """
-        events = self.history.select(groups)
+        events, nobody = self.history.select(groups), np.full(len(groups), NOBODY)
+        if not len(events):
+            starts: Ints = np.zeros(len(groups) + 1, np.int64)
+            return Profiles(
+                starts, events.item, events.rating, nobody, len(self.items)
+            ), events.rating
         cells = np.flatnonzero(np.diff(events.pairs, prepend=-1))
         with np.errstate(invalid="ignore"):  # never rated stays NaN
             means = np.add.reduceat(np.nan_to_num(events.rating), cells) / np.add.reduceat(
                 ~np.isnan(events.rating), cells, dtype=np.float32
             )
         starts = offsets(np.bincount(events.who[cells], minlength=len(groups)))
-        nobody = np.full(len(groups), NOBODY)
         profiles = Profiles(starts, events.item[cells], means, nobody, len(self.items))
         return profiles, np.diff(cells, append=len(events)).astype(np.float32)
 
@@ -112,7 +122,7 @@ class Dataset:
         """
         distinct, seats = np.unique(people, return_inverse=True)
         is_guest = distinct >= len(self.people)
-        members = self.profiles.take(distinct[~is_guest])
+        members = self.profiles_of(distinct[~is_guest])
         if guests is not None:
             members = Profiles.stack([members, guests.take(distinct[is_guest] - len(self.people))])
         weights = np.ones(people.shape, np.float32)
@@ -122,9 +132,9 @@ class Dataset:
         """Return one tidy table, with text ids."""
         match name:
             case "ratings" | "occasions":
-                frame = self._decode(getattr(self, name), self.people)
+                frame = self.decode(getattr(self, name), self.people)
             case "history" | "group_occasions":
-                frame = self._decode(getattr(self, name), self.groups)
+                frame = self.decode(getattr(self, name), self.groups)
             case "groups":
                 groups, people = self.membership.groups, self.membership.people
                 frame = pl.DataFrame([self.groups.decode(groups), self.people.decode(people)])
@@ -134,7 +144,8 @@ class Dataset:
                 return Tables(self.frames)[name]
         return Tables({name: frame})[name]
 
-    def _decode(self, events: Events, who: Ids) -> pl.DataFrame:
+    def decode(self, events: Events, who: Ids) -> pl.DataFrame:
+        """Convert events of people or of groups to a frame with text ids."""
         # Through text, so that a single-precision 3.3 comes back as 3.3.
         levels, level = np.unique(events.rating, return_inverse=True)
         rating = pl.Series(levels).cast(pl.String).cast(pl.Float64).fill_nan(None).gather(level)

@@ -1,6 +1,7 @@
 """Interactions as sorted columns: who, item, rating and time."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,16 @@ class Events:
     def empty(cls) -> "Events":
         nobody = np.empty(0, np.int32)
         return cls(nobody, nobody, np.empty(0, np.float32), np.empty(0, np.int64))
+
+    @staticmethod
+    def concat(parts: Sequence["Events"]) -> "Events":
+        columns = zip(*(part._columns for part in parts), strict=True)
+        return Events(*map(np.concatenate, columns))
+
+    @property
+    def flat(self) -> "Events":
+        """These rows as plain columns, which they are already unless this is an `Overlay`."""
+        return self
 
     @property
     def pairs(self) -> Ints:
@@ -74,7 +85,7 @@ class Events:
         winners = np.maximum.reduceat(rank, np.flatnonzero(np.diff(repeats.pairs, prepend=-1)))
         keep = np.ones(len(self), bool)
         keep[np.delete(rows, winners % len(rows))] = False
-        kept = pl.DataFrame(vars(self)).filter(keep)  # many times faster than numpy at this
+        kept = pl.DataFrame(vars(self.flat)).filter(keep)  # many times faster than numpy at this
         return Events(*(column.to_numpy() for column in kept))
 
     def count_episodes(self, occasions: "Events") -> Ints:
@@ -94,8 +105,20 @@ class Events:
 
     def select(self, who: Ints) -> "Events":
         """Return the rows of these people or groups, with `who` renumbered to index that array."""
+        if not len(self):
+            return self
         places, rows = matches(self.who, who)
         return Events(places.astype(np.int32), self.item[rows], self.rating[rows], self.time[rows])
+
+    def rows_of(self, who: Ints) -> "Events":
+        """Return the rows of these people or groups, who may be repeated or in any order."""
+        owners = np.unique(who).astype(np.int32)
+        rows = self.select(owners)
+        return replace(rows, who=owners[rows.who])
+
+    def rewrite(self, who: Ints, change: Callable[["Events"], "Events"]) -> "Events":
+        """Apply a `change` that alters only the rows of `who`. An `Overlay` passes only those."""
+        return change(self)
 
     def take(self, rows: Ints | Bools | slice) -> "Events":
         return Events(*(column[rows] for column in self._columns))
@@ -156,12 +179,7 @@ class Events:
     def __add__(self, later: "Events") -> "Events":
         if not (len(self) and len(later)):
             return self if len(self) else later
-        return Events(
-            np.concatenate([self.who, later.who]),
-            np.concatenate([self.item, later.item]),
-            np.concatenate([self.rating, later.rating]),
-            np.concatenate([self.time, later.time]),
-        )
+        return Events.concat([self, later])
 
     def __len__(self) -> int:
         return len(self.who)

@@ -79,9 +79,21 @@ class Ids:
 
     def including(self, *columns: pl.Series) -> "Ids":
         """Append the new ids in `columns`. Existing ids keep their numbers."""
+        if sum(map(len, columns)) <= min(_MANY, len(self)):  # spare hashing every known id again
+            named = (name for column in columns for name in column.cast(pl.String).to_list())
+            return self._append(
+                [n for n in dict.fromkeys(named) if n is not None and n not in self]
+            )
         met = [column.unique(maintain_order=True).cast(pl.String) for column in columns]
         names = pl.concat([self.names, *met]).drop_nulls().unique(maintain_order=True)
         return self if len(names) == len(self) else Ids(self.kind, names.rechunk())
+
+    def _append(self, new: list[str]) -> "Ids":
+        if not new:
+            return self
+        ids = Ids(self.kind, pl.concat([self.names, pl.Series(new)], rechunk=True))
+        vars(ids)["numbers"] = self.numbers | {name: n for n, name in enumerate(new, len(self))}
+        return ids
 
     def __len__(self) -> int:
         return len(self.names)

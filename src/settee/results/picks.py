@@ -135,14 +135,15 @@ class Picks(Sequence["Pick"]):
         slate = given.select(self._context.panel, len(columns))
         return Picks(Selection(self._context, given, slate))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, start: int = 0) -> dict[str, Any]:
+        """The result as plain data for JSON, less the first `start` picks."""
         known = {} if self.known is None else {"known": dict(self.known)}
         # An inferred scale may be the lowest and the highest rating.
         scale = {} if self.private else {"scale": [self.scale.low, self.scale.high]}
         return {
             "strategy": self.strategy,
             "notes": list(self.notes),
-            "picks": [pick.to_dict() for pick in self],
+            "picks": [pick.to_dict() for pick in self[start:]],
             **scale,
             **known,
         }

@@ -15,6 +15,7 @@ from settee.data.generated import generate
 from settee.recommend import Recommender
 from settee.service import access, api, problems
 from settee.service.context import Service
+from settee.service.fitting import fit_source
 from settee.service.guard import Guard
 from settee.service.keys import Key
 from settee.service.live import Live
@@ -22,6 +23,8 @@ from settee.service.media.library import open_library
 from settee.service.metrics import Metrics
 from settee.service.settings import Settings
 from settee.service.store import Database
+from settee.service.subprocesses import BackgroundFit
+from settee.service.upkeep import Upkeep
 from settee.service.web import site
 from settee.support.threads import one_blas_thread
 
@@ -44,16 +47,23 @@ def attach_app(settings: Settings, demo: bool) -> FastAPI:
 def prepare(source: Dataset | Recommender | None, settings: Settings, **options: Any) -> Service:
     """Open the database, and store a model of `source` unless it holds one."""
     service = _connect(settings, demo=source is None)
-    service.live.start(build(generate()) if source is None else source, service.demo, **options)
+    source, database = build(generate()) if source is None else source, service.live.database
+    if model := fit_source(database, source, service.demo, settings.same_ids, options):
+        model.store(database)
     return service
+
+
+def replace_data(database: Database, data: Dataset, **options: Any) -> None:
+    """Fit a later version of DATA in the background. Every worker then switches to its model."""
+    if model := BackgroundFit(fit_source, database, data, False, True, options).result.result():
+        model.store(database)
 
 
 def _connect(settings: Settings, demo: bool) -> Service:
     database = Database(settings.database or ("settee-demo.db" if demo else "settee.db"))
     key = Key.find(database.file.with_suffix(".key") if database.file else Path("settee.key"))
-    metrics = Metrics()
-    live = Live(database, settings.refit_every, metrics.count_refit)
-    return Service(settings, live, key, Key.find_client(key), metrics, demo)
+    live = Live(database, settings.refit_every)
+    return Service(settings, live, key, Key.find_client(key), Metrics(live), demo)
 
 
 def _build_app(service: Service) -> FastAPI:
@@ -64,7 +74,7 @@ def _build_app(service: Service) -> FastAPI:
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:
-        with one_blas_thread(), live.refitting():
+        with one_blas_thread(), app.state.upkeep.running():
             yield
         live.database.close()
 
@@ -80,6 +90,7 @@ def _build_app(service: Service) -> FastAPI:
         strict_content_type=False,  # /v1 takes no cookies, so a forged form gains nothing
     )
     app.state.service = service
+    app.state.upkeep = Upkeep(live, service.metrics.count_refit)
     app.include_router(access.router)
     api.install(app)
     site.install(app)

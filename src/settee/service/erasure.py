@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from settee.data import Dataset, Events, Ids, Membership
+from settee.data.overlay import flatten
 from settee.support.arrays import Bools, Ints, offsets
 from settee.support.errors import VACANT
 
@@ -33,7 +34,7 @@ def accounts_among(data: Dataset, groups: Bools) -> list[str]:
 def remove_people(data: Dataset, people: Collection[str]) -> Dataset:
     """Remove people, leaving their numbers vacant so that a model of `data` still applies."""
     gone, ended = data.people.names.is_in(people).to_numpy(), ended_groups(data, people)
-    members = data.membership
+    data, members = flatten(data), data.membership
     stays = ~gone[members.people] & ~ended[members.groups]
     sizes = np.bincount(members.groups[stays], minlength=len(members))
     erased_ids = {
@@ -84,6 +85,10 @@ def compact(data: Dataset) -> Dataset:
         group_occasions=renumbered(data.group_occasions, group),
         membership=Membership(offsets(members.sizes[remains]), person[members.people]),
     )
+
+
+def count_in_use(ids: Ids) -> int:
+    return len(_occupied(ids)[0])
 
 
 def _vacate(ids: Ids, gone: Bools) -> Ids:

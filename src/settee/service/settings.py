@@ -10,7 +10,8 @@ from settee.support.errors import SetteeError, check_range, quoted
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     database: str | None = None  # by default settee.db here, or settee-demo.db with no data
-    refit_every: float = 60  # seconds from a write until the refit that takes it in
+    refit_every: float | None = None  # seconds after any write; by default, once enough has changed
+    same_ids: bool = False  # keep the stored rows although DATA looks like other data
     rate: float = limits.KEYED_RATE
     guest_rate: float = limits.GUEST_RATE
     public_url: str | None = None  # where browsers reach the service, behind a proxy

@@ -1,5 +1,7 @@
 """Give an id to each set of people who watched together."""
 
+from collections.abc import Container
+
 import polars as pl
 
 from settee.viewing.log import ViewingLog
@@ -22,10 +24,7 @@ def name_groups(
         people = [names[number] for number in numbers]
         group = ids.get(frozenset(people))
         if group is None:
-            group = "+".join(people)
-            while group in taken:
-                group += "+"
-            taken.add(group)
+            taken.add(group := generate_id(people, taken))
             new += [(group, person) for person in people]
         named.append(group)
     naming = pl.DataFrame([found, pl.Series("group", named, pl.String)])
@@ -38,11 +37,27 @@ def name_groups(
     return groups, occasions, renamed
 
 
+def generate_id(people: list[str], *taken: Container[str]) -> str:
+    group = "+".join(people)
+    while any(group in names for names in taken):
+        group += "+"
+    return group
+
+
+def is_generated(group: str, people: list[str]) -> bool:
+    return group.rstrip("+") == "+".join(sorted(people))
+
+
+def find_renamed(groups: pl.DataFrame) -> dict[str, str]:
+    """Map each generated id to the declared id, if any, that has the same members."""
+    return _index_by_members(groups)[1]
+
+
 def _index_by_members(groups: pl.DataFrame) -> tuple[dict[frozenset[str], str], dict[str, str]]:
     """Map each set of members to its first id, preferring a given id to a generated one."""
     listed = groups.group_by("group", maintain_order=True).agg("person").rows()
     generated = {
-        g: frozenset(people) for g, people in listed if g.rstrip("+") == "+".join(sorted(people))
+        group: frozenset(people) for group, people in listed if is_generated(group, people)
     }
     ranked = sorted(listed, key=lambda row: row[0] in generated)
     ids = {frozenset(people): group for group, people in reversed(ranked)}

@@ -1,6 +1,6 @@
 """A cleaned log and its guide, encoded as integers and partitioned by household."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from settee.data import TIME, Ids
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
-from settee.viewing.sessions import label_components
+from settee.viewing.sessions import NONE, Spans, label_components
 
 LARGEST_HOUSEHOLD = 200
 PARTITION_ROWS = 200_000
@@ -74,19 +74,19 @@ class ViewingLog:
             cluster=self._label_clusters(viewers, homes)[viewers["person"].to_numpy()]
         )
 
-    def airings(self) -> dict[int, pl.DataFrame]:
-        """The start, end and episode code of the airings, by channel code."""
-        aired = self._encode(self._aired)
-        by_channel = aired.partition_by("channel", as_dict=True)
-        return {n: by_channel.get((n,), aired.clear()) for n in range(len(self._channels))}
+    def airings(self) -> Spans:
+        """The encoded airings, sorted by channel and time."""
+        aired = self._encode(self._aired).sort("channel", maintain_order=True)
+        return Spans.of(aired.with_columns(person=NONE, home=NONE)[list(Spans._fields)])
 
-    def partitions(self) -> Iterator[pl.DataFrame]:
-        """Yield the encoded rows, whole clusters at a time. There is at least one partition."""
+    def partitions(self) -> Iterator[tuple[Spans, Ints]]:
+        """Yield encoded rows and their numbers, whole clusters at a time, and at least once."""
         cluster = self.viewers["cluster"].to_numpy()
         part = (np.bincount(cluster).cumsum() // PARTITION_ROWS)[cluster]
         rows = self._encode(self.views)
         for viewers in self.viewers.with_columns(part=part).partition_by("part") or [self.viewers]:
-            yield viewers.select("row", "person", "home").hstack(rows[viewers["row"]])
+            encoded = viewers.hstack(rows[viewers["row"]])
+            yield Spans.of(encoded[list(Spans._fields)]), viewers["row"].to_numpy()
 
     def decode(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add each episode's `item` and `is_film`, and decode `time` and any `person`."""
@@ -118,14 +118,17 @@ class ViewingLog:
     def _label_clusters(self, viewers: pl.DataFrame, homes: Ids) -> Ints:
         person, home = viewers.select("person", "home").drop_nulls().unique().to_numpy().T
         sizes = np.bincount(home, minlength=1)
-        if sizes.max() > LARGEST_HOUSEHOLD:
-            raise SetteeError(
-                f"The household {quoted(homes[int(sizes.argmax())].lstrip(chr(0)))} has "
-                f"{sizes.max():,} people, and the limit is {LARGEST_HOUSEHOLD}. "
-                "Leave `household` empty where it is not known."
-            )
+        check_household(int(sizes.max()), lambda: homes[int(sizes.argmax())].lstrip("\0"))
         people = len(self.people)
         return label_components(person, people + home, people + len(homes))[:people]
+
+
+def check_household(size: int, name: Callable[[], str]) -> None:
+    if size > LARGEST_HOUSEHOLD:
+        raise SetteeError(
+            f"The household {quoted(name())} has {size:,} people, and the limit is "
+            f"{LARGEST_HOUSEHOLD}. Leave `household` empty where it is not known."
+        )
 
 
 def find_shared_accounts(

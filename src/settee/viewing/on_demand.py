@@ -7,7 +7,6 @@ own viewer's rows.
 import numpy as np
 import polars as pl
 
-from settee.data import merge_rows
 from settee.support.arrays import Bools, Floats, Ints
 from settee.viewing.times import MINUTE
 
@@ -34,16 +33,28 @@ def rate_on_demand(
     return np.where(is_film, film, (episodes + returns) / (episodes + returns + _HALFWAY))
 
 
-def rate_pairs(occasions: pl.DataFrame, pair: list[str], items: pl.DataFrame) -> pl.DataFrame:
-    """Rate each `pair` of viewer and item, from a row for each episode that they watched."""
-    totals = occasions.group_by(pair).agg(
-        episodes=pl.len(),
-        returns=(pl.col("time").to_physical().sort().diff() >= RETURN_GAP).sum(),
-        minutes=pl.col("length").sum() / MINUTE,
-        is_film=pl.col("is_film").all(),
-    )
-    runtime = pl.col("runtime") if "runtime" in items else pl.lit(None)
-    known = items.select("item", runtime=runtime.cast(pl.Float64, strict=False)).drop_nulls()
-    totals = totals.join(merge_rows(known.join(totals, "item", "semi"), "item"), "item", "left")
-    columns = totals.select("episodes", "returns", "minutes", "runtime", "is_film")
-    return totals.select(*pair, share=rate_on_demand(*(column.to_numpy() for column in columns)))
+def rate_watches(
+    pair: Ints, time: Ints, length: Ints, is_film: Bools, runtime: Floats
+) -> tuple[Ints, Floats]:
+    """Rate each `pair` of viewer and item, from a row for each episode that they watched.
+
+    Returns each pair's latest row and its rating, in ascending order of pair.
+    """
+    order = np.lexsort((time, pair))
+    is_first = np.diff(pair[order], prepend=-1) != 0
+    first = np.flatnonzero(is_first)
+    episodes = np.diff(first, append=len(order))
+    is_return = ~is_first & (np.diff(time[order], prepend=0) >= RETURN_GAP)
+    returns = np.add.reduceat(is_return, first, dtype=int)
+    minutes = np.add.reduceat(length[order], first) / MINUTE
+    last, is_film = order[first + episodes - 1], np.logical_and.reduceat(is_film[order], first)
+    return last, rate_on_demand(episodes, returns, minutes, runtime[last], is_film)
+
+
+def runtimes(catalogue: pl.DataFrame, rows: Ints) -> Floats:
+    """Look up the runtime of these rows of a catalogue. It is NaN where either is missing."""
+    minutes, is_listed = np.full(len(rows), np.nan), (rows >= 0) & (rows < len(catalogue))
+    if "runtime" in catalogue.columns:
+        listed = catalogue["runtime"].gather(rows[is_listed])
+        minutes[is_listed] = listed.cast(pl.Float64, strict=False).to_numpy()
+    return minutes

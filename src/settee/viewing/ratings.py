@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from settee.data import ReadReport, Scale, Tables
+from settee.data import Ids, ReadReport, Scale, Tables, merge_rows
 from settee.support.errors import some_of
 from settee.support.executor import executor
 from settee.support.progress import track
 from settee.viewing.cleaning import clean_guide, clean_views
 from settee.viewing.groups import name_groups
 from settee.viewing.log import PARTITION_ROWS, ViewingLog, find_shared_accounts
-from settee.viewing.on_demand import rate_pairs
+from settee.viewing.on_demand import rate_watches, runtimes
 from settee.viewing.rules import LogRules
 from settee.viewing.sessions import SessionContext, WatchedEpisodes, find_watched
 
@@ -37,7 +37,7 @@ def derive_ratings(
     cleaned = replace(tables, frames=frames, report=report)
     if log.views.is_empty() and ("ratings" in tables or "history" in tables):
         return cleaned
-    return rate_log(cleaned, log, log.available, scheduler)
+    return _rate_log(cleaned, log, scheduler)
 
 
 def drop_derived(tables: Tables) -> Tables:
@@ -50,15 +50,13 @@ def drop_derived(tables: Tables) -> Tables:
     return replace(tables, frames={**tables.frames, **stated})
 
 
-def rate_log(
-    tables: Tables, log: ViewingLog, available: pl.DataFrame, scheduler: str | None = None
-) -> Tables:
-    """Add a cleaned log's ratings to `tables`. `available` may be that of a longer log."""
-    rules = LogRules.of(tables["log_rules"])
+def _rate_log(tables: Tables, log: ViewingLog, scheduler: str | None) -> Tables:
+    """Add a cleaned log's ratings to `tables`."""
+    rules, available = LogRules.of(tables["log_rules"]), log.available
     watched = _watch(log, rules, scheduler)
-    views = pl.concat(part.views for part in watched).sort("person", "time", "episode")
-    occasions = log.decode(views)
-    group_views = log.decode(pl.concat(part.group_views for part in watched))
+    views = pl.concat(pl.DataFrame(part.views._asdict()) for part in watched)
+    occasions = log.decode(views.rename({"who": "person"}).sort("person", "time", "episode"))
+    group_views = log.decode(pl.concat(map(_list_members, watched)))
     groups, group_occasions, renamed = name_groups(group_views, tables["groups"], log)
 
     ratings, history = _move_shared_ratings(tables, log)
@@ -113,7 +111,15 @@ def _move_shared_ratings(tables: Tables, log: ViewingLog) -> tuple[pl.DataFrame,
 
 def _find_starts(watched: list[WatchedEpisodes], log: ViewingLog) -> pl.DataFrame:
     """Each `time` at which a `person` started to watch an `item`."""
-    return log.decode(pl.concat(part.segments for part in watched).rename({"start": "time"}))
+    segments = pl.concat(pl.DataFrame(part.segments._asdict()) for part in watched)
+    return log.decode(segments.select("person", "episode", time="start"))
+
+
+def _list_members(watched: WatchedEpisodes) -> pl.DataFrame:
+    """The group views, each with a sorted list of its `members`."""
+    members = pl.DataFrame({"who": watched.member_rows, "members": watched.members})
+    lists = members.group_by("who", maintain_order=True).agg("members")["members"]
+    return pl.DataFrame(watched.group_views._asdict()).drop("who").with_columns(lists)
 
 
 def _keep_stated(rows: pl.DataFrame, starts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
@@ -133,7 +139,7 @@ def _add_derived(
 ) -> pl.DataFrame:
     """Add a rating for each watched item with no stated one, dated as its last episode began."""
     pair = stated.columns[:2]
-    on_demand = rate_pairs(occasions.join(available, "item", "anti"), pair, items)
+    on_demand = _rate_pairs(occasions.join(available, "item", "anti"), pair, items)
     share = pl.coalesce("share", pl.col("watched") / pl.col("available"))
     derived = (
         occasions.group_by(pair, maintain_order=True)
@@ -144,6 +150,19 @@ def _add_derived(
         .select(*pair, (scale.low + share * scale.span).alias("rating"), "time")
     )
     return pl.concat([stated, derived])
+
+
+def _rate_pairs(occasions: pl.DataFrame, pair: list[str], items: pl.DataFrame) -> pl.DataFrame:
+    """Give each `pair` of viewer and on-demand item its `share` of the scale."""
+    items = merge_rows(items.join(occasions, "item", "semi"), "item")
+    runtime = runtimes(items, Ids("item", items["item"]).encode(occasions["item"]))
+    code = pl.col("index").min().over(pair).cast(pl.Int64)
+    columns = occasions.with_row_index().select(
+        code, pl.col("time").to_physical(), "length", "is_film"
+    )
+    codes, time, length, is_film = (column.to_numpy() for column in columns)
+    last, share = rate_watches(codes, time, length, is_film, runtime)
+    return occasions[last].select(*pair, share=share)
 
 
 def _summarize(
@@ -159,8 +178,8 @@ def _summarize(
     if log.views.is_empty():
         return report
     report = report.note(
-        f"Episodes watched: {sum(len(part.views) for part in parts):,} by people, "
-        f"{sum(len(part.group_views) for part in parts):,} by groups; "
+        f"Episodes watched: {sum(len(part.views.who) for part in parts):,} by people, "
+        f"{sum(len(part.group_views.who) for part in parts):,} by groups; "
         f"{sum(part.too_short for part in parts):,} more were left "
         f"within {rules.min_minutes:g} minutes and do not count."
     )

@@ -1,103 +1,168 @@
-"""Add views to a Dataset incrementally, deriving ratings again only for their households."""
+"""Add rows to a Dataset that has a viewing log, deriving ratings only where the rows reach."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from settee.data import Dataset, Events, ReadReport, Tables, extend
-from settee.support.arrays import Bools, Floats
+from settee.data.overlay import flatten, with_overlays
 from settee.viewing.cleaning import clean_guide, clean_views, drop_superseded
-from settee.viewing.log import ViewingLog, find_shared_accounts
-from settee.viewing.ratings import rate_log
+from settee.viewing.groups import find_renamed
+from settee.viewing.incremental import Accounts, Households
+from settee.viewing.index import LogIndex
+from settee.viewing.log import find_shared_accounts
+from settee.viewing.on_demand import runtimes
 from settee.viewing.rules import LogRules
+
+_OF_A_LOG = ("views", "guide")
+_MOST_CHUNKS = 64  # of the views frame, which gains one with each write
 
 
 def add_views(data: Dataset, tables: Tables) -> Dataset:
     """Like `extend`, but also for views and guides. The result is that of reading the whole log."""
-    others = {name: rows for name, rows in tables.frames.items() if name not in ("views", "guide")}
-    if others:
-        data = extend(data, Tables(others))
-    if data.feedback == "consumed":
-        ratings, history = _clear_ratings(data.ratings), _clear_ratings(data.history)
-        data = replace(data, feedback="viewing", ratings=ratings, history=history)
-    report = tables.report
-    if not report.read:
-        report += ReadReport.of("new rows", len(tables["views"]) + len(tables["guide"]))
-    guide, old = data.table("guide"), data.table("views")
-    zone = LogRules.of(data.table("log_rules")).zone
-    if "guide" in tables:
-        airings = pl.concat([drop_superseded(guide, tables["guide"]), tables["guide"]])
-        guide, report = clean_guide(airings, zone, report)
-    new, report = clean_views(tables["views"], guide, zone, report)
-    recent = old.filter(pl.col("start") >= new["start"].min()) if len(new) else new
-    fresh = new.join(recent, new.columns, "anti", nulls_equal=True, maintain_order="left")
-    report = report.skip("a view listed again", len(new) - len(fresh))
+    if not tables.report.read:
+        rows = len(tables["views"]) + len(tables["guide"])
+        tables = replace(tables, report=tables.report + ReadReport.of("new rows", rows))
+    data = flatten(LiveData(data).add(tables).data)
+    if "groups" in tables and (renamed := find_renamed(data.table("groups"))):
+        numbers = np.arange(len(data.groups), dtype=np.int32)
+        numbers[list(map(data.groups.number, renamed))] = [
+            data.groups.number(name) for name in renamed.values()
+        ]
+        data = replace(data, history=replace(data.history, who=numbers[data.history.who]).sorted())
+    return data
 
-    views = pl.concat([old, fresh])
-    known = {name: data.table(name) for name in ("groups", "people", "log_rules")}
-    accounts = find_shared_accounts(views, known["groups"], known["people"]["person"])
-    whole = ViewingLog(views, guide, accounts)
-    changed = pl.col("row") >= (0 if "guide" in tables else len(old))
-    changed |= pl.col("person").is_in(whole.people.encode(tables["groups"]["person"]))
-    touched = whole.viewers.filter(
-        pl.col("cluster").is_in(pl.col("cluster").filter(changed).implode())
-    )
-    part = ViewingLog(views[touched["row"].unique().sort()], guide, accounts)
 
-    is_touched = np.isin(
-        np.arange(len(data.people)),
-        data.people.encode(whole.people.decode(touched["person"].unique().to_numpy())),
-    )
-    groups = data.membership.groups[is_touched[data.membership.people]]
-    group_is_touched = np.bincount(groups, minlength=len(data.groups)) > 0
-    affected = _select(data, is_touched, group_is_touched)
-    affected = replace(
-        affected,
-        ratings=affected.ratings.take(affected.ratings.count_episodes(affected.occasions) == 0),
-        history=affected.history.take(
-            affected.history.count_episodes(affected.group_occasions) == 0
-        ),
-    )
-    given = {**known, **{name: affected.table(name) for name in ("ratings", "history", "items")}}
-    derived = rate_log(Tables(given, scale=data.scale), part, whole.available)
+@dataclass(frozen=True, eq=False)
+class LiveData:
+    """A Dataset that takes new rows at a cost in proportion to the households that they touch.
 
-    rest = _select(data, ~is_touched, ~group_is_touched)
-    counts = data.items.names.replace_strict(*whole.available.get_columns(), default=0).to_numpy()
-    rest = replace(
-        rest,
-        ratings=_update_shares(rest.ratings, rest.occasions, counts, data),
-        history=_update_shares(rest.history, rest.group_occasions, counts, data),
-        frames={name: rows for name, rows in data.frames.items() if name not in ("views", "guide")},
-    )
-    frames = {
-        name: rows for name, rows in derived.frames.items() if name not in ("log_rules", "items")
-    }
-    return extend(rest, Tables({**frames, "views": views, "guide": guide}, report))
+    The result does not depend on how the rows were divided into calls of `add`.
+    """
+
+    data: Dataset
+    households: Households | None = None  # built when first needed
+
+    def add(self, tables: Tables) -> Self:
+        data = self.data
+        if data.is_binary and "views" in tables:
+            data = flatten(data)
+            ratings, history = _clear_ratings(data.ratings), _clear_ratings(data.history)
+            data = replace(data, feedback="viewing", ratings=ratings, history=history)
+        others = {name: rows for name, rows in tables.frames.items() if name not in _OF_A_LOG}
+        data = extend(with_overlays(data), Tables(others, tables.report))
+        logins = _find_film_viewers(self.data, data, tables) if "items" in tables else set()
+        if "guide" in tables:
+            data, tuned_in = _add_guide(data, tables["guide"])
+            logins |= tuned_in
+        is_relevant = logins or any(name in tables for name in ("groups", "people", "guide"))
+        if not ("views" in tables or (is_relevant and "views" in data.frames)):
+            return type(self)(data, None if "guide" in tables else self.households)
+
+        before = self.households.accounts if self.households else _find_accounts(self.data)
+        is_indexed = self.households and "guide" not in tables
+        index = self.households.index if self.households and is_indexed else LogIndex.of(data)
+        groups, people = _names(tables, "groups", "group"), _names(tables, "groups", "person")
+        named = groups | people | _names(tables, "people", "person")
+        if "views" in tables:
+            earlier, (data, index, viewers) = index, _add_views(data, index, tables["views"])
+            logins |= viewers
+            named |= {name for name in viewers if not earlier.has_same_homes(name, index)}
+        # Only a name that is both a login and a group can be an account.
+        may_differ = any(name in index.rows and name in data.groups for name in named)
+        accounts = _find_accounts(data) if may_differ else before
+
+        people |= accounts.people(logins)
+        for account in _changed_accounts(before, accounts):
+            people |= before.people([account]) | accounts.people([account])
+        numbers = np.array([data.groups.number(group) for group in groups], np.int32)
+        for group in numbers[numbers < len(self.data.groups)]:
+            people |= set(data.people.decode(self.data.membership[group]))
+        households = Households(index, accounts)
+        return type(self)(households.derive(data, people, numbers), households)
+
+    def former_people(self, earlier: "LiveData") -> list[str]:
+        """List the people who have become shared accounts since `earlier`."""
+        now, before = self.households, earlier.households
+        if not now or (before and now.accounts is before.accounts):
+            return []
+        known = before.accounts.members if before else {}
+        return [n for n in now.accounts.members if n not in known and n in self.data.people]
+
+    def indexed(self) -> Self:
+        """Build the index now, which takes one pass over the log."""
+        if self.households or "views" not in self.data.frames:
+            return self
+        households = Households(LogIndex.of(self.data), _find_accounts(self.data))
+        return replace(self, households=households)
+
+
+def _add_views(
+    data: Dataset, index: LogIndex, views: pl.DataFrame
+) -> tuple[Dataset, LogIndex, set[str]]:
+    """Clean and store new views. Also give their logins."""
+    guide = data.frames.get("guide", Tables()["guide"])
+    # Cleaning needs only the channels, and the episodes that come without their series.
+    needed = guide[np.searchsorted(index.airings.channel, np.arange(len(index.channels)))]
+    if len(bare := views["episode"].filter(views["series"].is_null()).drop_nulls()):
+        needed = pl.concat([needed, guide.filter(pl.col("episode").is_in(bare.implode()))])
+    views, report = clean_views(views, needed, index.rules.zone, data.report)
+    index, is_new = index.including(views)
+    views = views.filter(is_new)
+    report = report.skip("a view listed again", int((~is_new).sum()))
+    whole = data.frames["views"].vstack(views) if "views" in data.frames else views
+    if whole.n_chunks() > _MOST_CHUNKS:
+        first = whole["start"].chunk_lengths()[0]
+        whole = whole[:first].vstack(whole[first:].rechunk())
+    data = replace(data, frames={**data.frames, "views": whole}, report=report)
+    return data, index, set(views["person"])
+
+
+def _add_guide(data: Dataset, later: pl.DataFrame) -> tuple[Dataset, set[str]]:
+    """Merge in a later guide. Also give the logins whose views it may read differently."""
+    old, zone = data.table("guide"), LogRules.of(data.table("log_rules")).zone
+    guide, report = clean_guide(pl.concat([drop_superseded(old, later), later]), zone, data.report)
+    changed = pl.concat([old, guide]).unique(keep="none")
+    if changed.is_empty():
+        return data, set()
+    frames = {name: rows for name, rows in data.frames.items() if name != "guide"}
+    data = extend(replace(data, frames=frames, report=report), Tables({"guide": guide}))
+    relisted = pl.concat([old["series"].unique(), guide["series"].unique()])
+    relisted = relisted.filter(relisted.is_unique())  # on demand before, or from now on
+    first, last = changed["start"].min(), changed["end"].max()
+    is_tuned = pl.col("episode").is_null() & (pl.col("end") > first) & (pl.col("start") < last)
+    views = data.table("views")
+    is_reached = is_tuned | pl.col("series").is_in(relisted.implode())
+    return data, set(views.filter(is_reached)["person"].unique())
+
+
+def _find_film_viewers(before: Dataset, after: Dataset, tables: Tables) -> set[str]:
+    """Find who watched an item whose runtime has changed, since it decides their rating."""
+    if "views" not in after.frames or "runtime" not in tables.frames["items"].columns:
+        return set()
+    items = after.items.encode(tables["items"]["item"])
+    old, new = runtimes(before.catalogue, items), runtimes(after.catalogue, items)
+    changed = after.items.decode(items[np.nan_to_num(old) != np.nan_to_num(new)])
+    return set(after.frames["views"].filter(pl.col("series").is_in(changed.implode()))["person"])
+
+
+def _find_accounts(data: Dataset) -> Accounts:
+    groups, people = data.table("groups"), data.table("people")["person"]
+    return Accounts.of(find_shared_accounts(data.table("views"), groups, people))
+
+
+def _changed_accounts(before: Accounts, after: Accounts) -> list[str]:
+    if before is after:
+        return []
+    names = before.members.keys() | after.members.keys()
+    return [name for name in names if before.members.get(name) != after.members.get(name)]
+
+
+def _names(tables: Tables, table: str, column: str) -> set[str]:
+    return set(tables.frames[table][column].cast(str)) if table in tables else set()
 
 
 def _clear_ratings(events: Events) -> Events:
     return replace(events, rating=np.full_like(events.rating, np.nan))
-
-
-def _select(data: Dataset, people: Bools, groups: Bools) -> Dataset:
-    def of(events: Events, chosen: Bools) -> Events:
-        return events.take(chosen[events.who])
-
-    return replace(
-        data,
-        ratings=of(data.ratings, people),
-        occasions=of(data.occasions, people),
-        history=of(data.history, groups),
-        group_occasions=of(data.group_occasions, groups),
-    )
-
-
-def _update_shares(rows: Events, occasions: Events, available: Floats, data: Dataset) -> Events:
-    """Recompute derived ratings, since new episodes change the shares of other households too."""
-    episodes = rows.count_episodes(occasions)
-    from_log = (episodes > 0) & (available[rows.item] > 0)  # on demand, nobody else matters
-    share = episodes[from_log] / available[rows.item[from_log]]
-    rating = rows.rating.copy()
-    rating[from_log] = data.scale.low + share * data.scale.span
-    return replace(rows, rating=rating)

@@ -1,6 +1,6 @@
 """Field types for request bodies."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import (
@@ -36,6 +36,13 @@ def _check_year(time: datetime) -> datetime:
     return time.astimezone(UTC) if time.tzinfo else time
 
 
+def _check_not_future(time: datetime) -> datetime:
+    """A row from the future would outlast its corrections. A day allows for any zone's clock."""
+    if time.replace(tzinfo=UTC) > datetime.now(UTC) + timedelta(days=1):
+        raise ValueError(f"{time:%F} is in the future.")
+    return time
+
+
 Id = Annotated[
     str,
     StringConstraints(min_length=1, max_length=limits.ID_LENGTH, pattern=_PRINTABLE),
@@ -47,8 +54,10 @@ Number = Annotated[
     float, Field(allow_inf_nan=False, ge=-1e15, le=1e15), BeforeValidator(_reject_bool)
 ]
 Count = Annotated[int, Field(ge=1, le=limits.PICKS), BeforeValidator(_reject_bool)]
+Offset = Annotated[int, Field(ge=0, le=limits.OFFSET), BeforeValidator(_reject_bool)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Time = Annotated[datetime, AfterValidator(_check_year)]
+EventTime = Annotated[Time, AfterValidator(_check_not_future)]
 Members = Annotated[list[Id], Field(max_length=limits.GROUP_SIZE)]
 Items = Annotated[list[Id], Field(max_length=limits.BATCH_ROWS)] | Id
 

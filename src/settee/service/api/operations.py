@@ -1,18 +1,23 @@
 """Health, metrics, status, refits and the export."""
 
 import io
+from datetime import UTC, datetime
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from settee.ingest import csv_text, write_tables
+from settee.data.overlay import flatten
+from settee.ingest import csv_text, tidy_files
 from settee.service.api.replies import Status
 from settee.service.context import Service
-from settee.service.erasure import compact
+from settee.service.erasure import compact, count_in_use
 from settee.service.rooms import archive
-from settee.service.store.models import scratch_folder
+from settee.service.store import journal
 from settee.service.store.schema import state
+
+_PROBLEMS = 20  # listed in the status
 
 router = APIRouter(prefix="/v1", tags=["Operations"])
 probes = APIRouter(tags=["Probes, with no key"])
@@ -42,19 +47,28 @@ def metrics(request: Request) -> Response:
 def status(request: Request) -> Status:
     """What is being served."""
     service = Service.of(request)
+    now = service.live.snapshot()
     with service.live.database.reading() as connection:
-        found = connection.execute(state.select()).one()
-    rec = service.live.current()
-    data = compact(rec.data)
+        lease = connection.scalar(sa.select(state.c.refit_lease))
+        set_aside, problems = journal.list_set_aside(connection, _PROBLEMS)
+    rec, data = now.recommender, now.data
     return Status(
-        revision=found.revision,
-        fitted_revision=found.fitted,
-        refitting=found.refit_lease is not None,
         model=rec.model,
+        model_version=now.model.number,
+        revision=now.revision,
+        fitted_revision=now.model.revision,
+        fitted_at=datetime.fromtimestamp(now.model.fitted_at, UTC),
+        refitting=lease is not None,
         approach=rec.approach,
         scale=[data.scale.low, data.scale.high],
+        people=count_in_use(data.people),
+        items=len(data.items),
+        ratings=len(data.ratings),
+        groups=count_in_use(data.groups),
+        guide_end=now.guide_end,
+        set_aside=set_aside,
+        problems=problems,
         demo=service.demo,
-        **{name: len(getattr(data, name)) for name in ("people", "items", "ratings", "groups")},
     )
 
 
@@ -70,11 +84,10 @@ def refit(request: Request) -> None:
 def export(request: Request) -> Response:
     """Everything as tidy CSV files in a ZIP archive, with a folder for each room."""
     live, packed = Service.of(request).live, io.BytesIO()
-    data = compact(live.current().data)
-    with scratch_folder() as folder, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
-        write_tables(data, folder / "all")
-        for path in sorted((folder / "all").iterdir()):
-            zipped.write(path, path.name)
+    data = compact(flatten(live.snapshot().data))
+    with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+        for name, content in tidy_files(data):
+            zipped.writestr(name, content)
         with live.database.reading() as connection:
             for name, rows in archive.export(connection, data):
                 zipped.writestr(name, csv_text(rows))

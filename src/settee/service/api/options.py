@@ -9,7 +9,7 @@ from dataclasses import fields
 from typing import Annotated, Any, Literal
 
 from docstring_parser import parse_from_object
-from pydantic import Field, ValidationError, WrapValidator, create_model
+from pydantic import AfterValidator, Field, ValidationError, WrapValidator, create_model
 
 from settee.recommend import RecommendOptions
 from settee.recommend.options import Names
@@ -26,6 +26,16 @@ def _explain_where(given: object, validate: Callable[[object], object]) -> objec
         raise ValueError('Write it as "year>=1990,year<=1999" or {"genres": "War"}.') from None
 
 
+def _check_past(past: list[list[str] | str] | str) -> object:
+    """Evenings are padded to one length."""
+    longest = max((len(items) for items in past if isinstance(items, list)), default=1)
+    if len(past) * longest > limits.PAST_CELLS:
+        raise ValueError(
+            f"Evenings times the most items in one may not pass {limits.PAST_CELLS:,}."
+        )
+    return past
+
+
 # By an option's name, or else by its Python type.
 _JSON_TYPES: dict[object, Any] = {
     Names | None: Items,
@@ -35,8 +45,13 @@ _JSON_TYPES: dict[object, Any] = {
     ],
     "at": Text | Time,
     "weights": dict[Id, Number] | Literal["roles", "activity"],
-    "guests": dict[Id, dict[Id, Number | None] | Items],
-    "past": Annotated[list[Items], Field(max_length=limits.EVENINGS)] | Literal["history"],
+    "guests": Annotated[
+        dict[Id, dict[Id, Number | None] | Items], Field(max_length=limits.GROUP_SIZE)
+    ],
+    "past": Annotated[
+        Annotated[list[Items], Field(max_length=limits.EVENINGS)] | Literal["history"],
+        AfterValidator(_check_past),
+    ],
     "satisfaction": dict[Id, bool | Number] | Text,
 }
 

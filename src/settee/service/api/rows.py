@@ -1,7 +1,8 @@
-"""Rows of the tidy tables, as requests send them. A row that passes here can always be replayed."""
+"""Rows of the tidy tables, as requests send them."""
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar
@@ -15,23 +16,75 @@ from settee.catalogue.names import ItemNames
 from settee.data import Dataset
 from settee.ingest.schema.headings import find_columns
 from settee.ingest.values import cells
-from settee.service.api.fields import Body, Id, Members, Number, Share, Text, Time, Title, example
+from settee.service.api.fields import (
+    Body,
+    EventTime,
+    Id,
+    Members,
+    Number,
+    Share,
+    Text,
+    Time,
+    Title,
+    example,
+)
+from settee.service.replay import ITEM_TIMES
 from settee.service.store import journal
-from settee.support.errors import SetteeError, check_range, quoted
+from settee.support.errors import SetteeError, check_range, quoted, unknown
+from settee.support.lazy import lazy
 from settee.viewing import parse_time
 from settee.viewing.rules import LogRules
+from settee.viewing.times import resolve_end
 
 _COLUMN_NAME = re.compile(r"\w[\w -]{0,59}")
-_NUMERIC = ("year", "runtime")
+_NUMERIC = ("year", "runtime", "votes", "public_rating")
 _NUMBER = TypeAdapter(Number)
 _OLDEST = 150
-_LONGEST_VIEW = timedelta(days=1)
+_LONGEST = timedelta(days=1)
 
 
 def _join_list(value: object) -> object:
     """Join a list such as genres with "|", as in files."""
     is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
     return "|".join(value) if is_words else value  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The data that a batch is written to, with what its rows need to look up."""
+
+    data: Dataset
+    items: ItemNames
+
+    @lazy
+    def zone(self) -> str:
+        return LogRules.of(self.data.table("log_rules")).zone
+
+    @lazy
+    def channels(self) -> set[str]:
+        return (
+            set(self.data.frames["guide"]["channel"].unique())
+            if "guide" in self.data.frames
+            else set()
+        )
+
+    @lazy
+    def series_by_episode(self) -> dict[str, str]:
+        listed = self.data.table("guide").select("episode", "series").unique()
+        return dict(listed.filter(pl.col("episode").is_unique()).iter_rows())
+
+    def utc(self, time: datetime) -> datetime:
+        """Convert to UTC, reading a naive time in the zone of the data's logs."""
+        return time if time.tzinfo else parse_time(time, self.zone)
+
+    def end(self, start: datetime, end: datetime) -> datetime:
+        """Convert the end of a span, which may be in the hour that came twice."""
+        first, last = self.utc(start), self.utc(end)
+        if last <= first and not end.tzinfo:
+            last = pl.select(resolve_end(pl.lit(first), pl.lit(last), self.zone)).item()
+        if not timedelta() < last - first <= _LONGEST:
+            raise SetteeError("It must end after it starts, and within a day.")
+        return last
 
 
 class Row(Body):
@@ -47,39 +100,30 @@ class Row(Body):
                 row[column] = row.pop(name)
         return super().normalise(row)
 
-    def to_journal(self, data: Dataset) -> journal.Row:
-        """Convert to a journal row, or raise a SetteeError if it does not suit `data`."""
+    def to_journal(self, target: Target) -> journal.Row:
+        """Convert to a journal row, or raise a SetteeError if it does not suit the data."""
         return {
-            name: _utc(value, data).isoformat() if isinstance(value, datetime) else value
+            name: target.utc(value).isoformat() if isinstance(value, datetime) else value
             for name, value in self
             if value is not None
         }
 
-    def resolve(self, items: ItemNames) -> journal.Row:
-        """Convert to a journal row, replacing an item's title with its id."""
-        row = self.to_journal(items.data)
-        if column := self._item_column(row, items.data):
-            row[column] = items.id_to_store(row[column])
-        return row
-
-    def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
-        """The column, if any, that refers to an item."""
-        return "item" if "item" in row else None
-
 
 class _Rated(Row):
     item: Id
+    """An id or a title. Any other name creates an item."""
     rating: Number | None = None
     """On the data's scale. Without it, the item counts as seen."""
-    time: Time | None = None
+    time: EventTime | None = None
     """ISO 8601, or seconds since 1970. By default, now."""
 
-    def to_journal(self, data: Dataset) -> journal.Row:
-        if data.is_binary and self.rating not in (None, 1):
+    def to_journal(self, target: Target) -> journal.Row:
+        row, scale = super().to_journal(target), target.data.scale
+        if target.data.is_binary and row.pop("rating", 1) != 1:
             raise SetteeError("This data says only what was consumed, so leave the rating out.")
         if self.rating is not None:
-            check_range("rating", self.rating, data.scale.low, data.scale.high)
-        return super().to_journal(data)
+            check_range("rating", self.rating, scale.low, scale.high)
+        return row | {"item": target.items.id_to_store(self.item)}
 
 
 class Occasion(_Rated):
@@ -99,39 +143,78 @@ class Rating(_Rated):
     model_config = example(person="Ada", item="7", rating=4)
 
     person: Id
+    """A new id creates the person."""
 
 
 class View(Row):
+    """A stretch of watching."""
+
     table = "views"
     model_config = example(
         person="Ada", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
     )
 
     person: Id
-    start: Time
-    end: Time
+    """A person, or a group that is a shared account."""
+    start: EventTime
+    """ISO 8601, or seconds since 1970."""
+    end: EventTime
+    """Within a day of the start."""
     household: Id | None = None
     """People of one household whose views overlap watched together."""
     channel: Id | None = None
     """Enough by itself where the guide lists the channel."""
     episode: Id | None = None
+    """An episode's id. One that the guide lacks, with no series, is a film."""
     series: Id | None = None
+    """The item, by id or title."""
 
-    def to_journal(self, data: Dataset) -> journal.Row:
-        start, end = _utc(self.start, data), _utc(self.end, data)
-        if end <= start:  # perhaps in the hour that came twice, as the clocks went back
-            end = _utc(self.end.replace(fold=1), data)
-        if not timedelta() < end - start <= _LONGEST_VIEW:
-            raise SetteeError("A view ends after it starts, and within a day.")
-        if not (self.channel or self.episode or self.series):
-            raise SetteeError("A view needs a series, an episode or a channel.")
-        return super().to_journal(data) | {"end": end.isoformat()}
-
-    def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
+    def to_journal(self, target: Target) -> journal.Row:
+        """Fill in episode and series now, so that a later guide cannot change their meaning."""
+        row = super().to_journal(target) | {"end": target.end(self.start, self.end).isoformat()}
+        is_tuned = not self.episode and self.channel in target.channels
         if self.series:
-            return "series"
-        # An episode that the guide lacks is a film: its own series.
-        return "episode" if self.episode and self.episode not in _episodes(data) else None
+            row["series"] = target.items.id_to_store(self.series)
+            return row if is_tuned else {"episode": row["series"], **row}
+        if self.episode:
+            if series := target.series_by_episode.get(self.episode):
+                return row | {"series": series}
+            return row | dict.fromkeys(
+                ("series", "episode"), target.items.id_to_store(self.episode)
+            )
+        if not self.channel:
+            raise SetteeError("A view needs a series, an episode or a channel.")
+        if not is_tuned:
+            channels = target.channels
+            lack = unknown("channel", self.channel, channels) if channels else "There is no guide."
+            raise SetteeError(f"{lack} Give the view's series.")
+        return row
+
+
+class Airing(Row):
+    """A programme in the guide. It replaces the programmes whose time it takes on its channel."""
+
+    table = "guide"
+    model_config = example(
+        channel="One", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
+    )
+
+    channel: Id
+    """A new name creates the channel."""
+    start: Time
+    """ISO 8601, or seconds since 1970."""
+    end: Time
+    """Within a day of the start."""
+    series: Id | None = None
+    """The item, by id or title. Send its genres and age limit to /v1/items."""
+    episode: Id | None = None
+    """The same for a repeat. By default each airing is an episode; with no series, it is a film."""
+
+    def to_journal(self, target: Target) -> journal.Row:
+        if not (series := self.series or self.episode):
+            raise SetteeError("A programme needs a series or an episode.")
+        end, item = target.end(self.start, self.end), target.items.id_to_store(series)
+        return super().to_journal(target) | {"end": end.isoformat(), "series": item}
 
 
 class Item(Row):
@@ -148,61 +231,56 @@ class Item(Row):
     ]
 
     item: Id
+    """The id. Sending a withdrawn item puts it on offer again."""
     title: Title | None = None
+    """By default, the id."""
+    available_from: Time | None = None
+    """It is not offered before this time."""
+    available_until: Time | None = None
+    """It is not offered from this time on."""
 
-    def to_journal(self, data: Dataset) -> journal.Row:
-        row = super().to_journal(data)
+    def to_journal(self, target: Target) -> journal.Row:
+        row, catalogue = super().to_journal(target), target.data.catalogue
         # Only now is it known whether `name` or `genre` is a column of this catalogue.
-        new = tuple(name for name in row if name not in data.catalogue.columns)
+        new = tuple(name for name in row if name not in catalogue.columns)
         for column, name in _match_columns(("item", *new), self.table).items():
-            if column not in row:
+            if column not in row and column not in ITEM_TIMES:
                 row[column] = row.pop(name)
         for name in row:
             if not _COLUMN_NAME.fullmatch(name):
                 raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
-            row[name] = _coerce(name, row[name], data.catalogue)
-        return row
-
-    def _item_column(self, row: journal.Row, data: Dataset) -> str | None:
-        """Beside another title, `item` is plainly an id: it must not rename a namesake."""
-        return "item" if row.get("title", self.item) == self.item else None
+            row[name] = _coerce(name, row[name], catalogue)
+        # Beside another title, `item` is plainly an id: it must not rename a namesake.
+        if row.get("title", self.item) == self.item:
+            row["item"] = target.items.id_to_store(self.item)
+        return {"withdrawn": "false", **row} if "withdrawn" in catalogue.columns else row
 
 
 class Person(Row):
-    """Replaces what was known about this person, but not their ratings."""
+    """Changes the columns that it gives, and keeps the others."""
 
     table = "people"
     model_config = example(person="Ada", age=11)
 
     person: Id
+    """A new id creates the person."""
     age: Annotated[Number, Field(ge=0, le=_OLDEST)] | None = None
     """The youngest member's age is a hard limit on items that have an age_limit."""
     role: Id | None = None
+    """Such as parent or child, for weights by roles."""
     weight: Annotated[Number, Field(gt=0, le=1e6)] | None = None
+    """How much they count, against 1 for others."""
     assertiveness: Share | None = None
+    """From 0 to 1: how little others sway their ratings."""
     susceptibility: Share | None = None
+    """From 0 to 1: how much they catch the moods of others."""
 
 
-class Membership(Body):
+class MembersBody(Body):
     model_config = example(members=["1", "2", "3"])
 
     members: Annotated[Members, Field(min_length=1)]
     """Known people, in the order of their turns."""
-
-
-def _utc(time: datetime, data: Dataset) -> datetime:
-    """Convert to UTC, reading a naive time in the zone of the data's logs."""
-    return time if time.tzinfo else parse_time(time, _zone(data))
-
-
-@lru_cache(maxsize=1)
-def _zone(data: Dataset) -> str:
-    return LogRules.of(data.table("log_rules")).zone
-
-
-@lru_cache(maxsize=1)
-def _episodes(data: Dataset) -> set[str]:
-    return set(data.table("guide")["episode"].unique())
 
 
 def _coerce(name: str, value: object, catalogue: pl.DataFrame) -> object:

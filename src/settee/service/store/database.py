@@ -27,6 +27,7 @@ UNAVAILABLE = (
 VERSION_TABLE = "settee_format"
 _NOT_FILES = (None, "", ":memory:")
 _TIMEOUT = 30  # seconds to wait for a lock, or for a free connection
+_SCRUB_MILLISECONDS = 50  # to wait for readers, since writers wait meanwhile
 _MIGRATION_LOCK = int.from_bytes(b"settee")
 # Transactions are begun by hand, below. Errors never quote parameters, which hold room tokens.
 _ENGINE = {
@@ -45,6 +46,8 @@ class Database:
         address = _parse_url(url)
         is_sqlite = address.get_backend_name() == "sqlite"
         self.file = Path(str(address.database)).resolve() if is_sqlite else None
+        self.url = str(self.file or url)
+        self.needs_scrub = False
         # Without the query too, since a password may be given there.
         self.name = str(self.file or address.set(query={}).render_as_string(hide_password=True))
         self.engine = _sqlite(self.file) if self.file else _postgresql(address)
@@ -83,11 +86,24 @@ class Database:
                 raise
         return model, revision
 
-    def scrub(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds pages as they were before a delete."""
-        if self.file:
-            with self._writer, self.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    def scrub(self, vacuum: bool = False) -> None:
+        """Clear what deleted rows leave behind. If a reader prevents that, set `needs_scrub`.
+
+        SQLite's write-ahead log holds pages as they were. PostgreSQL keeps rows until a `vacuum`.
+        """
+        if not self.file:
+            self.needs_scrub = False
+            if vacuum:
+                with self.engine.connect() as connection:
+                    connection.exec_driver_sql("VACUUM (ANALYZE, SKIP_LOCKED) journal, model_parts")
+            return
+        with self._writer, self.engine.connect() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout={_SCRUB_MILLISECONDS}")
+            try:
+                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+                self.needs_scrub = bool(is_busy)
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout={_TIMEOUT * 1000}")
 
     def close(self) -> None:
         self.engine.dispose()

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -22,9 +22,18 @@ _IDENTITY = {
     "groups": ("group",),
     "history": ("group", "item", "rating", "time"),
     "views": ("person", "start", "end", "household", "channel", "episode", "series"),
+    "guide": ("received",),  # one row holds a whole guide, which replaces parts of earlier ones
     ERASURE: ("digest",),
 }
 _CHUNK = 500  # keys in one query
+_MANY = 1000  # rows
+
+
+class Entry(NamedTuple):
+    id: int  # the order in which rows were first written
+    revision: int
+    kind: str
+    row: Row
 
 
 def digest(*values: object) -> str:
@@ -37,7 +46,7 @@ def append(connection: sa.Connection, kind: str, rows: Sequence[Row], again: boo
     With `again`, a row counts as changed even if it is stored already.
     """
     keyed = list(_keyed(kind, rows))
-    stored = _stored(connection, [key for key, _ in keyed])
+    stored, aside = _stored(connection, [key for key, _ in keyed])
     now = datetime.now(UTC).isoformat()
     latest = dict(stored)
     for key, row in keyed:
@@ -45,17 +54,20 @@ def append(connection: sa.Connection, kind: str, rows: Sequence[Row], again: boo
     changed = {key: row for key, row in latest.items() if again or row != stored.get(key)}
     if not changed:
         return 0
-    for keys in _chunks([key for key in changed if key in stored]):
+    revision = _next_revision(connection)
+    new, old = [], []
+    for key, row in changed.items():
+        values = {"revision": revision, "body": json.dumps(row)}
+        if key in stored:
+            old.append({**values, "found": key})
+        else:
+            new.append({**values, "key": key, "kind": kind, "person": row.get("person")})
+    if old:
+        connection.execute(journal.update().where(journal.c.key == sa.bindparam("found")), old)
+    for keys in _chunks([key for key in aside if key in changed]):
         connection.execute(journal.delete().where(journal.c.key.in_(keys)))
-    step = state.update().values(revision=state.c.revision + 1).returning(state.c.revision)
-    shared = {"revision": connection.scalar(step), "kind": kind}
-    connection.execute(
-        journal.insert(),
-        [
-            {**shared, "key": key, "person": row.get("person"), "body": json.dumps(row)}
-            for key, row in changed.items()
-        ],
-    )
+    if new:
+        connection.execute(journal.insert(), new)
     return len(changed)
 
 
@@ -78,15 +90,48 @@ def erase(connection: sa.Connection, person: str, groups: Sequence[str]) -> None
                 row["members"].remove(person)
                 connection.execute(journal.update().where(this).values(body=json.dumps(row)))
     append(connection, ERASURE, [{"digest": digest(person)}], again=True)
+    naming = journal.c.problem.is_not(None) & journal.c.problem.contains(person, autoescape=True)
+    connection.execute(journal.update().where(naming).values(problem="It cannot be applied."))
+    _reset(connection)
 
 
-def since(connection: sa.Connection, revision: int) -> dict[str, list[Row]]:
-    """The rows of each kind that are later than `revision`, oldest first."""
-    later = sa.select(journal.c.kind, journal.c.body).where(journal.c.revision > revision)
-    bodies = defaultdict(list)
-    for kind, body in connection.execute(later.order_by(journal.c.revision, journal.c.id)):
-        bodies[kind].append(body)
-    return {kind: json.loads(f"[{','.join(texts)}]") for kind, texts in bodies.items()}
+def since(connection: sa.Connection, revision: int) -> list[Entry]:
+    """Read the rows in use that are later than `revision`, in the order first written."""
+    columns = sa.select(journal.c.id, journal.c.revision, journal.c.kind, journal.c.body)
+    later = columns.where(journal.c.revision > revision, journal.c.problem.is_(None))
+    found = sorted(connection.execute(later).all(), key=lambda row: row[0])
+    rows = json.loads(f"[{','.join(row[3] for row in found)}]")
+    return [Entry(each[0], each[1], each[2], row) for each, row in zip(found, rows, strict=True)]
+
+
+def is_far_behind(connection: sa.Connection, revision: int) -> bool:
+    """Whether catching up from `revision` takes a rebuild, or many rows."""
+    later = sa.select(journal.c.revision).where(journal.c.revision > revision)
+    has_many = later.limit(1).offset(_MANY).scalar_subquery().is_not(None)
+    return bool(connection.scalar(sa.select((state.c.reset > revision) | has_many)))
+
+
+def set_aside(connection: sa.Connection, problems: Mapping[int, str]) -> None:
+    """Keep these rows, by id, but stop applying them."""
+    values = [{"found": number, "problem": problem} for number, problem in problems.items()]
+    connection.execute(journal.update().where(journal.c.id == sa.bindparam("found")), values)
+    _next_revision(connection)
+    _reset(connection)
+
+
+def restore_set_aside(connection: sa.Connection) -> None:
+    """Try the rows again, now that DATA or Settee has changed."""
+    connection.execute(journal.update().where(journal.c.problem.is_not(None)).values(problem=None))
+
+
+def list_set_aside(connection: sa.Connection, most: int) -> tuple[int, list[Row]]:
+    """Count the rows that are set aside, and describe the first few."""
+    is_aside = journal.c.problem.is_not(None)
+    count = connection.execute(sa.select(sa.func.count()).where(is_aside)).scalar_one()
+    first = connection.execute(journal.select().where(is_aside).order_by(journal.c.id).limit(most))
+    return count, [
+        {"table": r.kind, "row": json.loads(r.body), "problem": r.problem} for r in first
+    ]
 
 
 def _keyed(kind: str, rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
@@ -101,7 +146,7 @@ def _keyed(kind: str, rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
 
 def _merge(kind: str, earlier: Row | None, row: Row, stored: Row | None, now: str) -> Row:
     """Merge `row` with the earlier one that has its key."""
-    if kind == "items":
+    if kind in ("items", "people"):
         return {**(earlier or {}), **row}
     if kind not in ("ratings", "history"):
         return row
@@ -115,13 +160,26 @@ def _merge(kind: str, earlier: Row | None, row: Row, stored: Row | None, now: st
     return max(row, earlier, key=lambda each: ("rating" in each, each["time"]))
 
 
-def _stored(connection: sa.Connection, keys: Sequence[str]) -> dict[str, Row]:
-    query = sa.select(journal.c.key, journal.c.body)
-    return {
-        key: json.loads(body)
+def _stored(connection: sa.Connection, keys: Sequence[str]) -> tuple[dict[str, Row], list[str]]:
+    """Fetch the rows in use that have these keys, and the keys of those that are set aside."""
+    query = sa.select(journal.c.key, journal.c.body, journal.c.problem)
+    found = [
+        row
         for chunk in _chunks(keys)
-        for key, body in connection.execute(query.where(journal.c.key.in_(chunk)))
-    }
+        for row in connection.execute(query.where(journal.c.key.in_(chunk)))
+    ]
+    stored = {key: json.loads(body) for key, body, problem in found if problem is None}
+    return stored, [key for key, _, _ in found if key not in stored]
+
+
+def _next_revision(connection: sa.Connection) -> int:
+    step = state.update().values(revision=state.c.revision + 1).returning(state.c.revision)
+    return int(connection.execute(step).scalar_one())
+
+
+def _reset(connection: sa.Connection) -> None:
+    """Make every worker start afresh, since rows that it has applied may be gone."""
+    connection.execute(state.update().values(reset=state.c.revision))
 
 
 def _chunks(keys: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -1,45 +1,36 @@
 """Store the fitted model in the database, for all workers, and schedule its refits."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections import defaultdict
+from collections.abc import Mapping
 
 import sqlalchemy as sa
 
 from settee.service.store.schema import model_parts, state
 
+LEASE = 30  # seconds after which a worker that has stopped renewing its refit is taken to be dead
 _PART_BYTES = 8 * 2**20
-_LEASE = 300  # seconds after which a worker that began a refit is taken to be dead
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """Make a temporary folder. Arrays that are memory-mapped from it outlive it."""
-    with TemporaryDirectory(prefix="settee-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
-
-
-def put(connection: sa.Connection, folder: Path, origin: str, revision: int) -> None:
-    """Make the saved model in `folder`, which holds the journal up to `revision`, the current."""
+def put(connection: sa.Connection, files: Mapping[str, bytes], origin: str, revision: int) -> None:
+    """Make a packed model, which holds the journal up to `revision`, the current one."""
     connection.execute(model_parts.delete())
-    for path in sorted(folder.iterdir()):
-        with path.open("rb") as file:
-            while content := file.read(_PART_BYTES):
-                connection.execute(model_parts.insert(), {"file": path.name, "content": content})
-    connection.execute(
-        state.update().values(model=state.c.model + 1, fitted=revision, origin=origin)
-    )
+    for name, content in sorted(files.items()):
+        for start in range(0, len(content), _PART_BYTES):
+            part = {"file": name, "content": content[start : start + _PART_BYTES]}
+            connection.execute(model_parts.insert(), part)
+    about = {"fitted": revision, "fitted_at": time.time(), "origin": origin}
+    connection.execute(state.update().values(model=state.c.model + 1, **about))
 
 
-def get(connection: sa.Connection, folder: Path) -> None:
-    """Write the current model's files into `folder`."""
+def get(connection: sa.Connection) -> dict[str, bytes]:
+    """Read the current model's files."""
+    files = defaultdict(list)
     parts = sa.select(model_parts.c.id, model_parts.c.file).order_by(model_parts.c.id)
     for number, name in connection.execute(parts).all():
         content = sa.select(model_parts.c.content).where(model_parts.c.id == number)
-        with (folder / Path(name).name).open("ab") as file:
-            file.write(connection.execute(content).scalar_one())
+        files[name].append(connection.execute(content).scalar_one())
+    return {name: b"".join(files.pop(name)) for name in list(files)}
 
 
 def ask_for_refit(connection: sa.Connection, within: float) -> None:
@@ -54,10 +45,15 @@ def refit_is_due(connection: sa.Connection) -> bool:
 
 
 def claim_refit(connection: sa.Connection) -> bool:
-    """Whether a refit is due and this worker is the one to do it."""
+    """Take the lease if a refit is due. Return whether this worker now has it."""
     if is_due := refit_is_due(connection):
-        connection.execute(state.update().values(refit_due=None, refit_lease=time.time() + _LEASE))
+        connection.execute(state.update().values(refit_due=None))
+        renew_refit(connection)
     return is_due
+
+
+def renew_refit(connection: sa.Connection) -> None:
+    connection.execute(state.update().values(refit_lease=time.time() + LEASE))
 
 
 def release_refit(connection: sa.Connection) -> None:
