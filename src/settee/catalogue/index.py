@@ -7,8 +7,8 @@ import polars as pl
 
 from settee.catalogue.titles import (
     PLACE_IN_SERIES,
+    fixed_words,
     fold,
-    longest_words,
     normalize,
     split_year,
     title_keys,
@@ -19,6 +19,7 @@ from settee.support.lazy import lazy
 # own id, and `also` is a second title.
 IDENTITY = ("title", "year", "kind", "imdb", "tmdb", "isbn", "own", "also", "author")
 ARTICLE = "the_"  # as it starts a normalised title
+_SHORTLISTED_BY = 4  # words
 _IDS = ("imdb", "isbn", "tmdb", "own")
 
 
@@ -76,16 +77,29 @@ class TitleIndex:
         """The letters of each title. They are far cheaper than `keys`, and can shortlist rows."""
         return fold(self._text("title")).str.replace_all(r"\PL+", "")
 
+    def shortlist(self, names: pl.Series) -> pl.Series:
+        """The rows that have the longest word of any name, and every word that the names share."""
+        words = fixed_words(names)
+        is_kept = self.letters.str.contains_any([own[0] if own else "" for own in words])
+        for word in sorted(set.intersection(*map(set, words)), key=len)[-_SHORTLISTED_BY:]:
+            is_kept &= self.letters.str.contains(word, literal=True)
+        return is_kept.arg_true()
+
+    def select(self, rows: pl.Series) -> "TitleIndex":
+        """Index only the titles and years of these rows."""
+        names = [name for name in ("item", "title", "year") if name in self.items.columns]
+        return TitleIndex(self.items[names][rows])
+
     def find(self, names: list[str]) -> list[list[int]]:
         """For each name, find the rows with that title, however spelled. A year must agree."""
-        bare, years = split_year(pl.Series(names, dtype=pl.String).str.strip_chars())
-        rows = self.letters.str.contains_any(longest_words(bare)).arg_true()
-        shortlist = TitleIndex(
-            self.items.select(n for n in ("item", "title", "year") if n in self.items)[rows]
-        )
+        asked = pl.Series([name.strip() for name in names], dtype=pl.String)
+        if (rows := self.shortlist(asked)).is_empty():
+            return [[] for _ in names]
+        bare, years = split_year(asked)
+        shortlist = self.select(rows)
         keys = shortlist.keys.filter(role="title")
         keys = shortlist.rows.with_columns(number=rows)[keys["row"]].with_columns(keys["key"])
-        asked = pl.DataFrame(
+        queries = pl.DataFrame(
             {
                 "name": bare,
                 "wanted": years,
@@ -93,7 +107,7 @@ class TitleIndex:
             }
         )
         met = (
-            asked.with_row_index("row")
+            queries.with_row_index("row")
             .join(keys, "key")
             .filter(
                 pl.col("wanted").is_null() | (pl.col("wanted") == pl.col("year")),

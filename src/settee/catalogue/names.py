@@ -10,7 +10,7 @@ import polars as pl
 
 from settee.catalogue.availability import WITHDRAWN, read_flags
 from settee.catalogue.index import TitleIndex
-from settee.catalogue.titles import display_title, fold, longest_words, split_year
+from settee.catalogue.titles import display_title, fold, split_year
 from settee.data import Dataset, as_id
 from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted, some_of, unknown
@@ -53,11 +53,10 @@ class ItemNames:
 
     def search(self, text: str, limit: int = 10) -> list[int]:
         """Find items for a search box: by the starts of words, most rated first; else by typos."""
-        letters = self._index.letters
         words = fold(pl.Series([text])).str.extract_all(r"[\pL\pN]+")[0][:_MOST_WORDS].to_list()
         if not words:
             return []
-        rows = letters.str.contains(longest_words(pl.Series([text]))[0], literal=True).arg_true()
+        rows = self._index.shortlist(pl.Series([text]))
         titles = fold(self._titles[rows])
         hits = (
             pl.DataFrame({"row": rows, "title": titles})

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from settee.catalogue.index import Record, TitleIndex
+from settee.catalogue.titles import FILLER
 
 MOST_COMPARISONS = 500_000_000  # of two titles, for one source: a few seconds
 _NEAREST = 3
 _LISTED, _DOUBTFUL, _SAME = 60, 85, 92  # per cent of characters in common
 _CELLS = 2**24
-_FILLER = "the a an and of in on to for is s part vol episode chapter movie"
 
 
 class Likelihood(IntEnum):
@@ -67,8 +67,8 @@ def _compare(first: str, second: str) -> Likelihood:
 
 
 def _words(spelling: str) -> list[str]:
-    words, filler = spelling.split(), _FILLER.split()
-    return [word for word in words if word not in filler] or words
+    words = spelling.split()
+    return [word for word in words if word not in FILLER] or words
 
 
 def _similar_pairs(catalogue: TitleIndex, rows: Sequence[Record]) -> Iterator[tuple[Record, int]]:

@@ -31,6 +31,8 @@ _SHORT_FORMS = {
     "doctor": "dr",
     "mister": "mr",
 }
+_FILLER = "the a an and of in on to for is s part vol episode chapter movie"
+FILLER = _FILLER.split()  # words that say nothing of which title it is
 _PARTS = (
     rf"^(.+?){SUBTITLE}.",  # before the first subtitle, and before the last
     rf"^(.+){SUBTITLE}.",
@@ -114,13 +116,26 @@ def title_keys(titles: pl.Series) -> pl.DataFrame:
     return keys.with_columns(key=_squeeze(words), words=words)
 
 
-def longest_words(titles: pl.Series) -> list[str]:
-    """For each title, the longest run of letters that all its spellings have. It may be empty."""
+def main_words(titles: pl.Series) -> pl.Series:
+    """Normalise each title to words, without its brackets or article. A colon marks a subtitle.
+
+    >>> main_words(pl.Series(["Lamp: Part II - Wings, The (Lampe, La)"]))[0]
+    'lamp : part 2 : wings'
+    """
+    text = _restore_article(fold(titles).str.replace_all(_BRACKETS, ""))
+    words = _split_words(text.str.replace_all(SUBTITLE, " ǂ "))  # a letter, so that it stays
+    return (
+        words.str.replace_all("  ", " ", literal=True)
+        .str.replace_all("ǂ", ":")
+        .str.strip_prefix("the ")
+    )
+
+
+def fixed_words(titles: pl.Series) -> list[list[str]]:
+    """For each title, the runs of letters that all its spellings have, longest first."""
     varying = {*_SHORT_FORMS, *_SHORT_FORMS.values(), "st", "nd", "rd", "th"}
-    words = fold(titles).str.replace_all(PLACE_IN_SERIES, "").str.extract_all(r"\pL+").to_list()
-    return [
-        max((word for word in own if word not in varying), key=len, default="") for own in words
-    ]
+    bare = (re.sub(PLACE_IN_SERIES, "", title) for title in fold(titles))
+    return [sorted({*re.findall(r"[^\W\d_]+", title)} - varying, key=len)[::-1] for title in bare]
 
 
 def _restore_article(text: pl.Series) -> pl.Series:

@@ -30,8 +30,9 @@ def invented_titles(count: int, rng: np.random.Generator) -> list[str]:
     """Invent distinct titles such as "The Amber Ferry", numbered once the words run out."""
     words = product(_FIRST_WORDS.split(), _SECOND_WORDS.split())
     titles = rng.permutation([f"The {first} {second}" for first, second in words]).tolist()
-    sequels = (divmod(number, len(titles)) for number in range(count))
-    return [f"{titles[title]} {part + 1}" if part else titles[title] for part, title in sequels]
+    places = (divmod(number, len(titles)) for number in range(count))
+    # From 101, since a small number would make each a sequel.
+    return [f"{titles[title]} {100 + lap}" if lap else titles[title] for lap, title in places]
 
 
 def generate(people: int = 300, items: int = 400, ratings: int = 12_000, seed: int = 0) -> Tables:

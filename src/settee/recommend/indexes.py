@@ -7,6 +7,7 @@ import numpy as np
 from settee.catalogue.ages import age_limits
 from settee.catalogue.library import find_held
 from settee.catalogue.names import ItemNames
+from settee.catalogue.sequels import find_earlier
 from settee.data import Dataset
 from settee.models import ItemSimilarity, Scorer
 from settee.support.arrays import Bools, Floats, Ints
@@ -33,7 +34,7 @@ class ItemIndexes:
     @lazy
     def sequels(self) -> tuple[Ints, Ints]:
         """The items that follow an earlier film, and that film for each."""
-        earlier = np.full(len(self.data.items), -1)
+        earlier = find_earlier(self.data)
         sequels = np.flatnonzero(earlier >= 0)
         return sequels, earlier[sequels]
 

@@ -1,0 +1,143 @@
+"""Find the film that each sequel follows: by `collection`, or else by titles, years and raters."""
+
+import numpy as np
+import polars as pl
+
+from settee.catalogue.index import TitleIndex
+from settee.catalogue.titles import FILLER, main_words
+from settee.data import Dataset, Events
+from settee.support.arrays import Bools, Ints, offsets, spans
+
+MOST_TITLES = 30_000  # that are compared: the best known
+_MOST_RATINGS = 500_000  # that are sampled as evidence
+_MOST_NAMESAKES = 60  # titles that share a word or a stem; any more, and it means little
+_RARE = 6  # titles that may have a word, for two that only start with it to be alike
+_FEWEST_RATERS = 5
+_EXCESS = 0.4  # of a sequel's raters who are not expected to rate the earlier film, those who did
+_SIGNIFICANT = 3.0  # standard deviations above the expected number
+_OBSCURE = 0.3  # a film with under this share of a later one's raters is a spin-off
+_LONGEST_GAP = 40  # years
+
+_NUMBERED = r"^(.+?)(?: :)? (?:(?:part|vol|episode|chapter) )?(\d\d?)(?: :.*| 3 ?d.*)?$"
+_PAIR = ["number", "number_earlier"]
+_LINK = [*_PAIR, "order_earlier"]
+
+
+def find_earlier(data: Dataset) -> Ints:
+    """For each item, the number of the film that it follows, or -1. The links have no cycles."""
+    catalogue, earlier = data.catalogue, np.full(len(data.items), -1)
+    raters = np.bincount(data.ratings.item, minlength=len(data.items))
+    links = [_link_by_titles(_describe(catalogue, _best_known(catalogue, raters), raters), data)]
+    if "collection" in catalogue.columns:
+        names = catalogue["collection"].cast(pl.String).str.strip_chars()
+        films = _describe(catalogue, (names != "").arg_true(), raters)
+        previous = pl.col("number").cast(pl.Int64).shift().over(names[films["number"]])
+        links.append(films.select("number", number_earlier=previous.fill_null(-1)))
+    for found in links:
+        earlier[found["number"].to_numpy()] = found["number_earlier"].to_numpy()
+    return earlier
+
+
+def _best_known(catalogue: pl.DataFrame, raters: Ints) -> pl.Series:
+    """Choose the films to compare: by raters, then by outside votes, then the latest added."""
+    missing = pl.Series(dtype=pl.Float64).clear(len(catalogue))
+    votes = catalogue.get_column("votes", default=missing).cast(pl.Float64, strict=False)
+    items = pl.DataFrame({"raters": raters, "votes": votes.fill_null(0)}).with_row_index("number")
+    if "kind" in catalogue.columns:
+        items = items.remove(catalogue["kind"].cast(pl.String) == "series")
+    return items.top_k(MOST_TITLES, by=["raters", "votes", "number"])["number"]
+
+
+def _describe(catalogue: pl.DataFrame, numbers: pl.Series, raters: Ints) -> pl.DataFrame:
+    """List films in their `order` of release, each with its title's `stem` and `part` number."""
+    rows = TitleIndex(catalogue).select(numbers).rows
+    words, part = main_words(rows["title"]), pl.col("part")
+    numbered = words.str.extract_groups(_NUMBERED).struct.unnest()
+    films = rows.select(
+        "year",
+        number=numbers,
+        raters=raters[numbers.to_numpy()],
+        words=words,
+        stem=numbered["1"].fill_null(words).str.replace(" :.*", ""),
+        part=numbered["2"].cast(pl.Int32, strict=False).fill_null(1),
+    )
+    films = films.sort("year", part, -pl.col("raters"), "number", nulls_last=True)
+    return films.with_row_index("order")
+
+
+def _link_by_titles(films: pl.DataFrame, data: Dataset) -> pl.DataFrame:
+    """Link each film to the latest earlier one that its title, and perhaps its raters, point to."""
+    films = films.filter(pl.col("year").is_not_null(), pl.col("stem").str.contains(r"\pL"))
+    is_known = pl.col("raters_earlier") >= _OBSCURE * pl.col("raters")
+    is_rated = pl.col("raters") >= _FEWEST_RATERS
+
+    # One stem: Toy Story 2 and Toy Story, or Top Gun: Maverick and Top Gun.
+    pairs = _pair(films, "stem")
+    numbered = pairs.filter((pl.col("part") - pl.col("part_earlier")).is_between(1, 2))
+    # One word, such as Dracula, names many unrelated films. Raters can tell, if there are any.
+    is_plain = pl.col("stem").str.contains(" ") | ~is_rated
+    subtitled = pairs.filter(pl.col("words").str.contains(":"), is_known, is_plain, part=1)
+
+    # Words in common, if the same people rated both: The Bourne Supremacy, Aliens.
+    words = pl.col("words").str.replace_all(r"s\b", "").str.extract_all(r"\pL{2,}")
+    rated = films.filter(is_rated).select("number", "order", "year", "raters", "words", word=words)
+    rated = rated.explode("word").remove(pl.col("word").is_in([*FILLER, "with", "from", "at"]))
+    rated = rated.unique(["number", "word"], keep="first", maintain_order=True).with_columns(
+        is_first=pl.col("number").is_first_distinct() & (pl.len().over("word") <= _RARE),
+        count=pl.len().over("number"),
+    )
+    shared = _pair(rated, "word").filter(is_known).group_by(_LINK)
+    is_alike = (
+        (pl.len() > 1)
+        | (pl.col("is_first") & pl.col("is_first_earlier")).any()
+        | (pl.col("count_earlier").first() == 1)
+    )
+    alike = shared.agg(is_alike=is_alike).filter("is_alike").select(_LINK)
+    alike = alike.filter(_share_raters(data.ratings, *alike.select(_PAIR).to_numpy().T))
+
+    likely = pl.concat([subtitled.select(_LINK), alike]).sort("order_earlier")
+    numbered = numbered.sort("part_earlier", is_known, "order_earlier")
+    links = pl.concat([likely, numbered.select(_LINK)])
+    return links.unique("number", keep="last")
+
+
+def _pair(films: pl.DataFrame, key: str) -> pl.DataFrame:
+    """Pair each film with the earlier ones that have its `key`, but not with what it remakes."""
+    films = films.filter(pl.len().over(key).is_between(2, _MOST_NAMESAKES))
+    return films.join(films, key, suffix="_earlier").filter(
+        pl.col("order") > pl.col("order_earlier"),
+        pl.col("year") - pl.col("year_earlier") <= _LONGEST_GAP,
+        pl.col("words") != pl.col("words_earlier"),
+    )
+
+
+def _share_raters(ratings: Events, later: Ints, earlier: Ints) -> Bools:
+    """Test whether far more of each later film's raters rated the earlier one than by chance.
+
+    By chance, someone with n ratings has rated a film with probability 1 - exp(-rate * n), where
+    the rate is fitted to that film's number of raters.
+    """
+    if not len(later):
+        return np.zeros(0, bool)
+    ratings = ratings.take(slice(_MOST_RATINGS))
+    activity = np.bincount(ratings.who)
+    raters = np.bincount(ratings.item, minlength=int(max(later.max(), earlier.max())) + 1)
+    levels, people = np.unique(activity, return_counts=True)
+    counts, level = np.unique(raters[earlier].clip(1), return_inverse=True)
+    rate = counts / len(ratings)
+    for _ in range(8):
+        rate *= counts / (-np.expm1(-rate[:, None] * levels) @ people)
+
+    by_item = np.sort(ratings.item.astype(np.int64) << 32 | ratings.who)
+    pair = np.repeat(np.arange(len(later)), raters[later])
+    who = by_item[spans(offsets(raters)[later], raters[later])] & 0xFFFFFFFF
+    sought = earlier[pair].astype(np.int64) << 32 | who
+    found = by_item.take(np.searchsorted(by_item, sought), mode="clip") == sought
+    chance = -np.expm1(-rate[level[pair]] * activity[who])
+    both, expected, variance = (
+        np.bincount(pair, values, len(later)) for values in (found, chance, chance * (1 - chance))
+    )
+    needed = np.maximum(
+        _SIGNIFICANT * np.sqrt(variance + 0.25), _EXCESS * (raters[later] - expected)
+    )
+    return np.asarray(both - expected >= needed)

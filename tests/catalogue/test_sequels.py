@@ -1,0 +1,73 @@
+"""Which film each sequel follows."""
+
+import polars as pl
+import pytest
+
+import settee
+from settee.catalogue.sequels import find_earlier
+from settee.data import Tables, build
+from settee.data.generated import generate
+
+
+def links(data):
+    titles = data.catalogue["title"]
+    return {titles[n]: titles[int(e)] for n, e in enumerate(find_earlier(data)) if e >= 0}
+
+
+def catalogue(*titles, **columns):
+    return Tables({"items": pl.DataFrame({"title": titles, **columns}).with_row_index("item")})
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        ["Lamp, The (1972)", "Lamp: Part II, The (1974)", "The Lamp: Part III (1990)"],
+        ["Moth Story (1995)", "Moth Story 2: Wings (1999)", "Moth Story 4 (2019)"],
+        ["Kill Time: Vol. 1 (2003)", "Kill Time: Vol. 2 (2003)"],
+        ["Heron's Eleven (2001)", "Heron's Twelve (2004)"],
+        ["Low Tide: The Ferry (2001)", "Low Tide: The Canal (2002)"],
+        ["Harbour (1986)", "Harbour: Maverick (2022)"],
+    ],
+)
+def test_titles_and_years_give_a_series(series):
+    expected = dict(zip(series[1:], series, strict=False))
+    assert links(build(catalogue(*reversed(series)))) == expected
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ["Heat (1972)", "Heat (1995)"],
+        ["Super (2010)", "Super 8 (2011)"],
+        ["Moth 2 (1990)", "Moth (2010)"],
+        ["News at 9", "News at 10"],
+        ["1 (2001)", "2 (2002)"],
+    ],
+)
+def test_remakes_and_other_numbers_are_no_sequels(titles):
+    assert links(build(catalogue(*titles))) == {}
+
+
+def test_a_collection_needs_no_likeness_and_overrules_the_titles():
+    titles = "Knight (2008)", "Begins (2005)", "Moth (2001)", "Moth 2 (2002)", "Rises (2012)"
+    data = build(catalogue(*titles, collection=["Bat", "Bat", None, "Other", "Bat"]))
+    assert links(data) == {"Knight (2008)": "Begins (2005)", "Rises (2012)": "Knight (2008)"}
+
+
+def test_a_word_in_common_counts_only_if_the_same_people_rated_both():
+    titles = "Quill Identity (2002)", "Quill Supremacy (2004)", "Quill Pens (2005)", "Up (2009)"
+    fans = {0: range(20), 1: range(12), 2: range(15, 60), 3: range(100)}
+    rows = pl.DataFrame([{"person": p, "item": item} for item in fans for p in fans[item]])
+    assert links(build(catalogue(*titles) + Tables({"ratings": rows}))) == {titles[1]: titles[0]}
+
+
+def test_a_sequel_waits_until_everyone_has_seen_the_earlier_film():
+    tables = generate(60, 40, 900)
+    first, second = tables["ratings"]["item"].value_counts(sort=True)["item"][[10, 0]]
+    named = {"item": [first, second], "title": ["Moth", "Moth 2"], "year": [1990, 1993]}
+    rec = settee.fit(build(tables + Tables({"items": pl.DataFrame(named)})))
+    other = next(item for item in rec.data.items if item not in (first, second))
+    one = rec.recommend([], None, guests={"Ada": {first: 5}, "Bo": {other: 4}}, hide_seen="all")
+    both = rec.recommend([], None, guests={"Ada": {first: 5}, "Bo": {first: 4}})
+    assert one.titles.index("Moth 2") > one.titles.index("Moth")
+    assert both.titles.index("Moth 2") < 20 < one.titles.index("Moth 2")
