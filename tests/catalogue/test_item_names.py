@@ -160,4 +160,5 @@ def test_a_slip_in_a_large_catalogue_normalises_few_titles(monkeypatch):
     )
     with pytest.raises(SetteeError, match="Did you mean 'The Matrix'"):
         names.number("The Matrx")
+    assert names.data.items[names.number("The Matrix")] == "5000"
     assert max(sizes) < 10

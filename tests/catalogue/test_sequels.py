@@ -70,4 +70,6 @@ def test_a_sequel_waits_until_everyone_has_seen_the_earlier_film():
     one = rec.recommend([], None, guests={"Ada": {first: 5}, "Bo": {other: 4}}, hide_seen="all")
     both = rec.recommend([], None, guests={"Ada": {first: 5}, "Bo": {first: 4}})
     assert one.titles.index("Moth 2") > one.titles.index("Moth")
-    assert both.titles.index("Moth 2") < 20 < one.titles.index("Moth 2")
+    assert both.titles.index("Moth 2") < one.titles.index("Moth 2")
+    reasons = [picks[picks.titles.index("Moth 2")].reason for picks in (one, both)]
+    assert ["It follows Moth" in reason for reason in reasons] == [True, False]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -73,6 +74,7 @@ class Candidates:
             )
         if airings is not None:
             filters["it is not on air"] = mask(airings["number"].to_numpy())
+        filters |= fitted.indexes.availability.filters(_moment(fitted, options, airings))
         like, likeness = (
             fitted.item_names.numbers(() if options.like is None else options.like),
             None,
@@ -141,6 +143,15 @@ class Candidates:
         if len(data.history):
             seen[data.seen_in_groups(groups.members.people)] = True
         return seen
+
+
+def _moment(
+    fitted: FittedModel, options: RecommendOptions, airings: pl.DataFrame | None
+) -> datetime:
+    """When the picks would be watched: `at`, the start of a plan, or now."""
+    if options.at is not None:
+        return fitted.schedule.moment(options.at)
+    return datetime.now(UTC) if airings is None or airings.is_empty() else airings["start"][0]
 
 
 def _default_hide_seen(fitted: FittedModel) -> HideSeen:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.catalogue.ages import age_limits
+from settee.catalogue.availability import Availability
 from settee.catalogue.library import find_held
 from settee.catalogue.names import ItemNames
 from settee.catalogue.sequels import find_earlier
@@ -41,6 +42,10 @@ class ItemIndexes:
     @lazy
     def age_limits(self) -> Floats | None:
         return age_limits(self.data.catalogue)
+
+    @lazy
+    def availability(self) -> Availability:
+        return Availability.of(self.data.catalogue)
 
     @lazy
     def in_library(self) -> Bools | None:

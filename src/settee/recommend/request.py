@@ -54,7 +54,10 @@ class Request:
     ) -> None:
         self.fitted, self.options = fitted, options
         self.approach = APPROACHES[fitted.approach]
-        self.airings = airings if options.at is None else fitted.schedule.at(options.at)
+        has_windows = fitted.indexes.availability.window is not None
+        if options.at is not None and ("guide" in fitted.data.frames or not has_windows):
+            airings = fitted.schedule.at(options.at)
+        self.airings = airings
         self.resolver = GroupResolver(fitted, options.guests)
         self.past = Past(fitted.data, fitted.item_names, options.past)
         self.candidates = Candidates.of(fitted, options, self.airings)
