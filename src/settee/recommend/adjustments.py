@@ -4,11 +4,11 @@ Each adjustment changes the scores themselves, so that the matches which people 
 the order. None depends on `among`, `exclude` or `where`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from settee.support.arrays import Bools, Floats, Ints
+from settee.support.arrays import ALL, Bools, Columns, Floats, Ints
 
 _SEQUEL = 0.05  # a waiting sequel's score, as a share of its own or the earlier film's if lower
 _LIKE_POWER = 8  # an item that is 10% less alike needs over twice the score to draw level
@@ -37,18 +37,25 @@ class Sequels:
 
 @dataclass(frozen=True, eq=False)
 class Adjustments:
-    """For a block of groups, over every item in the catalogue. None leaves that step out."""
+    """For a block of groups. None leaves that step out."""
 
     offered: Bools  # groups x items: what no exclusion, such as having seen it, applies to
     wanted: Bools | None = None  # groups x members x items: their watchlists
     sequels: Sequels | None = None
     likeness: Floats | None = None  # for each item, how alike it is to those in `like`
     balanced: bool = False
+    items: Columns = field(default_factory=lambda: ALL)  # what the arrays and scores cover
 
     @property
     def moves_items(self) -> bool:
         """Whether a single voice's order can change."""
         return not (self.wanted is None and self.sequels is None and self.likeness is None)
+
+    def find(self, items: Columns) -> Columns:
+        """The places of `items` among those that the arrays cover."""
+        if isinstance(self.items, slice) or isinstance(items, slice):
+            return items
+        return self.items.searchsorted(items)
 
     def apply(self, scores: Floats) -> Floats:
         """Groups x voices x items, changed in place."""

@@ -113,7 +113,8 @@ class Predictions(Opinions):
         profiles, rows = self.voices.members, self.voices.member_rows
         if self.adjustments is None:
             return self.scorers.scores(profiles, self.items)[rows]
-        return self.adjustments.apply(self.scorers.scores(profiles, ALL)[rows])[:, :, self.items]
+        scores = self.scorers.scores(profiles, self.adjustments.items)[rows]
+        return self.adjustments.apply(scores)[:, :, self.adjustments.find(self.items)]
 
     @lazy
     def ratings(self) -> Floats:
@@ -147,8 +148,9 @@ class Predictions(Opinions):
             return None
         if self.adjustments is None or not self.adjustments.moves_items:
             return ranker.score(self.groups, self.items)
-        chances = np.exp(ranker.score(self.groups).astype(float))[:, None]
-        return np.log(self.adjustments.apply(chances)[:, 0, self.items]).astype(np.float32)
+        chances = np.exp(ranker.score(self.groups, self.adjustments.items).astype(float))[:, None]
+        adjusted = self.adjustments.apply(chances)[:, 0, self.adjustments.find(self.items)]
+        return np.log(adjusted).astype(np.float32)
 
     def _rated(self, voices: Groups) -> Floats:
         return self.scorers.ratings(voices.members, self.items)[voices.member_rows]

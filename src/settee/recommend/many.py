@@ -40,11 +40,15 @@ class _BlockPicks(NamedTuple):
 
 
 def over_blocks(
-    request: Request, work: Callable[[Block], R], groups: object, on_error: OnError | None
+    request: Request,
+    work: Callable[[Block], R],
+    groups: object,
+    on_error: OnError | None,
+    k: int | None = None,
 ) -> Iterator[R]:
     def attempt(queries: Sequence[GroupQuery]) -> list[R | _Failure]:
         try:
-            return [work(request.block(queries))]
+            return [work(request.block(queries, k))]
         except SetteeError as error:
             if len(queries) == 1:
                 return [_Failure(queries[0].id, error)]
@@ -72,7 +76,7 @@ def recommend(
         return _BlockPicks(ids, block.places[row], rank + 1, items, slate.scores[row, rank])
 
     failures: dict[str, SetteeError] = {}
-    parts = list(over_blocks(request, pick, groups, on_error or failures.__setitem__))
+    parts = list(over_blocks(request, pick, groups, on_error or failures.__setitem__, k))
     if failures:
         _report(failures, fatal=not parts)
     if not parts:

@@ -9,6 +9,7 @@ import polars as pl
 
 from settee.data import NOBODY, Groups
 from settee.data.groups import normalise_weights
+from settee.recommend import shortlist
 from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import APPROACHES, Predictions
 from settee.recommend.candidates import Candidates, Exclusion
@@ -69,8 +70,11 @@ class Request:
         group = self.resolver.resolve(members)
         return GroupQuery(position, name, group, self.past.evenings(name, group.known))
 
-    def block(self, queries: Sequence[GroupQuery]) -> Block:
-        """The groups must have one size, and must all have a history or all have none."""
+    def block(self, queries: Sequence[GroupQuery], k: int | None = None) -> Block:
+        """The groups must have one size, and must all have a history or all have none.
+
+        If only the best `k` are wanted, the panel may hold only a shortlist.
+        """
         fitted, approach = self.fitted, self.approach
         names = np.array([query.group.names for query in queries], object)
         groups = self.resolver.block([query.group for query in queries])
@@ -86,22 +90,35 @@ class Request:
         for exclusion in exclusions:
             offered &= ~exclusion.mask
         adjustments = self._adjustments(groups, offered, past)
-        needed = self.candidates.listed.copy()
-        if past is not None:  # moods and debts are worked out from these columns
-            needed[past[past >= 0]] = True
-            past = np.where(past >= 0, np.cumsum(needed)[past] - 1, -1)
-        items = np.flatnonzero(needed)
-        columns = ALL if len(items) == len(needed) else items
-
         scorers = fitted.scorers
         if not approach.members and not len(groups.history.items):
             scorers = replace(scorers, scorer=fitted.popularity)
         voices = approach.voices(groups, self.strategy, scorers.scorer.unrated_is_zero)
+
+        listed, head = self.candidates.listed, shortlist.find_head(scorers)
+        allowed, needed = offered & listed, listed.copy()
+        if head is not None and adjustments and k is not None and k <= shortlist.MOST_PICKS:
+            by_ranker = isinstance(self.strategy, Learned)
+            if rest := shortlist.exclude_unpromising(
+                scorers, groups, voices, listed, adjustments, by_ranker
+            ):
+                exclusions.append(rest)
+                allowed &= ~rest.mask
+                needed = np.logical_or.reduce(allowed)
+        if past is not None:  # moods and debts are worked out from these columns
+            needed[past[past >= 0]] = True
+        items = np.flatnonzero(needed)
+        past = None if past is None else np.where(past >= 0, items.searchsorted(past), -1)
+        columns = ALL if len(items) == len(needed) else items
+
+        applied = adjustments
+        if head is not None and adjustments and columns is not ALL:
+            applied = shortlist.restrict(adjustments, needed, head)
         panel = Panel(
-            Predictions(scorers, groups, voices, columns, approach.one_voice, adjustments),
+            Predictions(scorers, groups, voices, columns, approach.one_voice, applied),
             fitted.data.scale,
             voices.weights,
-            (offered & self.candidates.listed)[:, columns],
+            allowed[:, columns],
             names,
             past=past,
             influence=social.influence,

@@ -12,7 +12,7 @@ from settee.support.errors import SetteeError, check_choice
 
 
 def recommend(request: Request, members: Names, k: int | None) -> Picks:
-    return _select(GroupContext(request, _block(request, members), request.airings), k)
+    return _select(GroupContext(request, _block(request, members, k), request.airings), k)
 
 
 def plan(request: Request, members: Names) -> Picks:
@@ -24,14 +24,14 @@ def plan(request: Request, members: Names) -> Picks:
     return _select(context, max(len(evening.airings), 1))
 
 
-def _block(request: Request, members: Names) -> Block:
+def _block(request: Request, members: Names, k: int | None = None) -> Block:
     if request.fitted.missing and isinstance(request.options.past, str):
         raise SetteeError("A table has no history. Give past as a list of evenings.")
     query = request.query(0, str(members), members)
     request.past.check_covers(query.id)
     for name in request.weights if isinstance(request.weights, dict) else ():
         check_choice("member in weights", name, query.group.names)
-    return request.block([query])
+    return request.block([query], k)
 
 
 def _select(context: GroupContext, k: int | None) -> Picks:

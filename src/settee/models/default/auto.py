@@ -8,15 +8,17 @@ import numpy as np
 from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.content.vectors import ItemVectors
+from settee.models.default.choice import REVISION, ChoiceModel
 from settee.models.default.cold_folds import hide_items
 from settee.models.default.features import FEATURES, FitContext
 from settee.models.default.features.content import item_vectors
 from settee.models.default.features.opinions import rating_model
 from settee.models.default.folds import people_folds
 from settee.models.default.group_batch import GroupBatch
+from settee.models.default.matrices import find_columns
 from settee.models.default.shares import ExpectedShares
 from settee.models.default.time_folds import find_cuts, time_folds
-from settee.models.default.training import REVISION, ChoiceModel, train
+from settee.models.default.training import train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import check_choice
 from settee.support.stored import stored
@@ -71,8 +73,9 @@ class AutoScorer(Scorer):
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
         scores = np.empty((len(profiles), column_count(items, profiles.width)), np.float32)
-        for rows, batch in GroupBatch.of_people(profiles).split(_CELLS):
-            scores[rows] = self._appeal(batch)[:, items]
+        scored, weights, asked = self.choice.items_to_score(items, profiles.width)
+        for rows, batch in GroupBatch.of_people(profiles).split(len(weights), _CELLS):
+            scores[rows] = self._appeal(batch, scored, weights)[:, asked]
         return scores
 
     def rate(self, profiles: Profiles, items: Columns = ALL) -> Floats | None:
@@ -85,26 +88,28 @@ class AutoScorer(Scorer):
         rater = self.rater and self.rater.extended(data, fitted_items)
         return replace(self, choice=self.choice.extended(data), rater=rater)
 
-    def _appeal(self, batch: GroupBatch) -> Floats:
+    def _appeal(self, batch: GroupBatch, items: Columns, weights: Floats) -> Floats:
+        """Scores for `items`, normalised by sums in which each stands for `weights` items."""
         members = batch.members
         done = members.keep(np.full(len(members.items), not self.repeats))
-        seen, unseen = (done.rows, done.items), (done.width - done.lengths).astype(np.float32)
-        names, values = self.choice.pipeline.names, self.choice.pipeline.values(batch)
+        cells, columns = find_columns(done.items, items, done.width)
+        seen, unseen = (done.rows[cells], columns), (done.width - done.lengths).astype(np.float32)
+        names, values = self.choice.pipeline.names, self.choice.pipeline.values(batch, items)
         liking = _liking(values[names.index("opinion")]) if "opinion" in names else None
 
         appeal = self.choice.utility(values)
         appeal[seen] = -np.finfo(np.float32).max
-        appeal -= appeal.max(axis=1, keepdims=True)
-        np.exp(appeal.clip(min=-_DEEPEST, out=appeal), out=appeal)
+        appeal -= appeal.max(axis=1, keepdims=True, where=weights > 0, initial=-np.inf)
+        np.exp(appeal.clip(-_DEEPEST, _DEEPEST, out=appeal), out=appeal)
         # A seen item gets the expected appeal of a chosen one, since it has been chosen.
-        level = np.einsum("ri,ri->r", appeal, appeal) / appeal.sum(axis=1)
+        level = np.square(appeal) @ weights / (appeal @ weights)
         appeal[seen] = 0
-        usual = (appeal.sum(axis=1) + level) / (unseen + 1)
+        usual = (appeal @ weights + level) / (unseen + 1)
         if liking is not None:
             appeal *= liking
         # Smooth with one half-liked item, or a lone unseen item would always score 1.
-        scale = (unseen + 1) / (appeal.sum(axis=1) + usual / 2)
-        appeal[seen] = level[done.rows] * (1 if liking is None else liking[seen])
+        scale = (unseen + 1) / (appeal @ weights + usual / 2)
+        appeal[seen] = level[seen[0]] * (1 if liking is None else liking[seen])
         appeal *= scale[:, None]
         return appeal
 

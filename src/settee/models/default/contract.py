@@ -41,7 +41,7 @@ def _check_values(feature: Feature, fitted: FittedFeature, context: FitContext) 
     values, some = _stacked(fitted, groups), np.arange(groups.members.width)[::-3]
     assert_equal(np.isfinite(values).all(), True, "Give finite numbers.")
     _same(_stacked(fitted, groups, some), values[..., some], err_msg="Values depend on `items`.")
-    alone = [_stacked(fitted, one) for _, one in groups.split(cells=1)]
+    alone = [_stacked(fitted, one) for _, one in groups.split(1, cells=1)]
     _same(np.hstack(alone), values, err_msg="Values depend on the batch.")
 
 

@@ -63,9 +63,9 @@ class GroupBatch:
         shares = weights / np.repeat(np.add.reduceat(weights, starts[:-1]), sizes)
         return cls(members, starts, shares.astype(np.float32), history, known)
 
-    def split(self, cells: int = _CELLS) -> Iterator[tuple[slice, "GroupBatch"]]:
-        """Consecutive batches that are small enough to score at once."""
-        step = min(max(cells // self.members.width, 1), _MOST_GROUPS)
+    def split(self, width: int, cells: int = _CELLS) -> Iterator[tuple[slice, "GroupBatch"]]:
+        """Consecutive batches that are small enough to score `width` items for at once."""
+        step = min(max(cells // width, 1), _MOST_GROUPS)
         for first in range(0, len(self), step):
             rows = slice(first, min(first + step, len(self)))
             yield rows, self if step >= len(self) else self._slice(rows)

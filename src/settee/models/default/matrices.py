@@ -1,18 +1,28 @@
 """Small operations on CSR matrices and arrays."""
 
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import NOBODY
-from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse, matches, offsets
+from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse, matches, offsets
 
 T = TypeVar("T", bound=np.generic)
 
 
 def row_lengths(rows: Sparse) -> Ints:
     return np.diff(np.asarray(rows.indptr))
+
+
+def row_sums(rows: Floats | Sparse, cells: Floats | None = None) -> Floats:
+    """Each row's sum. For a sparse matrix, `cells` may stand in for its own values."""
+    if isinstance(rows, np.ndarray):
+        return np.asarray(rows.sum(axis=1))
+    sums, filled = np.zeros(rows.shape[0], np.float32), row_lengths(rows) > 0
+    sums[filled] = np.add.reduceat(rows.data if cells is None else cells, rows.indptr[:-1][filled])
+    return sums
 
 
 def inverse(counts: Ints, power: float = 1) -> Floats:
@@ -40,8 +50,27 @@ def take_rows(table: Sparse, numbers: Ints) -> Sparse:
 
 
 def drop_cells(rows: Sparse, cells: Sparse) -> Sparse:
-    """`rows`, with zero wherever `cells` is positive."""
-    return rows - rows.multiply(cells > 0)
+    """`rows`, with zero wherever `cells` has an entry. Overwrites `rows`."""
+    rows.data[matches(np.sort(_cell_numbers(cells)), _cell_numbers(rows))[0]] = 0
+    rows.eliminate_zeros()
+    return rows
+
+
+def keep_strongest(rows: Sparse, count: int | None) -> Sparse:
+    """`rows`, with at most `count` cells in each, by size. Ties at the edge all go. Overwrites."""
+    if count is None:
+        return rows
+    for start, stop in pairwise(rows.indptr.tolist()):
+        if stop - start > count:
+            sizes = np.abs(rows.data[start:stop])
+            rows.data[start:stop][sizes <= np.partition(sizes, -count - 1)[-count - 1]] = 0
+    rows.eliminate_zeros()
+    return rows
+
+
+def _cell_numbers(rows: Sparse) -> Ints:
+    numbers: Ints = np.repeat(np.arange(rows.shape[0]) << 32, row_lengths(rows)) | rows.indices
+    return numbers
 
 
 def product(left: Sparse, right: Sparse, items: Columns) -> Floats | Sparse:
@@ -69,6 +98,15 @@ def find_columns(numbers: Ints, items: Columns, width: int) -> tuple[Ints, Ints]
     order = np.argsort(items, kind="stable")
     places, found = matches(items[order], numbers)
     return places, order[found]
+
+
+def top_cells(rows: Sparse, listed: Bools, count: int) -> tuple[Ints, Ints]:
+    """The rows and columns of each row's `count` largest cells, among the `listed` columns."""
+    values, best = rows.data * listed[rows.indices], []
+    for start, stop in pairwise(rows.indptr.tolist()):
+        skipped = max(stop - start - count, 0)
+        best.append(start + np.argpartition(values[start:stop], skipped - 1)[skipped:])
+    return np.repeat(np.arange(len(best)), [*map(len, best)]), rows.indices[np.concatenate(best)]
 
 
 def padded(values: NDArray[T], count: int, fill: float | Floats = 0) -> NDArray[T]:

@@ -1,6 +1,6 @@
 """Fits the registered features together, and stacks their values into one array."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from settee.data import Dataset
 from settee.models.default.features import FEATURES, FitContext, FittedFeature
+from settee.models.default.features.base import Nominator
 from settee.models.default.group_batch import GroupBatch, empty_rows
-from settee.support.arrays import ALL, Columns, Floats, column_count
+from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, column_count
 from settee.support.errors import SetteeError
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 
@@ -53,6 +55,17 @@ class FeaturePipeline:
         for place, name in enumerate(self.names):
             values[place] = named.get(name, 0)
         return values
+
+    def nominate(
+        self, groups: GroupBatch, listed: Bools, count: int
+    ) -> Iterator[tuple[Ints, Ints]]:
+        """Each nominating feature's rows and items."""
+        for feature in self._nominators:
+            yield feature.nominate(groups, listed, count)
+
+    @lazy
+    def _nominators(self) -> list[Nominator]:
+        return [feature for feature in self.features.values() if isinstance(feature, Nominator)]
 
     def extended(self, data: Dataset) -> Self:
         features = {name: feature.extended(data) for name, feature in self.features.items()}

@@ -9,12 +9,13 @@ import polars as pl
 from settee.data import NO_TIME, Dataset, Events, Groups
 from settee.models.base import Scorer
 from settee.models.default.auto import AutoScorer
+from settee.models.default.choice import REVISION, ChoiceModel
 from settee.models.default.features import FitContext
 from settee.models.default.features.opinions import rating_model
 from settee.models.default.folds import TrainingFold, group_folds, has_dated_choices
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.time_folds import find_cuts
-from settee.models.default.training import REVISION, ChoiceModel, train
+from settee.models.default.training import train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import counted, unknown
 from settee.support.stored import stored
@@ -32,11 +33,12 @@ class Ranker:
     def score(self, groups: Groups, items: Columns = ALL) -> Floats:
         """Groups x items: the log of how much likelier than an average item each one is."""
         scores = np.empty((len(groups), column_count(items, groups.members.width)), np.float32)
-        for rows, batch in GroupBatch.of_groups(groups).split():
-            utility = self.choice.utility(self.choice.pipeline.values(batch))
-            utility -= utility.max(axis=1, keepdims=True)
-            usual = np.log(np.exp(utility.clip(min=-60)).mean(axis=1, keepdims=True))
-            scores[rows] = utility[:, items] - usual
+        scored, weights, asked = self.choice.items_to_score(items, groups.members.width)
+        for rows, batch in GroupBatch.of_groups(groups).split(len(weights)):
+            utility = self.choice.utility(self.choice.pipeline.values(batch, scored))
+            utility -= utility.max(axis=1, keepdims=True, where=weights > 0, initial=-np.inf)
+            usual = np.log(np.exp(utility.clip(-60, 0)) @ weights / weights.sum())
+            scores[rows] = utility[:, asked] - usual[:, None]
         return scores
 
     def extended(self, data: Dataset) -> Self:

@@ -2,26 +2,21 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
 from math import ceil
-from typing import Self
 
 import numpy as np
 
-from settee.data import Dataset, Events, Profiles
+from settee.data import Events, Profiles
+from settee.models.default.choice import ChoiceModel
 from settee.models.default.features import FitContext
 from settee.models.default.features.habits import on_air
 from settee.models.default.folds import MOST_EACH, TrainingFold, ranks_within
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.pipeline import FeaturePipeline
-from settee.models.default.softmax import RIDGE, TREND_RIDGE, Choices, Utility, fit_utility
+from settee.models.default.softmax import RIDGE, TREND_RIDGE, Choices, fit_utility
 from settee.support.arrays import Floats, Ints
 from settee.support.progress import track
-from settee.support.stored import stored
 from settee.support.threads import in_parallel
-
-# Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
-REVISION = 3
 
 _CANDIDATES = 160
 _GUEST_SHARE, _GUEST_ROWS = 0.1, 10
@@ -29,19 +24,6 @@ _ENOUGH = 15_000  # choices
 _MOST_LIVE = 20_000  # choices among what was on air, which cost little
 _CELLS = 40_000_000  # choosers x items that training may score
 _CHOOSERS = 300, 3000  # the least and the most that it asks about, whatever the items
-
-
-@stored("choice-model")
-@dataclass(frozen=True, eq=False)
-class ChoiceModel:
-    """Features, and the utility that weighs them."""
-
-    pipeline: FeaturePipeline
-    utility: Utility
-    learned_from: dict[str, int]  # how many choices, by how they were held out
-
-    def extended(self, data: Dataset) -> Self:
-        return replace(self, pipeline=self.pipeline.extended(data))
 
 
 def train(
@@ -66,7 +48,7 @@ def train(
         if room < _CHOOSERS[0] / 3 or counts.total() >= _ENOUGH:
             break
     utility = fit_utility(blocks, pipeline.priors, TREND_RIDGE if context.by_time else RIDGE)
-    return ChoiceModel(pipeline, utility, dict(counts))
+    return ChoiceModel.of(pipeline, utility, dict(counts), len(data.items), rng)
 
 
 def _sample_choices(
@@ -118,7 +100,7 @@ def _training_blocks(
             values, choosers, items, guesses, np.random.default_rng([seed, rows.start])
         )
 
-    return in_parallel(block, everyone.split())
+    return in_parallel(block, everyone.split(len(fold.past.items)))
 
 
 def _with_guests(profiles: Profiles, rng: np.random.Generator) -> Profiles:

@@ -16,6 +16,7 @@ from settee.models.default.matrices import (
     dense_columns,
     drop_cells,
     inverse,
+    keep_strongest,
     one_hot,
     product,
     resized,
@@ -43,6 +44,7 @@ class AgreementFeature:
             scale_rows(signs, inverse(rated.lengths, 0.5)),
             mean,
             len(data.items),
+            context.neighbours,
         )
 
 
@@ -55,12 +57,14 @@ class Agreement:
     by_person: Sparse
     mean: float
     fitted_items: int
+    neighbours: int | None
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
         rated = groups.members.rated()
         signs = groups.mean(rated.matrix(np.sign(rated.ratings - self.mean)))
         own = groups.mean(one_hot(rated.people, self.by_person.shape[0]))
-        votes = product(drop_cells(signs @ self.by_item, own), self.by_person, items)
+        agreeing = keep_strongest(drop_cells(signs @ self.by_item, own), self.neighbours)
+        votes = product(agreeing, self.by_person, items)
         mean, variance = moments(votes, self.fitted_items)
         return {"agreement": asinh_zscore(dense_columns(votes, items), mean, variance)}
 

@@ -17,8 +17,10 @@ from settee.models.default.matrices import (
     padded,
 )
 from settee.models.fold_in import cached_or_fold_in, fingerprints
-from settee.support.arrays import Columns, Floats, Ints
+from settee.support.arrays import Bools, Columns, Floats, Ints
 from settee.support.stored import stored
+
+_POOL = 10_000  # items that can be nominated: those with the longest factors
 
 
 @FEATURES.register("als")
@@ -31,9 +33,9 @@ class ALSFeature:
         mean = factors.columns.mean(axis=0, dtype=np.float64)
         centred = factors.columns - mean
         covariance = centred.T @ centred / len(centred)
-        return ALSFeatures(
-            factors, mean, covariance, fingerprints(data.profiles), context.for_groups
-        )
+        pool = np.sort(np.argsort(-np.linalg.norm(factors.columns, axis=1))[:_POOL])
+        people = fingerprints(data.profiles)
+        return ALSFeatures(factors, mean, covariance, pool, people, context.for_groups)
 
 
 def als_factors(data: Dataset, context: FitContext) -> Factors:
@@ -46,6 +48,7 @@ class ALSFeatures:
     factors: Factors
     mean: Floats  # of the item factors; with the covariance, it gives a score's moments
     covariance: Floats
+    pool: Ints
     fingerprints: Ints  # of the people, whose rows come first
     for_groups: bool
 
@@ -64,6 +67,13 @@ class ALSFeatures:
             lambda changed: self.factors.fold_in(changed.matrix()),
         )
         return groups.mean(members)
+
+    def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
+        pool = self.pool[listed[self.pool]]
+        if len(pool) > count:
+            scores = self.member_factors(groups) @ self.factors.columns.take(pool, axis=0).T
+            pool = pool[np.argpartition(scores, -count, axis=1)[:, -count:]]
+        return np.arange(len(groups))[:, None], pool
 
     def extended(self, data: Dataset) -> Self:
         columns = padded(self.factors.columns, len(data.items))

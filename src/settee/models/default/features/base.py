@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, Self, TypeAlias, TypeVar, cast
+from typing import ClassVar, Protocol, Self, TypeAlias, TypeVar, cast, runtime_checkable
 from weakref import WeakKeyDictionary
 
 from settee.data import Dataset
 from settee.models.base import Scorer
 from settee.models.default.group_batch import GroupBatch
-from settee.support.arrays import Columns, Floats
+from settee.models.default.shortlist import LARGE
+from settee.support.arrays import Bools, Columns, Floats, Ints
 from settee.support.specs import Registry
 
 T = TypeVar("T")
@@ -17,6 +18,7 @@ T = TypeVar("T")
 Values: TypeAlias = Mapping[str, Floats]
 Priors: TypeAlias = Mapping[str, float]
 
+_NEIGHBOURS = 150
 _SPARSE, _FEW_ROWS = 50, 150_000  # rows for an average item, and in all
 
 
@@ -31,6 +33,14 @@ class FittedFeature(Protocol):
 
         The service calls it after writes, so it should return at once if no item is new.
         """
+
+
+@runtime_checkable
+class Nominator(Protocol):
+    """A fitted feature that can also find items for the shortlist of a large catalogue."""
+
+    def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
+        """An index into groups x items: for each, `count` promising items among those `listed`."""
 
 
 class Feature(Protocol):
@@ -68,6 +78,11 @@ class FitContext:
     def remember(self, compute: Callable[[Dataset, "FitContext"], T], result: T) -> None:
         """Supply the result of `compute` for the whole data, if it is already known."""
         self._cache.setdefault(self.whole, {})[compute] = result
+
+    @property
+    def neighbours(self) -> int | None:
+        """How many like-minded people to read. Only a large catalogue needs such a bound."""
+        return _NEIGHBOURS if len(self.whole.items) > LARGE else None
 
     @property
     def is_sparse(self) -> bool:

@@ -18,14 +18,17 @@ from settee.models.default.matrices import (
     dense_columns,
     drop_cells,
     inverse,
+    keep_strongest,
     one_hot,
     padded,
     product,
     resized,
     row_lengths,
+    row_sums,
     scale_rows,
+    top_cells,
 )
-from settee.support.arrays import Columns, Floats, Sparse
+from settee.support.arrays import Bools, Columns, Floats, Ints, Sparse
 from settee.support.stored import stored
 
 _DAMPING = 10  # added to an item's count, so that a rare item's few rows do not dominate
@@ -49,7 +52,8 @@ class WalksFeature:
         out, back = rows.T.tocsr(), scale_rows(rows, inverse(row_lengths(rows), 0.5))
         out = scale_rows(out, inverse(row_lengths(out) + _DAMPING))
         shares = column_shares(back)
-        return Walks(out, back, shares, len(data.people), context.for_groups, len(data.items))
+        sizes = len(data.people), len(data.items), context.neighbours
+        return Walks(out, back, shares, context.for_groups, *sizes)
 
 
 @stored("feature-walks")
@@ -58,21 +62,32 @@ class Walks:
     out: Sparse  # items x rows: first people, then groups
     back: Sparse  # rows x items
     shares: Floats  # where a walk from anywhere ends
-    people: int
     for_groups: bool
+    people: int
     fitted_items: int
+    neighbours: int | None
 
-    def values(self, groups: GroupBatch, items: Columns) -> Values:
+    def _reached(self, groups: GroupBatch) -> dict[str, Sparse]:
+        """For each kind of walk, groups x the other rows that its second step reaches."""
         rows, people, known = self.back.shape[0], groups.members.people, groups.known
         own = groups.mean(one_hot(np.where(people < self.people, people, NOBODY), rows))
         starts = {"walk": groups.seen}
         if self.for_groups:
             own = own + one_hot(np.where(known == NOBODY, NOBODY, known + self.people), rows)
             starts["history walk"] = groups.chosen
+        return {
+            name: keep_strongest(drop_cells(start @ self.out, own), self.neighbours)
+            for name, start in starts.items()
+        }
+
+    def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
+        return top_cells(self._reached(groups)["walk"] @ self.back, listed, count)
+
+    def values(self, groups: GroupBatch, items: Columns) -> Values:
         values = {}
-        for name, start in starts.items():
-            ends = product(drop_cells(start @ self.out, own), self.back, items)
-            total, arrived = ends.sum(axis=1), dense_columns(ends, items)
+        for name, reached in self._reached(groups).items():
+            ends = product(reached, self.back, items)
+            total, arrived = row_sums(ends), dense_columns(ends, items)
             expected = np.outer(total, self.shares[items])
             values[f"{name} excess"] = log_excess(arrived, expected, _NOISE)
             values[name] = log_lift(arrived, total / self.fitted_items)
