@@ -1,7 +1,7 @@
 """Adjusts a model's scores for the group and the evening: watchlists, sequels, `like`, equal say.
 
 Each adjustment changes the scores themselves, so that the matches which people see still explain
-the order. None depends on `among`, `exclude` or `where`.
+the order. None depends on `exclude`, or on a short list of candidates.
 """
 
 from dataclasses import dataclass, field
@@ -12,6 +12,9 @@ from settee.support.arrays import ALL, Bools, Columns, Floats, Ints
 
 _SEQUEL = 0.05  # a waiting sequel's score, as a share of its own or the earlier film's if lower
 _LIKE_POWER = 8  # an item that is 10% less alike needs over twice the score to draw level
+_TOP = 5  # a voice's level is the mean of this many of its best scores
+_HALF_TRUSTED = 10  # items in a profile; with fewer, a low level may only mean that little is known
+_CONCAVITY = 0.7  # so that an item that suits two fairly well beats one that suits only one
 _TINY = 1e-30
 
 
@@ -43,7 +46,8 @@ class Adjustments:
     wanted: Bools | None = None  # groups x members x items: their watchlists
     sequels: Sequels | None = None
     likeness: Floats | None = None  # for each item, how alike it is to those in `like`
-    balanced: bool = False
+    profile_sizes: Ints | None = None  # groups x voices, for evening out their say
+    scope: Bools | None = None  # the items over which that is done; by default, all
     items: Columns = field(default_factory=lambda: ALL)  # what the arrays and scores cover
 
     @property
@@ -62,25 +66,33 @@ class Adjustments:
         if self.likeness is not None:
             scores -= scores.min(axis=2, keepdims=True).clip(max=0)
             scores *= (self.likeness / max(self.likeness.max(), _TINY)).clip(min=0.1) ** _LIKE_POWER
-        best = None
+        is_balanced = self.profile_sizes is not None and scores.shape[1] > 1
+        if is_balanced or self.wanted is not None:
+            top = self._top_scores(scores)
         if self.wanted is not None:
-            best = self._best(scores)
-            _lift(scores, self.wanted, best)
+            _lift(scores, self.wanted, top.max(axis=2))
         if self.sequels is not None:
             self.sequels.hold_back(scores)
-        if self.balanced and scores.shape[1] > 1:
-            best = self._best(scores) if best is None else best
-            scores *= np.sqrt(best.max(axis=1, keepdims=True) / best)[:, :, None]
+        if self.profile_sizes is not None and is_balanced:
+            _balance(scores, top.mean(axis=2), self.profile_sizes)
         return scores
 
-    def _best(self, scores: Floats) -> Floats:
-        """Groups x voices: each one's highest score for anything that could be picked."""
-        open_ = self.offered
+    def _top_scores(self, scores: Floats) -> Floats:
+        """Groups x voices x a few: each one's highest scores for what could be picked."""
+        open_ = self.offered.copy() if self.scope is None else self.offered & self.scope
         if self.sequels is not None:
-            open_ = open_.copy()
             open_[:, self.sequels.items] &= ~self.sequels.waiting
-        best: Floats = (scores * open_[:, None]).max(axis=2, initial=_TINY)
-        return best
+        top, count = scores * open_[:, None], min(_TOP, scores.shape[2])
+        top.partition(-count, axis=2)
+        return top[:, :, -count:].clip(min=_TINY)
+
+
+def _balance(scores: Floats, levels: Floats, profile_sizes: Ints) -> None:
+    """Raise each voice towards the highest level in its group, and then flatten every peak."""
+    trust = np.maximum(profile_sizes / (profile_sizes + _HALF_TRUSTED), 0.5)
+    factors = (levels.max(axis=1, keepdims=True) / levels) ** trust
+    scores *= factors.astype(scores.dtype)[:, :, None]
+    np.power(scores, _CONCAVITY, out=scores)
 
 
 def _lift(scores: Floats, wanted: Bools, best: Floats) -> None:

@@ -19,6 +19,8 @@ from settee.support.errors import SetteeError, check_choice
 
 HIDE_SEEN = get_args(HideSeen)
 _ALIKE_ENOUGH = 0.75  # of the highest similarity
+_EXCLUDED = "it is excluded"
+_FEWEST_IN_SCOPE = 100  # a shorter list keeps the order that it has in the full ranking
 WATCHLISTS = ("any-watchlist", "all-watchlists")
 
 
@@ -38,6 +40,7 @@ class Candidates:
     fitted: FittedModel
     filters: dict[str, Bools]  # for each reason that holds for all groups, the items that pass
     listed: Bools  # the items that pass every filter
+    scope: Bools  # the items over which the members' say is evened out
     hide_seen: HideSeen
     watchlists: str | None
     notes: tuple[str, ...]
@@ -67,7 +70,7 @@ class Candidates:
         elif fitted.indexes.in_library is not None and not options.beyond_library:
             filters["it is not in the library"] = fitted.indexes.in_library
         if options.exclude is not None:
-            filters["it is excluded"] = ~mask(fitted.item_names.numbers(options.exclude))
+            filters[_EXCLUDED] = ~mask(fitted.item_names.numbers(options.exclude))
         if options.where is not None:
             filters["it does not meet the filter"], notes = apply_filter(
                 data.catalogue, options.where
@@ -85,11 +88,18 @@ class Candidates:
             filters["the picks should only be like it"] = ~mask(like)
             if fitted.missing:  # known ratings are shown as they are, so they cannot be weighted
                 filters["it is not alike enough"] = likeness >= _ALIKE_ENOUGH * likeness.max()
-        listed = np.logical_and.reduce([np.ones(len(data.items), bool), *filters.values()])
+        scope = np.ones(len(data.items), bool)
+        for reason in filters.keys() - {_EXCLUDED}:
+            scope &= filters[reason]
+        listed = scope & filters.get(_EXCLUDED, scope)
+        if np.count_nonzero(scope) < _FEWEST_IN_SCOPE:
+            library = None if options.beyond_library else fitted.indexes.in_library
+            scope = np.ones_like(scope) if library is None else library
         return cls(
             fitted,
             filters,
             listed,
+            scope,
             hide_seen,
             watchlists,
             tuple(notes),

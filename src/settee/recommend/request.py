@@ -89,15 +89,15 @@ class Request:
         offered = np.ones((len(groups), len(fitted.data.items)), bool)
         for exclusion in exclusions:
             offered &= ~exclusion.mask
-        adjustments = self._adjustments(groups, offered, past)
         scorers = fitted.scorers
         if not approach.members and not len(groups.history.items):
             scorers = replace(scorers, scorer=fitted.popularity)
         voices = approach.voices(groups, self.strategy, scorers.scorer.unrated_is_zero)
+        adjustments = self._adjustments(groups, voices, offered, past)
 
-        listed, head = self.candidates.listed, shortlist.find_head(scorers)
+        listed, summary = self.candidates.listed, shortlist.find_summary(scorers)
         allowed, needed = offered & listed, listed.copy()
-        if head is not None and adjustments and k is not None and k <= shortlist.MOST_PICKS:
+        if summary and adjustments and k is not None and k <= shortlist.MOST_PICKS:
             by_ranker = isinstance(self.strategy, Learned)
             if rest := shortlist.exclude_unpromising(
                 scorers, groups, voices, listed, adjustments, by_ranker
@@ -112,8 +112,8 @@ class Request:
         columns = ALL if len(items) == len(needed) else items
 
         applied = adjustments
-        if head is not None and adjustments and columns is not ALL:
-            applied = shortlist.restrict(adjustments, needed, head)
+        if summary and adjustments and columns is not ALL:
+            applied = shortlist.restrict(adjustments, needed, summary)
         panel = Panel(
             Predictions(scorers, groups, voices, columns, approach.one_voice, applied),
             fitted.data.scale,
@@ -131,7 +131,9 @@ class Request:
         ids = [query.id for query in queries]
         return Block(places, ids, groups, panel, items, self.strategy, exclusions, adjustments)
 
-    def _adjustments(self, groups: Groups, offered: Bools, past: Ints | None) -> Adjustments | None:
+    def _adjustments(
+        self, groups: Groups, voices: Groups, offered: Bools, past: Ints | None
+    ) -> Adjustments | None:
         """Other models than the default keep their published scores, unless `like` is given."""
         fitted, candidates = self.fitted, self.candidates
         if not fitted.is_default:
@@ -143,7 +145,8 @@ class Request:
         later, earlier = fitted.indexes.sequels
         if len(later):
             sequels = Sequels(later, earlier, ~candidates.seen_by_everyone(groups, past, earlier))
-        return Adjustments(offered, wanted, sequels, candidates.likeness, balanced=True)
+        sizes = voices.members.lengths[voices.member_rows]
+        return Adjustments(offered, wanted, sequels, candidates.likeness, sizes, candidates.scope)
 
     def _social(self, groups: Groups, names: np.ndarray) -> GroupInfluence:
         """The members' weights, influence and ages."""

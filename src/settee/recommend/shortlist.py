@@ -8,11 +8,11 @@ from settee.data import Groups
 from settee.models.default.auto import AutoScorer
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.ranker import Ranker
-from settee.models.default.shortlist import HEAD
+from settee.models.default.shortlist import HEAD, CatalogueSummary
 from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import Scorers
 from settee.recommend.candidates import Exclusion
-from settee.support.arrays import Bools, Ints
+from settee.support.arrays import Bools, Floats, Ints
 
 MOST_PICKS = 100  # a longer list is chosen from every candidate
 _FEWEST_CANDIDATES = 4 * HEAD  # fewer are all scored
@@ -20,9 +20,9 @@ _MOST_ALIKE = 500
 _REASON = "it missed the shortlist for this large catalogue (with k=None, every item is scored)"
 
 
-def find_head(scorers: Scorers) -> Ints | None:
-    """The items that every shortlist starts from. None unless the model makes shortlists."""
-    return scorers.scorer.choice.head if isinstance(scorers.scorer, AutoScorer) else None
+def find_summary(scorers: Scorers) -> CatalogueSummary | None:
+    """None unless the model makes shortlists."""
+    return scorers.scorer.choice.summary if isinstance(scorers.scorer, AutoScorer) else None
 
 
 def exclude_unpromising(
@@ -51,14 +51,14 @@ def exclude_unpromising(
     return Exclusion(_REASON, allowed & ~shortlist)
 
 
-def restrict(adjustments: Adjustments, needed: Bools, head: Ints) -> Adjustments:
+def restrict(adjustments: Adjustments, needed: Bools, summary: CatalogueSummary) -> Adjustments:
     """The same adjustments, for scores of the `needed` items and of the few that they refer to.
 
-    A voice's best score is taken from the head, so that it does not depend on what is needed.
+    A voice's level is taken from the head, so that it does not depend on what is needed.
     """
     likeness, wanted, sequels = adjustments.likeness, adjustments.wanted, adjustments.sequels
-    is_head = np.zeros_like(needed)
-    is_head[head] = True
+    scope = np.ones_like(needed) if adjustments.scope is None else adjustments.scope
+    is_head = summary.best_allowed(scope[None])[0]
     if likeness is not None:
         is_head[_largest(likeness)] = True
     scored = needed | is_head
@@ -76,12 +76,13 @@ def restrict(adjustments: Adjustments, needed: Bools, head: Ints) -> Adjustments
     return replace(
         adjustments,
         items=items,
-        offered=adjustments.offered[:, items] & is_head[items],
+        offered=adjustments.offered[:, items],
+        scope=(scope & is_head)[items],
         wanted=None if wanted is None else wanted[:, :, items],
         sequels=sequels,
         likeness=None if likeness is None else likeness[items],
     )
 
 
-def _largest(values: np.ndarray) -> Ints:
+def _largest(values: Floats) -> Ints:
     return np.argpartition(-values, _MOST_ALIKE)[:_MOST_ALIKE]

@@ -8,7 +8,7 @@ import numpy as np
 from settee.data import Dataset
 from settee.models.default.group_batch import GroupBatch, empty_rows
 from settee.models.default.pipeline import FeaturePipeline
-from settee.models.default.shortlist import HEAD, LARGE, CatalogueSummary
+from settee.models.default.shortlist import LARGE, CatalogueSummary
 from settee.models.default.softmax import Utility
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, column_count
 from settee.support.stored import stored
@@ -50,11 +50,6 @@ class ChoiceModel:
             return cls(pipeline, utility, learned_from)
         newcomer = utility(pipeline.values(GroupBatch.of_people(empty_rows(1, width))))[0]
         return cls(pipeline, utility, learned_from, CatalogueSummary.of(newcomer, rng))
-
-    @property
-    def head(self) -> Ints | None:
-        """The best items for a newcomer, if the catalogue is large enough to shortlist."""
-        return None if self.summary is None else self.summary.order[:HEAD]
 
     def items_to_score(self, asked: Columns, width: int) -> ScoredItems:
         """The whole of a small catalogue. Of a large one, those `asked` and its summary."""
