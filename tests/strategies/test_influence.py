@@ -17,7 +17,7 @@ def social_graph(people=None, relations=None, activity=(1, 1, 1)):
     frames = {"people": people, "relations": relations}
     tables = Tables({name: frame for name, frame in frames.items() if frame is not None})
     return SocialGraph(
-        Ids.of("person", TABLE), tables["people"], tables["relations"], np.array(activity)
+        Ids.of("person", TABLE), tables["people"], tables["relations"], np.array(activity).take
     )
 
 

@@ -116,6 +116,10 @@ class Events:
         rows = self.select(owners)
         return replace(rows, who=owners[rows.who])
 
+    def from_item(self, first: int) -> "Events":
+        """Return the rows of the items numbered `first` and up, such as those new since a fit."""
+        return self.take(self.item >= first)
+
     def rewrite(self, who: Ints, change: Callable[["Events"], "Events"]) -> "Events":
         """Apply a `change` that alters only the rows of `who`. An `Overlay` passes only those."""
         return change(self)

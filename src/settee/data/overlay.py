@@ -10,6 +10,8 @@ from settee.data.events import Events
 from settee.support.arrays import Ints
 from settee.support.lazy import lazy
 
+# Adjusts rows as they are read. The second argument takes the matching rows from another table.
+Adjust = Callable[[Events, Callable[[Events], Events]], Events]
 _TABLES = ("ratings", "history", "occasions", "group_occasions")
 
 
@@ -28,8 +30,10 @@ def flatten(data: Dataset) -> Dataset:
 class Layers:
     base: Events
     size: int
+    width: int  # no row of `base` has an item from this number on
+    newer: Events  # the rows that do, kept apart since models count them after each write
     changed: dict[int, Events] = field(default_factory=dict)  # all the rows of each changed owner
-    adjust: Callable[[Events], Events] | None = None  # applied to rows as they are read
+    adjust: Adjust | None = None
 
 
 class Overlay(Events):
@@ -42,7 +46,9 @@ class Overlay(Events):
 
     @classmethod
     def of(cls, events: Events) -> "Overlay":
-        return events if isinstance(events, cls) else cls(Layers(events, len(events)))
+        if isinstance(events, cls):
+            return events
+        return cls(Layers(events, len(events), events.item.max(initial=-1) + 1, Events.empty()))
 
     def select(self, who: Ints) -> Events:
         layers = self.layers
@@ -55,9 +61,14 @@ class Overlay(Events):
             rows = Events.concat([rows, replace(Events.concat(parts), who=index)])
             rows = rows.take(np.argsort(rows.who, kind="stable"))
         if layers.adjust:
-            rating = layers.adjust(replace(rows, who=who[rows.who].astype(np.int32))).rating
-            rows = replace(rows, rating=rating)
+            rows = layers.adjust(rows, lambda other: other.select(who))
         return rows
+
+    def from_item(self, first: int) -> Events:
+        if first < self.layers.width:
+            return self.flat.from_item(first)
+        rows, adjust = self.layers.newer.from_item(first), self.layers.adjust
+        return adjust(rows, lambda other: other.from_item(first)) if adjust else rows
 
     def rewrite(self, who: Ints, change: Callable[[Events], Events]) -> "Overlay":
         owners = np.unique(who).astype(np.int32)
@@ -67,9 +78,13 @@ class Overlay(Events):
         parts = (new.take(slice(start, stop)) for start, stop in zip(first, end, strict=True))
         changed = self.layers.changed | dict(zip(owners.tolist(), parts, strict=True))
         size = len(self) + len(new) - len(old)
-        return Overlay(replace(self.layers, size=size, changed=changed))
+        newer, width = self.layers.newer, self.layers.width
+        if len(added := new.from_item(width)) or len(old.from_item(width)):
+            newer = newer.take(~np.isin(newer.who, owners)) + added
+            newer = newer.take(np.argsort(newer.who, kind="stable"))
+        return Overlay(replace(self.layers, size=size, newer=newer, changed=changed))
 
-    def adjusted(self, adjust: Callable[[Events], Events] | None) -> "Overlay":
+    def adjusted(self, adjust: Adjust) -> "Overlay":
         """Pass rows through `adjust` whenever they are read, in place of any earlier function."""
         return Overlay(replace(self.layers, adjust=adjust))
 
@@ -83,7 +98,7 @@ class Overlay(Events):
             parts += [base.take(slice(done, start)), changed[owner]]
             done = stop
         rows = Events.concat([*parts, base.take(slice(done, None))]) if parts else base
-        return adjust(rows) if adjust else rows
+        return adjust(rows, lambda other: other.flat) if adjust else rows
 
     who = property(lambda self: self.flat.who)
     item = property(lambda self: self.flat.item)

@@ -17,7 +17,7 @@ from settee.strategies.influence import SocialGraph
 from settee.support.arrays import Floats
 from settee.support.lazy import lazy
 from settee.viewing import Schedule
-from settee.viewing.households import list_households
+from settee.viewing.households import Logins, add_logins
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,6 +98,27 @@ class FittedModel:
     def blocked(self) -> pl.DataFrame:
         return self._encode_pairs("blocked")
 
+    def share_indexes(self, later: "FittedModel") -> None:
+        """Give `later`, whose data extends this data, the indexes that still hold for it."""
+        old, new, built, shared = self.data, later.data, vars(self), vars(later)
+
+        def same(*tables: str) -> bool:
+            return all(old.frames.get(name) is new.frames.get(name) for name in tables)
+
+        shared["indexes"] = self.indexes.extended(new, later.scorer)
+        for name, table in (
+            ("schedule", "guide"),
+            ("watchlists", "watchlist"),
+            ("blocked", "blocked"),
+        ):
+            if name in built and same(table) and old.items is new.items:
+                shared[name] = built[name]
+        if "social_graph" in built and same("people", "relations") and old.people is new.people:
+            shared["social_graph"] = self.social_graph.with_ratings(new)
+        if "households" in built and "views" in old.frames:
+            added = new.frames["views"][len(old.frames["views"]) :]
+            shared["households"] = add_logins(self.households, added)
+
     def _encode_pairs(self, table: str) -> pl.DataFrame:
         """A table of person and item, as numbers."""
         rows, people, items = self.data.table(table), self.data.people, self.data.items
@@ -105,8 +126,8 @@ class FittedModel:
         return pl.DataFrame(pairs).filter(pl.all_horizontal(pl.all() >= 0))
 
     @lazy
-    def households(self) -> dict[str, list[str]]:
-        return list_households(self.data)
+    def households(self) -> Logins:
+        return add_logins({}, self.data.table("views"))
 
     @lazy
     def schedule(self) -> Schedule:

@@ -11,6 +11,7 @@ from settee.data import NOBODY, Groups, Profiles, as_id
 from settee.recommend.fitted import FittedModel
 from settee.recommend.options import Names
 from settee.support.errors import SetteeError, check_range, quoted, unknown
+from settee.viewing.households import list_residents
 
 LARGEST_GROUP = 10_000
 
@@ -77,11 +78,13 @@ class GroupResolver:
     def _household(self, name: str) -> ResolvedGroup:
         """Everyone who watches in one of a log's households; or a login, which may be a home's."""
         data, households = self._data, self._fitted.households
-        if name in households or (name in data.people and data.from_logs):
-            return self._listed(households.get(name, [name]))
+        if people := list_residents(data, households.get(name, ())):
+            return self._listed(people)
+        if name in data.people and data.from_logs:
+            return self._listed([name])
         if name in data.people:
             raise SetteeError(f"{quoted(name)} is a person, not a group. Give people as a list.")
-        raise unknown("group", name, data.groups.numbers | households)
+        raise unknown("group", name, [*data.groups, *households])
 
     def _listed(self, members: Names) -> ResolvedGroup:
         names = [name if type(name) is str else as_id(name) for name in listed(members, "people")]
@@ -160,5 +163,8 @@ def _guest_profile(fitted: FittedModel, name: str, ratings: Any) -> Profiles:
         unrated = np.nan if data.is_explicit else data.scale.high
         cells[items.number(item)] = unrated if rating is None else rating
     numbers = np.array(sorted(cells), np.int32)
-    values = np.array([cells[number] for number in numbers.tolist()], data.ratings.rating.dtype)
+    values = np.array(
+        [cells[number] for number in numbers.tolist()],
+        data.ratings.select(numbers[:0]).rating.dtype,
+    )
     return Profiles(np.array([0, len(cells)]), numbers, values, np.array([NOBODY]), len(data.items))

@@ -19,6 +19,12 @@ from settee.support.lazy import lazy
 class ItemIndexes:
     data: Dataset  # its ratings may be older than the recommender's
     scorer: Scorer
+    at_fit: "ItemIndexes | None" = None  # what comes from ratings stays as it was at the fit
+
+    def extended(self, data: Dataset, scorer: Scorer) -> "ItemIndexes":
+        if data.catalogue is self.data.catalogue:
+            return self
+        return ItemIndexes(data, scorer, self.at_fit or self)
 
     @lazy
     def names(self) -> ItemNames:
@@ -26,10 +32,15 @@ class ItemIndexes:
 
     @lazy
     def rating_counts(self) -> Ints:
+        if self.at_fit:
+            counts = self.at_fit.rating_counts
+            return np.pad(counts, (0, len(self.data.items) - len(counts)))
         return np.bincount(self.data.ratings.item, minlength=len(self.data.items))
 
     @lazy
     def similarity(self) -> ItemSimilarity:
+        if self.at_fit:
+            return self.at_fit.similarity.extended(self.data)
         return ItemSimilarity.of(self.data, self.scorer)
 
     @lazy

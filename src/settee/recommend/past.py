@@ -58,8 +58,7 @@ class Past:
     def _from_history(self, known: int) -> list[PastEvening]:
         data = self._data
         every = data.group_occasions if len(data.group_occasions) else data.history
-        first, end = np.searchsorted(every.who, np.array([known, known + 1], np.int32))
-        events = every.take(slice(first, end))
+        events = every.select(np.array([known]))
         dated = events.take(events.time != NO_TIME)
         if len(events) and not len(dated):
             raise SetteeError(

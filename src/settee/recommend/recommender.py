@@ -117,7 +117,7 @@ class Recommender(FittedModel):
         def rate(start: int, stop: int) -> None:
             pairs = order[bounds[start] : bounds[stop]]
             columns, column = np.unique(what[pairs], return_inverse=True)
-            ratings = self.scorers.ratings(self.data.profiles.take(distinct[start:stop]), columns)
+            ratings = self.scorers.ratings(self.data.profiles_of(distinct[start:stop]), columns)
             predicted[pairs] = ratings[np.searchsorted(distinct[start:stop], who[pairs]), column]
 
         over_ranges(rate, len(distinct), _PEOPLE_AT_ONCE)
@@ -148,8 +148,7 @@ class Recommender(FittedModel):
         rater = scorer if rater is self.scorer else rater.extended(data, self.fitted_items)
         ranker = self.ranker and self.ranker.extended(data)
         rec = replace(self, data=data, scorer=scorer, rater=rater, ranker=ranker)
-        if data.catalogue is self.data.catalogue:
-            vars(rec)["indexes"] = self.indexes
+        self.share_indexes(rec)
         return rec
 
     def refit(self, data: Dataset) -> Self:

@@ -60,24 +60,17 @@ class Live:
     def append(self, kind: str, rows: Sequence[journal.Row]) -> int:
         """Store rows, and return how many changed anything."""
         self.snapshot()  # so that little is left to do while other writers wait
-        with self.database.writing() as connection:
-            changed, after = self.append_within(connection, kind, rows)
+        with self.database.writing() as writer:
+            before = self.cached().advance(writer)
+            if not (changed := journal.append(writer, kind, rows)):
+                return 0
+            try:
+                after = _record_new_ids(writer, before.data, before.advance(writer))
+            except SetteeError as error:
+                raise SetteeError(f"{error} Nothing was stored.") from None
+            models.ask_for_refit(writer, self.refit_every or _DAY)
         self._publish(after)
         return changed
-
-    def append_within(
-        self, writer: sa.Connection, kind: str, rows: Sequence[journal.Row]
-    ) -> tuple[int, Snapshot]:
-        """Store rows in an open transaction, and apply them. If that raises, it must roll back."""
-        before = self.cached().advance(writer)
-        if not (changed := journal.append(writer, kind, rows)):
-            return 0, before
-        try:
-            after = before.advance(writer)
-        except SetteeError as error:
-            raise SetteeError(f"{error} Nothing was stored.") from None
-        models.ask_for_refit(writer, self.refit_every or _DAY)
-        return changed, _record_new_ids(writer, before.data, after)
 
     def erase(self, person: str) -> None:
         self.snapshot()

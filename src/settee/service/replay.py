@@ -35,7 +35,9 @@ def apply_rows(live: LiveData, entries: Sequence[Entry], fitted: Dataset) -> Liv
         live = live.add(Tables({"items": frames.pop("items")}))
     for guide in guides:  # each replaces programmes of the last
         live = live.add(Tables({"guide": to_frame("guide", guide["airings"])}))
-    return live.add(Tables(frames)) if frames else live
+    # The API fills in both or neither of these, as cleaning would. Older rows may have one.
+    is_clean = all(("episode" in row) == ("series" in row) for row in rows.get("views", ()))
+    return live.add(Tables(frames), is_clean) if frames else live
 
 
 def find_problems(data: Dataset, entries: Sequence[Entry]) -> dict[int, str]:

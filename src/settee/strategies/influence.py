@@ -1,6 +1,7 @@
 """Members' weights, social influence and ages, from the `people` and `relations` tables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -61,18 +62,25 @@ class GroupInfluence:
         return replace(self, weights=np.where(np.isnan(weights), usual, weights))
 
 
+Activity = Callable[[Ints], Ints]  # gives each of these people's number of ratings
+
+
+def _activity_of(data: Dataset) -> Activity:
+    return lambda people: data.profiles_of(people.ravel()).lengths.reshape(people.shape)
+
+
 class SocialGraph:
     """People's traits and ties, indexed by person number. Index NOBODY stands for any guest."""
 
     def __init__(
-        self, ids: Ids, people: pl.DataFrame, relations: pl.DataFrame, activity: Ints
+        self, ids: Ids, people: pl.DataFrame, relations: pl.DataFrame, activity: Activity
     ) -> None:
         _check_ranges(people)
         _check_ranges(relations)
         self._ids = ids
         self._people = merge_rows(people, "person")
         self._numbers = ids.encode(self._people["person"])
-        self._activity = np.append(activity, np.nan)
+        self._activity = activity
         self._weights = self._trait(self._people["weight"], 1)
         self._ages = self._trait(self._people["age"], np.inf)
         self._openness = self._trait(1 - self._people["assertiveness"], 0)
@@ -81,9 +89,13 @@ class SocialGraph:
 
     @classmethod
     def of(cls, data: Dataset) -> "SocialGraph":
-        return cls(
-            data.people, data.table("people"), data.table("relations"), data.profiles.lengths
-        )
+        return cls(data.people, data.table("people"), data.table("relations"), _activity_of(data))
+
+    def with_ratings(self, data: Dataset) -> "SocialGraph":
+        """The same graph for `data`, which has the same people and relations but other ratings."""
+        graph = copy(self)
+        graph._activity = _activity_of(data)
+        return graph
 
     def for_groups(self, people: Ints, weights: str | None = None) -> GroupInfluence:
         """The effects within groups x members. `weights` is "roles", "activity" or None."""
@@ -101,7 +113,8 @@ class SocialGraph:
         if rule == "roles":
             return self._role_weights()[people]
         # A share of the group's ratings (Berkovsky & Freyne 2010). A guest has an average share.
-        counts, known = self._activity[people], (people != NOBODY).sum(axis=1, keepdims=True)
+        counts = np.where(people == NOBODY, np.nan, self._activity(people))
+        known = (people != NOBODY).sum(axis=1, keepdims=True)
         mean = np.nansum(counts, axis=1, keepdims=True) / np.maximum(known, 1)
         return np.where(mean > 0, np.where(people == NOBODY, mean, counts), 1.0)
 

@@ -1,6 +1,6 @@
 """Derive ratings again for a few households of an indexed log, and lay them over the data."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -179,9 +179,15 @@ def _sort(rows: Events) -> Events:
     return rows.take(np.lexsort((rows.time, rows.pairs)))
 
 
-def _update_shares(available: Ints, scale: Scale, occasions: Events, rows: Events) -> Events:
+def _update_shares(
+    available: Ints,
+    scale: Scale,
+    occasions: Events,
+    rows: Events,
+    matching: Callable[[Events], Events],
+) -> Events:
     """Rate each series that the guide lists by the share of its episodes that were watched."""
-    watched = rows.count_episodes(occasions.rows_of(rows.who))
+    watched = rows.count_episodes(matching(occasions))
     episodes = available.take(rows.item, mode="clip")
     is_share = (watched > 0) & (episodes > 0)
     rating = rows.rating.copy()

@@ -45,7 +45,8 @@ class LiveData:
     data: Dataset
     households: Households | None = None  # built when first needed
 
-    def add(self, tables: Tables) -> Self:
+    def add(self, tables: Tables, is_clean: bool = False) -> Self:
+        """Add rows of any table. With `is_clean`, the views are as `clean_views` leaves them."""
         data = self.data
         if data.is_binary and "views" in tables:
             data = flatten(data)
@@ -67,7 +68,13 @@ class LiveData:
         groups, people = _names(tables, "groups", "group"), _names(tables, "groups", "person")
         named = groups | people | _names(tables, "people", "person")
         if "views" in tables:
-            earlier, (data, index, viewers) = index, _add_views(data, index, tables["views"])
+            views, earlier = tables.frames["views"], index
+            if not is_clean:
+                views, report = clean_views(
+                    tables["views"], data.table("guide"), index.rules.zone, data.report
+                )
+                data = replace(data, report=report)
+            data, index, viewers = _add_views(data, index, views)
             logins |= viewers
             named |= {name for name in viewers if not earlier.has_same_homes(name, index)}
         # Only a name that is both a login and a group can be an account.
@@ -94,24 +101,18 @@ class LiveData:
     def indexed(self) -> Self:
         """Build the index now, which takes one pass over the log."""
         if self.households or "views" not in self.data.frames:
-            return self
+            return replace(self, data=with_overlays(self.data))
         households = Households(LogIndex.of(self.data), _find_accounts(self.data))
-        return replace(self, households=households)
+        return type(self)(with_overlays(self.data), households)
 
 
 def _add_views(
     data: Dataset, index: LogIndex, views: pl.DataFrame
 ) -> tuple[Dataset, LogIndex, set[str]]:
-    """Clean and store new views. Also give their logins."""
-    guide = data.frames.get("guide", Tables()["guide"])
-    # Cleaning needs only the channels, and the episodes that come without their series.
-    needed = guide[np.searchsorted(index.airings.channel, np.arange(len(index.channels)))]
-    if len(bare := views["episode"].filter(views["series"].is_null()).drop_nulls()):
-        needed = pl.concat([needed, guide.filter(pl.col("episode").is_in(bare.implode()))])
-    views, report = clean_views(views, needed, index.rules.zone, data.report)
+    """Store the views that are new. Also give their logins."""
     index, is_new = index.including(views)
-    views = views.filter(is_new)
-    report = report.skip("a view listed again", int((~is_new).sum()))
+    views = views if is_new.all() else views.filter(is_new)
+    report = data.report.skip("a view listed again", int((~is_new).sum()))
     whole = data.frames["views"].vstack(views) if "views" in data.frames else views
     if whole.n_chunks() > _MOST_CHUNKS:
         first = whole["start"].chunk_lengths()[0]

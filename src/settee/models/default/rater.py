@@ -92,7 +92,7 @@ class ContentRatings(Scorer):
         if fitted_items == len(data.items):
             return self
         vectors, old = self.vectors.extended(data.catalogue), fitted_items
-        rows = data.ratings.take(data.ratings.item >= old)
+        rows = data.ratings.from_item(old)
         raters = Profiles.of(
             rows.item - old, rows.who, rows.rating, (len(data.items) - old, len(data.people))
         )

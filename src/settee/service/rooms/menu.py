@@ -112,7 +112,7 @@ def stored_items(data: Dataset, guest: Guest) -> Ints:
     """Number the items in a guest's stored profile, if they have one."""
     if guest.person is None or guest.person not in data.people:
         return np.empty(0, np.intp)
-    return data.profiles.take(np.array([data.people.number(guest.person)])).items
+    return data.profiles_of(np.array([data.people.number(guest.person)])).items
 
 
 def takes_uploads(rec: Recommender, setup: Setup, guest: Guest) -> bool:

@@ -69,7 +69,7 @@ class ColdStart:
         if vectors is not self.vectors:
             new = self.regression.predict(vectors, slice(old, width))
             predicted = np.vstack([predicted[:old], new])
-        counts = np.bincount(data.ratings.item, minlength=width)[old:]
+        counts = np.bincount(data.ratings.from_item(old).item, minlength=width)[old:]
         cold = np.append(self.coldness[:old], _coldness(counts))
         als = self.als.extended(data)
         return replace(self, vectors=vectors, predicted=predicted, coldness=cold, als=als)

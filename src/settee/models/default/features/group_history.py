@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from settee.data import Dataset
+from settee.data import Dataset, Events
 from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.matrices import (
@@ -28,7 +28,11 @@ class GroupHistoryFeature:
     }
 
     def fit(self, data: Dataset, context: FitContext) -> "GroupCounts | None":
-        return GroupCounts(_log_counts(data), len(data.items)) if context.for_groups else None
+        return (
+            GroupCounts(_log_counts(data.history, len(data.items)), len(data.items))
+            if context.for_groups
+            else None
+        )
 
 
 @stored("feature-group-history")
@@ -53,8 +57,9 @@ class GroupCounts:
         old = self.fitted_items
         if old == len(data.items):
             return self
-        return replace(self, popularity=np.append(self.popularity[:old], _log_counts(data)[old:]))
+        new = _log_counts(data.history.from_item(old), len(data.items))[old:]
+        return replace(self, popularity=np.append(self.popularity[:old], new))
 
 
-def _log_counts(data: Dataset) -> Floats:
-    return np.log1p(np.bincount(data.history.item, minlength=len(data.items)), dtype=np.float32)
+def _log_counts(history: Events, width: int) -> Floats:
+    return np.log1p(np.bincount(history.item, minlength=width), dtype=np.float32)

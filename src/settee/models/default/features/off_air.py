@@ -1,6 +1,6 @@
 """With a guide: how long a series has been off the air, with no airing still to come."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from settee.models.default.matrices import (
     padded,
 )
 from settee.models.default.timeline import DAY
-from settee.support.arrays import Columns, Floats
+from settee.support.arrays import Columns, Floats, Ints
 from settee.support.stored import stored
 
 _GRACE, _MOST = 8, 28  # days: a weekly series is still current, and after a month it is over
@@ -29,7 +29,9 @@ class OffAirFeature:
     def fit(self, data: Dataset, context: FitContext) -> "OffAir | None":
         if "guide" not in data.frames or not len(context.whole.occasions):
             return None
-        return OffAir.of(data)
+        viewed = np.full(len(data.items), -1, np.int64)
+        np.maximum.at(viewed, data.occasions.item, data.occasions.time)
+        return OffAir.of(data, viewed)
 
 
 @stored("feature-off-air")
@@ -38,24 +40,26 @@ class OffAir:
     """A view on demand counts as an airing, since it shows that the series can be watched."""
 
     weeks: Floats
-    airings: int  # in the guide that this was worked out from
+    viewed: Ints  # each item's latest view at the fit, or -1
+    # The guide that `weeks` was worked out from. It is not saved.
+    guide: pl.DataFrame | None = field(default=None, init=False)
 
     @classmethod
-    def of(cls, data: Dataset) -> Self:
-        guide, views = data.frames["guide"], data.occasions
-        now = views.time.max(initial=0)
-        last = np.full(len(data.items), -1, np.int64)
-        np.maximum.at(last, views.item, views.time)
+    def of(cls, data: Dataset, viewed: Ints) -> Self:
+        guide, now = data.frames["guide"], viewed.max(initial=0)
+        last = padded(viewed, len(data.items), -1).copy()
         ends = guide.group_by("series").agg(pl.col("end").max()).drop_nulls()
         series = data.items.encode(ends["series"])
         np.maximum.at(last, series[series >= 0], ends["end"].to_physical().to_numpy()[series >= 0])
         days = np.where(last < 0, 0, (now - last) / DAY).clip(_GRACE, _MOST) - _GRACE
-        return cls((days / 7).astype(np.float32), len(guide))
+        fitted = cls((days / 7).astype(np.float32), viewed)
+        object.__setattr__(fitted, "guide", guide)
+        return fitted
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
         return {"weeks off air": self.weeks[items]}
 
     def extended(self, data: Dataset) -> Self:
-        if len(data.frames["guide"]) != self.airings:
-            return self.of(data)
-        return replace(self, weeks=padded(self.weeks, len(data.items)))
+        if data.frames["guide"] is self.guide and len(self.weeks) == len(data.items):
+            return self
+        return self.of(data, self.viewed)

@@ -61,7 +61,7 @@ class ItemCounts:
         old, width = self.fitted_items, len(data.items)
         if old == width:
             return self
-        counts, likes = _count(data.ratings.take(data.ratings.item >= old), self.liked, width)
+        counts, likes = _count(data.ratings.from_item(old), self.liked, width)
         return replace(
             self,
             popularity=np.append(self.popularity[:old], np.log1p(counts[old:])),

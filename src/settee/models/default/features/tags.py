@@ -49,10 +49,11 @@ class ItemTags:
     names: dict[str, pl.Series]
     newest: float  # the year from which eras are counted back
     fitted_items: int
+    added: pl.DataFrame | None = None  # the rows of the catalogue that were encoded since the fit
 
     def extended(self, data: Dataset) -> Self:
         old, new = self.fitted_items, len(data.items) - self.fitted_items
-        if not new:
+        if not new or (self.added is not None and self.added.equals(data.catalogue[old:])):
             return self
         tagged = dict(_find_tags(data, self.newest, old))
         shares = {
@@ -61,7 +62,7 @@ class ItemTags:
             )
             for kind, table in self.shares.items()
         }
-        return replace(self, shares=shares)
+        return replace(self, shares=shares, added=data.catalogue[old:])
 
 
 @stored("feature-tags")

@@ -48,7 +48,7 @@ class Trends:
         old, width = self.fitted_items, len(data.items)
         if old == width:
             return self
-        rows = data.ratings.take(data.ratings.item >= old)
+        rows = data.ratings.from_item(old)
         now = replace(Timeline.of(rows), ages=np.zeros(len(rows)))
         new = _measure(replace(rows, item=rows.item - old), now, self.liked, width - old)
         by_item = {name: np.append(was[:old], new[name]) for name, was in self.by_item.items()}
