@@ -26,6 +26,7 @@ def catalogue(*titles, **columns):
         ["Kill Time: Vol. 1 (2003)", "Kill Time: Vol. 2 (2003)"],
         ["Heron's Eleven (2001)", "Heron's Twelve (2004)"],
         ["Low Tide: The Ferry (2001)", "Low Tide: The Canal (2002)"],
+        ["Ada Quill (1964)", "Ada Quill Returns (1990)"],
         ["Harbour (1986)", "Harbour: Maverick (2022)"],
     ],
 )
@@ -52,6 +53,14 @@ def test_a_collection_needs_no_likeness_and_overrules_the_titles():
     titles = "Knight (2008)", "Begins (2005)", "Moth (2001)", "Moth 2 (2002)", "Rises (2012)"
     data = build(catalogue(*titles, collection=["Bat", "Bat", None, "Other", "Bat"]))
     assert links(data) == {"Knight (2008)": "Begins (2005)", "Rises (2012)": "Knight (2008)"}
+
+
+def test_an_overview_may_name_the_earlier_film():
+    said = [None, None, "It is the sequel to the 2005 crime film The Moth Begins, and stars Ada."]
+    data = build(
+        catalogue("Moth (1990)", "Moth Begins, The (2005)", "Knight (2008)", overview=said)
+    )
+    assert links(data) == {"Knight (2008)": "Moth Begins, The (2005)"}
 
 
 def test_a_word_in_common_counts_only_if_the_same_people_rated_both():

@@ -96,6 +96,11 @@ def test_the_order_of_sources_does_not_change_the_matches(order):
         (["Fifth Canal, The (1997)"], ("The 5th Canal", 1997), "i0"),
         (["9 (2009)"], ("Nine", 2009), "Nine (2009)"),
         (["Cold Tide 2: The Thaw (2006)"], ("Cold Tide: The Thaw", 2006), "i0"),
+        (
+            ["Moth (Hindi Dubbed) (2019)"],
+            ("Lamp (Hindi Dubbed)", 2019),
+            "Lamp (Hindi Dubbed) (2019)",
+        ),
         (["Cold Tide 2 (2006)"], ("Cold Tide", 2006), "Cold Tide (2006)"),
         (["Cold Tide 2 (2006)"], ("Cold Tide 3", 2006), "Cold Tide 3 (2006)"),
         (["Night Ferry (Hindi) (2019)"], ("Low Tide (Hindi)", 2019), "Low Tide (Hindi) (2019)"),
@@ -104,6 +109,8 @@ def test_the_order_of_sources_does_not_change_the_matches(order):
 def test_rules(tmp_path, titles, film, expected):
     data = read(export(tmp_path, "me", [film]), items=catalogue(*titles))
     assert ids(data, "me") == ([expected] if expected else [])
+    if "Hindi" in film[0]:
+        assert seen(data, "me") == []
 
 
 def test_two_films_of_one_source_never_become_one(tmp_path):

@@ -34,7 +34,7 @@ class Record:
     keys: list[str]  # its normalised title, with brackets and without, and any second title
     aliases: list[str]  # what its brackets hold, which may or may not be other titles
     parts: list[str]  # its title without a subtitle or a prefix
-    spellings: list[str]  # its keys and aliases, with spaces between the words
+    spellings: dict[str, str]  # the words of each title and alias, with that role
 
     @property
     def label(self) -> str:
@@ -127,14 +127,15 @@ class TitleIndex:
         names, records = self.facts.columns, {}
         for row, item, title, year, *facts in table.iter_rows():
             known = {name: fact for name, fact in zip(names, facts, strict=True) if fact}
-            records[row] = Record(item, title, year, known, [], [], [], [])
+            records[row] = Record(item, title, year, known, [], [], [], {})
         for row, key, role, words in keys.iter_rows():
             record = records[row]
             if role == "part":
                 record.parts.append(key)
             else:
                 (record.keys if role == "title" else record.aliases).append(key)
-                record.spellings.append(words)
+                if words:
+                    record.spellings.setdefault(words, role)
         return list(records.values())
 
     def related(self, records: Iterable[Record]) -> list[Record]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -42,7 +43,15 @@ def find_nearest(catalogue: TitleIndex, rows: Sequence[Record]) -> dict[Record, 
 
 def judge(row: Record, item: Record) -> Likelihood:
     """Compare every spelling of two records. Only a year that agrees can make them the same."""
-    best = max(_compare(ours, theirs) for ours in row.spellings for theirs in item.spellings)
+    pairs = product(row.spellings.items(), item.spellings.items())
+    best = max(
+        (
+            _compare(ours, theirs)
+            for (ours, role), (theirs, other) in pairs
+            if "title" in (role, other)
+        ),
+        default=Likelihood.OTHER,
+    )
     return best if row.year == item.year is not None else Likelihood(max(best - 1, 0))
 
 

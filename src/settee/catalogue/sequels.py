@@ -19,8 +19,12 @@ _OBSCURE = 0.3  # a film with under this share of a later one's raters is a spin
 _LONGEST_GAP = 40  # years
 
 _NUMBERED = r"^(.+?)(?: :)? (?:(?:part|vol|episode|chapter) )?(\d\d?)(?: :.*| 3 ?d.*)?$"
+_SEQUEL_TO = r"sequel to (?:the [^.]{0,50}?(?:film|movie),? |\d{4}'s )?([\p{Lu}\d].{0,80})"
 _PAIR = ["number", "number_earlier"]
 _LINK = [*_PAIR, "order_earlier"]
+_IS_EARLIER = (pl.col("order") > pl.col("order_earlier")) & (
+    pl.col("year") - pl.col("year_earlier") <= _LONGEST_GAP
+)
 
 
 def find_earlier(data: Dataset) -> Ints:
@@ -70,12 +74,13 @@ def _link_by_titles(films: pl.DataFrame, data: Dataset) -> pl.DataFrame:
     films = films.filter(pl.col("year").is_not_null(), pl.col("stem").str.contains(r"\pL"))
     is_known = pl.col("raters_earlier") >= _OBSCURE * pl.col("raters")
     is_rated = pl.col("raters") >= _FEWEST_RATERS
+    is_phrase = pl.col("stem").str.contains(" ", literal=True)
 
     # One stem: Toy Story 2 and Toy Story, or Top Gun: Maverick and Top Gun.
     pairs = _pair(films, "stem")
     numbered = pairs.filter((pl.col("part") - pl.col("part_earlier")).is_between(1, 2))
     # One word, such as Dracula, names many unrelated films. Raters can tell, if there are any.
-    is_plain = pl.col("stem").str.contains(" ") | ~is_rated
+    is_plain = is_phrase | ~is_rated
     subtitled = pairs.filter(pl.col("words").str.contains(":"), is_known, is_plain, part=1)
 
     # Words in common, if the same people rated both: The Bourne Supremacy, Aliens.
@@ -95,18 +100,47 @@ def _link_by_titles(films: pl.DataFrame, data: Dataset) -> pl.DataFrame:
     alike = shared.agg(is_alike=is_alike).filter("is_alike").select(_LINK)
     alike = alike.filter(_share_raters(data.ratings, *alike.select(_PAIR).to_numpy().T))
 
-    likely = pl.concat([subtitled.select(_LINK), alike]).sort("order_earlier")
+    # A whole title, continued, where there are no raters to ask: Mary Poppins Returns.
+    continued = _starting_with(films.remove(is_rated), "words", films.filter(is_phrase))
+
+    stated = _link_by_overviews(films, data.catalogue)
+    likely = pl.concat([subtitled.select(_LINK), alike, continued, stated]).sort("order_earlier")
     numbered = numbered.sort("part_earlier", is_known, "order_earlier")
     links = pl.concat([likely, numbered.select(_LINK)])
     return links.unique("number", keep="last")
+
+
+def _link_by_overviews(films: pl.DataFrame, catalogue: pl.DataFrame) -> pl.DataFrame:
+    """Link the films whose overview says what they are a sequel to."""
+    if "overview" not in catalogue.columns:
+        return pl.DataFrame(schema=dict.fromkeys(_LINK, pl.UInt32))
+    named = catalogue["overview"][films["number"]].cast(pl.String).str.extract(_SEQUEL_TO)
+    sequels = films.with_columns(named=named).drop_nulls("named")
+    return _starting_with(sequels.with_columns(named=main_words(sequels["named"])), "named", films)
+
+
+def _starting_with(later: pl.DataFrame, text: str, films: pl.DataFrame) -> pl.DataFrame:
+    """Link each film to the earlier one with the longest title that its `text` starts with."""
+    words = pl.col(text).str.split(" ")
+    starts = later.select("number", "order", "year", words.alias("start"), own="words")
+    starts = starts.with_columns(
+        length=pl.int_ranges(1, pl.col("start").list.len().clip(0, 10) + 1)
+    )
+    starts = starts.explode("length").with_columns(
+        words=pl.col("start").list.head(pl.col("length")).list.join(" ")
+    )
+    latest = films.filter(pl.len().over("words") <= _MOST_NAMESAKES)
+    pairs = starts.join(latest, "words", suffix="_earlier").filter(
+        _IS_EARLIER, pl.col("own") != pl.col("words")
+    )
+    return pairs.sort("length", "order_earlier").unique("number", keep="last").select(_LINK)
 
 
 def _pair(films: pl.DataFrame, key: str) -> pl.DataFrame:
     """Pair each film with the earlier ones that have its `key`, but not with what it remakes."""
     films = films.filter(pl.len().over(key).is_between(2, _MOST_NAMESAKES))
     return films.join(films, key, suffix="_earlier").filter(
-        pl.col("order") > pl.col("order_earlier"),
-        pl.col("year") - pl.col("year_earlier") <= _LONGEST_GAP,
+        _IS_EARLIER,
         pl.col("words") != pl.col("words_earlier"),
     )
 

@@ -93,7 +93,7 @@ def title_keys(titles: pl.Series) -> pl.DataFrame:
 
     The role is "title" for the title with its brackets and without, "alias" for each other title
     in brackets, and "part" for what is left without a subtitle, a franchise's name or a
-    possessive. A row's first key is its whole title.
+    possessive. A row's first key is its whole title, which has no `words` if it has brackets.
 
     >>> title_keys(pl.Series(["Orchard: Frost, The (Verger, Le)"]))["key", "role"].rows()[1:]
     [('the_orchardfrost', 'title'), ('leverger', 'alias'), ('orchard', 'part'), ('frost', 'part')]
@@ -113,7 +113,8 @@ def title_keys(titles: pl.Series) -> pl.DataFrame:
     parts = parts.explode("key").drop_nulls().with_columns(key.str.strip_prefix("the "))
     keys = pl.concat([keys, parts.unique(maintain_order=True)])
     words = _split_words(keys["key"])
-    return keys.with_columns(key=_squeeze(words), words=words)
+    outside_brackets = pl.when(~key.str.contains(_BRACKETS)).then(words)
+    return keys.with_columns(key=_squeeze(words), words=outside_brackets)
 
 
 def main_words(titles: pl.Series) -> pl.Series:
