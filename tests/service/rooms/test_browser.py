@@ -92,7 +92,7 @@ def vote(page, yes, rest="Maybe"):
 
 
 def open_list(host):
-    host.get_by_text("Our own list").tap()
+    host.get_by_label("Our own list").tap()
     host.get_by_label("Your list").fill("Pizza\nSoup")
     tap(host, "Open the room")
     sees(host, "Your room is open")
@@ -198,12 +198,9 @@ def test_a_phone_on_a_home_network(saved, tmp_path):
 
 
 def on_the_home_network(saved, folder):
-    local, home = "http://127.0.0.1:8000", f"http://{HOME}:8000"
-    with (
-        Server(folder, saved, "--host", "0.0.0.0", "--port", 8000) as running,
-        phones(local, home) as phone,
-    ):
-        host = phone(running.sign_in.replace(home, local))
+    running = Server(folder, saved, "--host", "0.0.0.0")
+    with running, phones(running.url, home := running.url.replace("127.0.0.1", HOME)) as phone:
+        host = phone(running.sign_in)
         link = open_list(host)
         assert link.startswith(home)
         guest = phone(link)

@@ -107,6 +107,19 @@ def test_everyone_gets_a_finalist_that_suits_the_mood_and_the_youngest(api, rec)
     assert "Nothing is left that fits" in words(ada.press("Start the vote").text)
 
 
+def test_a_child_is_offered_titles_with_no_certificate_only_if_the_host_says_so(worker):
+    data = tiny(rating=[5, 4, 3])
+    items = pl.DataFrame({"item": ["A", "B", "C"], "age_limit": ["U", None, "18"]})
+    rec = settee.fit(
+        build(Tables({"ratings": data.table("ratings"), "items": items})), model="popular"
+    )
+    host = Phone(worker(rec))
+    host.open(), host.do("join", name="Kit", age=9), host.tap("Done")
+    assert list(start(host)) == ["A"]
+    host.do("settings", unrated="on")
+    assert list(finalists(host.page)) == ["A", "B"]
+
+
 def test_something_like_changes_the_finalists(api, rec):
     ada, _ = family(api)
     usual = start(ada)
@@ -188,9 +201,13 @@ def test_more_files_a_watchlist_a_chooser_and_forgetting(api, rec):
     assert sorted(re.findall(r'name="profile" value="(\w+)"', chooser)) == ["Kids", "Mum"]
     report = upload(ada, "ViewingActivity.csv", netflix, profile="Kids").text
     assert (one in report, two in report) == (False, True)
+    for _ in ("another file with the same name", "the same file"):
+        upload(ada, "ViewingActivity.csv", netflix, profile="Mum")
     assert least in start(ada)
 
-    ada.see("/you"), ada.tap("Forget it"), ada.tap("Forget it")
+    assert ada.see("/you").count("Forget it") == 3
+    for _ in range(3):
+        ada.tap("Forget it")
     assert heading(ada.see()) == "Tap the ones you love"
 
 

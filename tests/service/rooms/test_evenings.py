@@ -148,6 +148,16 @@ def test_an_absence_is_told_lasts_one_evening_and_owes_nothing(api):
 
 
 @ONLY_SQLITE
+def test_a_newcomer_is_never_said_to_have_had_less(api):
+    ada, *_ = after_pizza(api)
+    dee = Phone(api, ada.room)
+    dee.do("join", name="Dee"), come(ada), start(ada)
+    vote(ada, Yes=["Pasta"]), vote(dee, Yes=["Sushi"])
+    assert pick(ada) == "Sushi"
+    assert "Pasta did as well on votes alone, but Ada has had more" in ada.page
+
+
+@ONLY_SQLITE
 def test_those_present_stand_in_for_a_host_who_is_out(api):
     ada, bo, _ = after_pizza(api)
     come(bo), start(bo), vote(bo, Yes=["Sushi"])

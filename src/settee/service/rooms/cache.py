@@ -42,7 +42,7 @@ class RoomCache:
             state = self._states.pop(token, None)
             if version is None:
                 return None
-            if state is None or state.room.version < version:
+            if state is None or state.room.version != version:
                 room = records.find(connection, token)
                 if room is None:
                     return None

@@ -90,12 +90,10 @@ def record_watched(
 
 def reopen(connection: sa.Connection, room: Room, evening: Evening) -> None:
     """Undo the recording of the last evening."""
-    if evening is not room.past[-1] or room.tonight.stage != "gathering":
-        raise SetteeError("A later evening has begun. Correct this one under Weeks.")
+    if evening is not room.past[-1] or room.tonight.stage != "gathering" or not evening.finalists:
+        raise SetteeError("It is too late to undo that. The host can correct it under Weeks.")
     records.remove_evening(connection, room.tonight)
-    records.change_evening(
-        connection, evening, stage="result" if evening.finalists else "gathering"
-    )
+    records.change_evening(connection, evening, stage="result")
 
 
 def rename_entries(connection: sa.Connection, room: Room, names: Mapping[str, str]) -> None:

@@ -163,6 +163,7 @@ class Shortlist:
         return RecommendOptions(
             guests={self._name(guest): self._profile(guest) for guest in guests},
             hide_seen="none",  # the masks above do it
+            unrated=room.setup.unrated,
             at="now" if room.setup.on_air else None,
             like=[item for item in [room.tonight.mood.like] if item and item in data.items] or None,
         )

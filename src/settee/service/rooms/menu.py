@@ -40,6 +40,7 @@ class Filters(NamedTuple):
     genres: list[str]
     year: bool
     runtime: bool
+    unrated: bool  # whether some titles have no age limit
     guide: bool
 
 
@@ -64,6 +65,7 @@ def filters(rec: Recommender, among: Bools | None = None) -> Filters:
         sorted(common[:_MOST_GENRES]),
         "year" in catalogue.columns,
         "runtime" in catalogue.columns,
+        rec.age_limits is not None and bool(np.isnan(rec.age_limits).any()),
         "guide" in rec.data.frames,
     )
 
@@ -77,8 +79,8 @@ def tonights_filters(rec: Recommender, room: Room) -> Filters:
 def suitable(rec: Recommender, setup: Setup, guests: Sequence[Guest]) -> Bools:
     """Mark the items that pass the room's filters, and suit the age of all these guests."""
     spans = {"year": (setup.from_year, setup.to_year), "runtime": (None, setup.longest)}
-    allowed = _matching(rec.data, setup.genres, spans) & _suiting(rec, setup.youngest)
-    return allowed & _suiting(rec, youngest(rec, guests))
+    allowed = _matching(rec.data, setup.genres, spans) & _suiting(rec, setup, setup.youngest)
+    return allowed & _suiting(rec, setup, youngest(rec, guests))
 
 
 def matching_mood(rec: Recommender, mood: Mood) -> Bools:
@@ -93,9 +95,9 @@ def youngest(rec: Recommender, guests: Sequence[Guest]) -> float | None:
     return min((age for age in ages if age is not None), default=None)
 
 
-def search(rec: Recommender, text: str, guest: Guest | None = None) -> list[str]:
+def search(rec: Recommender, setup: Setup, text: str, guest: Guest | None = None) -> list[str]:
     """Find titles by part of their name, without those too old for `guest`."""
-    allowed = _suiting(rec, youngest(rec, [guest] if guest else []))
+    allowed = _suiting(rec, setup, youngest(rec, [guest] if guest else []))
     found = rec.item_names.search(text, 4 * _FOUND)
     return [rec.data.items[number] for number in found if allowed[number]][:_FOUND]
 
@@ -141,17 +143,23 @@ def as_filter(allowed: Bools) -> pl.Expr:
     return pl.lit(pl.Series(allowed))
 
 
-def _suiting(rec: Recommender, age: float | None) -> Bools:
+def _suiting(rec: Recommender, setup: Setup, age: float | None) -> Bools:
     if age is None or rec.age_limits is None:
         return np.ones(len(rec.data.items), bool)
-    return suits_age(rec.age_limits, age)
+    return suits_age(rec.age_limits, age, setup.unrated)
 
 
 def _matching(
     data: Dataset, genres: Sequence[str], spans: dict[str, tuple[int | None, int | None]]
 ) -> Bools:
-    where: dict[str, object] = {name: span for name, span in spans.items() if span != (None, None)}
-    return apply_filter(data.catalogue, where | ({"genres": genres} if genres else {}))[0]
+    """Apply a room's filters. They outlive changes to the catalogue, so none is ever an error."""
+    catalogue = data.catalogue
+    where = {name: span for name, span in spans.items() if any(span) and name in catalogue.columns}
+    allowed, _ = apply_filter(catalogue, where)
+    if genres:
+        wanted = item_genres(catalogue).list.eval(pl.element().is_in(genres))
+        allowed = allowed & wanted.list.any().to_numpy()
+    return allowed
 
 
 def _card(data: Dataset, item: str) -> Card:

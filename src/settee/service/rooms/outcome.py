@@ -36,7 +36,7 @@ class Tally:
 class Outcome:
     ranking: list[Tally]  # the pick first; empty if every finalist is vetoed
     rival: Tally | None = None  # the best of those that only the debts put behind the pick
-    owed: Sequence[Guest] = ()  # whose say tipped the balance against it
+    debt: str = ""  # a clause that says whose say tipped the balance
 
     def explain(self, title: Callable[[str], str]) -> str:
         """Quote the pick's votes, and say whether debts or a tie decided."""
@@ -45,9 +45,7 @@ class Outcome:
         if rival := self.rival:
             verdict = "better" if rival.plain_score > pick.plain_score else "as well"
             sentences.append(
-                f"{title(rival.finalist.item)} did {verdict} on votes alone, but "
-                f"{names(self.owed)} {'have' if self.owed[1:] else 'has'} had less of what they "
-                "wanted so far, so their vote counts for more tonight."
+                f"{title(rival.finalist.item)} did {verdict} on votes alone, but {self.debt}."
             )
         if tied := [tally for tally in others if tally.score == pick.score]:
             whom = f"{len(tied)} others" if tied[1:] else title(tied[0].finalist.item)
@@ -66,7 +64,7 @@ def count_votes(room: Room, debts: Debts) -> Outcome:
     rival = max(behind, key=lambda tally: tally.plain_score, default=None)
     if rival is None or rival.plain_score < ranking[0].plain_score:
         return Outcome(ranking)
-    return Outcome(ranking, rival, _tipped_by(room, debts, ranking[0], rival))
+    return Outcome(ranking, rival, _describe_debt(room, debts, ranking[0], rival))
 
 
 def names(guests: Sequence[Guest]) -> str:
@@ -77,9 +75,8 @@ def names(guests: Sequence[Guest]) -> str:
 
 
 def _tally(room: Room, debts: Debts, finalist: Finalist) -> Tally:
-    """A missing vote counts as a maybe."""
     cast = {guest: room.tonight.of(guest).votes.get(finalist.item) for guest in room.present}
-    values = {guest: VOTE_VALUES[vote or "maybe"] for guest, vote in cast.items()}
+    values = {guest: _value(room, guest, finalist) for guest in cast}
     voters = {vote: [guest for guest in cast if cast[guest] == vote] for vote in VOTE_VALUES}
     weighted = sum(debts.say[guest.id] * value for guest, value in values.items())
     return Tally(
@@ -90,16 +87,31 @@ def _tally(room: Room, debts: Debts, finalist: Finalist) -> Tally:
     )
 
 
+def _value(room: Room, guest: Guest, finalist: Finalist) -> float:
+    """A missing vote counts as a maybe."""
+    return VOTE_VALUES[room.tonight.of(guest).votes.get(finalist.item, "maybe")]
+
+
 def _noes(tally: Tally) -> int:
     return len(tally.voters.get("no", ()))
 
 
-def _tipped_by(room: Room, debts: Debts, pick: Tally, rival: Tally) -> list[Guest]:
-    """Of the guests who prefer the pick to its rival, find those with the most say."""
+def _describe_debt(room: Room, debts: Debts, pick: Tally, rival: Tally) -> str:
+    """Name the pick's backers who have most say, or for newcomers, the rival's who have least."""
 
-    def value(guest: Guest, tally: Tally) -> float:
-        return VOTE_VALUES[room.tonight.of(guest).votes.get(tally.finalist.item, "maybe")]
+    def backers(first: Tally, second: Tally) -> dict[Guest, float]:
+        ahead = (
+            g
+            for g in room.present
+            if _value(room, g, first.finalist) > _value(room, g, second.finalist)
+        )
+        return {guest: debts.say[guest.id] for guest in ahead}
 
-    backers = [guest for guest in room.present if value(guest, pick) > value(guest, rival)]
-    most = max(debts.say[guest.id] for guest in backers)
-    return [guest for guest in backers if debts.say[guest.id] == most]
+    ours, theirs = backers(pick, rival), backers(rival, pick)
+    owed = [g for g, say in ours.items() if say == max(ours.values()) and g.id in debts.means]
+    named = owed or [guest for guest, say in theirs.items() if say == min(theirs.values())]
+    had, counts = ("less", "more") if owed else ("more", "less")
+    return (
+        f"{names(named)} {'have' if named[1:] else 'has'} had {had} of what they wanted so far, "
+        f"so their vote counts for {counts} tonight"
+    )

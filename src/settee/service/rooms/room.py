@@ -24,6 +24,7 @@ class Setup:
     to_year: int | None = None
     longest: int | None = None  # minutes
     youngest: int | None = None  # years
+    unrated: bool = False  # whether a child may be offered titles with no certificate
     on_air: bool = False
     repeats: bool = False  # whether what is already seen, or chosen, may be offered
     profiles: list[str] = field(default_factory=list)  # the stored people that guests may take

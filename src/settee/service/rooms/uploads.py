@@ -40,13 +40,18 @@ def read(content: bytes, file: str, profile: str, data: Dataset) -> Imported:
 
 
 def store(connection: sa.Connection, guest: Guest, name: str, imported: Imported) -> None:
-    """Add a file. It replaces an earlier one with the same name."""
-    others = [upload.titles for upload in guest.uploads if upload.name != name]
-    if len(others) >= MOST_FILES or sum(others) + len(imported.items) > limits.GUEST_VOTES:
+    """Add a file, unless it is there already. Two services' files may well share a name."""
+    stored = connection.execute(uploads.select().filter_by(guest=guest.id)).all()
+    if any(
+        (row.likings, row.watchlist) == (imported.likings, imported.watchlist) for row in stored
+    ):
+        return
+    titles = len(imported.items) + sum(row.titles for row in stored)
+    if len(stored) >= MOST_FILES or titles > limits.GUEST_VOTES:
         raise SetteeError(
-            f"A guest may bring {MOST_FILES} files and {limits.GUEST_VOTES:,} titles at most."
+            f"A guest may bring {MOST_FILES} files and {limits.GUEST_VOTES:,} titles at most. "
+            "Forget an earlier file first."
         )
-    connection.execute(uploads.delete().filter_by(guest=guest.id, name=name))
     contents = {"likings": imported.likings, "watchlist": imported.watchlist}
     insert = uploads.insert().values(guest=guest.id, name=name, titles=len(imported.items))
     connection.execute(insert.values(contents))

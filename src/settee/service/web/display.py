@@ -81,7 +81,9 @@ class Display:
             setup.to_year and f"up to {setup.to_year}",
             longest and f"{longest} minutes at most",
             setup.on_air and "on air now",
-            age < ADULT and self.rec.age_limits is not None and f"suitable for age {age:g}",
+            age < ADULT
+            and self.rec.age_limits is not None
+            and f"suitable for age {age:g}" + " or with no certificate" * setup.unrated,
         ]
         return f"Tonight: {', '.join(str(part) for part in parts if part) or 'anything goes'}."
 

@@ -1,6 +1,7 @@
 """The fields that forms send, and the form that opens or changes a room."""
 
 import unicodedata
+from dataclasses import fields
 from typing import Annotated
 
 from fastapi import Form
@@ -43,6 +44,7 @@ class RoomForm(BaseModel):
     to_year: Whole = None
     longest: Whole = None
     youngest: Whole = None
+    unrated: bool = False
     on_air: bool = False
     repeats: bool = False
     profiles: str = ""
@@ -61,7 +63,7 @@ class RoomForm(BaseModel):
             return Setup(
                 self._entries(), repeats=self.repeats, profiles=self._profiles(rec, room, key)
             )
-        chosen = {"genres", "from_year", "to_year", "longest", "youngest", "on_air", "repeats"}
+        chosen = {each.name for each in fields(Setup)} - {"entries", "profiles"}
         setup = Setup(**self.model_dump(include=chosen), profiles=self._profiles(rec, room, key))
         has_profiles = setup.profiles or (room and any(guest.person for guest in room.guests))
         if has_profiles and setup.repeats and not (room and room.setup.repeats):

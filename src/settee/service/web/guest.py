@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, File, Form, Query, Request, Response, UploadFile
 
 from settee.ingest import SeveralProfilesError
 from settee.service import limits
@@ -114,14 +114,14 @@ def upload(
     request: Request,
     token: str,
     guest: Annotated[int, Query(alias="as")],
-    export: list[UploadFile],
+    export: Annotated[list[UploadFile], File(max_length=uploads.MOST_FILES)],
     profile: Annotated[Text, Form()] = "",
 ) -> Response:
     """Store exports. This reply is the only page that ever lists their titles."""
     visit = Visit.to(request, token)
     me = _uploader(visit, guest)
     try:  # before the write begins, as a large export takes a moment
-        results = [_read(visit, file, profile or me.name) for file in export[: uploads.MOST_FILES]]
+        results = [_read(visit, file, profile or me.name) for file in export]
     except SetteeError as error:
         profiles = error.profiles if isinstance(error, SeveralProfilesError) else ()
         message = None if profiles else str(error)

@@ -63,7 +63,7 @@ def taste(request: Request, token: str, seat: Seat = None, q: Search = "") -> Re
     if setup.entries is not None:
         items = setup.entries
     else:
-        items = menu.search(rec, q, me) if q.strip() else grid.next_screen(rec, setup, me)
+        items = menu.search(rec, setup, q, me) if q.strip() else grid.next_screen(rec, setup, me)
     return visit.page("taste", me=me, items=items, query=q.strip())
 
 
@@ -81,7 +81,7 @@ def find(
     if room.setup.entries is not None:
         items = room.setup.entries
     elif q.strip():
-        items = menu.search(visit.rec, q)
+        items = menu.search(visit.rec, room.setup, q)
     elif purpose == "watched":
         items = [finalist.item for finalist in that.finalists]
     else:

@@ -134,6 +134,7 @@ async function look() {
   if (taps !== tapsBefore) return;
   if (reply.status === 404) return location.reload(); // the room was closed
   if (reply.status === 403 || reply.status === 422) return location.assign(location.pathname); // or this seat has gone
+  if (reply.status === 429) await new Promise((resume) => setTimeout(resume, 4 * POLL)); // leave room for taps
   if (reply.status !== 200) return;
   const now = reply.document.getElementById("page").dataset.stage;
   if (follow && now !== stage && now !== "gathering") location.assign(follow);
