@@ -13,12 +13,11 @@ from settee.ingest.values.sheet import Sheet
 # hold colons. So the parts are known by their shape, and only those with no digit by their words.
 _SEASON = (
     r"\pL+\.? ?\d{1,2}\pL?(?: [^:]*)?|\d+\S? \pL+|\pL+ 20\d\d"
-    r"|(?:season|series|part|volume|book) (?:one|two|three|[ivx]+)"
+    r"|(?:season|series|part\pL*|volume|book) (?:one|two|three|[ivx]+)"
     r"|limited series|mini-?s[eé]ri[^:]*"
 )
 _SERIES = (
     rf"(?i)^(.+?): (?:{_SEASON}): .",
-    r"^(.+): [^:]+: [^:]*\(\pL+\.? \d+\)$",
     r"^(.+?): .*\(\pL+\.? \d+\)$",
     r"(?i)^(.+?): (?:[eé]pis[oó]d\w*|folge|aflevering|avsnitt|afsnit|jakso|odcinek|bölüm) \d+$",
 )
@@ -26,7 +25,8 @@ _MOST_SEQUELS = 5  # more titles than this under one name are episodes
 _THUMBS = {1: 1, 2: 4, 3: 5}  # down, up and love, as stars
 
 
-def _item(titles: pl.Series) -> Columns:
+def _split_titles(titles: pl.Series) -> Columns:
+    """Tell films from episodes, and give each episode's series as its title."""
     title = pl.col("title").str.replace_all(r"\s+:", ":")  # French puts a space before a colon
     first, season = title.str.extract("^(.+?): .+: ."), title.str.extract("^.+?: (.+?): .")
     # A season may be named after its series, or have a name that several episodes share.
@@ -56,7 +56,7 @@ def viewing_activity(sheet: Sheet) -> Columns:
     extra = sheet.text("Supplemental Video Type")
     sheet.skip(extra.is_not_null() & ~is_unrated(extra), "a trailer or a preview")
     return {
-        **_item(sheet.text("Title")),
+        **_split_titles(sheet.text("Title")),
         "person": sheet.text("Profile Name"),
         "start": sheet.times("Start Time", zone="UTC", per=()),
         "seconds": sheet.seconds("Duration"),
@@ -70,14 +70,14 @@ def _is_viewing_history(table: RawTable, header: Header) -> bool:
     if re.search("netflix|viewing", table.file_name):
         return True
     titles = Sheet(table, header).text("Title").drop_nulls().unique()
-    episodes = pl.DataFrame(_item(titles)).drop_nulls("episode")
+    episodes = pl.DataFrame(_split_titles(titles)).drop_nulls("episode")
     has_seasons = episodes["episode"].str.contains(r"(?i): (season|limited series|episode)\b").any()
     return has_seasons or (episodes["title"].unique_counts() > 2).any()
 
 
 @source("Netflix", "Title", "Date", only_if=_is_viewing_history)
 def viewing_history(sheet: Sheet) -> Columns:
-    return {**_item(sheet.text("Title")), "time": sheet.times("Date", per=())}
+    return {**_split_titles(sheet.text("Title")), "time": sheet.times("Date", per=())}
 
 
 @source("Netflix", "Profile Name", "Title Name", "Thumbs Value", scale=(1, 5))
