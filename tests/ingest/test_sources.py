@@ -129,6 +129,7 @@ def test_netflix_thumbs_and_short_histories():
         ("Moth : Saison 3 : Ailes", "Moth"),
         ("Moth: 6. řada: Wings", "Moth"),
         ("Moth: Limited Series: Wings", "Moth"),
+        ("Moth: Mini Dizi: Kanatlar", "Moth"),
         ("Moth: Part 2: Wings", "Moth"),
         ("Moth: Moth 4: Chapter One: Wings", "Moth"),
         ("Moth: Episode 7", "Moth"),

@@ -57,9 +57,9 @@ def read_text(file: File, encoding: str | None = None) -> RawTable:
 
 def _read_decoded(file: File, encoding: str | None = None) -> RawTable:
     text, report = decode_text(file, encoding)
+    text = re.sub(r"(?m)^```\w*$", "", text) if text.startswith("```") else text
     if _is_json(text) or (file.place.suffix.lower() == ".json" and text.strip()):
         return read_json(text, file.name)
-    text = re.sub(r"(?m)^```\w*$", "", text) if text.startswith("```") else text
     table = _parse(text, _sniff(text), file.name)
     if _is_wrapped(table):
         cells = table.below(Header(-1, [""] * max(map(len, table.top))), {}).drop(LINE)

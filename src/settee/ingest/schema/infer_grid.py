@@ -48,6 +48,7 @@ def infer_grid(draft: Draft) -> ReadPlan:
     is_other = lower.is_in(list(asked.values())) | cells.is_summary(
         lower, of_people=not has_item_rows
     )
+    is_other |= labels.is_null() & cells.is_summary(sheet.text(used[0]))
     is_other = _add_totals(draft, label, list(rated), is_other | is_age)
     skipped = (is_other & ~is_age).arg_true()
     sheet.skip(is_other, "not a row of ratings")
@@ -71,8 +72,19 @@ def _find_labels(draft: Draft, used: list[int]) -> tuple[int, str | None]:
             f"{draft.name} is neither a grid of ratings, a known export, nor a table with a header "
             f"such as person, item, rating. It has {quoted(', '.join(draft.header.headings))}."
         )
-    if all(cells.is_number(draft.heading(n)) for n in used):
-        raise SetteeError(f"{draft.name} has no header: its first row is numbers. {COLUMNS_ADVICE}")
+    # A header differs from the rows under it, unless its titles are all numbers.
+    is_data = (
+        cells.is_number(draft.heading(n)) == any(map(cells.is_number, draft.sample(n)))
+        for n in used
+    )
+    corner, last = draft.heading(used[0]), draft.heading(used[-1])
+    if (
+        corner
+        and not headings.label_kind(draft.keys[used[0]])
+        and cells.is_number(last)
+        and all(is_data)
+    ):
+        raise SetteeError(f"{draft.name} has no header: its first row is data. {COLUMNS_ADVICE}")
     sheet, keys = draft.sheet, draft.keys
     plain = [n for n in used if not (keys[n] and headings.is_non_rating(keys[n]))] or used
     is_text = {n: _is_text(sheet.text(n)) for n in plain[:50] + plain[-1:]}
@@ -93,7 +105,8 @@ def _find_labels(draft: Draft, used: list[int]) -> tuple[int, str | None]:
         return is_named, is_text[n], is_given, is_known, distinct, is_likely, -n
 
     label = max(is_text, key=rank)
-    if not any(rank(label)[:2]) and sheet.raw(label).dtype.is_numeric() and keys[label]:
+    is_id = keys[label].endswith("id") or (draft.options.rows and not draft.table.exact)
+    if not any(rank(label)[:2]) and keys[label] and not is_id:
         raise SetteeError(
             f"{draft.name} is not a table of person, item, rating. As a grid, it needs a column "
             f"of names headed Person or Item, or a pandas index. {COLUMNS_ADVICE}"

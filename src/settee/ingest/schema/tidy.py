@@ -26,6 +26,9 @@ def read_tidy(sheet: Sheet, plan: ReadPlan, owner: str = "me") -> Tables:
     table, found = plan.table, plan.columns
     if "rating" in SCHEMAS[table] and "rating" in found:
         _skip_unrated(sheet, found["rating"])
+    if plan.is_personal:  # no empty name gives a row of totals away
+        is_last = pl.int_range(len(sheet), eager=True) >= len(sheet) - 2
+        sheet.skip(is_last & cells.is_summary(sheet.text(found["item"])), "a total or an average")
     if table == "ratings" and "time" not in found:
         sort_repeats_by_date(sheet, [found[role] for role in ("person", "item") if role in found])
     ids = _read_ids(sheet, table, found)

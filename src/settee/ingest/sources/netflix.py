@@ -14,7 +14,7 @@ from settee.ingest.values.sheet import Sheet
 _SEASON = (
     r"\pL+\.? ?\d{1,2}\pL?(?: [^:]*)?|\d+\S? \pL+|\pL+ 20\d\d"
     r"|(?:season|series|part\pL*|volume|book) (?:one|two|three|[ivx]+)"
-    r"|limited series|mini-?s[eé]ri[^:]*"
+    r"|limited series|serie limitada|mini[- ]?(?:s|dizi)[^:]*"
 )
 _SERIES = (
     rf"(?i)^(.+?): (?:{_SEASON}): .",
@@ -31,7 +31,7 @@ def _split_titles(titles: pl.Series) -> Columns:
     first, season = title.str.extract("^(.+?): .+: ."), title.str.extract("^.+?: (.+?): .")
     # A season may be named after its series, or have a name that several episodes share.
     repeats = pl.when(season.str.starts_with(first)).then(first)
-    is_named_season = title.n_unique().over(first, season) > 2
+    is_named_season = title.n_unique().over(first, season) > 1
     found = [title.str.extract(pattern) for pattern in _SERIES]
     rows = titles.to_frame("title").with_columns(
         series=pl.coalesce(repeats, *found, pl.when(is_named_season).then(first))
