@@ -1,12 +1,10 @@
 """The default with a past repays what members really had."""
 
-import numpy as np
 import polars as pl
 import pytest
 
 import settee
 from settee.data import Tables, extend
-from settee.recommend.past import PastEvening
 from settee.strategies import say_after
 
 
@@ -46,9 +44,6 @@ def test_the_say_is_that_of_the_stored_percentiles(rec):
     had = rows.with_columns(had=rank.over("person")).filter(item=item).sort("person")["had"]
     satisfaction = had.to_numpy()[:, None].copy()
     assert first_say(later, members, [[item]]) == pytest.approx(say_after(satisfaction))
-    satisfaction[0] = np.nan
-    away = [PastEvening([item], absent=["1"])]
-    assert first_say(later, members, away) == pytest.approx(say_after(satisfaction))
 
 
 def test_a_harsh_rater_is_owed_no_more_than_a_kind_one():

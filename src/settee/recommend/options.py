@@ -7,7 +7,6 @@ from typing import Literal, Self
 
 import polars as pl
 
-from settee.recommend.past import PastEvening
 from settee.strategies import Strategy
 from settee.strategies.satisfaction import Satisfaction
 from settee.support.errors import check_choice
@@ -15,7 +14,7 @@ from settee.support.errors import check_choice
 Name = str | int  # an id; for an item, also a title
 Names = Name | Iterable[Name]
 HideSeen = Literal["any", "all", "past", "none"]
-Evenings = Iterable[Names | PastEvening] | Literal["history"]
+Evenings = Iterable[Names] | Literal["history"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,23 +1,15 @@
 """What groups watched on earlier evenings, from the `past` option to arrays of item numbers."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from settee.catalogue.names import ItemNames, listed
 from settee.data import NO_TIME, Dataset, as_id
-from settee.support.arrays import Bools, Ints
+from settee.support.arrays import Ints
 from settee.support.errors import SetteeError, quoted
 
 _NEW_EVENING = 8 * 3600 * 10**6  # a pause this long, in microseconds, ends an evening
-
-
-class PastEvening(NamedTuple):
-    """What was shown on one evening, and which of tonight's members missed it."""
-
-    items: Any  # ids or titles from a caller; item numbers once `Past` has parsed them
-    absent: Collection[str] = ()
 
 
 class Past:
@@ -26,14 +18,17 @@ class Past:
     def __init__(self, data: Dataset, items: ItemNames, past: object) -> None:
         self._data, self._items = data, items
         self._by_group: dict[str, object] = {}
-        self._shared: list[PastEvening] | None = []
+        self._shared: list[Ints] | None = []
         if isinstance(past, Mapping):
             self._by_group = {as_id(group): evenings for group, evenings in past.items()}
         elif past is not None:
             self._shared = self._parse(past)
 
-    def evenings(self, group: str, known: int) -> list[PastEvening]:
-        """One group's evenings, oldest first. `known` is the group whose history applies."""
+    def evenings(self, group: str, known: int) -> list[Ints]:
+        """The items of one group's evenings, oldest first.
+
+        `known` is the group whose history applies.
+        """
         given = self._parse(self._by_group[group]) if group in self._by_group else self._shared
         return self._from_history(known) if given is None else given
 
@@ -42,20 +37,16 @@ class Past:
         if self._by_group and group not in self._by_group:
             raise SetteeError('For one group, past is a list of evenings, or "history".')
 
-    def _parse(self, past: object) -> list[PastEvening] | None:
+    def _parse(self, past: object) -> list[Ints] | None:
         """The evenings that showed anything, or None for "history"."""
         if isinstance(past, str):
             if past != "history":
                 raise SetteeError(f'past is a list of evenings or "history", not {quoted(past)}.')
             return None
-        evenings = []
-        for given in listed(past, "evenings"):
-            evening = given if isinstance(given, PastEvening) else PastEvening(given)
-            if len(items := self._items.numbers(evening.items)):
-                evenings.append(evening._replace(items=items))
-        return evenings
+        evenings = map(self._items.numbers, listed(past, "evenings"))
+        return [items for items in evenings if len(items)]
 
-    def _from_history(self, known: int) -> list[PastEvening]:
+    def _from_history(self, known: int) -> list[Ints]:
         data = self._data
         every = data.group_occasions if len(data.group_occasions) else data.history
         events = every.select(np.array([known]))
@@ -67,27 +58,16 @@ class Past:
             )
         dated = dated.take(np.argsort(dated.time, kind="stable"))
         breaks = np.flatnonzero(np.diff(dated.time) > _NEW_EVENING) + 1
-        return list(map(PastEvening, np.split(dated.item, breaks))) if len(dated) else []
+        return list(np.split(dated.item, breaks)) if len(dated) else []
 
 
-def shown_items(pasts: Sequence[list[PastEvening]]) -> Ints | None:
+def shown_items(pasts: Sequence[list[Ints]]) -> Ints | None:
     """Groups x evenings x slots of item numbers, aligned at the latest evening and padded by -1."""
     if not any(pasts):
         return None
-    slots = max(len(evening.items) for past in pasts for evening in past)
+    slots = max(len(evening) for past in pasts for evening in past)
     shown = np.full((len(pasts), max(map(len, pasts)), slots), -1)
     for group, past in enumerate(pasts):
         for back, evening in enumerate(past, -len(past)):
-            shown[group, back, : len(evening.items)] = evening.items
+            shown[group, back, : len(evening)] = evening
     return shown
-
-
-def absences(pasts: Sequence[list[PastEvening]], names: np.ndarray) -> Bools | None:
-    """Groups x members x evenings, aligned as `shown_items` is. `names` is groups x members."""
-    if not any(evening.absent for past in pasts for evening in past):
-        return None
-    absent = np.zeros((*names.shape, max(map(len, pasts))), bool)
-    for group, past in enumerate(pasts):
-        for back, evening in enumerate(past, -len(past)):
-            absent[group, :, back] = [name in evening.absent for name in names[group]]
-    return absent

@@ -16,7 +16,7 @@ from settee.recommend.candidates import Candidates, Exclusion
 from settee.recommend.fitted import FittedModel
 from settee.recommend.groups import GroupResolver, ResolvedGroup
 from settee.recommend.options import Names, RecommendOptions
-from settee.recommend.past import Past, PastEvening, absences, shown_items
+from settee.recommend.past import Past, shown_items
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
 from settee.strategies.influence import GroupInfluence, parse_weights
 from settee.strategies.satisfaction import Satisfaction
@@ -30,7 +30,7 @@ class GroupQuery(NamedTuple):
     position: int
     id: str
     group: ResolvedGroup
-    past: list[PastEvening]
+    past: list[Ints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +83,7 @@ class Request:
             weights = normalise_weights(social.weights).astype(groups.members.ratings.dtype)
             groups = replace(groups, weights=weights)
 
-        pasts = [query.past for query in queries]
-        past = shown_items(pasts)
+        past = shown_items([query.past for query in queries])
         exclusions = list(self.candidates.exclusions(groups, social.youngest, past))
         offered = np.ones((len(groups), len(fitted.data.items)), bool)
         for exclusion in exclusions:
@@ -125,7 +124,6 @@ class Request:
             contagion=social.contagion,
             satisfaction=self._satisfaction,
             merged=approach.one_voice,
-            absent=absences(pasts, names),
         )
         places = np.array([query.position for query in queries])
         ids = [query.id for query in queries]

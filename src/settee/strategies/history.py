@@ -4,7 +4,6 @@ import numpy as np
 
 from settee.strategies.panel import ITEMS, Panel
 from settee.strategies.ranking import additive_mask, gather, largest, masked_mean
-from settee.strategies.repayment import fill_absences
 from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
@@ -52,8 +51,7 @@ def past_shares(panel: Panel, gains: Floats) -> Floats:
     """Groups x speakers x evenings: each member's utility over their ideal utility.
 
     The ideal is the sum of as many of their best items among those not shown before that evening
-    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had. An absent member
-    gets the mean of those present, so that an absence is neutral.
+    (Stratigi et al. 2020). It is NaN for the evenings that a group has not had.
     """
     assert panel.past is not None
     groups, count, slots = panel.past.shape
@@ -74,10 +72,7 @@ def past_shares(panel: Panel, gains: Floats) -> Floats:
         fresh = np.take_along_axis(first_shown, columns, axis=1) == evening
         joined = np.concatenate([unshown, offered + additive_mask(fresh)[:, None]], axis=ITEMS)
         unshown = largest(joined, slots)
-    if panel.absent is None:
-        return found
-    present = np.where(panel.absent[:, : panel.speakers], np.nan, found)
-    return np.where(np.isnan(found), np.nan, fill_absences(present))
+    return found
 
 
 def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
@@ -99,12 +94,9 @@ def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
 
 
 def past_satisfaction(panel: Panel) -> Floats:
-    """Groups x speakers x evenings: `list_satisfaction`, with NaN for an absence or no evening."""
+    """Groups x speakers x evenings: `list_satisfaction`, with NaN where a group had no evening."""
     assert panel.past is not None
-    found = list_satisfaction(panel, panel.past, past_shares(panel, own_scores(panel)))
-    if panel.absent is None:
-        return found
-    return np.where(panel.absent[:, : panel.speakers], np.nan, found)
+    return list_satisfaction(panel, panel.past, past_shares(panel, own_scores(panel)))
 
 
 class MoodTracker:

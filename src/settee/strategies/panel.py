@@ -125,7 +125,6 @@ class Panel:
     contagion: Floats | None = None  # the same, for moods after each pick
     satisfaction: Satisfaction = field(default_factory=Satisfaction)
     merged: bool = False  # the only voice is the whole group; the members have ratings but no say
-    absent: Bools | None = None  # groups x members x evenings: who missed which of the past
 
     @classmethod
     def of(cls, ratings: Floats, scale: Scale) -> "Panel":
