@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from unittest.mock import ANY
 
 import numpy as np
@@ -35,6 +36,13 @@ def test_repeated_negatives_each_count_and_a_copy_of_the_answer_ties():
     data = benchmark(test=test)
     assert result(data)["mrr"] == pytest.approx((1 / 3 + (1 + 1 / 2) / 2 + 1 / 2) / 3)
     assert result(data, "choice:negatives=false")["mrr"] == pytest.approx((1 / 2 + 1 / 4) / 2)
+
+
+def test_a_choice_counts_although_it_could_not_be_offered_today():
+    items = {"item": list(SCORES), "available_until": datetime(2020, 1, 1, tzinfo=UTC)}
+    people = {"person": ["p"], "age": [8]}
+    data = benchmark(items=items, people=people, test={"group": ["g"], "item": ["a"]})
+    assert result(data)["mrr"] == 1
 
 
 def test_recall_divides_by_no_more_than_k():

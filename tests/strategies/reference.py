@@ -210,7 +210,8 @@ class Reference:
                 return first_best(left, self.product)
             say = {u: 1 + (high - s[u]) / (high - low) for u in s}
             if by == "share":
-                say = {u: Fraction(0.01 + math.exp(2.5 * (low - s[u]))) for u in s}
+                urgency = 10 / math.sqrt(len(self.earlier) + len(picks))
+                say = {u: Fraction(0.01 + math.exp(urgency * (low - s[u]))) for u in s}
             return first_best(left, lambda i: self.votes(lambda u: say[u] * self.r[u][i]))
 
         return self.grown(choose)

@@ -1,11 +1,11 @@
 """The default with a past repays what members really had."""
 
+import numpy as np
 import polars as pl
 import pytest
 
 import settee
 from settee.data import Tables, extend
-from settee.strategies import say_after
 
 
 def first_say(rec, members, past):
@@ -36,14 +36,14 @@ def test_whoever_rated_the_last_pick_badly_is_repaid_whatever_was_predicted(rec)
         assert first_say(told(rec, item, **ratings), ["1", "2"], [[item]])[loser] > 0.6
 
 
-def test_the_say_is_that_of_the_stored_percentiles(rec):
+def test_the_say_follows_the_percentiles_of_the_members_own_ratings(rec):
     members, [item] = ["1", "2", "3"], rec.recommend(["1", "2", "3"], 1).items
     later = told(rec, item, p1=2.0, p2=4.0, p3=5.0)
     rows = later.data.table("ratings").filter(pl.col("person").is_in(members))
     rank = (pl.col("rating").rank() - 0.5) / pl.len()
     had = rows.with_columns(had=rank.over("person")).filter(item=item).sort("person")["had"]
-    satisfaction = had.to_numpy()[:, None].copy()
-    assert first_say(later, members, [[item]]) == pytest.approx(say_after(satisfaction))
+    say = 0.01 + np.exp(-10 * (had - had.min()).to_numpy())
+    assert first_say(later, members, [[item]]) == pytest.approx(say / say.sum())
 
 
 def test_a_harsh_rater_is_owed_no_more_than_a_kind_one():

@@ -14,9 +14,9 @@ from settee.evaluation.findings import Metric
 from settee.evaluation.folds import Fold, RankingTask
 from settee.evaluation.metrics import RankedLists, ratio
 from settee.evaluation.ranking import TieAwareRanker
-from settee.evaluation.study import Study
+from settee.evaluation.study import OPTIONS, Study
 from settee.models import MODELS
-from settee.recommend import Block, Recommender, fit
+from settee.recommend import Block, Recommender, RecommendOptions, fit
 from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, Strategy
 from settee.support.arrays import Floats
@@ -166,8 +166,9 @@ def _run_strategies(
 
     tallies = {contender: _Tally(rec.approach) for contender in strategies}
     merging = next(iter(strategies.values())) if APPROACHES[rec.approach].merge else None
+    options = RecommendOptions.of(OPTIONS, strategy=merging, hide_seen=fold.hide_seen)
     try:
-        for parts in rec.over_panels(work, fold.groups, strategy=merging, hide_seen=fold.hide_seen):
+        for parts in rec.over_panels(work, fold.groups, options=options):
             for contender, part in parts.items():
                 tallies[contender].add(part)
     except SetteeError as error:

@@ -8,6 +8,8 @@ from typing import Any
 
 import settee
 from settee.bundle import is_bundle
+from settee.catalogue.availability import WINDOW, WITHDRAWN
+from settee.catalogue.library import IN_LIBRARY
 from settee.data import Dataset
 from settee.evaluation.protocols import PROTOCOLS
 from settee.evaluation.repeats import pool_seeds, spread_cutoffs
@@ -69,6 +71,9 @@ def evaluate(
     if not isinstance(data, Dataset):
         kind = type(data).__name__
         raise SetteeError(f"evaluate takes a Dataset, not a {kind}: use settee.read.")
+    # What is on offer today says nothing of what could be chosen when the rows were made.
+    catalogue = data.catalogue.drop(*WINDOW, WITHDRAWN, IN_LIBRARY, strict=False)
+    data = replace(data, catalogue=catalogue)
     chosen = chosen or PROTOCOLS.parse(_default_protocol(data))
     run = partial(run_tuned, chosen) if tune else chosen.run
     runs = {n: spread_cutoffs(run(data, replace(study, seed=n)), study.cutoffs) for n in seeds}

@@ -13,6 +13,7 @@ from settee.evaluation.findings import Findings
 from settee.evaluation.groups import GROUPS, GroupSource
 from settee.evaluation.splits import SPLITS, Split
 from settee.models import MODELS, Model
+from settee.recommend import RecommendOptions
 from settee.recommend.approaches import APPROACHES, check_approach
 from settee.strategies import STRATEGIES, Strategy
 from settee.support.errors import SetteeError, check_range, quoted
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 LONGEST_LIST = 1000
 _MOST_SPECS = 1000
+# What every protocol asks with. Held-out rows show what was watched, with or without a certificate.
+OPTIONS = RecommendOptions(unrated=True)
 _NEXT_SPEC = re.compile(r",(?=[^,=:]*(?:[,:]|$))")  # a comma that is not before option=value
 
 

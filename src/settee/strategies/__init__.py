@@ -5,7 +5,6 @@ from settee.strategies.base import STRATEGIES, BaseStrategy, PickContext, Slate,
 from settee.strategies.learned import Learned
 from settee.strategies.merging import can_merge, merge
 from settee.strategies.panel import ITEMS, VOICES, KnownRatings, Opinions, Panel, RatingsAsScores
-from settee.strategies.repayment import find_leads, say_after
 from settee.strategies.selection import ItemByItem, OneShot, PartialSlate, Step
 
 # The default strategy when `past` is given. docs/satisfaction.md compares it with the rest.
@@ -31,7 +30,5 @@ __all__ = [
     "Strategy",
     "Traits",
     "can_merge",
-    "find_leads",
     "merge",
-    "say_after",
 ]

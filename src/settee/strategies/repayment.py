@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from settee.support.arrays import Floats
+from settee.support.arrays import Floats, Ints
 
 # Chosen on other groups than docs/satisfaction.md reports.
-_URGENCY = 2.5
+_URGENCY = 10
 _LEAST_SAY = 0.01  # kept by even the best-off, so that near ties go their way
 
 
@@ -17,30 +17,23 @@ def find_leads(satisfaction: Floats) -> Floats:
     >>> find_leads(np.array([[1, 0.5], [0.5, 0], [np.nan, 0.5]])).tolist()
     [1.0, 0.0, 0.75]
     """
-    totals = fill_absences(satisfaction).sum(axis=-1)
+    absent = np.isnan(satisfaction)
+    usual = np.nansum(satisfaction, -2, keepdims=True) / (~absent).sum(-2, keepdims=True).clip(1)
+    totals = np.where(absent, usual, satisfaction).sum(axis=-1)
     leads: Floats = totals - totals.min(axis=-1, keepdims=True)
     return leads
 
 
-def say_for_leads(leads: Floats, urgency: float = _URGENCY) -> Floats:
+def find_urgency(picks: Ints | int) -> Floats:
+    """How strongly a lead counts after this many picks.
+
+    Leads that are only luck grow as the square root of the picks, so urgency falls in step.
+    """
+    urgency: Floats = _URGENCY / np.sqrt(np.maximum(picks, 1))
+    return urgency
+
+
+def say_for_leads(leads: Floats, urgency: Floats | float) -> Floats:
     """Each member's relative weight: about 1 for the worst-off, and less the larger the lead."""
     say: Floats = _LEAST_SAY + np.exp(-urgency * leads)
     return say
-
-
-def say_after(satisfaction: Floats) -> Floats:
-    """Each member's share of tonight's say, from members x evenings of satisfaction.
-
-    >>> say_after(np.array([[0.9], [0.4]])).round(2).tolist()
-    [0.23, 0.77]
-    """
-    say = say_for_leads(find_leads(satisfaction))
-    shares: Floats = say / say.sum(axis=-1, keepdims=True)
-    return shares
-
-
-def fill_absences(satisfaction: Floats) -> Floats:
-    """Replace each NaN with that evening's mean, or with 0 if it has none."""
-    absent = np.isnan(satisfaction)
-    present = (~absent).sum(axis=-2, keepdims=True).clip(min=1)
-    return np.where(absent, np.nansum(satisfaction, -2, keepdims=True) / present, satisfaction)

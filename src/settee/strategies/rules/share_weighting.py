@@ -8,13 +8,14 @@ import numpy as np
 from settee.strategies.history import (
     list_satisfaction,
     own_scores,
+    past_picks,
     past_satisfaction,
     share_of,
     sum_over_picks,
 )
 from settee.strategies.panel import ITEMS, Panel
 from settee.strategies.ranking import largest, tolerance, weighted_sum
-from settee.strategies.repayment import find_leads, say_for_leads
+from settee.strategies.repayment import find_leads, find_urgency, say_for_leads
 from settee.strategies.selection import PartialSlate, Step
 from settee.support.arrays import Bools, Floats
 
@@ -59,8 +60,10 @@ def voice_weights(panel: Panel, favour: Floats | float = 1.0) -> Floats:
 
 def share_weighted_steps(panel: Panel, partial: PartialSlate) -> Iterator[Step]:
     """Rank by a mean of the scores, in which each member's say falls with their lead."""
+    earlier = (past_picks(panel) >= 0).sum(axis=1, keepdims=True)
     for owed in _share_deficits(panel, partial):
-        say = voice_weights(panel, say_for_leads(owed.widest - owed.behind))
+        urgency = find_urgency(earlier + partial.size)
+        say = voice_weights(panel, say_for_leads(owed.widest - owed.behind, urgency))
         mean = weighted_sum(say, panel.scores)
         yield Step(mean, owed.last, partial.mean_tiebreak(not panel.on_scale), mean, say)
 

@@ -14,7 +14,7 @@ from settee.evaluation.metrics import Fraction
 from settee.evaluation.protocols.sequence.results import add_costs
 from settee.evaluation.protocols.sequence.seasons import Season, TrueRatings, play_self_judged
 from settee.evaluation.splits import drop_tables, erase_times, hold_out
-from settee.evaluation.study import PROTOCOLS, Study
+from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS
 from settee.recommend import Block, fit
 from settee.recommend.candidates import HIDE_SEEN
@@ -82,7 +82,7 @@ class SequenceProtocol:
             prefix = f"{MODELS.spec(model)} / " * (len(study.models) > 1)
             labels += [prefix + STRATEGIES.spec(strategy) for strategy in study.strategies]
             models += [MODELS.spec(model)] * len(study.strategies)
-            blocks = rec.over_panels(work, groups.asked, hide_seen=self.hide_seen)
+            blocks = rec.over_panels(work, groups.asked, options=OPTIONS, hide_seen=self.hide_seen)
             results += zip(*blocks, strict=True)
         seasons = dict(zip(number_duplicates(labels), results, strict=True))
         rows = pl.concat(

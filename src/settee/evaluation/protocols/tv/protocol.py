@@ -22,7 +22,7 @@ from settee.evaluation.protocols.tv.results import (
 )
 from settee.evaluation.protocols.tv.split import LogSplit, Offers, paper_ratings
 from settee.evaluation.splits import TimeSplit
-from settee.evaluation.study import PROTOCOLS, Study
+from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS, Model
 from settee.recommend import Block, Recommender, fit
 from settee.recommend.approaches import APPROACHES
@@ -149,7 +149,9 @@ def _judge(
     among = None
     if offers.on_air is not None:
         among = data.items.decode(np.unique(offers.on_air[offers.on_air >= 0]))
-    blocks = rec.over_panels(work, offers.groups, strategy=rule, among=among, hide_seen="none")
+    blocks = rec.over_panels(
+        work, offers.groups, options=OPTIONS, strategy=rule, among=among, hide_seen="none"
+    )
     by_contender: list[pl.DataFrame] = list(map(pl.concat, zip(*blocks, strict=True)))
     return pl.concat(rows.sort("place").drop("place") for rows in by_contender)
 
