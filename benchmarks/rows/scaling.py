@@ -112,8 +112,8 @@ ROWS = [
     ),
     Row(
         "batch-households",
-        partial(_households, 50_000),
-        (Side("5,000 households", partial(_households, 5_000), peer=False),),
+        partial(_households, 20_000),
+        (Side("2,000 households", partial(_households, 2_000), peer=False),),
         {"1m": 1 / 11},
     ),
     *(

@@ -96,6 +96,12 @@ def test_a_failing_server_shows_phones_neither_its_address_nor_its_key(jellyfin,
     assert jellyfin.url in caplog.text and KEY not in caplog.text
 
 
+def test_posters_outlast_the_folder(jellyfin, serve):
+    api = serve(jellyfin)
+    Path("home").rename("moved")
+    assert api.get("/v1/media/poster", params={"item": "Paper Moons"}).content.startswith(JPEG)
+
+
 def test_a_failed_sync_or_reload_is_tried_again(jellyfin, caplog):
     connect("jellyfin", jellyfin.url, "home")
     schedule, reloads = SyncSchedule([Path("home")], every=1e-9), []

@@ -10,6 +10,7 @@ import settee
 from settee import SetteeError
 from settee.connectors import connect
 from tests.connectors import spec
+from tests.connectors.conftest import standin
 from tests.connectors.standin import State, Title
 
 
@@ -163,3 +164,14 @@ def test_the_checks_against_a_spec_can_fail():
     for query, reply in [({"sortBy": "Size"}, {}), ({"sort": "1"}, {}), ({}, {"Itemz": []})]:
         with pytest.raises((ValueError, KeyError)):
             checked.check("GET", "/Items", query, None, 200, reply)
+
+
+def test_what_has_gone_from_one_library_is_offered_from_another(jellyfin):
+    sync(jellyfin)
+    with standin("plex-1.2.0") as plex:
+        connect("plex", plex.url, "cabin")
+    del jellyfin.titles[1]
+    sync(jellyfin)
+    for sources in (("home", "cabin"), ("cabin", "home")):
+        rec = settee.fit(settee.read(*sources), model="popular")
+        assert "tt9000001" in rec.recommend(["Bo"], k=20).items

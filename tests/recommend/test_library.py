@@ -23,6 +23,15 @@ def test_only_the_library_is_offered_unless_more_is_asked_for(rec):
     assert sorted(rec.recommend(["1"], among=["4", "5"]).items) == ["4", "5"]
 
 
+def test_a_fact_that_only_the_library_has_is_not_called_missing(films):
+    is_held = pl.col("item").is_in(["1", "2"])
+    items = films.catalogue.with_columns(in_library=is_held, runtime=pl.when(is_held).then(90))
+    rec = settee.fit(settee.read(ratings=films.table("ratings"), items=items), model="popular")
+    for beyond in (False, True):
+        notes = rec.recommend(["1"], where="runtime<120", beyond_library=beyond).notes
+        assert any("no runtime" in note for note in notes) == beyond
+
+
 def test_what_is_blocked_for_one_member_is_never_offered(rec, tmp_path):
     rec.save(tmp_path / "saved")
     for each in (rec, settee.load(tmp_path / "saved")):

@@ -1,5 +1,6 @@
 """Run a batch: split the input into jobs, score each here or on Dask, and write its part."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -128,5 +129,6 @@ def _score_groups(task: _Task, members: pl.DataFrame, skipped: int = 0) -> bytes
 
 
 def _score_shard(task: _Task, shard: Shard) -> bytes:
+    gc.collect()  # an earlier shard's arrays are in reference cycles, which would pile up
     rec, members, skipped = load_shard(task.rec, shard)
     return _score_groups(replace(task, rec=rec), members, skipped)

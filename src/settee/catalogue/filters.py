@@ -28,10 +28,12 @@ _LONGEST = 2000
 Condition = tuple[str, str, list[Any]]  # a column, a sign, and the values that it may take
 
 
-def apply_filter(catalogue: pl.DataFrame, where: Any) -> tuple[Bools, list[str]]:
+def apply_filter(
+    catalogue: pl.DataFrame, where: Any, offered: Bools | None = None
+) -> tuple[Bools, list[str]]:
     """Mark the items that meet every condition. An item with an empty cell meets only `!=`.
 
-    Also returns a note if a column leaves out most items only because it is empty.
+    Also returns a note if a column leaves out most of the `offered` items only because it is empty.
 
     >>> films = pl.DataFrame({"year": [1985, 1999, None], "genres": ["Drama", "War|Drama", "War"]})
     >>> apply_filter(films, "year>1990, genre=drama")[0].tolist()
@@ -49,6 +51,7 @@ def apply_filter(catalogue: pl.DataFrame, where: Any) -> tuple[Bools, list[str]]
     for name, sign, values in _parse(where):
         column = _find_column(catalogue, name)
         kept &= _meets(column, sign, values).to_numpy()
+        column = column if offered is None else column.filter(offered)
         if sign != "!=" and 2 * column.null_count() > len(column):
             sparse[column.name] = column.is_null()
     if not sparse:
@@ -57,7 +60,7 @@ def apply_filter(catalogue: pl.DataFrame, where: Any) -> tuple[Bools, list[str]]
         pl.select(pl.any_horizontal(*sparse.values()).sum()).item(),
         " or no ".join(sparse),
     )
-    return kept, [f"Left out {empty:,} of the {len(kept):,} items, as they have no {lacking}."]
+    return kept, [f"Left out {empty:,} of the {len(column):,} items, as they have no {lacking}."]
 
 
 def _parse(where: Any) -> Iterator[Condition]:

@@ -63,7 +63,7 @@ class Client:
         self._headers = {"Accept": "application/json", "Accept-Encoding": "gzip", **headers}
         self._key_advice = key_advice
         self._timeout = timeout
-        self._pool = urllib3.PoolManager(retries=RETRY, timeout=timeout, maxsize=4)
+        self._pool = urllib3.PoolManager(timeout=timeout, maxsize=4)
 
     def get(self, model: type[M], path: str, query: Query | None = None) -> M:
         return self.parse(model, self.send("GET", path, query), path)
@@ -87,13 +87,19 @@ class Client:
         query: Query | None = None,
         headers: Mapping[str, str] | None = None,
         json: object = None,
+        once: bool = False,
     ) -> urllib3.BaseHTTPResponse:
-        """Make a request, and return a successful reply. Values of None are left out of `query`."""
+        """Make a request, and return a successful reply. Values of None are left out of `query`.
+
+        `once` turns retries off, for a GET that is not a read.
+        """
+        headers = {**self._headers, **(headers or {})}
+        retries = RETRY.new(total=0) if once else RETRY
         pairs = {name: value for name, value in (query or {}).items() if value is not None}
         url = self.address + path + (f"?{urlencode(pairs)}" if pairs else "")
         try:
             reply = self._pool.request(
-                method, url, headers={**self._headers, **(headers or {})}, json=json, redirect=False
+                method, url, headers=headers, json=json, retries=retries, redirect=False
             )
         except HTTPError as error:
             cause = getattr(error, "reason", error)

@@ -84,7 +84,7 @@ class _SystemAccount(_Element):
 
 
 class _Device(_Element):
-    machine_identifier: _Id
+    machine_identifier: str = Field(pattern="^[!-~]+$")  # it goes into a header
     name: str = ""
     protocol_capabilities: str = "playback"
 
@@ -129,7 +129,8 @@ class Plex:
 
     def activity(self, account: Account) -> list[Listing]:
         query = {"accountID": account.id, "sort": "viewedAt:desc"}
-        history = partial(self._fetch, "/status/sessions/history/all", query, _to_play)
+        convert = partial(_to_play, account.id)
+        history = partial(self._fetch, "/status/sessions/history/all", query, convert)
         listings = [Listing("history", history, newest_first=True)]
         # The items themselves carry the state of the token's owner: ratings, and "mark as played".
         for section in self._kept if account.id == _OWNER else ():
@@ -173,7 +174,7 @@ class Plex:
             "commandID": int(time.time()),  # must rise
         }
         target = {"X-Plex-Target-Client-Identifier": player}
-        self.client.send("GET", "/player/playback/playMedia", command, target)
+        self.client.send("GET", "/player/playback/playMedia", command, target, once=True)
         return []
 
     def add_to_playlist(self, name: str, items: Sequence[str], people: Sequence[str]) -> None:
@@ -268,11 +269,11 @@ def _to_facts(item: _Metadata) -> Row:
     }
 
 
-def _to_play(entry: _Metadata) -> Row:
+def _to_play(account: str, entry: _Metadata) -> Row:
     """Plex adds to the history only when something has been played to its end."""
     row: Row = {
         "id": entry.history_key,
-        "person": entry.account_id,
+        "person": entry.account_id or account,
         "time": _to_time(entry.viewed_at),
     }
     if entry.type == "episode":

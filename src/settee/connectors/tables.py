@@ -50,7 +50,9 @@ def to_tables(snapshot: Snapshot) -> Tables:
     connection, copies = snapshot.connection, list_copies(snapshot)
     names = name_people(connection)
     items = copies.group_by("item").agg(
-        pl.col(_COLUMNS).drop_nulls().first(), pl.first("in_library", "library_id")
+        pl.col(_COLUMNS).drop_nulls().first(),
+        # Null rather than false, so that another library can hold what has gone from this one.
+        pl.col("in_library", "library_id").filter("in_library").first(),
     )
     ages = [connection.ages.get(account.id, account.age) for account in connection.accounts]
     people = {"person": list(names.values()), "age": pl.Series(ages, dtype=pl.Float64)}

@@ -72,9 +72,9 @@ class Candidates:
         if options.exclude is not None:
             filters[_EXCLUDED] = ~mask(fitted.item_names.numbers(options.exclude))
         if options.where is not None:
-            filters["it does not meet the filter"], notes = apply_filter(
-                data.catalogue, options.where
-            )
+            offered = np.logical_and.reduce(list(filters.values())) if filters else None
+            met, notes = apply_filter(data.catalogue, options.where, offered)
+            filters["it does not meet the filter"] = met
         if airings is not None:
             filters["it is not on air"] = mask(airings["number"].to_numpy())
         filters |= fitted.indexes.availability.filters(_moment(fitted, options, airings))

@@ -41,9 +41,9 @@ class MediaLibrary:
 
     def __init__(self, folder: Path, data: Callable[[], Dataset], secret: str) -> None:
         self._folder, self._data, self._secret = folder, data, secret.encode()
-        self._load_index = lru_cache(1)(self._read_index)
         self._cached_poster = lru_cache(POSTERS_CACHED)(self._fetch_poster)
-        self._index = self._load_index(read_stamp(folder))
+        self._stamp = read_stamp(folder)
+        self._index = self._read_index()
 
     def poster_url(self, item: str) -> str | None:
         """A signed path on this service, which an <img> can load with no key."""
@@ -124,12 +124,15 @@ class MediaLibrary:
             ) from None
 
     def _current(self) -> _Index:
-        if stamp := read_stamp(self._folder):  # else the folder was moved: keep what was read
-            self._index = self._load_index(stamp)
+        if (stamp := read_stamp(self._folder)) != self._stamp:
+            try:
+                self._index = self._read_index()
+            except SetteeError as error:  # it was moved, or synced with another key
+                _log.warning("Posters and playback go by an earlier sync. %s", error)
+            self._stamp = stamp
         return self._index
 
-    def _read_index(self, stamp: object) -> _Index:
-        """`stamp` only keys the cache."""
+    def _read_index(self) -> _Index:
         snapshot = Snapshot.load(self._folder)
         if snapshot is None:
             raise SetteeError(f"{self._folder} was not written by `settee connect`.")
