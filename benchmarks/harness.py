@@ -64,6 +64,7 @@ class Work:
     run: Callable[[], Any]
     answer: Callable[[Any], Any] = lambda result: ()  # an array, from what `run` gave
     sample: tuple[int, int] = (1, 1)  # `run` does this many of that many; its time is scaled up
+    seconds: Callable[[Any], float] | None = None  # if the figure is not the time that `run` takes
 
 
 @dataclass(frozen=True)

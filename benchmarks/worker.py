@@ -41,7 +41,7 @@ def main(module: str, name: str, side: str, shape: str, folder: str, out: str) -
     done, whole = work.sample
     np.savez(
         out,
-        seconds=min(warm or times) * whole / done,
+        seconds=work.seconds(result) if work.seconds else min(warm or times) * whole / done,
         megabytes=peak_megabytes(),
         sample=work.sample,
         warm=bool(warm),

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from http.client import HTTPConnection
 
@@ -15,7 +16,38 @@ REQUESTS = 200
 KEY = "benchmark"
 
 
-class Client:
+def serve(model) -> int:
+    """Start `settee serve` on a new database, and give its port once it answers."""
+    database = tempfile.mkdtemp(dir=model.parent) + "/settee.db"
+    server = subprocess.Popen(
+        [sys.executable, "-m", "settee", "serve", model, "--port", "0", "--database", database],
+        env=os.environ | {"SETTEE_API_KEY": KEY},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    atexit.register(server.kill)
+    port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
+    while server.poll() is None:
+        try:
+            Connection(port).ask("GET", "/readyz")
+            break
+        except ConnectionRefusedError:
+            time.sleep(0.05)
+    return port
+
+
+class Connection(HTTPConnection):
+    def __init__(self, port: int):
+        super().__init__("127.0.0.1", port)
+
+    def ask(self, method, path, body=None):
+        self.request(method, path, body, {"Authorization": f"Bearer {KEY}"})
+        response = self.getresponse()
+        assert response.status < 300, response.read()
+        return response.read()
+
+
+class Client(Connection):
     """One kept-alive connection to a `settee serve` of this shape's default model."""
 
     def __init__(self, shape: Shape):
@@ -26,28 +58,7 @@ class Client:
             settee.fit(shape.dataset()).save(model)
         self.rec = settee.load(model)
         self.groups = shape.groups(REQUESTS).astype(str).tolist()
-        server = subprocess.Popen(
-            [sys.executable, "-m", "settee", "serve", model, "--port", "0"],
-            cwd=shape.folder,
-            env=os.environ | {"SETTEE_API_KEY": KEY},
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        atexit.register(server.kill)
-        port = re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1]
-        self.connection = HTTPConnection("127.0.0.1", int(port))
-        while server.poll() is None:
-            try:
-                self.connection.connect()
-                break
-            except ConnectionRefusedError:
-                time.sleep(0.05)
-
-    def ask(self, method, path, body=None):
-        self.connection.request(method, path, body, {"Authorization": f"Bearer {KEY}"})
-        response = self.connection.getresponse()
-        assert response.status == 200, response.read()
-        return response.read()
+        super().__init__(serve(model))
 
 
 def scores(results):

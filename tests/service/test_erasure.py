@@ -1,12 +1,16 @@
 """An erased person is gone from answers, the export, the next model and the database's files."""
 
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import polars as pl
 import pytest
 
 import settee
 from settee.data import Tables, build, extend
 from tests.service.test_records import rate, ratings, view
-from tests.service.tools import ONLY_SQLITE, Phone, exported, ok, picks, refit, refused
+from tests.service.tools import ONLY_SQLITE, Phone, eventually, exported, ok, picks, refit, refused
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +85,25 @@ def test_no_trace_stays_in_the_files(api, tmp_path):
     assert "Zelda" not in str(exported(api))
     api.upkeep.refit_if_due()
     assert not traces()
+
+
+@ONLY_SQLITE
+def test_a_name_from_a_file_goes_too_once_a_reader_lets_go_of_the_log(worker, small, tmp_path):
+    small.table("ratings").write_csv("ratings.csv")
+    Path("hers.csv").write_text("item,rating\n1,5\n2,3\n")
+    data = settee.read("ratings.csv", "Zelda=hers.csv")
+    assert "Zelda" in str(data.report)
+    api = worker(settee.fit(data, model="popular"))
+    with closing(sqlite3.connect("test.db")) as backup:
+        backup.execute("BEGIN")
+        backup.execute("SELECT * FROM state").fetchall()
+        ok(api.delete("/v1/people/Zelda"))
+        api.upkeep.refit_if_due()
+        assert api.live.database.needs_scrub
+        backup.rollback()
+        with api.upkeep.running():
+            eventually(lambda: not api.live.database.needs_scrub)
+        assert not [path for path in tmp_path.glob("test.db*") if b"Zelda" in path.read_bytes()]
 
 
 @ONLY_SQLITE

@@ -61,6 +61,35 @@ def test_a_refit_follows_a_write_after_the_interval_and_only_one_worker_does_it(
     assert 'settee_refits_total{outcome="done"} 1.0' in other.get("/metrics").text
 
 
+@ONLY_SQLITE
+def test_by_default_a_refit_waits_until_enough_has_changed(api, monkeypatch):
+    def fitted_after(seconds):
+        api.upkeep.refit_if_due()
+        later = time.time() + seconds
+        monkeypatch.setattr(models.time, "time", lambda: later)
+        api.upkeep.refit_if_due()
+        return ok(api.get("/v1/status"))["fitted_revision"]
+
+    rate(api, ("Zed", "1", 5))
+    assert fitted_after(3600) == 0
+    rate(api, *(("Zed", str(item), 4) for item in range(2, 20)))  # 2% of 700 is 14
+    assert fitted_after(61) == 2
+    rate(api, ("Zed", "1", 1))
+    assert [fitted_after(3600), fitted_after(86_400)] == [2, 3]
+
+
+@ONLY_SQLITE
+def test_the_held_model_serves_if_the_next_cannot_be_loaded(worker, monkeypatch):
+    one, other = worker(), worker()
+    rate(one, ("Zed", "1", 5))
+    before = answer(other)
+    refit(one)
+    monkeypatch.setattr(models, "get", lambda _: {})
+    assert answer(other) == before
+    rate(other, ("Zed", "2", 5))
+    assert ratings(other, "Zed") == {"1": 5, "2": 5}
+
+
 def test_the_old_model_serves_during_a_refit_and_later_writes_survive_it(api, monkeypatch):
     began, go_on, real = threading.Event(), threading.Event(), settee.Recommender.refit
 

@@ -6,15 +6,23 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import httpx2
 import psutil
 import pytest
+import uvicorn
 
+from settee import Recommender, SetteeError
+from settee.service import limits
+from settee.service.store import Database, models
+from settee.support.budget import OverBudgetError, checkpoint
 from tests.service.test_live import answer
 from tests.service.test_records import rate, ratings
-from tests.service.tools import KEY, KEYED, eventually, field, ok
+from tests.service.tools import KEY, KEYED, ONLY_SQLITE, eventually, field, ok
 
 
 def test_with_no_arguments_it_serves_the_demo_on_loopback_and_logs_no_secret(server, tmp_path):
@@ -145,3 +153,73 @@ def test_64_clients_during_refits_meet_no_error_and_memory_stays_level(server, s
         each.result()
     assert memory[-1] < 1.15 * memory[1]
     assert "Traceback" not in running.log
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", ["kill", "terminate"])
+def test_stopping_during_a_refit_leaves_no_process_or_file(
+    server, saved, tmp_path, monkeypatch, stop
+):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    running = server(saved)
+    ok(running.client.post("/v1/refit"))
+    (child,) = eventually(psutil.Process(running.process.pid).children)
+    assert child.nice() > psutil.Process().nice() or child.nice() == 19
+    getattr(running.process, stop)()
+    running.process.wait(60)
+    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    assert list(scratch.iterdir()) == []
+    if stop == "terminate":  # the lease is free, and the refit is still due
+        with closing(Database(str(tmp_path / "settee.db"))) as db, db.reading() as connection:
+            assert models.refit_is_due(connection)
+
+
+@pytest.mark.slow
+def test_workers_share_a_port_and_their_metrics_and_end_with_their_parent(server, saved):
+    running = server(saved, "--workers", 2)
+    once = {"Connection": "close"}
+    for item in range(1, 21):
+        row = {"person": "Zed", "item": item, "rating": 3}
+        ok(running.client.post("/v1/ratings", json=[row], headers=once))
+        assert len(ok(running.client.get("/v1/people/Zed", headers=once))["ratings"]) == item
+    counted = 'settee_request_seconds_count{method="POST",route="/v1/ratings",status="200"} 20.0'
+    assert counted in running.client.get("/metrics").text
+    workers = psutil.Process(running.process.pid).children()
+    assert len(workers) >= 2
+    running.process.kill()
+    eventually(
+        lambda: all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in workers)
+    )
+
+
+@ONLY_SQLITE
+def test_an_answer_stops_when_its_client_leaves(api, monkeypatch):
+    began, stopped = threading.Event(), threading.Event()
+
+    def endless(*_, **__):
+        began.set()
+        with suppress(OverBudgetError):
+            while True:
+                checkpoint()
+                time.sleep(0.01)
+        stopped.set()
+        raise SetteeError("Stopped.")
+
+    monkeypatch.setattr(Recommender, "recommend", endless)
+    monkeypatch.setattr(limits, "ANSWER_SECONDS", 3600)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        config = uvicorn.Config(api.app, lifespan="off", log_config=None)
+        serving, address = uvicorn.Server(config), listener.getsockname()
+        thread = threading.Thread(target=serving.run, args=([listener],), daemon=True)
+        thread.start()
+        for padding in (0, 2**20):  # a large body takes another way
+            began.clear(), stopped.clear()
+            client = HTTPConnection(*address)
+            client.request("POST", "/v1/recommend", '{"members": ["1"]}' + " " * padding, KEYED)
+            assert began.wait(60)
+            assert not stopped.wait(0.2)
+            client.close()
+            assert stopped.wait(60)
+        serving.should_exit = True
+        thread.join()

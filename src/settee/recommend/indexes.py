@@ -46,6 +46,8 @@ class ItemIndexes:
     @lazy
     def sequels(self) -> tuple[Ints, Ints]:
         """The items that follow an earlier film, and that film for each."""
+        if self.at_fit:
+            return self.at_fit.sequels
         earlier = find_earlier(self.data)
         sequels = np.flatnonzero(earlier >= 0)
         return sequels, earlier[sequels]

@@ -20,6 +20,7 @@ from settee.strategies import STRATEGIES, BaseStrategy, Strategy
 from settee.strategies.fixed_order import FixedOrder
 from settee.strategies.history import MoodTracker, own_ratings, past_shares
 from settee.support.arrays import Floats
+from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
 
@@ -281,6 +282,7 @@ class Pick:
         return list(compress(picks.members, Stakes(picks._selection, self._place).giving_way))
 
     def to_dict(self) -> dict[str, Any]:
+        checkpoint()  # a reason for a large group takes a while
         fields = "rank", "item", "title", "score", "match", "ratings", "satisfaction", "reason"
         plain = {field: getattr(self, field) for field in fields}
         for name, value in self.details.items():

@@ -18,6 +18,7 @@ from settee.service.context import Service
 from settee.service.fitting import fit_source
 from settee.service.guard import Guard
 from settee.service.keys import Key
+from settee.service.large_bodies import LargeBodies
 from settee.service.live import Live
 from settee.service.media.library import open_library
 from settee.service.metrics import Metrics
@@ -95,5 +96,6 @@ def _build_app(service: Service) -> FastAPI:
     api.install(app)
     site.install(app)
     problems.install(app)
+    app.add_middleware(LargeBodies)
     app.add_middleware(Guard, service=service)
     return app

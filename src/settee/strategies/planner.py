@@ -17,6 +17,7 @@ from settee.strategies import OneShot, Panel, Slate, Strategy
 from settee.strategies.base import BaseStrategy, PickContext, Traits
 from settee.strategies.history import MoodTracker
 from settee.support.arrays import Bools, Floats, Ints
+from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError
 from settee.support.lazy import lazy
 
@@ -130,6 +131,7 @@ class _BeamSearch:
         finished = []
         lingering = np.mean(self.end - self.start)  # the last moods count for one more programme
         while ending:
+            checkpoint()
             now = min(ending)
             plans = _Beam.best_of(ending.pop(now), width)
             airings, can_follow = self._next(plans, now)

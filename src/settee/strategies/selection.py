@@ -22,6 +22,7 @@ from settee.strategies.ranking import (
     top_one,
 )
 from settee.support.arrays import Bools, Floats, Ints
+from settee.support.budget import checkpoint
 from settee.support.lazy import lazy
 
 MAX_GREEDY_PICKS = 1000  # ranking a whole catalogue greedily would take n^2
@@ -195,6 +196,7 @@ class ItemByItem(BaseStrategy):
         focus = np.zeros((len(slate.items), picks, panel.voices), bool)
         say = np.full(focus.shape, np.nan)
         for place, step in zip(range(picks), self.steps(panel, partial), strict=False):
+            checkpoint()
             slate.scores[:, place] = partial.take(step)
             if not partial.exact:
                 return self._choose(panel, k, may_prune=False)

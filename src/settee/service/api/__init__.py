@@ -4,7 +4,6 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from settee.service import limits
 from settee.service.api import answers, media, operations, records
 from settee.service.api.replies import Problem
 
@@ -19,7 +18,7 @@ def install(app: FastAPI) -> None:
         status: {"model": Problem, "description": text} for status, text in _REFUSALS.items()
     }
     for router in (answers.router, records.router, media.router, operations.router):
-        app.include_router(router, responses=refusals, max_body_size=limits.BODY_BYTES)
+        app.include_router(router, responses=refusals)
     app.include_router(operations.probes)
     app.include_router(media.posters)
     described = app.openapi

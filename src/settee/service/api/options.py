@@ -9,12 +9,13 @@ from dataclasses import fields
 from typing import Annotated, Any, Literal
 
 from docstring_parser import parse_from_object
-from pydantic import AfterValidator, Field, ValidationError, WrapValidator, create_model
+from pydantic import Field, ValidationError, WrapValidator, create_model
 
 from settee.recommend import RecommendOptions
 from settee.recommend.options import Names
 from settee.service import limits
 from settee.service.api.fields import Body, Id, Items, Number, Text, Time
+from settee.support.errors import SetteeError
 
 Cell = Number | Text
 
@@ -26,32 +27,22 @@ def _explain_where(given: object, validate: Callable[[object], object]) -> objec
         raise ValueError('Write it as "year>=1990,year<=1999" or {"genres": "War"}.') from None
 
 
-def _check_past(past: list[list[str] | str] | str) -> object:
-    """Evenings are padded to one length."""
-    longest = max((len(items) for items in past if isinstance(items, list)), default=1)
-    if len(past) * longest > limits.PAST_CELLS:
-        raise ValueError(
-            f"Evenings times the most items in one may not pass {limits.PAST_CELLS:,}."
-        )
-    return past
-
-
 # By an option's name, or else by its Python type.
 _JSON_TYPES: dict[object, Any] = {
     Names | None: Items,
     "strategy": Text,
     "where": Annotated[
-        dict[Id, Cell | list[Cell]] | list[Text] | Text, WrapValidator(_explain_where)
+        Annotated[dict[Id, Cell | list[Cell]] | list[Text], Field(max_length=limits.CONDITIONS)]
+        | Text,
+        WrapValidator(_explain_where),
     ],
     "at": Text | Time,
     "weights": dict[Id, Number] | Literal["roles", "activity"],
     "guests": Annotated[
         dict[Id, dict[Id, Number | None] | Items], Field(max_length=limits.GROUP_SIZE)
     ],
-    "past": Annotated[
-        Annotated[list[Items], Field(max_length=limits.EVENINGS)] | Literal["history"],
-        AfterValidator(_check_past),
-    ],
+    "past": Annotated[list[Items], Field(max_length=limits.EVENINGS)] | Literal["history"],
+    "like": Annotated[list[Id], Field(max_length=limits.LIKED_ITEMS)] | Id,
     "satisfaction": dict[Id, bool | Number] | Text,
 }
 
@@ -75,3 +66,11 @@ class OptionsBody(OptionFields):  # type: ignore[misc, valid-type]
 
     def options(self) -> RecommendOptions:
         return RecommendOptions(**{name: getattr(self, name) for name in RecommendOptions.names()})
+
+    def check_past(self, members: int) -> None:
+        """Refuse a past that takes too much memory. Its evenings are padded to one length."""
+        evenings = self.past if isinstance(self.past, list) else []
+        longest = max((len(items) for items in evenings if isinstance(items, list)), default=1)
+        most = min(limits.PAST_CELLS, limits.MEMBER_PAST_CELLS // max(members, 1))
+        if len(evenings) * longest > most:
+            raise SetteeError(f"Evenings times the most items in one may not pass {most:,}.")

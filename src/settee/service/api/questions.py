@@ -49,6 +49,7 @@ class GroupBody(OptionsBody):
         else:
             size = len(group)
         size += len(self.guests or ())
+        self.check_past(size)
         most = max(limits.GROUP_CELLS // len(data.items), limits.ANY_CATALOGUE_GROUP)
         if size > most:
             raise SetteeError(f"With {len(data.items):,} items, a group may have {most:,} members.")
@@ -95,6 +96,7 @@ class DecideBody(OptionsBody):
         people = len(self.ratings.keys() | (self.guests or {}).keys())
         if people > limits.GROUP_SIZE:
             raise ValueError(f"A group may have {limits.GROUP_SIZE} members at most.")
+        self.check_past(people)
         if people * self.items > limits.TABLE_CELLS:
             raise ValueError(f"People times items may be {limits.TABLE_CELLS:,} at most.")
         return self

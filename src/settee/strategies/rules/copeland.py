@@ -9,6 +9,7 @@ from settee.strategies.panel import Panel
 from settee.strategies.ranking import largest, ranks, tolerance
 from settee.strategies.selection import Shortlisting
 from settee.support.arrays import Floats, Ints
+from settee.support.budget import checkpoint
 
 # Items compared at once. Their results stay in the cache, and add up within a byte.
 _BLOCK, _FULL_BLOCK = 32, 120
@@ -52,6 +53,7 @@ def _net_wins(item_ranks: Ints, weights: Floats) -> Ints:
     """Every item's net wins. Each pair is compared once."""
     net = np.zeros(item_ranks.shape[1], int)
     for start in range(0, len(net), _FULL_BLOCK):
+        checkpoint()
         rest = start + _FULL_BLOCK
         results = _compare(item_ranks[:, start:rest], item_ranks[:, start:], weights)
         net[start:rest] += _row_sums(results)
@@ -70,6 +72,7 @@ def _top_net_wins(item_ranks: Ints, weights: Floats, k: int) -> tuple[Floats, bo
     majority = weights.sum() / 2 + tolerance(weights.sum())
     scored = np.empty(0, int)
     while waiting := count - len(scored):
+        checkpoint()
         if len(scored) >= k:
             if upper_bound.max() < largest(net[scored], k)[0]:
                 break

@@ -9,6 +9,7 @@ from settee.strategies.panel import Panel
 from settee.strategies.ranking import ranks, top_k
 from settee.strategies.selection import Shortlisting
 from settee.support.arrays import Floats, Ints
+from settee.support.budget import checkpoint
 from settee.support.errors import check_range
 
 
@@ -50,6 +51,7 @@ def _assign_positions(scores: Floats, weights: Floats) -> Ints:
     # Too small to outweigh a real difference: of equal orders, it favours earlier items first.
     cost = np.outer(places, places) * (-1e-4 / len(places) ** 3)
     for share, own in zip(weights / len(weights), ranks(-scores), strict=True):
+        checkpoint()
         cost += float(share) * np.abs(places[:, None] - own)
     order: Ints = linear_sum_assignment(np.round(cost, 14))[1]
     return order

@@ -9,6 +9,7 @@ from settee.strategies.panel import Panel
 from settee.strategies.ranking import above, at_least, largest, top_k
 from settee.strategies.selection import Shortlisting
 from settee.support.arrays import Floats, Ints
+from settee.support.budget import checkpoint
 from settee.support.errors import check_range
 
 _DRAWS = 200
@@ -62,6 +63,7 @@ def _count_dominating(scores: Floats) -> Ints:
     """For each item, how many others are as good for every voice and better for one."""
     counts = []
     for own in np.array_split(scores[:, :, None], scores.shape[1] ** 2 // _CELLS + 1, axis=1):
+        checkpoint()
         no_worse, better = at_least(scores[0], own[0]), above(scores[0], own[0])
         for theirs, its in zip(scores[1:], own[1:], strict=True):
             if np.count_nonzero(no_worse) == len(no_worse):  # in a large group, soon only itself
