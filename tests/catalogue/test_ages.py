@@ -84,6 +84,12 @@ def test_a_title_takes_the_genres_of_its_strictest_namesake():
     assert settee.decide(TABLE, people=people(7), items=items).items == ["Puppets"]
 
 
+def test_a_namesake_from_another_year_does_not_make_a_film_suitable():
+    items = pl.DataFrame({"item": [1, 2], "title": ["Ink (2013)", "Up (2009)"], "genres": "Kids"})
+    table = {person: {"Ink (1990)": 5, "Up": 3} for person in TABLE}
+    assert settee.decide(table, people=people(7), items=items).items == ["Up"]
+
+
 def test_a_label_that_is_not_understood_is_named_and_counts_as_18():
     items = ITEMS.with_columns(age_limit=pl.lit("Zz"))
     assert "count as 18: 'Zz'" in str(settee.read(TABLE, items=items).report)

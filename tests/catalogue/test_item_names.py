@@ -151,6 +151,7 @@ def test_a_withdrawn_phantom_loses_to_the_real_title():
 
 def test_a_slip_in_a_large_catalogue_normalises_few_titles(monkeypatch):
     titles = [*invented_titles(5000, np.random.default_rng(0)), "Matrix, The (1999)"]
+    titles += ["Lost Moths, The (Papillons de nuit perdus, Les) (1995)"]
     names = ItemNames(
         build(Tables({"items": pl.DataFrame({"title": titles}).with_row_index("item")}))
     )
@@ -160,5 +161,7 @@ def test_a_slip_in_a_large_catalogue_normalises_few_titles(monkeypatch):
     )
     with pytest.raises(SetteeError, match="Did you mean 'The Matrix'"):
         names.number("The Matrx")
+    with pytest.raises(SetteeError, match="Did you mean 'The Lost Moths"):
+        names.number("lost moths")
     assert names.data.items[names.number("The Matrix")] == "5000"
     assert max(sizes) < 10

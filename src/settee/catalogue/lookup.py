@@ -12,7 +12,9 @@ from settee.catalogue.index import TitleIndex
 from settee.catalogue.matching import Matcher
 from settee.data import merge_rows
 
-_PAIR = pl.Schema({"item": pl.String, "other": pl.String, "is_certain": pl.Boolean})
+_PAIR = pl.Schema(
+    {"item": pl.String, "other": pl.String, "is_certain": pl.Boolean, "fits": pl.Boolean}
+)
 
 
 def catalogue_of(ids: pl.Series, items: pl.DataFrame) -> pl.DataFrame:
@@ -33,7 +35,8 @@ def _fill_from_matches(
     matcher = Matcher(TitleIndex(others), rows)
     for match in matcher.match(rows):
         candidates = match.candidates or matcher.near(replace(match.row, year=None))
-        pairs += [(match.row.id, candidate.id, match.is_certain) for candidate in candidates]
+        fits = bool(match.candidates)
+        pairs += [(match.row.id, other.id, match.is_certain, fits) for other in candidates]
     limits = age_limits(others)
     facts = others.select(
         "title",
@@ -46,6 +49,11 @@ def _fill_from_matches(
     met = pl.DataFrame(pairs, _PAIR, orient="row").join(facts, "other").sort("strictness")
     met = own.select("item").join(
         met.unique("item", keep="last"), "item", "left", maintain_order="left"
+    )
+    # A namesake from another year is a reason to withhold an item, but never to offer it.
+    met = met.with_columns(
+        genres=pl.when(pl.col("fits") | (pl.col("strictness") > 0)).then("genres"),
+        limit=pl.when("fits").then("limit").when(pl.col("limit") > 0).then(ADULT),
     )
     genres = item_genres(own).list.join("|").replace("", None)
     return own.with_columns(

@@ -110,7 +110,12 @@ class Matcher:
     def _titled(self, row: Record, years: list[int | None]) -> list[Record]:
         # With no year to confirm them, brackets hold "U.S." as often as another title.
         keys = row.keys[:1] if row.year is None else row.keys + row.aliases
-        found = _compatible(row, (self._by_title.get((key, y), []) for key in keys for y in years))
+        lists = [
+            some for key in keys for year in years if (some := self._by_title.get((key, year)))
+        ]
+        if not lists:
+            return []
+        found = _compatible(row, lists)
         if same := [item for item in found if not set(item.keys).isdisjoint(row.keys)]:
             return same
         # Two titles that share only their brackets, such as (Hindi), are not one.

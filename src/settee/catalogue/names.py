@@ -53,19 +53,8 @@ class ItemNames:
 
     def search(self, text: str, limit: int = 10) -> list[int]:
         """Find items for a search box: by the starts of words, most rated first; else by typos."""
-        words = fold(pl.Series([text])).str.extract_all(r"[\pL\pN]+")[0][:_MOST_WORDS].to_list()
-        if not words:
-            return []
-        rows = self._index.shortlist(pl.Series([text]))
-        titles = fold(self._titles[rows])
-        hits = (
-            pl.DataFrame({"row": rows, "title": titles})
-            .filter(pl.col("title").str.contains(rf"\b{word}") for word in words)["row"]
-            .to_numpy()
-        )
-        by_popularity = hits[np.argsort(-self._raters[hits], kind="stable")][:limit].tolist()
-        found = list(dict.fromkeys(self._index.find([text])[0] + by_popularity))
-        return (found or self._most_similar(text, limit))[:limit]
+        found = self._index.find([text])[0] + self._starting(text)[:limit]
+        return list(dict.fromkeys(found or self._most_similar(text, limit)))[:limit]
 
     def __contains__(self, name: object) -> bool:
         """Whether this is one item's name. Text with commas may instead be a list of names."""
@@ -114,9 +103,20 @@ class ItemNames:
     def _suggestions(self, name: str) -> list[str]:
         """The names that a mistyped one is compared with: all, or a large catalogue's nearest."""
         rows = self.data.catalogue.select("item", "title")
-        rows = rows[self._most_similar(name, _LISTED)] if len(rows) > _FEW_ITEMS else rows
+        if len(rows) > _FEW_ITEMS:
+            rows = rows[self._most_similar(name, _LISTED) + self._starting(name)[:_LISTED]]
         titles = [*rows["title"], *split_year(rows["title"])[0]]
         return list(dict.fromkeys([*rows["item"], *map(display_title, titles)]))
+
+    def _starting(self, text: str) -> list[int]:
+        """The items in whose title each word of `text` starts a word, most rated first."""
+        words = re.findall(r"[^\W_]+", fold(pl.Series([text]))[0])[:_MOST_WORDS]
+        if not words:
+            return []
+        rows = self._index.shortlist(pl.Series([text]))
+        titles = pl.DataFrame({"row": rows, "title": fold(self._titles[rows])})
+        hits = titles.filter(pl.col("title").str.contains(rf"\b{word}") for word in words)["row"]
+        return hits[np.argsort(-self._raters[hits.to_numpy()], kind="stable")].to_list()
 
     def _most_similar(self, name: str, limit: int) -> list[int]:
         from rapidfuzz import fuzz, process

@@ -84,18 +84,19 @@ def _similar_pairs(catalogue: TitleIndex, rows: Sequence[Record]) -> Iterator[tu
     from rapidfuzz import fuzz, process
 
     keys = catalogue.keys.remove(role="part")
-    has_id = catalogue.facts["imdb"].is_not_null()
-    keys = keys.with_columns(catalogue.rows["year"][keys["row"]], has_id=has_id[keys["row"]])
+    spellings, items = keys["key"].to_numpy(), keys["row"].to_numpy()
+    years = catalogue.rows["year"].cast(pl.Float64).to_numpy()[items]
+    has_id = catalogue.facts["imdb"].is_not_null().to_numpy()[items]
     blocks: dict[tuple[int | None, bool], list[Record]] = defaultdict(list)
     for row in rows:
         blocks[row.year, "imdb" in row.facts].append(row)
     budget = MOST_COMPARISONS
     for (year, is_identified), asked in blocks.items():
-        block = keys if year is None else keys.remove((pl.col("year") - year).abs() > 1)
-        block = block.remove("has_id") if is_identified else block  # their ids differ
-        if block.is_empty():
+        is_far = abs(years - (np.nan if year is None else year)) > 1
+        block = np.flatnonzero(~(is_far | (has_id & is_identified)))  # two ids would differ
+        if not len(block):
             continue
-        choices, numbers = block["key"].to_list(), block["row"].to_numpy()
+        choices, numbers = spellings[block].tolist(), items[block]
         asked = asked[: budget // len(choices)]
         budget -= len(asked) * len(choices)
         step = max(_CELLS // len(choices), 1)
