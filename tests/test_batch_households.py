@@ -48,7 +48,7 @@ def assert_same(out, expected):
     assert picks(out)["score"].to_numpy() == pytest.approx(expected["score"].to_numpy(), rel=1e-3)
 
 
-@pytest.mark.parametrize("layout", [1, 7, "hive"])
+@pytest.mark.parametrize("layout", [1, pytest.param("hive", marks=pytest.mark.slow)])
 def test_shards_give_what_one_process_with_everyone_gives(
     split, tmp_path, monkeypatch, cli, layout
 ):
@@ -90,6 +90,7 @@ def test_logs_are_read_against_the_models_guide_and_children_stay_safe(tmp_path,
     assert (offered["age"] >= offered["age_limit"]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

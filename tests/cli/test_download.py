@@ -8,6 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from settee import read
+from settee.datasets import download as downloads
+from settee.support.progress import listening
 from tests.ingest.checks import SAMPLES, assert_same, write, zipped
 
 
@@ -113,6 +115,14 @@ def test_imdb_gives_the_well_known_films_and_series(download, publisher, tmp_pat
     films = read(SAMPLES / "movielens/latest")
     joined = read(SAMPLES / "movielens/latest", tmp_path / "current")
     assert len(joined.items) == len(films.items) + 2
+
+
+def test_imdb_reports_its_progress(publisher, tmp_path):
+    publish_imdb(publisher[0])
+    labels = []
+    with listening(lambda steps, label, total: labels.append(label) or steps):
+        downloads.download("imdb", tmp_path / "current", publisher[2])
+    assert {"Fetching title.basics.tsv.gz", "Reading title.basics.tsv.gz"} < set(labels)
 
 
 def test_imdb_is_fetched_again_when_damaged_or_a_day_old(download, publisher, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 import settee
 from settee import SetteeError
 from settee.connectors import connect, find_connection, keys, open_server
-from tests.connectors.conftest import standin
+from tests.connectors.conftest import slow_after_first, standin
 from tests.connectors.standin import KEY, Title
 
 
@@ -65,7 +65,7 @@ LASTING = {
 }
 
 
-@pytest.mark.parametrize("name", PASSING)
+@pytest.mark.parametrize("name", slow_after_first(*PASSING))
 def test_a_passing_fault_is_retried(server, name):
     connect(server.kind, server.url, "clean")
     server.fault = on_later_pages(PASSING[name][0], 1)

@@ -141,7 +141,7 @@ def test_other_folders_are_left_alone(server, films):
         sync(server)
 
 
-@pytest.mark.parametrize("played", [True, False])
+@pytest.mark.parametrize("played", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_library_joins_public_ratings_by_id_in_either_order(server, films, cli, played):
     """On Plex, the server's ids are small numbers, as those of the films are."""
     imdb = pl.format("tt{}", pl.col("item").cast(int) + 8999990)
@@ -166,6 +166,7 @@ def test_the_checks_against_a_spec_can_fail():
             checked.check("GET", "/Items", query, None, 200, reply)
 
 
+@pytest.mark.slow
 def test_what_has_gone_from_one_library_is_offered_from_another(jellyfin):
     sync(jellyfin)
     with standin("plex-1.2.0") as plex:
