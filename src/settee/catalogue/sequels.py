@@ -1,18 +1,22 @@
 """Find the film that each sequel follows: by `collection`, or else by titles, years and raters."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from settee.catalogue.index import TitleIndex
 from settee.catalogue.titles import FILLER, main_words
 from settee.data import Dataset, Events
-from settee.support.arrays import Bools, Ints, offsets, spans
+from settee.support.arrays import Bools, Ints, matches, offsets, spans
 
 MOST_TITLES = 30_000  # that are compared: the best known
 _MOST_RATINGS = 500_000  # that are sampled as evidence
 _MOST_NAMESAKES = 60  # titles that share a word or a stem; any more, and it means little
 _RARE = 6  # titles that may have a word, for two that only start with it to be alike
 _FEWEST_RATERS = 5
+_MANY_RATERS = 20
+_IN_ORDER = 0.25  # of a sequel's raters, those who must have rated the earlier film too
 _EXCESS = 0.4  # of a sequel's raters who are not expected to rate the earlier film, those who did
 _SIGNIFICANT = 3.0  # standard deviations above the expected number
 _OBSCURE = 0.3  # a film with under this share of a later one's raters is a spin-off
@@ -40,6 +44,22 @@ def find_earlier(data: Dataset) -> Ints:
     for found in links:
         earlier[found["number"].to_numpy()] = found["number_earlier"].to_numpy()
     return earlier
+
+
+def find_prerequisites(data: Dataset) -> Ints:
+    """`find_earlier`, without the sequels whose many raters mostly did not rate the earlier film.
+
+    Such a sequel stands alone, or the data holds too little of what people have seen to tell.
+    """
+    earlier, ratings = find_earlier(data), data.ratings
+    rows = ratings.take(earlier[ratings.item] >= 0)
+    if not len(rows):
+        return earlier
+    rated_both, _ = matches(ratings.pairs, replace(rows, item=earlier[rows.item]).pairs)
+    raters, both = (
+        np.bincount(at, minlength=len(earlier)) for at in (rows.item, rows.item[rated_both])
+    )
+    return np.where((raters >= _MANY_RATERS) & (both < _IN_ORDER * raters), -1, earlier)
 
 
 def _best_known(catalogue: pl.DataFrame, raters: Ints) -> pl.Series:

@@ -8,7 +8,7 @@ from settee.catalogue.ages import age_limits
 from settee.catalogue.availability import Availability
 from settee.catalogue.library import find_held
 from settee.catalogue.names import ItemNames
-from settee.catalogue.sequels import find_earlier
+from settee.catalogue.sequels import find_prerequisites
 from settee.data import Dataset
 from settee.models import ItemSimilarity, Scorer
 from settee.support.arrays import Bools, Floats, Ints
@@ -48,7 +48,7 @@ class ItemIndexes:
         """The items that follow an earlier film, and that film for each."""
         if self.at_fit:
             return self.at_fit.sequels
-        earlier = find_earlier(self.data)
+        earlier = find_prerequisites(self.data)
         sequels = np.flatnonzero(earlier >= 0)
         return sequels, earlier[sequels]
 

@@ -85,6 +85,8 @@ class Habits:
     usual: Floats  # the share of everyone's chances that each item took
     offered: Floats  # how many chances that is
     overall: float  # the share of all chances that were taken
+    until: int  # the time of the last occasion in these counts
+    log: Events | None = None  # once extended: its occasions after that count in full
 
     @classmethod
     def fit(
@@ -92,24 +94,28 @@ class Habits:
     ) -> Self:
         from scipy.sparse import csr_array
 
-        age = occasions.time.max(initial=0) - occasions.time
+        until = int(occasions.time.max(initial=0))
+        age = until - occasions.time
         weights = (0.5 ** (age / max(age.max(initial=0), 1) / _HALF_LIFE)).astype(np.float32)
         taken = csr_array((weights, (occasions.who, occasions.item)), shape=shape)
         if on_air is None:
             recent = taken.sum(axis=0)
-            return cls(of_groups, taken, None, recent, recent, 0)
+            return cls(of_groups, taken, None, recent, recent, 0, until)
         row, slot = np.nonzero((on_air >= 0) & (on_air != occasions.item[:, None]))
         passed = csr_array((weights[row], (occasions.who[row], on_air[row, slot])), shape=shape)
         chances = taken + passed
         offered = chances.sum(axis=0)
         overall = float((taken.sum() + 1) / (offered.sum() + 2))
         usual = (taken.sum(axis=0) + _PRIOR_AIRINGS * overall) / (offered + _PRIOR_AIRINGS)
-        return cls(of_groups, taken, chances, usual.astype(np.float32), offered, overall)
+        return cls(of_groups, taken, chances, usual.astype(np.float32), offered, overall, until)
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
+        viewers = groups.known if self.of_groups else groups.members.people
+        later = self._count_later(viewers)
+
         def table(counts: Sparse) -> Floats:
-            numbers = groups.known if self.of_groups else groups.members.people
-            return dense_columns(take_rows(counts, numbers), items)
+            rows = take_rows(counts, viewers)
+            return dense_columns(rows if later is None else rows + later, items)
 
         def mean(rows: Floats) -> Floats:
             return rows if self.of_groups else groups.mean(rows)
@@ -134,4 +140,15 @@ class Habits:
             chances=None if self.chances is None else resized(self.chances, width=width),
             usual=padded(self.usual, width, self.overall),
             offered=padded(self.offered, width),
+            log=data.group_occasions if self.of_groups else data.occasions,
         )
+
+    def _count_later(self, viewers: Ints) -> Sparse | None:
+        """Viewers x items: their views since the fit, if they have any."""
+        from scipy.sparse import csr_array
+
+        views = Events.empty() if self.log is None else self.log.select(viewers)
+        if not len(views := views.take(views.time > self.until)):
+            return None
+        cells = np.ones(len(views), np.float32), (views.who, views.item)
+        return csr_array(cells, shape=(len(viewers), self.taken.shape[1]))
