@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from settee.data import Tables
+from settee.ingest.merge.linking import item_ids
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.support.errors import SetteeError, quoted, unknown
 
@@ -73,14 +74,14 @@ def respell_people(
         return any(plan.rated for plan in one.plans) and one.has_own_scale
 
     everything = [one for some in parsed for one in some]
-    if not any(map(is_grid, everything)):
+    if not any(map(is_grid, everything)) or (len(everything) == 1 and not given):
         return parsed
     known = [*given, *people_in([one.tables for one in sorted(everything, key=is_grid)])]
     exact = {*given, *people_in([one.tables for one in everything if not is_grid(one)])}
     spellings = {name.casefold(): name for name in reversed(known)}
 
     def respell(one: ParsedSource) -> ParsedSource:
-        people = people_in([one.tables])
+        people = set(people_in([one.tables]))
         names = {p: spellings[p.casefold()] for p in people if p not in exact}
         names = {old: new for old, new in names.items() if new not in people}
         return replace(one, tables=_rename(one.tables, names)) if names else one
@@ -107,18 +108,12 @@ def keep_person(part: ParsedSource, person: str) -> ParsedSource:
     for table, frame in part.tables.frames.items():
         if "person" in frame.columns:
             rows = frame.filter(pl.col("person") == person)
-            is_counted = table != "people"  # a grid's names are not among its rows
-            part = (
-                part.keep_rows(table, rows, "another profile's")
-                if is_counted
-                else part.with_frames(people=rows)
-            )
+            if table == "people":  # a grid's names are not counted among its rows
+                part = part.with_frames(people=rows)
+            else:
+                part = part.keep_rows(table, rows, "another profile's")
     if part.source is None:
         return part
-    tables = part.tables
-    used = pl.concat(
-        [tables["ratings"]["item"], tables["watchlist"]["item"], tables["views"]["series"]]
-    )
-    return part.with_frames(
-        items=tables.frames["items"].filter(pl.col("item").is_in(used.implode()))
-    )
+    items = part.tables.frames["items"]
+    rest = Tables({name: rows for name, rows in part.tables.frames.items() if name != "items"})
+    return part.with_frames(items=items.filter(pl.col("item").is_in(item_ids(rest).implode())))

@@ -29,7 +29,8 @@ TABLES = (
     *("items", "people", "groups", "relations", "guide", "views", "history", "watchlist"),
     *("blocked", "validation", "ratings"),
 )
-_SETTLING = ("rows", "dates", "decimal", "encoding", "sheet", "zone")
+_FILE_OPTIONS = ("rows", "dates", "decimal", "encoding", "sheet", "zone")
+_OTHER_OPTIONS = ("scale", "columns", "ignore", "names", "min_minutes", "accounts", "aliases")
 
 
 def read(*sources: Any, **options: Any) -> Dataset:
@@ -73,22 +74,11 @@ def read_tables(
 ) -> Tables:
     """Read as `read` does, but return the tidy tables with their text ids."""
     for keyword in others:
-        keywords = (
-            *TABLES,
-            *_SETTLING,
-            "scale",
-            "columns",
-            "ignore",
-            "names",
-            "min_minutes",
-            "accounts",
-            "aliases",
-        )
-        check_choice("option", keyword, keywords)
+        check_choice("option", keyword, (*TABLES, *_FILE_OPTIONS, *_OTHER_OPTIONS))
     scale = None if scale is None else Scale.parse(scale)
     order, pairs = parse_columns(columns)
     options = ReadOptions(
-        **{name: others[name] for name in _SETTLING if name in others},
+        **{name: others[name] for name in _FILE_OPTIONS if name in others},
         scale=scale,
         order=order,
         pairs=pairs,
@@ -135,31 +125,23 @@ def _parse_all(
 
     order = sorted(range(len(wanted)), key=lambda number: not is_imported(wanted[number][0]))
     parsers = (partial(parse_source, *wanted[number]) for number in order)
-    parsed = dict(
-        zip(order, parse_each(track(parsers, "Reading", len(order)), options), strict=True)
-    )
-    return [parsed[number] for number in sorted(parsed)]
+    parsed = parse_each(track(parsers, "Reading", len(order)), options)
+    return [parsed[order.index(number)] for number in range(len(order))]
 
 
 def _check_options_used(parts: list[ParsedSource], options: ReadOptions) -> None:
     """Refuse an entry of `columns` or `ignore` that fitted no table, as a misspelt one would."""
     plans = [plan for part in parts for plan in part.plans]
     used = {entry for plan in plans for entry in plan.used_options}
-    known = [
-        heading.strip() for plan in plans if not plan.source for heading in plan.header.headings
-    ]
+    known = [name.strip() for plan in plans if not plan.source for name in plan.header.headings]
     if options.order and options.order not in used:
         raise SetteeError("No table here takes a list of --columns. Name each, as in Film=item.")
-    for entry in (*options.ignore, *options.pairs):
-        if entry not in used:
-            name = (
-                entry
-                if isinstance(entry, str)
-                else max(entry, key=lambda word: not find_role(word))
-            )
-            raise unknown(
-                "column", name, known if isinstance(entry, str) else [*known, *MAIN_ROLES]
-            )
+    for name in options.ignore:
+        if name not in used:
+            raise unknown("column", name, known)
+    for pair in options.pairs:
+        if pair not in used:
+            raise unknown("column", pair[bool(find_role(pair[0]))], [*known, *MAIN_ROLES])
 
 
 def _with_lookalike_viewers(tables: Tables, given: Tables) -> Tables:

@@ -29,7 +29,15 @@ def describe(parsed: list[ParsedSource]) -> str:
     if exports := [one.tables for one in parsed if one.source]:  # `note_overlap` has their counts
         contents += [_name_people(people_in(exports))]
         contents += dict.fromkeys(f"ratings from {one.scale}" for one in exports if one.scale)
-    lines = [f"{name}: {kinds}. It has {', '.join(contents) or 'no rows'}."]
+    first = f"{name}: {kinds}. It has {', '.join(contents) or 'no rows'}."
+    details = list(_details(plans))
+    if any(one.owner and not one.is_named for one in parsed):
+        details += ["NAME=FILE gives its person another name."]
+    return f"{first}\n  {' '.join(details)}" if details else first
+
+
+def _details(plans: list[ReadPlan]) -> Iterator[str]:
+    """Say which unusual headings were given a role, what was left out, and what corrects that."""
     roles = [
         f"{quoted(plan.heading(position))} as {role}"
         for plan in plans
@@ -40,16 +48,15 @@ def describe(parsed: list[ParsedSource]) -> str:
     ]
     ignored = [plan.heading(position) for plan in plans for position in plan.ignored]
     ignored += [label for plan in plans for label in plan.ignored_rows.values() if label]
-    details = [f"Read {', '.join(roles)}."] if roles else []
-    details += [f"Left out: {some_of(dict.fromkeys(ignored), _MOST_NAMED)}."] if ignored else []
-    if any(plan.layout == "wide" for plan in plans):
-        other = "people" if any("item" in plan.columns for plan in plans) else "items"
-        details += [f"If this is wrong, pass --rows {other}, --columns or --ignore."]
-    elif details and not all(plan.source for plan in plans):
-        details += ["--columns and --ignore change this."]
-    if any(one.owner and not one.is_named for one in parsed):
-        details += ["NAME=FILE gives its person another name."]
-    return "\n  ".join([*lines, *([" ".join(details)] if details else [])])
+    if roles:
+        yield f"Read {', '.join(roles)}."
+    if ignored:
+        yield f"Left out: {some_of(dict.fromkeys(ignored), _MOST_NAMED)}."
+    if grids := [plan for plan in plans if plan.layout == "wide"]:
+        other = "people" if "item" in grids[0].columns else "items"
+        yield f"If this is wrong, pass --rows {other}, --columns or --ignore."
+    elif (roles or ignored) and not all(plan.source for plan in plans):
+        yield "--columns and --ignore change this."
 
 
 def _kind(plan: ReadPlan) -> str:
@@ -84,14 +91,10 @@ def _contents(tables: Tables) -> Iterator[str]:
             yield f"{counted(values.count(), 'rating')} from {scale}"
         if unrated := len(rows) - values.count():
             yield f"{unrated:,} seen without a rating"
-    rest = {"watchlist": "wish", "views": "view", "guide": "programme", "history": "group choice"}
-    for name, noun in rest.items():
-        if name in frames:
-            yield (
-                f"{len(frames[name]):,} on the watchlist"
-                if noun == "wish"
-                else counted(len(frames[name]), noun)
-            )
+    if "watchlist" in frames:
+        yield f"{len(frames['watchlist']):,} on watchlists"
+    nouns = {"views": "view", "guide": "programme", "history": "group choice"}
+    yield from (counted(len(frames[name]), noun) for name, noun in nouns.items() if name in frames)
     if "groups" in frames and is_small:
         yield counted(frames["groups"]["group"].n_unique(), "group")
 

@@ -135,7 +135,7 @@ def _checksum(path: Path) -> str:
 
 
 def _without_unused(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Optional columns with nothing in them are left out."""
+    """Drop the optional columns that are empty."""
     needed = {*REQUIRED[name], "end", "rating" if rows.is_empty() else ""}
     return rows.select(values for values in rows if values.count() or values.name in needed)
 

@@ -106,8 +106,6 @@ def _sniff(text: str) -> Dialect:
             return replace(known, quoted=known.quoted or is_quoted)
     if stated := re.match(r'"?sep=([,;|\t])', sample):
         return Dialect(stated[1])
-    from clevercsv import Sniffer
-
     # Free text in quotes, perhaps cut short by the sample, says nothing about the separator.
     lines = [line for line in _QUOTED.sub("x", sample).splitlines() if line.strip()]
     lines = lines[: -1 if len(text) > _SAMPLE else None][:TOP_ROWS] or lines
@@ -115,7 +113,11 @@ def _sniff(text: str) -> Dialect:
     marks = [mark for mark in ",;\t|" if mark in sample]
     if not marks and len(lines) > 1 and len({len(line.split()) for line in lines}) == 1:
         return Dialect(" ")
-    dialect = Sniffer().detect(sample, delimiters=marks) if marks else None
+    if marks in ([], [","]):  # nothing to choose, and importing CleverCSV slows the start
+        return Dialect(",")
+    from clevercsv import Sniffer
+
+    dialect = Sniffer().detect(sample, delimiters=marks)
     return Dialect(dialect.delimiter if dialect and dialect.delimiter else ",")
 
 
@@ -164,7 +166,10 @@ def _parse(text: str, dialect: Dialect, name: str) -> RawTable:
     records = text = _requote(text, separator, name) if dialect.quoted else text
     if dialect.quoted:
         records = re.sub(r'"[^"]*"', "", text)
-    widths = pl.Series(records.split("\n")).str.count_matches(separator, literal=True) + 1
+    widths = (
+        pl.Series(records.removesuffix("\n").split("\n")).str.count_matches(separator, literal=True)
+        + 1
+    )
     width = int(widths.to_numpy().max())
     check_cells(name, len(widths), width, max(min(10 * len(text), MOST_CELLS), len(text), 10**6))
     cells = _scan(text.encode(), dialect, [pl.String()] * width).collect()

@@ -87,7 +87,7 @@ def _find_labels(draft: Draft, used: list[int]) -> tuple[int, str | None]:
         raise SetteeError(f"{draft.name} has no header: its first row is data. {COLUMNS_ADVICE}")
     sheet, keys = draft.sheet, draft.keys
     plain = [n for n in used if not (keys[n] and headings.is_non_rating(keys[n]))] or used
-    is_text = {n: _is_text(sheet.text(n)) for n in plain[:50] + plain[-1:]}
+    is_text = {n: _is_text(draft, n) for n in plain[:50] + plain[-1:]}
     first = next((n for n in plain if keys[n] or is_text.get(n)), plain[0])
 
     def kind_of(n: int) -> str | None:
@@ -114,8 +114,11 @@ def _find_labels(draft: Draft, used: list[int]) -> tuple[int, str | None]:
     return label, kind_of(label)
 
 
-def _is_text(column: pl.Series) -> bool:
-    return 2 * (column.str.contains(r"\pL") & ~cells.is_unrated(column)).sum() > column.count()
+def _is_text(draft: Draft, position: int) -> bool:
+    sample = draft.sample(position)
+    words = [cell for cell in sample if re.search(r"[^\W\d]", cell)]
+    unrated = cells.is_unrated(pl.Series(words)).sum() if words else 0
+    return 2 * (len(words) - unrated) > len(sample)
 
 
 def _orient(draft: Draft, label: int, kind: str | None) -> str:
@@ -123,7 +126,7 @@ def _orient(draft: Draft, label: int, kind: str | None) -> str:
     if kind and draft.keys[label] not in ("name", "names"):
         return kind
     sheet = draft.sheet
-    rated = (n for n in draft.others([label])[:200] if not _is_text(sheet.text(n)))
+    rated = (n for n in draft.others([label])[:200] if not _is_text(draft, n))
     down = {name.lower() for name in sheet.text(label).drop_nulls()}
     across = {draft.heading(n).lower() for n in rated}
     people, items = ({*map(str.lower, one)} for one in (draft.options.people, draft.options.items))

@@ -1,4 +1,4 @@
-"""A form's grid that asks for an order, in which the lowest number is the best."""
+"""Recognises a form's ranking question, in which the lowest number is the best."""
 
 import re
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from settee.data import Tables
 from settee.ingest.schema.names import TYPED_BY_HAND
-from settee.ingest.values.sheet import Column, Sheet
+from settee.ingest.values.sheet import Sheet
+from settee.ingest.values.text import Column
 from settee.support.errors import SetteeError, quoted
 
 TOP_MARK = 10

@@ -1,4 +1,4 @@
-"""What a kind of export declares, and the registry of those declarations."""
+"""The registry of exports, and helpers for their readers."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -82,5 +82,5 @@ def films_and_episodes(sheet: Sheet, heading: str) -> pl.Series:
 
 
 def unless_zero(sheet: Sheet, heading: str) -> pl.Series:
-    """Ratings, where 0 means unrated."""
+    """Read ratings, where 0 means unrated."""
     return sheet.ratings(heading, sheet.numbers(heading).replace(0, None))

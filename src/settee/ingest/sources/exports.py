@@ -1,4 +1,4 @@
-"""From what a source declares to tidy tables, whose items still have to be matched."""
+"""Turns the columns that an export's reader returns into tidy tables, with unmatched items."""
 
 import polars as pl
 
@@ -24,7 +24,7 @@ def read_export(sheet: Sheet, source: Source, person: str) -> Tables:
         for name, kind in kinds.items()
     )
     is_named = pl.any_horizontal(pl.col("title", "imdb", "tmdb", "isbn").is_not_null())
-    entries = _identified(rows.filter(is_named, pl.col("person").is_not_null()))
+    entries = _number_items(rows.filter(is_named, pl.col("person").is_not_null()))
     report = sheet.report.skip("no title or no person", len(rows) - len(entries))
     described = [name for name in entries.columns if name not in ENTRY]
     frames = {"items": entries.select(described).unique("item", keep="first", maintain_order=True)}
@@ -39,8 +39,8 @@ def read_export(sheet: Sheet, source: Source, person: str) -> Tables:
     return Tables(frames, report, source.scale)
 
 
-def _identified(rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows that describe their item alike get one number for it."""
+def _number_items(rows: pl.DataFrame) -> pl.DataFrame:
+    """Normalise years and IMDb ids, and give one item number to rows that agree in them all."""
     year = pl.col("year").str.replace_all(r"[\s,.](\d{3})$", "$1").cast(pl.Float64, strict=False)
     year = year.cast(pl.Int64, strict=False).replace(0, None)
     rows = rows.with_columns(

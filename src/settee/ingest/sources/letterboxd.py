@@ -15,8 +15,8 @@ def _film(sheet: Sheet) -> Columns:
     return {"title": sheet.text("Name"), "year": sheet.text("Year"), "kind": "film"}
 
 
-def _listed_once(sheet: Sheet, address: str = "Letterboxd URI") -> Columns:
-    """Where each film has one row, only their addresses tell two of one name and year apart."""
+def _unique_films(sheet: Sheet, address: str = "Letterboxd URI") -> Columns:
+    """Read a file with one row for each film, in which addresses tell namesakes apart."""
     films = pl.DataFrame({**_film(sheet), "own": sheet.text(address)})
     has_namesake = pl.col("own").n_unique().over("title", "year") > 1
     return films.with_columns(own=pl.when(has_namesake).then("own")).to_dict()
@@ -28,7 +28,7 @@ def _time(sheet: Sheet, heading: str) -> pl.Series:
 
 @source("Letterboxd", *_FILM, "Rating", scale=(0.5, 5))
 def ratings(sheet: Sheet) -> Columns:
-    return {**_listed_once(sheet), "rating": sheet.ratings("Rating"), "time": _time(sheet, "Date")}
+    return {**_unique_films(sheet), "rating": sheet.ratings("Rating"), "time": _time(sheet, "Date")}
 
 
 @source("Letterboxd", *_FILM, "Rating", "Watched Date", scale=(0.5, 5), is_fallback=True)
@@ -46,9 +46,9 @@ def watched_or_watchlist(sheet: Sheet) -> Columns:
             f"{sheet.table.name} is Letterboxd's list of watched films or its watchlist, which "
             "look alike. Put 'watched' or 'watchlist' in the file's name."
         )
-    return {**_listed_once(sheet), "wanted": wanted, "time": _time(sheet, "Date")}
+    return {**_unique_films(sheet), "wanted": wanted, "time": _time(sheet, "Date")}
 
 
 @source("Letterboxd", "Position", "Name", "Year", "URL")
 def film_list(sheet: Sheet) -> Columns:
-    return {**_listed_once(sheet, "URL"), "wanted": True}
+    return {**_unique_films(sheet, "URL"), "wanted": True}

@@ -7,7 +7,7 @@ from settee.ingest.values.sheet import Sheet
 
 
 def _item(sheet: Sheet) -> Columns:
-    """The film, or the series that the row's episode or season belongs to."""
+    """Identify the film, or the series that the row's episode or season belongs to."""
     is_film = sheet.text("movie.title").is_not_null() | sheet.text("movie.ids.trakt").is_not_null()
     fields = {"title": "title", "year": "year", "imdb": "ids.imdb", "tmdb": "ids.tmdb"}
     return {
