@@ -82,7 +82,7 @@ class RecommendArguments:
     def parse(self, rec: "Recommender") -> "RecommendOptions":
         """Split the lists. A title may hold commas, so this needs the catalogue."""
         from settee.recommend import RecommendOptions
-        from settee.recommend.candidates import WATCHLISTS
+        from settee.recommend.item_filters import WATCHLISTS
 
         def items(texts: list[str] | None) -> list[str] | None:
             return texts and [name for text in texts for name in split(text, rec.item_names)]

@@ -112,7 +112,7 @@ class GroupContext:
 
     def why_excluded(self, item: object) -> str:
         number = self.request.fitted.item_names.number(item)
-        filters = self.request.candidates.filters
+        filters = self.request.filters.passes
         reasons = [reason for reason, passes in filters.items() if not passes[number]]
         reasons += [one.reason for one in self.block.exclusions if one.mask[0, number]]
         return f"{self._title(number)} is not a candidate: {' and '.join(reasons)}."
@@ -141,7 +141,7 @@ class GroupContext:
 
         That is one of those in `like`, or else one that a member liked.
         """
-        profiles, like = self.profiles, self.request.candidates.like
+        profiles, like = self.profiles, self.request.filters.like
         liked = profiles.keep(profiles.ratings >= self._data.scale.liked)
         others = like if len(like) else np.unique(liked.items)
         if not len(others):

@@ -69,9 +69,9 @@ def _about_empty_cells(context: GroupContext) -> Iterator[str]:
 
 def _about_candidates(request: Request, block: Block, k: int | None) -> Iterator[str]:
     """Counts each excluded item once, under the first reason that applies."""
-    yield from request.candidates.notes
+    yield from request.filters.notes
     is_short = np.count_nonzero(block.panel.allowed) < (k or 1)
-    left = request.candidates.listed
+    left = request.filters.listed
     for exclusion in block.exclusions:
         if is_short or not exclusion.expected:
             if count := np.count_nonzero(left & exclusion.mask[0]):

@@ -12,9 +12,10 @@ from settee.data.groups import normalise_weights
 from settee.recommend import shortlist
 from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import APPROACHES, Predictions
-from settee.recommend.candidates import Candidates, Exclusion
+from settee.recommend.exclusions import Exclusion, ExclusionRules
 from settee.recommend.fitted import FittedModel
 from settee.recommend.groups import GroupResolver, ResolvedGroup
+from settee.recommend.item_filters import ItemFilters
 from settee.recommend.options import Names, RecommendOptions
 from settee.recommend.past import Past, shown_items
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
@@ -61,7 +62,8 @@ class Request:
         self.airings = airings
         self.resolver = GroupResolver(fitted, options.guests)
         self.past = Past(fitted.data, fitted.item_names, options.past)
-        self.candidates = Candidates.of(fitted, options, self.airings)
+        self.filters = ItemFilters(fitted, options, airings)
+        self._rules = ExclusionRules(fitted, options, self.filters.watchlists)
         self.strategy = self._choose_strategy()
         self.weights = self._parse_weights()
         self._satisfaction = Satisfaction.parse(options.satisfaction)
@@ -84,7 +86,7 @@ class Request:
             groups = replace(groups, weights=weights)
 
         past = shown_items([query.past for query in queries])
-        exclusions = list(self.candidates.exclusions(groups, social.youngest, past))
+        exclusions = list(self._rules.apply(groups, social.youngest, past))
         offered = np.ones((len(groups), len(fitted.data.items)), bool)
         for exclusion in exclusions:
             offered &= ~exclusion.mask
@@ -94,7 +96,7 @@ class Request:
         voices = approach.voices(groups, self.strategy, scorers.scorer.unrated_is_zero)
         adjustments = self._adjustments(groups, voices, offered, past)
 
-        listed, summary = self.candidates.listed, shortlist.find_summary(scorers)
+        listed, summary = self.filters.listed, shortlist.find_summary(scorers)
         allowed, needed = offered & listed, listed.copy()
         if summary and adjustments and k is not None and k <= shortlist.MOST_PICKS:
             by_ranker = isinstance(self.strategy, Learned)
@@ -133,18 +135,18 @@ class Request:
         self, groups: Groups, voices: Groups, offered: Bools, past: Ints | None
     ) -> Adjustments | None:
         """Other models than the default keep their published scores, unless `like` is given."""
-        fitted, candidates = self.fitted, self.candidates
+        fitted, filters, rules = self.fitted, self.filters, self._rules
         if not fitted.is_default:
-            is_plain = candidates.likeness is None or fitted.missing
-            return None if is_plain else Adjustments(offered, likeness=candidates.likeness)
+            is_plain = filters.likeness is None or fitted.missing
+            return None if is_plain else Adjustments(offered, likeness=filters.likeness)
         wanted = sequels = None
         if "watchlist" in fitted.data.frames:
-            wanted = candidates.wanted(groups)[groups.member_rows]
+            wanted = rules.wanted(groups)[groups.member_rows]
         later, earlier = fitted.indexes.sequels
         if len(later):
-            sequels = Sequels(later, earlier, ~candidates.seen_by_everyone(groups, past, earlier))
+            sequels = Sequels(later, earlier, ~rules.seen_by_everyone(groups, past, earlier))
         sizes = voices.members.lengths[voices.member_rows]
-        return Adjustments(offered, wanted, sequels, candidates.likeness, sizes, candidates.scope)
+        return Adjustments(offered, wanted, sequels, filters.likeness, sizes, filters.scope)
 
     def _social(self, groups: Groups, names: np.ndarray) -> GroupInfluence:
         """The members' weights, influence and ages."""

@@ -11,7 +11,7 @@ from settee.models.default.ranker import Ranker
 from settee.models.default.shortlist import HEAD, CatalogueSummary
 from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import Scorers
-from settee.recommend.candidates import Exclusion
+from settee.recommend.exclusions import Exclusion
 from settee.support.arrays import Bools, Floats, Ints
 
 MOST_PICKS = 100  # a longer list is chosen from every candidate

@@ -32,7 +32,7 @@ from settee.evaluation.splits import (
 )
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.recommend import Block
-from settee.recommend.candidates import HIDE_SEEN
+from settee.recommend.exclusions import HIDE_SEEN
 from settee.support.arrays import Bools, Ints, matches, offsets
 from settee.support.errors import SetteeError, check_choice, counted, quoted, unknown
 from settee.support.lazy import lazy

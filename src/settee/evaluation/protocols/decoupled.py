@@ -27,7 +27,7 @@ from settee.evaluation.metrics import (
 from settee.evaluation.splits import drop_tables
 from settee.evaluation.study import PROTOCOLS, Study
 from settee.recommend import Block
-from settee.recommend.candidates import HIDE_SEEN
+from settee.recommend.exclusions import HIDE_SEEN
 from settee.strategies import RatingsAsScores
 from settee.support.errors import SetteeError, check_choice, check_range
 

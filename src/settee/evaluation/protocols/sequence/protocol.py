@@ -17,7 +17,7 @@ from settee.evaluation.splits import drop_tables, erase_times, hold_out
 from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS
 from settee.recommend import Block, fit
-from settee.recommend.candidates import HIDE_SEEN
+from settee.recommend.exclusions import HIDE_SEEN
 from settee.strategies import LONG_TERM, STRATEGIES
 from settee.strategies.describe import list_strategies
 from settee.support.errors import SetteeError, check_choice, check_range, counted

@@ -1,27 +1,20 @@
-"""Which items a group may be offered, and why each of the others is excluded."""
+"""Reasons not to offer an item that depend on the group: ages, watchlists, and what is seen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 
 from settee.catalogue.ages import UNRATED, UNRATED_ADVICE, find_unsuitable
-from settee.catalogue.filters import apply_filter
 from settee.data import Groups, Profiles
 from settee.recommend.fitted import FittedModel
 from settee.recommend.known_ratings import is_complete
 from settee.recommend.options import HideSeen, RecommendOptions
 from settee.support.arrays import Bools, Floats, Ints
-from settee.support.errors import SetteeError, check_choice
+from settee.support.errors import check_choice
 
 HIDE_SEEN = get_args(HideSeen)
-_ALIKE_ENOUGH = 0.75  # of the highest similarity
-_EXCLUDED = "it is excluded"
-_FEWEST_IN_SCOPE = 100  # a shorter list keeps the order that it has in the full ranking
-WATCHLISTS = ("any-watchlist", "all-watchlists")
 
 
 class Exclusion(NamedTuple):
@@ -33,82 +26,18 @@ class Exclusion(NamedTuple):
     advice: str = ""  # what to do about it, for the note
 
 
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """The filters of one request. Masks cover every item in the catalogue."""
+class ExclusionRules:
+    """A request's rules for excluding items. Each mask covers every item in the catalogue."""
 
-    fitted: FittedModel
-    filters: dict[str, Bools]  # for each reason that holds for all groups, the items that pass
-    listed: Bools  # the items that pass every filter
-    scope: Bools  # the items over which the members' say is evened out
-    hide_seen: HideSeen
-    watchlists: str | None
-    notes: tuple[str, ...]
-    unrated: bool
-    like: Ints  # the items that picks should be like
-    likeness: Floats | None  # how alike each item is to the nearest of them
+    def __init__(
+        self, fitted: FittedModel, options: RecommendOptions, watchlists: str | None
+    ) -> None:
+        self.fitted, self.watchlists, self.unrated = fitted, watchlists, options.unrated
+        given = options.hide_seen
+        self.hide_seen = _default_hide_seen(fitted) if given is None else given
+        check_choice("hide_seen", self.hide_seen, HIDE_SEEN)
 
-    @classmethod
-    def of(
-        cls, fitted: FittedModel, options: RecommendOptions, airings: pl.DataFrame | None
-    ) -> "Candidates":
-        data, among = fitted.data, options.among
-        hide_seen = _default_hide_seen(fitted) if options.hide_seen is None else options.hide_seen
-        check_choice("hide_seen", hide_seen, HIDE_SEEN)
-        watchlists = among if isinstance(among, str) and among in WATCHLISTS else None
-        if watchlists and "watchlist" not in data.frames:
-            raise SetteeError(f"among={watchlists} needs watchlists, and this data has none.")
-
-        def mask(items: Ints) -> Bools:
-            marked = np.zeros(len(data.items), bool)
-            marked[items] = True
-            return marked
-
-        filters, notes = {}, list[str]()
-        if among is not None and not watchlists:
-            filters["it is not among the candidates"] = mask(fitted.item_names.numbers(among))
-        elif fitted.indexes.in_library is not None and not options.beyond_library:
-            filters["it is not in the library"] = fitted.indexes.in_library
-        if options.exclude is not None:
-            filters[_EXCLUDED] = ~mask(fitted.item_names.numbers(options.exclude))
-        if options.where is not None:
-            offered = np.logical_and.reduce(list(filters.values())) if filters else None
-            met, notes = apply_filter(data.catalogue, options.where, offered)
-            filters["it does not meet the filter"] = met
-        if airings is not None:
-            filters["it is not on air"] = mask(airings["number"].to_numpy())
-        filters |= fitted.indexes.availability.filters(_moment(fitted, options, airings))
-        like, likeness = (
-            fitted.item_names.numbers(() if options.like is None else options.like),
-            None,
-        )
-        if len(like):
-            likeness = fitted.indexes.similarity.between(like).max(axis=0)
-            likeness[like] = 0
-            filters["the picks should only be like it"] = ~mask(like)
-            if fitted.missing:  # known ratings are shown as they are, so they cannot be weighted
-                filters["it is not alike enough"] = likeness >= _ALIKE_ENOUGH * likeness.max()
-        scope = np.ones(len(data.items), bool)
-        for reason in filters.keys() - {_EXCLUDED}:
-            scope &= filters[reason]
-        listed = scope & filters.get(_EXCLUDED, scope)
-        if np.count_nonzero(scope) < _FEWEST_IN_SCOPE:
-            library = None if options.beyond_library else fitted.indexes.in_library
-            scope = np.ones_like(scope) if library is None else library
-        return cls(
-            fitted,
-            filters,
-            listed,
-            scope,
-            hide_seen,
-            watchlists,
-            tuple(notes),
-            options.unrated,
-            like,
-            likeness,
-        )
-
-    def exclusions(
+    def apply(
         self, groups: Groups, youngest: Floats | None, past: Ints | None
     ) -> Iterator[Exclusion]:
         if (missing := self.fitted.missing) and not is_complete(groups.members.rated()):
@@ -133,7 +62,7 @@ class Candidates:
             seen[groups.history.rows, groups.history.items] = True
             yield Exclusion(f"{'everyone' if everyone else 'someone'} has seen it", seen)
         if self.hide_seen != "none" and past is not None:
-            shown = _shown(past, len(self.listed))
+            shown = _shown(past, groups.members.width)
             yield Exclusion("it was shown on an earlier evening", shown)
 
     def wanted(self, groups: Groups) -> Bools:
@@ -145,7 +74,7 @@ class Candidates:
         seen = _by_group(self._seen(groups)[:, items], groups, everyone=True)
         if len(groups.history.items):
             seen |= _known_items(groups.history)[:, items]
-        return seen if past is None else seen | _shown(past, len(self.listed))[:, items]
+        return seen if past is None else seen | _shown(past, groups.members.width)[:, items]
 
     def _seen(self, groups: Groups) -> Bools:
         """Members x items: what each has rated, or watched in any of their groups."""
@@ -153,15 +82,6 @@ class Candidates:
         if len(data.history):
             seen[data.seen_in_groups(groups.members.people)] = True
         return seen
-
-
-def _moment(
-    fitted: FittedModel, options: RecommendOptions, airings: pl.DataFrame | None
-) -> datetime:
-    """When the picks would be watched: `at`, the start of a plan, or now."""
-    if options.at is not None:
-        return fitted.schedule.moment(options.at)
-    return datetime.now(UTC) if airings is None or airings.is_empty() else airings["start"][0]
 
 
 def _default_hide_seen(fitted: FittedModel) -> HideSeen:
