@@ -15,7 +15,7 @@ import settee
 from settee.data import Tables, build
 
 K = 10
-PLAIN = "auto:without=content+cold-start+public"
+PLAIN = "auto:without=content+public"
 
 
 def read_films(data: Path) -> tuple[pl.DataFrame, pl.DataFrame]:

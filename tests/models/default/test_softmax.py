@@ -5,8 +5,8 @@ from scipy.special import log_softmax, logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures
 
+from settee.models.default.sampling import sample_candidates
 from settee.models.default.softmax import Choices, fit_utility, ridges
-from settee.models.default.training import _among_sampled
 
 
 def occasions(count, width, rng, score=lambda x: x[0] - 0.5 * x[1] + 0.4 * x[0] * x[2]):
@@ -94,7 +94,7 @@ def test_sampled_candidates_stand_for_the_whole_catalogue():
     guesses = np.tile(rng.normal(0, 2, 2000).astype(np.float32), (300, 1))
     guesses[:, :100] = -np.inf
     numbers = np.broadcast_to(np.arange(2000, dtype=np.float32), (1, 300, 2000))
-    block = _among_sampled(numbers, np.arange(300), np.full(300, 777), guesses, rng)
+    block = sample_candidates(numbers, np.arange(300), np.full(300, 777), guesses, rng)
     assert block.features[0][block.chosen > 0].tolist() == [777] * 300
     assert block.features.min() >= 100
     assert np.exp(block.offsets).sum(axis=1).mean() == pytest.approx(1900, rel=0.03)

@@ -9,7 +9,7 @@ from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.content.vectors import ItemVectors
 from settee.models.default.choice import REVISION, ChoiceModel
-from settee.models.default.cold_folds import hide_items
+from settee.models.default.cold_start import ColdStart
 from settee.models.default.features import FEATURES, FitContext
 from settee.models.default.features.content import item_vectors
 from settee.models.default.features.opinions import rating_model
@@ -53,7 +53,8 @@ class Auto:
         if data.from_logs:
             rater = ExpectedShares.fit(data.profiles, seed)
         folds = time_folds(data, cuts, rng) if context.by_time else people_folds(data, rng)
-        choice = train(context, (hide_items(fold, rng) for fold in folds), rng, self._left_out)
+        choice = train(context, folds, rng, self._left_out)
+        choice = replace(choice, cold_start=ColdStart.fit(context, choice.pipeline, rng))
         vectors = context.cached(item_vectors, data)
         return AutoScorer(choice, rater, len(data.occasions) > 0, self._left_out, vectors)
 
@@ -101,6 +102,10 @@ class AutoScorer(Scorer):
         appeal[seen] = -np.finfo(np.float32).max
         appeal -= appeal.max(axis=1, keepdims=True, where=weights > 0, initial=-np.inf)
         np.exp(appeal.clip(-_DEEPEST, _DEEPEST, out=appeal), out=appeal)
+        if (cold_start := self.choice.cold_start) is not None:
+            appeal /= (appeal @ weights)[:, None]
+            cold_start.mix(appeal, batch, items, dict(zip(names, values, strict=True)))
+            appeal[seen] = np.exp(-2 * _DEEPEST)
         # A seen item gets the expected appeal of a chosen one, since it has been chosen.
         level = np.square(appeal) @ weights / (appeal @ weights)
         appeal[seen] = 0

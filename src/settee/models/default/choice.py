@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from settee.data import Dataset
+from settee.models.default.cold_start import ColdStart
 from settee.models.default.group_batch import GroupBatch, empty_rows
 from settee.models.default.pipeline import FeaturePipeline
 from settee.models.default.shortlist import LARGE, CatalogueSummary
@@ -14,7 +15,7 @@ from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, column_coun
 from settee.support.stored import stored
 
 # Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
-REVISION = 4
+REVISION = 5
 
 _NOMINEES = 40  # from each nominating feature, for each member or group
 
@@ -36,6 +37,7 @@ class ChoiceModel:
     utility: Utility
     learned_from: dict[str, int]  # how many choices, by how they were held out
     summary: CatalogueSummary | None = None  # only for a large catalogue
+    cold_start: ColdStart | None = None  # only for people, and a catalogue with details
 
     @classmethod
     def of(
@@ -75,6 +77,8 @@ class ChoiceModel:
         own = batch.seen.nonzero(), (batch.history.rows, batch.history.items)
         for cells in (*own, *self.pipeline.nominate(batch, listed, _NOMINEES)):
             nominated[cells] = True
+        if self.cold_start is not None:
+            nominated[self.cold_start.nominate(batch, listed)] = True
         shortlist = self.summary.best_allowed(allowed)
         for voice in rows.T:
             shortlist |= nominated[voice]
@@ -82,4 +86,5 @@ class ChoiceModel:
         return shortlist
 
     def extended(self, data: Dataset) -> Self:
-        return replace(self, pipeline=self.pipeline.extended(data))
+        cold_start = self.cold_start and self.cold_start.extended(data)
+        return replace(self, pipeline=self.pipeline.extended(data), cold_start=cold_start)

@@ -13,12 +13,12 @@ from settee.models.default.features.habits import on_air
 from settee.models.default.folds import MOST_EACH, TrainingFold, ranks_within
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.pipeline import FeaturePipeline
+from settee.models.default.sampling import sample_candidates
 from settee.models.default.softmax import RIDGE, TREND_RIDGE, Choices, fit_utility
 from settee.support.arrays import Floats, Ints
 from settee.support.progress import track
 from settee.support.threads import in_parallel
 
-_CANDIDATES = 160
 _GUEST_SHARE, _GUEST_ROWS = 0.1, 10
 _ENOUGH = 15_000  # choices
 _MOST_LIVE = 20_000  # choices among what was on air, which cost little
@@ -96,7 +96,7 @@ def _training_blocks(
         if own is not None:
             seen = own.take(np.arange(rows.start, rows.stop))
             guesses[seen.rows, seen.items] = -np.inf
-        return _among_sampled(
+        return sample_candidates(
             values, choosers, items, guesses, np.random.default_rng([seed, rows.start])
         )
 
@@ -116,33 +116,4 @@ def _among_live(values: Floats, choosers: Ints, items: Ints, airing: Ints) -> Ch
         values[:, choosers[:, None], airing],
         (airing == items[:, None]).astype(np.float32),
         np.where(airing >= 0, 0, -np.inf).astype(np.float32),
-    )
-
-
-def _among_sampled(
-    values: Floats, choosers: Ints, items: Ints, guesses: Floats, rng: np.random.Generator
-) -> Choices:
-    """The chosen items, and a sample of the others that favours the likely ones.
-
-    This is priority sampling: a candidate stands for the inverse of its chance of being drawn, so
-    sums over the sample are unbiased.
-    """
-    counts = np.zeros(guesses.shape, np.float32)
-    np.add.at(counts, (choosers, items), 1)
-    sizes = np.exp(0.7 * (guesses - guesses.max(axis=1, keepdims=True)))
-    priorities = sizes / (1 - rng.random(sizes.shape, np.float32))
-    priorities[choosers, items] = sizes[choosers, items] = np.finfo(np.float32).max
-    if sizes.shape[1] > _CANDIDATES:
-        order = np.argpartition(-priorities, _CANDIDATES, axis=1)
-        drawn, edge = order[:, :_CANDIDATES], order[:, _CANDIDATES, None]
-        bar = np.take_along_axis(priorities, edge, 1)
-    else:
-        drawn, bar = np.indices(sizes.shape)[1], np.zeros((1, 1), np.float32)
-    rows = np.arange(len(drawn))[:, None]
-    sizes, counts = sizes[rows, drawn], counts[rows, drawn]
-    offsets = np.full(sizes.shape, -np.inf, np.float32)
-    offsets[sizes > 0] = np.log(np.maximum(sizes, bar)[sizes > 0] / sizes[sizes > 0])
-    # A chooser's many choices count for less each, so that the light ones are served too.
-    return Choices(
-        values[:, rows, drawn], counts / np.sqrt(counts.sum(axis=1, keepdims=True)), offsets
     )

@@ -3,7 +3,6 @@
 from settee.models.default.features import (
     agreement,
     als,
-    cold_start,
     content,
     ease,
     group_history,
@@ -29,7 +28,6 @@ __all__ = [
     "FittedFeature",
     "agreement",
     "als",
-    "cold_start",
     "content",
     "ease",
     "group_history",

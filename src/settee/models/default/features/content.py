@@ -1,4 +1,4 @@
-"""What an item is: its likeness to the members' own items, and the audience that it should have."""
+"""How far an item's overview, cast, directors and keywords match the members' own items."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
