@@ -72,6 +72,13 @@ def ndcg(rec: Recommender, profile: Ratings, known: Ratings, wanted: set[str]) -
     return float(gains @ [item in wanted for item in picks] / gains[: len(wanted)].sum())
 
 
+def count_known(rec: Recommender, genre: str) -> int:
+    """Count the titles that a guest who knows only one genre finds on two screens, with no age."""
+    own = rec.data.catalogue.filter(pl.col("genres").str.contains(genre))["item"]
+    _, (*_, taps), *_ = by_grid(rec, dict.fromkeys(own, 5.0))
+    return len(taps)
+
+
 def main(folder: str) -> None:
     whole = settee.read(folder)
     ratings = whole.table("ratings").drop("time")  # guests and targets are drawn at random
@@ -97,6 +104,7 @@ def main(folder: str) -> None:
         error = guests[:, 2].std(ddof=1) / np.sqrt(len(guests))
         print(f"| {method} | {taps:.1f} | {titles:.0f} | {mean:.3f} | {error:.3f} |")
     print(f"\n{len(guests)} simulated guests, {SEEDS} draws each.")
+    print("Found on two screens:", {g: count_known(rec, g) for g in ("Children", "Horror")})
 
 
 if __name__ == "__main__":

@@ -71,17 +71,17 @@ def test_the_grid_spans_genres_and_turns_towards_taps(api, rec):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("age", ["", 7])
-def test_a_guest_who_knows_only_childrens_films_finds_five_in_two_screens(worker, public, age):
+def test_a_guest_who_knows_only_childrens_films_finds_five_in_two_screens(worker, public):
     rec = settee.fit(settee.read(public("ml-latest-small")))
     (host,) = gather(api := worker(rec), ["Host"])
-    child, found = Phone(api, host.room), []
-    child.do("join", name="Kit", age=age)
-    for _ in range(2):
-        known = rows(rec, shown(child.page)).filter(pl.col("genres").str.contains("Children"))
-        found += known["item"].to_list()
-        child.tap("Show more", liked=known["item"].to_list())
-    assert len(found) >= (24 if age else 5)
+    for name, age in (("Kit", 7), ("Kit, who gave no age", "")):
+        child, found = Phone(api, host.room), []
+        child.do("join", name=name, age=age)
+        for _ in range(2):
+            known = rows(rec, shown(child.page)).filter(pl.col("genres").str.contains("Children"))
+            found += known["item"].to_list()
+            child.tap("Show more", liked=known["item"].to_list())
+        assert len(found) >= (24 if age else 5)
 
 
 def test_everyone_gets_a_finalist_that_suits_the_mood_and_the_youngest(api, rec):

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from settee.recommend import Recommender
 from settee.service.rooms import records, uploads
-from settee.service.rooms.finalists import choose_finalists, still_suitable
-from settee.service.rooms.room import VOTE_VALUES, Evening, Finalist, Guest, Room, Vote
+from settee.service.rooms.finalists import Shortlist
+from settee.service.rooms.room import VOTE_VALUES, Evening, Guest, Room, Vote
 from settee.support.errors import SetteeError
 
 
@@ -19,7 +19,8 @@ def start_round(connection: sa.Connection, rec: Recommender, room: Room) -> None
         raise SetteeError("Nobody is here yet. Tap the names of those who are.")
     tonight = room.tonight
     passed = [*tonight.passed, *(finalist.item for finalist in tonight.finalists)]
-    found = _choose(connection, rec, replace(room, tonight=replace(tonight, passed=passed)), [])
+    room = replace(room, tonight=replace(tonight, passed=passed))
+    found = _shortlist(connection, rec, room).fill([])
     if not found:
         raise SetteeError(
             "There is nothing else to offer. Go back to the start to see the first ones again."
@@ -44,10 +45,12 @@ def review_round(connection: sa.Connection, rec: Recommender, room: Room) -> Non
     if room.tonight.stage == "gathering":
         return
     room = records.reload(connection, room)
-    tonight, found = room.tonight, still_suitable(rec, room) if room.present else []
-    stage = tonight.stage if found else "voting"
-    if stage == "voting" and room.present:
-        found = _choose(connection, rec, room, found)
+    tonight, stage, found = room.tonight, room.tonight.stage, []
+    if room.present:
+        shortlist = _shortlist(connection, rec, room)
+        found = shortlist.still_allowed()
+        if stage == "voting" or not found:
+            stage, found = "voting", shortlist.fill(found)
     if found:
         records.change_evening(connection, tonight, stage=stage, finalists=found)
     else:
@@ -117,7 +120,5 @@ def rename_entries(connection: sa.Connection, room: Room, names: Mapping[str, st
                 records.attend(connection, evening, guest, votes=renamed)
 
 
-def _choose(
-    connection: sa.Connection, rec: Recommender, room: Room, kept: list[Finalist]
-) -> list[Finalist]:
-    return choose_finalists(rec, room, uploads.load(connection, room.present), kept)
+def _shortlist(connection: sa.Connection, rec: Recommender, room: Room) -> Shortlist:
+    return Shortlist.of(rec, room, uploads.load(connection, room.present))

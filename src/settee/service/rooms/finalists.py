@@ -1,11 +1,12 @@
 """Choose the finalists: one for each person, and the group's best for the other places."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from settee.recommend import Recommender, RecommendOptions, from_table
+from settee.results import Pick, Picks
 from settee.service.rooms import menu
 from settee.service.rooms.debts import Debts
 from settee.service.rooms.room import FINALISTS, Finalist, Guest, Room
@@ -14,51 +15,9 @@ from settee.support.arrays import Bools
 from settee.support.lazy import lazy
 
 MOST_FINALISTS = 8  # in a larger group, the guests who are owed most get their own
-_OWN_SAY = 0.75  # a guest's share of the say over their own finalist
+_OWN_BEST = 5  # a guest's finalist is the group's favourite among this many of their own
 _REST = 4  # evenings for which a finalist that lost stays away, unless all were willing
 _NEUTRAL = 0.5  # the liking of a list's entry that a guest did not tap
-
-
-def choose_finalists(
-    rec: Recommender, room: Room, imported: Mapping[int, Imported], kept: list[Finalist]
-) -> list[Finalist]:
-    """Add finalists to `kept` until there are enough, or nothing is left to offer."""
-    group, found = Shortlist.of(rec, room, imported), list(kept)
-    say = Debts.of(room).say
-    served = {finalist.guest for finalist in kept}
-    unserved = [g for g in room.present if g.id not in served and not group.needs_taste(g)]
-
-    def add(k: int, allowed: Bools, own: Guest | None = None) -> None:
-        if k > 0:
-            allowed = allowed & ~group.mask(finalist.item for finalist in found)
-            found.extend(group.best(k, allowed, _weights(room, say, own), own))
-
-    if not room.setup.is_short_list:
-        for guest in sorted(unserved, key=lambda guest: -say[guest.id]):
-            add(min(1, MOST_FINALISTS - len(found)), group.fresh, guest)
-    if wished := [item for own in imported.values() for item in own.watchlist]:
-        add(min(1, FINALISTS - len(found)), group.fresh & group.mask(wished))
-    add(FINALISTS - len(found), group.fresh)
-    add(FINALISTS - len(found), group.unseen)
-    if not found:  # better something known than nothing
-        add(FINALISTS, group.offered)
-    # During a round, nothing moves under a finger.
-    return found if kept else group.ranked(found, _weights(room, say, None))
-
-
-def still_suitable(rec: Recommender, room: Room) -> list[Finalist]:
-    """Keep the finalists that the room's settings, and everyone's age and limits, still allow."""
-    group, finalists = Shortlist.of(rec, room, {}), room.tonight.finalists
-    allowed = group.mask(finalist.item for finalist in finalists) & group.suitable
-    kept = {each.item for each in group.best(len(finalists), allowed, {})}
-    return [finalist for finalist in finalists if finalist.item in kept]
-
-
-def _weights(room: Room, say: Mapping[int, float], own: Guest | None) -> dict[Guest, float]:
-    weights = {guest: say[guest.id] for guest in room.present}
-    if own and (others := sum(weights.values()) - weights[own]):
-        weights[own] = others * _OWN_SAY / (1 - _OWN_SAY)
-    return weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,46 +39,97 @@ class Shortlist:
             rec = from_table(table, scale=(0, 1))
         return cls(rec, room, imported)
 
-    def needs_taste(self, guest: Guest) -> bool:
-        return menu.needs_taste(self.rec, self.room.setup, guest)
+    def still_allowed(self) -> list[Finalist]:
+        """Keep the finalists that the room's settings, and everyone's age and limits, allow."""
+        ranked = set(self._ranking.items)
+        return [finalist for finalist in self.room.tonight.finalists if finalist.item in ranked]
 
-    def mask(self, items: Iterable[str]) -> Bools:
+    def fill(self, kept: list[Finalist]) -> list[Finalist]:
+        """Add finalists to `kept` until there are enough, or nothing is left to offer."""
+        order = menu.item_numbers(self.rec.data, self._ranking.items)
+        left = self._mask(self._ranking.items) & ~self._mask(each.item for each in kept)
+        places: dict[int, int | None] = {}  # in the ranking, each with whom it is for
+
+        def add(allowed: Bools, most: int, guest: int | None = None) -> None:
+            for place in np.flatnonzero((allowed & left)[order])[: max(most, 0)]:
+                places[int(place)], left[order[place]] = guest, False
+
+        def free(limit: int) -> int:
+            return limit - len(kept) - len(places)
+
+        for guest in self._unserved(kept)[: max(free(MOST_FINALISTS), 0)]:
+            add(self._favourites(guest, self._fresh & left), 1, guest.id)
+        wished = self._mask(item for own in self.imported.values() for item in own.watchlist)
+        add(self._fresh & wished, min(free(FINALISTS), 1))
+        add(self._fresh, free(FINALISTS))
+        add(self._unseen, free(FINALISTS))
+        if not (kept or places):  # better something known than nothing
+            add(self._offered, FINALISTS)
+        # New ones go last, so that nothing moves under a finger.
+        return kept + [_finalist(self._ranking[place], places[place]) for place in sorted(places)]
+
+    def _unserved(self, kept: list[Finalist]) -> list[Guest]:
+        """List those who should have a finalist and have none, the most owed first."""
+        setup, served = self.room.setup, {finalist.guest for finalist in kept}
+        ready = (g for g in self.room.present if not menu.needs_taste(self.rec, setup, g))
+        unserved = [] if setup.is_short_list else [g for g in ready if g.id not in served]
+        return sorted(unserved, key=lambda guest: -self._say[guest.id])
+
+    def _favourites(self, guest: Guest, allowed: Bools) -> Bools:
+        """Mark a guest's few best items, without those that only tie with the next best."""
+        picks = self.rec.recommend(
+            [self._name(guest)], _OWN_BEST + 1, options=self._options([guest], allowed)
+        )
+        above = [pick.item for pick in picks if pick.score > picks.scores[-1]]
+        return self._mask(above or picks.items)
+
+    @lazy
+    def _ranking(self) -> Picks:
+        """Rank all that this group may be offered. Scoring a large group is slow, so do it once."""
+        present, people = self.room.present, self.rec.data.people
+        # A stored person with no history speaks through their taps, but their limits still hold.
+        members = {g.person: 0.0 for g in present if g.person and g.person in people}
+        members |= {self._name(guest): self._say[guest.id] for guest in present}
+        options = self._options(present, menu.suitable(self.rec, self.room.setup, present))
+        return self.rec.recommend(list(members), None, options=options, weights=members)
+
+    @lazy
+    def _say(self) -> dict[int, float]:
+        return Debts.of(self.room).say
+
+    def _mask(self, items: Iterable[str]) -> Bools:
         marks = np.zeros(len(self.rec.data.items), bool)
         marks[menu.item_numbers(self.rec.data, items)] = True
         return marks
 
     @lazy
-    def suitable(self) -> Bools:
-        return menu.suitable(self.rec, self.room.setup, self.room.present)
-
-    @lazy
-    def offered(self) -> Bools:
+    def _offered(self) -> Bools:
         """What may be a finalist at all. An uploaded title never is, as that would reveal it."""
         room, mood = self.room, self.room.tonight.mood
         private = [item for own in self.imported.values() for item in own.likings]
-        never = self.mask(
+        never = self._mask(
             [*room.vetoes, *room.tonight.passed, *private, *filter(None, [mood.like])]
         )
-        allowed = self.suitable & ~never
+        allowed = ~never
         if not (room.setup.repeats or self.rec.data.allows_repeats):
             for guest in room.present:
                 allowed[menu.stored_items(self.rec.data, guest)] = False
         return allowed & menu.matching_mood(self.rec, mood)
 
     @lazy
-    def unseen(self) -> Bools:
+    def _unseen(self) -> Bools:
         room, data = self.room, self.rec.data
         if room.setup.repeats:
-            return self.offered
+            return self._offered
         seen = [item for guest in room.present for item in _said_seen(room, guest)]
         if room.setup.is_list or not data.allows_repeats:  # a series goes on
             seen += [evening.item for evening in room.past if evening.item]
         if not (room.setup.is_list or data.allows_repeats):
             seen += [item for guest in room.present for item in _likings(room, guest)]
-        return self.offered & ~self.mask(seen)
+        return self._offered & ~self._mask(seen)
 
     @lazy
-    def fresh(self) -> Bools:
+    def _fresh(self) -> Bools:
         """Without recent losers that nobody wanted, or that somebody refused."""
         resting = []
         for evening in self.room.past[-_REST:]:
@@ -127,41 +137,14 @@ class Shortlist:
                 votes = {evening.of(guest).votes.get(finalist.item) for guest in self.room.present}
                 if votes - {None} and ("no" in votes or "yes" not in votes):
                     resting.append(finalist.item)
-        return self.unseen & ~self.mask(resting)
+        return self._unseen & ~self._mask(resting)
 
-    def best(
-        self, k: int, allowed: Bools, weights: Mapping[Guest, float], own: Guest | None = None
-    ) -> list[Finalist]:
-        if not allowed.any():
-            return []
-        present, people = self.room.present, self.rec.data.people
-        # A stored person with no history speaks through their taps, but their limits still hold.
-        members = {
-            guest.person: 0.0 for guest in present if guest.person and guest.person in people
-        }
-        members |= {self._name(guest): weights.get(guest, 1.0) for guest in present}
-        options = replace(self._options, where=menu.as_filter(allowed), weights=members)
-        return [
-            Finalist(
-                pick.item,
-                own.id if own else None,
-                pick.details.get("channel"),
-                pick.details["end"].isoformat() if "end" in pick.details else None,
-            )
-            for pick in self.rec.recommend(list(members), k, options=options)
-        ]
-
-    def ranked(self, found: list[Finalist], weights: Mapping[Guest, float]) -> list[Finalist]:
-        """Order finalists as the model does for the whole group, which is what breaks a tie."""
-        own = {finalist.item: finalist for finalist in found}
-        return [own[each.item] for each in self.best(len(own), self.mask(own), weights)]
-
-    @lazy
-    def _options(self) -> RecommendOptions:
+    def _options(self, present: list[Guest], allowed: Bools) -> RecommendOptions:
         room, data = self.room, self.rec.data
-        guests = [guest for guest in room.present if self._name(guest) not in data.people]
+        guests = [guest for guest in present if self._name(guest) not in data.people]
         return RecommendOptions(
             guests={self._name(guest): self._profile(guest) for guest in guests},
+            where=menu.as_filter(allowed),
             hide_seen="none",  # the masks above do it
             unrated=room.setup.unrated,
             at="now" if room.setup.on_air else None,
@@ -184,6 +167,11 @@ class Shortlist:
             item: None if liking is None else min(data.scale.at(liking), data.scale.high)
             for item, liking in known.items()
         }
+
+
+def _finalist(pick: Pick, guest: int | None) -> Finalist:
+    end = pick.details.get("end")
+    return Finalist(pick.item, guest, pick.details.get("channel"), end and end.isoformat())
 
 
 def _likings(room: Room, guest: Guest) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -44,10 +45,17 @@ class Filters(NamedTuple):
     guide: bool
 
 
+# Every phone in a room shows the same few items, again and again.
+_CARDS: WeakKeyDictionary[Dataset, dict[str, Card]] = WeakKeyDictionary()
+
+
 def describe(rec: Recommender, setup: Setup, item: str) -> Card:
     if setup.is_list or item not in rec.data.items:
         return Card(item, item)
-    return _card(rec.data, item)
+    cards = _CARDS.setdefault(rec.data, {})
+    if item not in cards:
+        cards[item] = _card(rec.data, item)
+    return cards[item]
 
 
 def offers(rec: Recommender, setup: Setup, item: str) -> bool:
