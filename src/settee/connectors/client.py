@@ -130,7 +130,10 @@ class Client:
                 "redirect, so that the key goes nowhere else. Give the final address."
             )
         if reply.status in (401, 403):
-            return f"refused the key for {path} ({reply.status}). {self._key_advice}"
+            return (
+                f"refused the key for {path} ({reply.status}). {self._key_advice} "
+                "`settee connect --new-key` asks for it."
+            )
         if reply.status in RETRY.status_forcelist:
             return f"is busy or failing: it answered {reply.status} to {path}. Try again later."
         return f"answered {reply.status} to {path}. Check the address and the kind of server."
