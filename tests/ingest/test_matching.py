@@ -377,3 +377,14 @@ def test_a_library_with_only_items_is_linked_by_outside_ids():
     library = pl.DataFrame({"item": ["x"], "title": ["La Matrice"], "imdb": ["tt0133093"]})
     data = read(FILMS, items=library.with_columns(library_id=pl.lit("abc")))
     assert data.catalogue.drop_nulls("library_id")["item"].to_list() == ["9001"]
+
+
+def test_a_doubtful_title_in_a_log_or_a_history_is_seen_by_its_viewers(tmp_path):
+    log = "Profile Name,Start Time,Duration,Title\nCy,2024-03-01 17:00:00,01:30:00,Heat\n"
+    data = read(
+        write(tmp_path, "ViewingActivity.csv", log),
+        items=catalogue("Heat (1972)", "Heat (1995)"),
+        groups={"us": ["Ada", "Bo"]},
+        history=pl.DataFrame({"group": ["us"], "item": ["Heat"]}),
+    )
+    assert [seen(data, person) for person in ("Ada", "Bo", "Cy")] == [["i0", "i1"]] * 3

@@ -12,14 +12,9 @@ import polars as pl
 from settee.catalogue.ages import AGE_COLUMNS, certified_ages
 from settee.catalogue.index import Record, TitleIndex
 from settee.catalogue.matching import Match, Matcher
-from settee.data import ReadReport, Tables, merge_rows
+from settee.data import Tables, merge_rows
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
-from settee.ingest.merge.unmatched import (
-    count_unmatched,
-    describe_unmatched,
-    list_candidates,
-    mark_doubts_seen,
-)
+from settee.ingest.merge.unmatched import list_candidates, mark_doubts_seen, report_unmatched
 from settee.ingest.parsed import ParsedSource
 from settee.support.progress import track
 
@@ -34,7 +29,6 @@ ITEM_COLUMNS = {
     "guide": "series",
 }
 _FOR_MATCHING_ONLY = ("own", "also")
-_PAIR = ("person", "item")
 _NOTHING_NEW = pl.all_horizontal(pl.exclude("item").is_null())
 
 
@@ -84,36 +78,31 @@ def link_items(
         ids[number] |= found
         unmatched[number] += left
 
-    described_here = []
-    for frame, found, part in zip(items, ids, parts, strict=True):
-        numeral = pl.col("item").str.extract("^([0-9]+)$")  # as a title, it may be another's id
-        frame = frame.with_columns(pl.col("title").fill_null(numeral))
-        frame = _map_ids(frame, "item", found).drop_nulls("item")
-        if part.source:
-            frame = frame.drop(_FOR_MATCHING_ONLY, strict=False)
-            labels = [(item := matcher.items.get(name)) and item.label for name in frame["item"]]
-            frame = frame.with_columns(title=pl.Series(labels, dtype=pl.String))
-        described_here.append(frame)
-    new = _keep_new_facts(pl.concat(described_here, how="diagonal_relaxed"), known)
-    linked = [_replace_items(part, found) for part, found in zip(parts, ids, strict=True)]
-
-    every = [base, *(part.tables for part in linked)]
-    groups = pl.concat(tables["groups"] for tables in every)
-    seen = pl.concat(
-        mark_doubts_seen(p.tables, m, groups) for p, m in zip(parts, unmatched, strict=True)
+    described = (
+        _describe_items(part, frame, found, matcher)
+        for part, frame, found in zip(parts, items, ids, strict=True)
     )
-    for tables in every if len(seen) else ():
-        seen = seen.join(tables["ratings"], _PAIR, "anti", maintain_order="left")
-    listed = [
-        describe_unmatched(match, part.name)
-        for part, matches in zip(parts, unmatched, strict=True)
-        for match in matches
-        if match.doubts or (len(known) and names_items(part))
-    ]
-    notes = *count_unmatched(listed, catalogue.rows["year"]), *aliases.notes()
-    report = ReadReport(notes=notes, unmatched_titles=tuple(listed))
-    seen = seen.unique(_PAIR, keep="last", maintain_order=True)
-    return linked, Tables({"items": new} | ({"ratings": seen} if len(seen) else {}), report)
+    frames = {"items": _keep_new_facts(pl.concat(described, how="diagonal_relaxed"), known)}
+    linked = [_replace_items(part, found) for part, found in zip(parts, ids, strict=True)]
+    by_source = dict(zip(parts, unmatched, strict=True))
+    if len(seen := mark_doubts_seen(by_source, [base, *(part.tables for part in linked)])):
+        frames["ratings"] = seen
+    report = report_unmatched(by_source, catalogue.rows["year"]).note(*aliases.notes())
+    return linked, Tables(frames, report)
+
+
+def _describe_items(
+    part: ParsedSource, items: pl.DataFrame, ids: dict[str, str | None], matcher: Matcher
+) -> pl.DataFrame:
+    """A source's `items` rows under their new ids."""
+    numeral = pl.col("item").str.extract("^([0-9]+)$")  # as a title, it may be another's id
+    items = items.with_columns(pl.col("title").fill_null(numeral))
+    items = _map_ids(items, "item", ids).drop_nulls("item")
+    if part.source is None:
+        return items
+    labels = [(item := matcher.items.get(name)) and item.label for name in items["item"]]
+    items = items.drop(_FOR_MATCHING_ONLY, strict=False)
+    return items.with_columns(title=pl.Series(labels, dtype=pl.String))
 
 
 def names_items(part: ParsedSource) -> bool:
@@ -153,10 +142,11 @@ def _resolve(
             matcher.merge(match.candidates[0], row)
             ids[row.id] = match.candidates[0].id
             continue
-        unmatched.append(match)
+        if match.candidates or names_items(part):  # a bare catalogue is expected to add items
+            unmatched.append(match)
+            if match.doubts:
+                aliases.ask(row, list_candidates(match.doubts), part.name)
         ids[row.id] = None if match.candidates else add(row)
-        if match.candidates or (match.doubts and names_items(part)):
-            aliases.ask(row, list_candidates(match.doubts), part.name)
     return ids, unmatched
 
 
