@@ -107,5 +107,5 @@ def test_any_title_can_be_normalised():
     titles = pl.Series(["".join(rng.choices(pieces, k=rng.randint(1, 8))) for _ in range(2000)])
     bare, _ = split_year(titles)
     assert titles.str.contains(bare, literal=True).all()
-    assert title_keys(bare).drop_nulls()["row"].n_unique() == len(titles)
+    assert title_keys(bare).drop_nulls("key")["row"].n_unique() == len(titles)
     assert normalize(titles).equals(normalize(titles.str.to_uppercase()))

@@ -70,7 +70,7 @@ class TitleIndex:
         keys = title_keys(self.rows["title"])
         if "also" not in self.items.columns:
             return keys
-        return pl.concat([keys, title_keys(self._text("also")).drop_nulls()])
+        return pl.concat([keys, title_keys(self._text("also")).drop_nulls("key")])
 
     @lazy
     def letters(self) -> pl.Series:
