@@ -111,7 +111,8 @@ def _sniff(text: str) -> Dialect:
     lines = lines[: -1 if len(text) > _SAMPLE else None][:TOP_ROWS] or lines
     sample = "\n".join(lines)
     marks = [mark for mark in ",;\t|" if mark in sample]
-    if not marks and len(lines) > 1 and len({len(line.split()) for line in lines}) == 1:
+    is_aligned = len(lines) > 1 and len({len(line.split()) for line in lines}) == 1
+    if not marks and is_aligned and all(re.search(r" -?[\d.]+ *$", line) for line in lines[1:]):
         return Dialect(" ")
     if marks in ([], [","]):  # nothing to choose, and importing CleverCSV slows the start
         return Dialect(",")

@@ -21,8 +21,9 @@ def apply(table: RawTable, plan: ReadPlan, options: ReadOptions, owner: str = "m
     is_ratings = (plan.layout, plan.table) == ("long", "ratings")
     hints = {n: _HINTS[role] for role, n in plan.columns.items() if is_ratings and role in _HINTS}
     sheet = Sheet(table, plan.header, options, hints)
-    if plan.source:
+    if plan.layout in ("export", "form"):  # their readers look columns up by heading
         sheet.keys = ["" if n in plan.ignored else key for n, key in enumerate(sheet.keys)]
+    if plan.source:
         return read_export(sheet, plan.source, owner)
     sheet.scale = sheet.scale or (plan.scale and Scale(0, plan.scale.high))
     if plan.layout == "long":

@@ -9,7 +9,7 @@ from settee.data import ReadReport, Scale, Tables
 from settee.ingest.options import COLUMNS_ADVICE
 from settee.ingest.schema import headings, names, rankings, validation
 from settee.ingest.schema.draft import IGNORED, Draft
-from settee.ingest.schema.infer_grid import keep_marks, name_rated_columns
+from settee.ingest.schema.infer_grid import holds_text, keep_marks, name_rated_columns
 from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.values import cells
 from settee.ingest.values.sheet import Sheet
@@ -45,10 +45,10 @@ def has_question_grid(header: list[str]) -> bool:
 
 def is_stamped(draft: Draft) -> bool:
     """Recognise a form with one question for each item: stamped rows that name no item."""
-    names_items = draft.options.rows == "items" or "items" in map(
-        headings.label_kind, draft.keys[:3]
-    )
-    return next(filter(None, draft.keys), "") in _STAMPS and not names_items
+    if next(filter(None, draft.keys), "") not in _STAMPS or draft.options.rows == "items":
+        return False
+    kinds = enumerate(map(headings.label_kind, draft.keys))
+    return not any(kind == "items" and holds_text(draft, position) for position, kind in kinds)
 
 
 def infer_form(draft: Draft) -> ReadPlan:
@@ -60,6 +60,8 @@ def infer_form(draft: Draft) -> ReadPlan:
     columns = _find_respondent(draft, [n for n in asked if n not in grid])
     if stamps := [n for n in asked if keys[n] in (*_STAMPS, "time")]:
         columns["time"] = stamps[0]
+    if ages := [n for n in asked if keys[n] in ("age", "yourage", "howoldareyou", "whatisyourage")]:
+        columns["age"] = ages[0]
     questions: dict[str, list[int]] = {}
     for position, found in grid.items():
         questions.setdefault(found[1], []).append(position)
@@ -79,7 +81,7 @@ def infer_form(draft: Draft) -> ReadPlan:
                 f"{quoted(min(scored, default=''))}. Delete the columns of all but one."
             )
     else:
-        others = [n for n in asked if n not in columns.values() and keys[n] != "age"]
+        others = [n for n in asked if n not in columns.values()]
         rated = name_rated_columns(draft, others, of_people=False)
         rated = keep_marks(draft, rated, _strip_labels(sheet.text(list(rated))))
         if len(rated) < 2 and all(
@@ -158,9 +160,11 @@ def read_form(sheet: Sheet, plan: ReadPlan) -> Tables:
         .skip("not rated", len(latest) - len(ratings))
         .note(*sheet.report.notes)
     )
+    aged = who.select("person", age=sheet.numbers(plan.columns.get("age", "age"), strict=False))
+    unrated = names.list_unrated(order["person"], ratings["person"])
     frames = {
         "ratings": ratings,
-        "people": names.list_unrated(order["person"], ratings["person"]),
+        "people": pl.concat([unrated, aged.drop_nulls()], how="diagonal"),
         "items": pl.DataFrame({"item": plan.rated.values()}),
     }
     return Tables(frames, report, Scale(1, top) if top > 1 else None)

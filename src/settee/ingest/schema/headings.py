@@ -28,7 +28,7 @@ _SPELLINGS = {
     "uid username rater reviewer critic profile who name",
     "item": f"item itemid movieid filmid bookid gameid productid iid movie film book game "
     f"product show series programme program restaurant {TITLES}",
-    "rating": "rating score stars myrating yourrating userrating ratings grade vote value "
+    "rating": "rating score stars myrating myscore yourrating userrating ratings grade vote value "
     "bookrating movierating filmrating rating10",
     "time": "time timestamp date datetime when ratedat daterated watchedat datewatched createdat "
     "watcheddate",
@@ -92,8 +92,8 @@ _NOT_RATINGS = re.compile(
 )
 # These could be in a title, but not in a person's name.
 _NOT_A_PERSON = re.compile(
-    r"(?i)\b(imdb|tmdb|goodreads|letterboxd|tomato\w*|meta(critic|score)|bgg|critics?|audience"
-    r"|pages|seasons?|episodes?|players|count|age|length|minutes|time|playtime|year|date|week"
+    r"(?i)\b(imdb|tmdb|goodreads|letterboxd|tomato\w*|meta(critic|score)|bgg|critics|critic$|audience|popularity"
+    r"|pages|seasons?|episodes?|players|count$|age|length|minutes|time|playtime|year|date|week"
     r"|month|meeting|session|round|evening|number|rank|position|order|key|legend|final|id"
     r"|diff(erence)?|spread|range|deviation|variance|notes?|comments?|reviews?"
     r"|blurb|thoughts|genres?|seen|watched|rewatch\w*|awards?|oscars?)\b"

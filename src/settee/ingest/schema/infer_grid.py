@@ -39,7 +39,9 @@ def infer_grid(draft: Draft) -> ReadPlan:
         if "age" in keys and columns.keys().isdisjoint(AGE_COLUMNS):
             columns["age_limit"] = keys.index("age")
     others = [n for n in used if n != label and n not in columns.values()]
-    rated = name_rated_columns(draft, others, of_people=has_item_rows)
+    row_numbers = [str(row + 1) for row in range(len(draft.sample(label)))]
+    free = [n for n in others if n > label or n in draft.roles or draft.sample(n) != row_numbers]
+    rated = name_rated_columns(draft, free, of_people=has_item_rows)
 
     lower = labels.str.to_lowercase().fill_null("")
     asked = {name: name.lower() for name in draft.options.ignore if name.lower() in lower}
@@ -87,7 +89,7 @@ def _find_labels(draft: Draft, used: list[int]) -> tuple[int, str | None]:
         raise SetteeError(f"{draft.name} has no header: its first row is data. {COLUMNS_ADVICE}")
     sheet, keys = draft.sheet, draft.keys
     plain = [n for n in used if not (keys[n] and headings.is_non_rating(keys[n]))] or used
-    is_text = {n: _is_text(draft, n) for n in plain[:50] + plain[-1:]}
+    is_text = {n: holds_text(draft, n) for n in plain[:50] + plain[-1:]}
     first = next((n for n in plain if keys[n] or is_text.get(n)), plain[0])
 
     def kind_of(n: int) -> str | None:
@@ -114,7 +116,7 @@ def _find_labels(draft: Draft, used: list[int]) -> tuple[int, str | None]:
     return label, kind_of(label)
 
 
-def _is_text(draft: Draft, position: int) -> bool:
+def holds_text(draft: Draft, position: int) -> bool:
     sample = draft.sample(position)
     words = [cell for cell in sample if re.search(r"[^\W\d]", cell)]
     unrated = cells.is_unrated(pl.Series(words)).sum() if words else 0
@@ -126,7 +128,7 @@ def _orient(draft: Draft, label: int, kind: str | None) -> str:
     if kind and draft.keys[label] not in ("name", "names"):
         return kind
     sheet = draft.sheet
-    rated = (n for n in draft.others([label])[:200] if not _is_text(draft, n))
+    rated = (n for n in draft.others([label])[:200] if not holds_text(draft, n))
     down = {name.lower() for name in sheet.text(label).drop_nulls()}
     across = {draft.heading(n).lower() for n in rated}
     people, items = ({*map(str.lower, one)} for one in (draft.options.people, draft.options.items))

@@ -96,6 +96,9 @@ def _is_grid(draft: Draft, table: str, found: dict[str, int]) -> bool:
         and is_repetitive(pl.Series(draft.sample(found["person"])))
     ):
         return True
+    if table == "items":  # a catalogue's own figures are not headed like people or titles
+        names = {n: headings.name_in(draft.heading(n), of_people=True) for n in marks}
+        marks = [n for n, name in names.items() if name and "_" not in name]
     if table != "ratings" or {"person", "item"} <= found.keys():
         ids = [draft.keys[found[role]] for role in headings.REQUIRED[table] if role in found]
         has_ids = any(name == "item" or (name.endswith("id") and name != "id") for name in ids)

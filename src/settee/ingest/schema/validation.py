@@ -33,7 +33,8 @@ def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
     count = int(np.count_nonzero(marks))
     if count < _FEWEST_MARKS or not 0 < len(large) <= max(most_typos(count), 1):
         return
-    if marks[0] >= 0 and np.allclose(marks, marks.round(2)):
+    stands_out = large[-1] > 1.5 * marks[-1] or count >= 10
+    if stands_out and marks[0] >= 0 and np.allclose(marks, marks.round(2)):
         top = max(100, large[-1])
         sheet.refuse(
             ratings > TOP_MARK,
