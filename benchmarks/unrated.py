@@ -53,7 +53,7 @@ def hidden_fifth(
     return {"ndcg": ndcg, "rmse": float(np.sqrt(np.mean(errors**2)))}
 
 
-def families(ratings: pl.DataFrame, items: pl.DataFrame, model: str, count: int = 12) -> float:
+def families(ratings: pl.DataFrame, items: pl.DataFrame, model: str, count: int = 20) -> float:
     """Simulated libraries: four raters' liked films as "played", among 1,000 others.
 
     A fifth of the played rows are hidden, and are sought in the whole library.

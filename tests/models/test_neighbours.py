@@ -1,12 +1,13 @@
 import tracemalloc
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from settee.data import build
+from settee.data import Tables, build
 from settee.data.generated import generate
 from settee.models import ItemKNN, UserKNN
 from settee.models.linalg import neighbours
@@ -106,6 +107,19 @@ def test_a_long_search_in_strips_and_single_precision_finds_the_same_similaritie
         monkeypatch.setattr(neighbours, name, value)
     _, quick = neighbours.unpack(model.fit(films).fixed)
     assert_allclose(quick, exact, atol=1e-6)
+
+
+def test_counting_in_bytes_survives_more_than_255_people_in_common(monkeypatch):
+    for name, value in {"_LINK_COST": 10**9, "_LONG_SEARCH": 0, "_ROWS_A_PART": 1}.items():
+        monkeypatch.setattr(neighbours, name, value)
+    seen = np.random.default_rng(0).random((900, 140)) < 0.8
+    person, item = np.nonzero(seen)
+    data = build(Tables({"ratings": pl.DataFrame({"person": person, "item": item})}))
+    seen = data.profiles.matrix().toarray()
+    unit = seen / np.linalg.norm(seen, axis=0)
+    assert_allclose(
+        ItemKNN(140).fit(data).similar.toarray(), unit.T @ unit - np.eye(140), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("model", [UserKNN(), UserKNN(5, "pearson", "fixed")])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from settee.models.kernels.simd import axpy, dot, load, prefetch, store, zero
+from settee.models.kernels.simd import add, axpy, dot, load, prefetch, store, zero
 from settee.models.linalg.layout import as_vectors
 
 
@@ -50,6 +50,19 @@ def test_axpy(ran):
 def test_dot(ran):
     _, rows, _, product = ran
     assert_allclose(product, rows[0] @ rows[2], atol=100 * np.finfo(rows.dtype).eps)
+
+
+def test_add_wraps_in_bytes_and_widens_to_floats():
+    @numba.njit
+    def add_both(counts, floats):
+        store(floats, 0, add(load(counts, 0), load(floats, 0)))
+        store(counts, 1, add(load(counts, 0), load(counts, 1)))
+
+    counts = np.arange(256, dtype=np.uint8).reshape(2, 128)[::-1].copy()
+    floats, expected = np.full((1, 128), 0.5, np.float32), counts[0] + counts[1]
+    add_both(as_vectors(counts), as_vectors(floats))
+    assert_array_equal(floats[0], counts[0] + 0.5)
+    assert_array_equal(counts[1], expected)
 
 
 def test_prefetch_changes_nothing(ran):

@@ -7,10 +7,10 @@ import numpy as np
 from settee.data import Dataset, Profiles, Scale
 from settee.models.base import MODELS, Scorer
 from settee.models.linalg.layout import take_columns
-from settee.models.linalg.neighbours import NeighbourSearch, unpack
+from settee.models.linalg.neighbours import NeighbourSearch, transpose_keys
 from settee.models.linear import LinearScorer, strengths
 from settee.models.popular import popularity
-from settee.support.arrays import Columns, Floats, Sparse, offsets
+from settee.support.arrays import Columns, Floats, Sparse
 from settee.support.errors import check_range
 from settee.support.stored import stored
 
@@ -30,16 +30,12 @@ class ItemKNN:
         check_range("k", self.k, 1, whole=True)
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer:
-        from scipy.sparse import csr_array
-
         profiles = data.profiles
-        lengths = np.sqrt(np.bincount(profiles.items, minlength=profiles.width).clip(min=1))
-        by_person = profiles.matrix((1 / lengths)[profiles.items])
-        keys = NeighbourSearch(by_person.T.tocsr(), by_person).all_nearest(self.k, "items")
-        others, cosines = unpack(keys[keys > 0])
-        starts = offsets(np.count_nonzero(keys, axis=1)).astype(np.int32)
-        similar = csr_array((cosines, others.view(np.int32), starts), (profiles.width,) * 2)
-        return ItemNeighbours(popularity(data), similar.T.tocsr(), data.scale)
+        norms = np.sqrt(np.bincount(profiles.items, minlength=profiles.width).clip(min=1))
+        by_person = profiles.matrix((1 / norms)[profiles.items])
+        search = NeighbourSearch(by_person.T.tocsr(), by_person, binary=True)
+        similar = transpose_keys(search.all_nearest(self.k, "items", ordered=False))
+        return ItemNeighbours(popularity(data), similar, data.scale)
 
 
 @stored("item-knn")

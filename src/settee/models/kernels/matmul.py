@@ -4,17 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from settee.models.kernels.simd import axpy, load, prefetch, store
+from settee.models.kernels.simd import add, axpy, load, prefetch, store, zero
 from settee.support.arrays import Floats, Ints
 from settee.support.jit import inline, kernel
 
 _AHEAD, _LINE = 8, 16  # rows, and numbers in a cache line
+_MOST_IN_BYTE = np.uint64(255)
 
 
 @kernel(writes=("products",))
 def multiply(starts: Ints, columns: Ints, values: Floats, block: Any, products: Any) -> None:
     """`products += rows @ block`"""
     _multiply(starts, columns, values, block, products)
+
+
+@kernel(writes=("products",))
+def multiply_binary(starts: Ints, columns: Ints, block: Any, products: Any) -> None:
+    """`products += rows @ block`, for binary matrices, summed in bytes to fill the registers."""
+    for row in range(len(starts) - 1):
+        first, end = starts[row], starts[row + 1]
+        while first < end:
+            last, counts = min(first + _MOST_IN_BYTE, end), zero(block)
+            for cell in range(first, last):
+                counts = add(load(block, columns[cell]), counts)
+            store(products, row, add(counts, load(products, row)))
+            first = last
 
 
 @kernel(writes=("block", "sums", "product"))

@@ -15,6 +15,7 @@ from settee.support.arrays import Floats, Ints
 from settee.support.jit import inline, kernel
 
 _ONE, _AHEAD, _HALF = np.uint64(1), np.uint64(4), np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
 
 
 @inline
@@ -120,3 +121,27 @@ def search_block(
     for lane in range(len(found)):
         if counts[lane] > k:
             _keep_best(found[lane], counts[lane], k)
+
+
+@kernel(writes=("counts",))
+def count_keys(keys: Ints, counts: Ints) -> None:
+    """Add up how many of the `keys` name each neighbour."""
+    for key in keys:
+        if key:
+            counts[~key & _LOW_HALF] += 1
+
+
+@kernel(writes=("places", "queries", "similarities"))
+def scatter_keys(keys: Ints, first: int, places: Ints, queries: Ints, similarities: Floats) -> None:
+    """Write each key's query and similarity at its neighbour's next place, as in a transpose.
+
+    `keys` has a row for each query from `first` on.
+    """
+    for row in range(len(keys)):
+        for key in keys[row]:
+            if key:
+                other = ~key & _LOW_HALF
+                place = places[other]
+                queries[place] = first + row
+                similarities[place] = np.uint32(key >> _HALF).view(np.float32)
+                places[other] = place + _ONE

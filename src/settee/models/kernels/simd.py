@@ -89,6 +89,19 @@ def axpy(_: Any, a: Any, x: Any, y: Any) -> Any:
 
 
 @_intrinsic
+def add(_: Any, x: Any, y: Any) -> Any:
+    """`x + y`, in the type of `y`, for unsigned integers `x`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first, second = arguments
+        if x == y:
+            return builder.add(first, second)
+        return builder.fadd(builder.uitofp(first, second.type), second)
+
+    return y(x, y), emit
+
+
+@_intrinsic
 def dot(_: Any, x: Any, y: Any) -> Any:
     """`x @ y`"""
 
