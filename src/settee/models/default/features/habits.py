@@ -18,7 +18,9 @@ from settee.support.arrays import Columns, Floats, Ints, Sparse
 from settee.support.stored import stored
 from settee.viewing import Schedule
 
-_HALF_LIFE = 0.25  # as a share of the log's length
+_ROUNDS = 5
+_GEO = False
+_HALF_LIFE = 1  # as a share of the log's length
 _PRIOR_CHANCES = 2  # chances at the overall rate that smooth each viewer's own rate
 _PRIOR_AIRINGS = 10  # the same, for each series' overall rate
 
@@ -102,11 +104,14 @@ class Habits:
             recent = taken.sum(axis=0)
             return cls(of_groups, taken, None, recent, recent, 0, until)
         row, slot = np.nonzero((on_air >= 0) & (on_air != occasions.item[:, None]))
-        passed = csr_array((weights[row], (occasions.who[row], on_air[row, slot])), shape=shape)
-        chances = taken + passed
-        offered = chances.sum(axis=0)
-        overall = float((taken.sum() + 1) / (offered.sum() + 2))
-        usual = (taken.sum(axis=0) + _PRIOR_AIRINGS * overall) / (offered + _PRIOR_AIRINGS)
+        row, item = np.append(row, np.arange(len(occasions))), np.append(on_air[row, slot], occasions.item)
+        # Hunter's (2004) MM updates for Luce's model: a chance against weak rivals counts for more.
+        overall, exposure = float((len(occasions) + 1) / (len(row) + 2)), weights[row]
+        for _ in range(_ROUNDS):
+            offered = np.bincount(item, exposure, shape[1]).astype(np.float32)
+            usual = (taken.sum(axis=0) + _PRIOR_AIRINGS * overall) / (offered + _PRIOR_AIRINGS)
+            exposure = (weights / np.bincount(row, usual[item]).astype(np.float32))[row]
+        chances = csr_array((exposure, (occasions.who[row], item)), shape=shape)
         return cls(of_groups, taken, chances, usual.astype(np.float32), offered, overall, until)
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
@@ -128,7 +133,7 @@ class Habits:
             chances, usual = table(self.chances), self.usual[items]
             share = (taken + _PRIOR_CHANCES * usual) / (chances + _PRIOR_CHANCES)
             values[f"{whose}usual share"] = np.log(usual)
-            values[f"{whose}share"] = np.log(mean(share) / usual)
+            values[f"{whose}share"] = mean(np.log(share / usual)) if _GEO else np.log(mean(share) / usual)
             values[f"{whose}chances"] = mean(np.log1p(chances))
         return values
 
