@@ -15,7 +15,7 @@ _MOST_RATINGS = 500_000  # that are sampled as evidence
 _MOST_NAMESAKES = 60  # titles that share a word or a stem; any more, and it means little
 _RARE = 6  # titles that may have a word, for two that only start with it to be alike
 _FEWEST_RATERS = 5
-_MANY_RATERS = 20
+_FULL_RECORD, _MANY_RATERS = 10, 20  # ratings of the median person; and of a sequel
 _IN_ORDER = 0.25  # of a sequel's raters, those who must have rated the earlier film too
 _EXCESS = 0.4  # of a sequel's raters who are not expected to rate the earlier film, those who did
 _SIGNIFICANT = 3.0  # standard deviations above the expected number
@@ -47,13 +47,15 @@ def find_earlier(data: Dataset) -> Ints:
 
 
 def find_prerequisites(data: Dataset) -> Ints:
-    """`find_earlier`, without the sequels whose many raters mostly did not rate the earlier film.
+    """`find_earlier`, without the links that the data cannot check.
 
-    Such a sequel stands alone, or the data holds too little of what people have seen to tell.
+    Where most people have rated only a few items, a missing rating says little. There, a sequel is
+    free if it has many raters, and few of them rated the earlier film.
     """
     earlier, ratings = find_earlier(data), data.ratings
     rows = ratings.take(earlier[ratings.item] >= 0)
-    if not len(rows):
+    lengths = np.bincount(ratings.who)
+    if not len(rows) or np.median(lengths[lengths > 0]) >= _FULL_RECORD:
         return earlier
     rated_both, _ = matches(ratings.pairs, replace(rows, item=earlier[rows.item]).pairs)
     raters, both = (

@@ -1,8 +1,9 @@
 """Catalogue-wide look-ups. Each is built on first use, and outlasts writes that add no item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from settee.catalogue.ages import age_limits
 from settee.catalogue.availability import Availability
@@ -46,9 +47,12 @@ class ItemIndexes:
     @lazy
     def sequels(self) -> tuple[Ints, Ints]:
         """The items that follow an earlier film, and that film for each."""
+        data = self.data
         if self.at_fit:
-            return self.at_fit.sequels
-        earlier = find_prerequisites(self.data)
+            if _titled(data.catalogue).equals(_titled(self.at_fit.data.catalogue)):
+                return self.at_fit.sequels
+            data = replace(data, ratings=self.at_fit.data.ratings)
+        earlier = find_prerequisites(data)
         sequels = np.flatnonzero(earlier >= 0)
         return sequels, earlier[sequels]
 
@@ -63,3 +67,10 @@ class ItemIndexes:
     @lazy
     def in_library(self) -> Bools | None:
         return find_held(self.data.catalogue)
+
+
+def _titled(catalogue: pl.DataFrame) -> pl.DataFrame:
+    """What sequels are found from. An item that is only an id, as in a live log, has no part."""
+    facts = catalogue.select("item", "title", "^(year|collection|overview)$")
+    collected = pl.col("collection").is_not_null() if "collection" in facts.columns else False
+    return facts.filter((pl.col("title") != pl.col("item")) | collected)

@@ -1,5 +1,7 @@
 """Each feature against a plain dense form, and against the contract."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -166,10 +168,28 @@ def test_a_habit_is_the_share_of_its_chances_that_a_series_took(world):
     on_air = np.array([[0, 1], [0, 2], [-1, -1], [0, 1]])
     habits = Habits.fit(occasions, on_air, (1, ITEMS), of_groups=True)
     assert habits.taken.toarray()[0, :4].tolist() == [3, 1, 0, 0]
-    assert habits.chances.toarray()[0, :4].tolist() == [4, 2, 1, 0]
+    # Under Luce's model, each of the four occasions gives out one expected view.
+    assert (habits.chances @ habits.usual).item() == pytest.approx(4, rel=1e-4)
+    assert (np.diff(habits.chances.toarray()[0, :4]) < 0).all()
     signals = habits.values(world.batch, np.arange(ITEMS))
     assert signals["group share"][0, 0] > 0 > signals["group share"][0, 2]
     np.testing.assert_allclose(signals["group share"][1:], 0, atol=1e-6)  # groups that it never met
+
+
+def test_views_since_the_fit_count_at_once(world):
+    logged = replace(world.data, occasions=world.data.ratings)
+    habits = FEATURES.parse("habits").fit(logged, FitContext(logged))
+    view = Events(np.array([1], np.int32), np.array([7], np.int32), np.ones(1), np.array([10**9]))
+    later = replace(logged, occasions=logged.occasions.including(view))
+    people = GroupBatch.of_people(logged.profiles)
+    before, after = (
+        h.values(people, slice(None))["habit"] for h in (habits, habits.extended(later))
+    )
+    np.testing.assert_allclose(
+        np.expm1(after) - np.expm1(before),
+        np.outer(np.arange(PEOPLE) == 1, np.arange(ITEMS) == 7),
+        atol=1e-5,
+    )
 
 
 def test_older_occasions_count_for_less():

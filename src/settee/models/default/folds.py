@@ -10,6 +10,7 @@ from settee.support.arrays import Bools, Ints, spans
 
 MOST_EACH = 20  # choices held out from one person or group
 _FEWEST = 40  # rows; hiding some of so few would teach nothing
+_WORTH_REPEATING = 1000  # rows; with fewer, the priors steady the weights
 _SHARE = 0.1
 _PEOPLE_FOLDS, _GROUP_FOLDS = 5, 10
 _CUTS = (0.85, 0.7, 0.55, 0.4)  # how far through time each past ends
@@ -90,9 +91,12 @@ def _random_masks(events: Events, count: int, rng: np.random.Generator) -> Itera
 
 
 def _at_random(data: Dataset, rng: np.random.Generator) -> Iterator[TrainingFold]:
-    for held in _random_masks(data.history, _GROUP_FOLDS, rng):
-        past = replace(data, history=data.history.take(~held))
-        yield TrainingFold(past, data.history.take(held), "hidden at random")
+    """Hide each row once. Then, while training has room, again: that steadies the weights."""
+    rounds = 2 if len(data.history) >= _WORTH_REPEATING else 1
+    for source in ("hidden at random", "hidden a second time")[:rounds]:
+        for held in _random_masks(data.history, _GROUP_FOLDS, rng):
+            past = replace(data, history=data.history.take(~held))
+            yield TrainingFold(past, data.history.take(held), source)
 
 
 def _spans_time(events: Events) -> bool:

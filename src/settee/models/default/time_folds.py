@@ -13,6 +13,7 @@ from settee.support.arrays import Bools, Ints
 _WINDOW = 0.05  # of the rows, between one cut and the next
 _FOLDS = 2, 8  # the fewest and the most
 _ROWS = 1_000_000  # that the folds may refit on, in all
+_BUDGET = 0.6  # of the people that training may score; the extra refits take the rest of its time
 _FEWEST_PEOPLE = 20  # after the earliest cut; what fewer do is no trend
 
 
@@ -40,7 +41,7 @@ def time_folds(data: Dataset, cuts: Ints, rng: np.random.Generator) -> Iterator[
         is_newcomer = past.profiles.lengths[window.who] == 0
         is_revealed = is_newcomer & _first_rows(window, rng)
         liked = window.take(~is_revealed & ~(window.rating < data.liked_threshold))
-        fold = TrainingFold(past, liked, "held out by time", budget=1 / len(cuts))
+        fold = TrainingFold(past, liked, "held out by time", budget=_BUDGET / len(cuts))
         yield replace(fold, revealed=window.take(is_revealed))
 
 

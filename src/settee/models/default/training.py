@@ -23,7 +23,7 @@ _GUEST_SHARE, _GUEST_ROWS = 0.1, 10
 _ENOUGH = 15_000  # choices
 _MOST_LIVE = 20_000  # choices among what was on air, which cost little
 _CELLS = 40_000_000  # choosers x items that training may score
-_CHOOSERS = 300, 3000  # the least and the most that it asks about, whatever the items
+_FEWEST, _MOST_PEOPLE, _MOST_GROUPS = 300, 3000, 5000  # that it asks about, whatever the items
 
 
 def train(
@@ -34,7 +34,8 @@ def train(
 ) -> ChoiceModel:
     data = context.whole
     pipeline = FeaturePipeline.fit(context, without)
-    room = budget = int(np.clip(_CELLS // len(data.items), *_CHOOSERS))
+    most = _MOST_GROUPS if context.for_groups else _MOST_PEOPLE
+    room = budget = int(np.clip(_CELLS // len(data.items), _FEWEST, most))
     blocks: list[Choices] = []
     counts: Counter[str] = Counter()
     for fold in track(folds, "Learning from held-out choices"):
@@ -45,7 +46,7 @@ def train(
         blocks += _training_blocks(context, fitted, fold, chosen, airing, rng)
         counts[fold.source] += len(chosen)
         room -= len(np.unique(chosen.who))
-        if room < _CHOOSERS[0] / 3 or counts.total() >= _ENOUGH:
+        if room < _FEWEST / 3 or counts.total() >= _ENOUGH:
             break
     utility = fit_utility(blocks, pipeline.priors, TREND_RIDGE if context.by_time else RIDGE)
     return ChoiceModel.of(pipeline, utility, dict(counts), len(data.items), rng)

@@ -18,9 +18,9 @@ from settee.support.arrays import Columns, Floats, Ints, Sparse
 from settee.support.stored import stored
 from settee.viewing import Schedule
 
+# As shares of the log's length. A guide says what is current, so older views can count for more.
+_HALF_LIFE, _HALF_LIFE_WITH_GUIDE = 0.25, 1.0
 _ROUNDS = 5
-_GEO = False
-_HALF_LIFE = 1  # as a share of the log's length
 _PRIOR_CHANCES = 2  # chances at the overall rate that smooth each viewer's own rate
 _PRIOR_AIRINGS = 10  # the same, for each series' overall rate
 
@@ -83,7 +83,7 @@ class Habits:
 
     of_groups: bool
     taken: Sparse  # viewers x items
-    chances: Sparse | None  # the viewer's occasions at which the item was on air
+    chances: Sparse | None  # the viewer's occasions with the item on air, weighed by its rivals
     usual: Floats  # the share of everyone's chances that each item took
     offered: Floats  # how many chances that is
     overall: float  # the share of all chances that were taken
@@ -98,13 +98,15 @@ class Habits:
 
         until = int(occasions.time.max(initial=0))
         age = until - occasions.time
-        weights = (0.5 ** (age / max(age.max(initial=0), 1) / _HALF_LIFE)).astype(np.float32)
+        half_life = _HALF_LIFE if on_air is None else _HALF_LIFE_WITH_GUIDE
+        weights = (0.5 ** (age / max(age.max(initial=0), 1) / half_life)).astype(np.float32)
         taken = csr_array((weights, (occasions.who, occasions.item)), shape=shape)
         if on_air is None:
             recent = taken.sum(axis=0)
             return cls(of_groups, taken, None, recent, recent, 0, until)
         row, slot = np.nonzero((on_air >= 0) & (on_air != occasions.item[:, None]))
-        row, item = np.append(row, np.arange(len(occasions))), np.append(on_air[row, slot], occasions.item)
+        item = np.append(on_air[row, slot], occasions.item)
+        row = np.append(row, np.arange(len(occasions)))
         # Hunter's (2004) MM updates for Luce's model: a chance against weak rivals counts for more.
         overall, exposure = float((len(occasions) + 1) / (len(row) + 2)), weights[row]
         for _ in range(_ROUNDS):
@@ -133,7 +135,7 @@ class Habits:
             chances, usual = table(self.chances), self.usual[items]
             share = (taken + _PRIOR_CHANCES * usual) / (chances + _PRIOR_CHANCES)
             values[f"{whose}usual share"] = np.log(usual)
-            values[f"{whose}share"] = mean(np.log(share / usual)) if _GEO else np.log(mean(share) / usual)
+            values[f"{whose}share"] = np.log(mean(share) / usual)
             values[f"{whose}chances"] = mean(np.log1p(chances))
         return values
 

@@ -14,6 +14,7 @@ from settee.support.stored import stored
 
 # Shares of the timeline. Their weighted differences say whether an item is rising or falling.
 _HALF_LIVES = {"short trend": 0.003, "trend": 0.03, "long trend": 0.3}
+_USUAL_LOG_AGE = 3.6  # of a random row. Each item gets one, so that a stray rating is not news.
 
 
 @FEATURES.register("trends")
@@ -56,13 +57,14 @@ class Trends:
 
 
 def _measure(rows: Events, timeline: Timeline, liked: float, width: int) -> dict[str, Floats]:
-    """The log of each item's faded count of likes, and of the mean age of its ratings."""
+    """The log of each item's faded count of likes, and the mean log age of its ratings."""
     weights, ages = timeline.weights, timeline.ages
     likes = 3 * weights * ~(rows.rating < liked)
     values = {
         name: np.bincount(rows.item, likes * np.exp2(-ages / half_life), width)
         for name, half_life in _HALF_LIVES.items()
     }
-    total = np.bincount(rows.item, weights, width) + 1e-9
-    values["rating age"] = 100 * np.bincount(rows.item, weights * ages, width) / total
-    return {name: np.log1p(value).astype(np.float32) for name, value in values.items()}
+    values = {name: np.log1p(counts) for name, counts in values.items()}
+    log_ages = np.bincount(rows.item, weights * np.log1p(100 * ages), width) + _USUAL_LOG_AGE
+    values["rating age"] = log_ages / (np.bincount(rows.item, weights, width) + 1)
+    return {name: value.astype(np.float32) for name, value in values.items()}
