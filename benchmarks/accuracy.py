@@ -15,6 +15,7 @@ import settee
 from settee.data import Dataset, Tables, extend
 
 SEEDS = range(3)
+TRENDING = tuple(f"trending:half_life={share}" for share in (0.01, 0.03, 0.1))
 EASE = "ease:regularization=250"
 RATINGS = {
     "ml-latest-small": ("coupled:relevant=4,disliked=2", "random:size=4"),
@@ -33,11 +34,25 @@ FAMILIES = (
 )
 
 
+def on_next_ratings(folder: Path, models: tuple[str, ...] = (EASE, "popular")) -> pl.DataFrame:
+    """Four cuts in time. The ratio is to whichever half-life of `trending` does best on them."""
+    report = settee.evaluate(
+        folder,
+        RATINGS[folder.name][0],
+        models=["auto", *TRENDING, *models],
+        split="time:cuts=4",
+        groups="random:size=4,ratings=5",
+    )
+    best = pl.col("ndcg").filter(pl.col("model").str.starts_with("trending")).max()
+    board = report.leaderboard.with_columns(ndcg_ratio=pl.col("ndcg") / best)
+    return board.select("model", "^ndcg(|_low|_high|_ratio)$", "disliked", "p")
+
+
 def on_ratings(folder: Path, seed: int, models: tuple[str, ...] = ("popular",)) -> pl.DataFrame:
-    """The default, EASE and `models`, with their NDCG and disliked picks as ratios to EASE's."""
+    """A random split, without times. NDCG and disliked picks are also given as ratios to EASE's."""
     protocol, groups = RATINGS[folder.name]
     report = settee.evaluate(
-        folder, protocol, models=["auto", EASE, *models], groups=groups, seed=seed
+        folder, protocol, models=["auto", EASE, *models], split="random", groups=groups, seed=seed
     )
     scores = pl.col("ndcg", "disliked")
     is_ease = pl.col("model").str.starts_with("ease")
@@ -46,12 +61,12 @@ def on_ratings(folder: Path, seed: int, models: tuple[str, ...] = ("popular",)) 
     ).select("seed", "model", "^ndcg(|_low|_high|_ratio)$", "^disliked(|_ratio)$", "rmse", "p")
 
 
-def on_choices(data: Path, study: str, models: str = "auto,popular") -> pl.DataFrame:
+def on_choices(data: Path, study: str, models: str = "auto,popular", seed: int = 0) -> pl.DataFrame:
     name, protocol, k = CHOICES[study]
     benchmark = settee.read(data / name)
     if study.endswith("uncopied"):
         benchmark = without_copies(benchmark)
-    board = settee.evaluate(benchmark, protocol, models=models, k=k).leaderboard
+    board = settee.evaluate(benchmark, protocol, models=models, k=k, seed=seed).leaderboard
     return board.select("model", "^(ndcg|recall)(|_low|_high)$")
 
 
@@ -96,13 +111,22 @@ def strategies(folder: Path) -> Iterator[pl.DataFrame]:
     protocol, _ = RATINGS[folder.name]
     for kind in ("random", "divergent"):
         report = settee.evaluate(
-            folder, protocol, models="auto", strategies=FAMILIES, groups=f"{kind}:size=4"
+            folder,
+            protocol,
+            models="auto",
+            strategies=FAMILIES,
+            split="random",
+            groups=f"{kind}:size=4",
         )
         columns = "strategy", "^ndcg(|_low|_high)$", "disliked", "zrecall", "p"
         yield report.leaderboard.select(*columns, groups=pl.lit(kind))
 
 
 def run(data: Path, study: str) -> object:
+    if study.startswith("next-"):
+        return on_next_ratings(data / study.removeprefix("next-"))
+    if study == "mafengwo":
+        return pl.concat(on_choices(data, study, "auto", seed) for seed in range(4))
     if study in RATINGS:
         return pl.concat(on_ratings(data / study, seed) for seed in SEEDS)
     if study in CHOICES:
@@ -114,7 +138,14 @@ def run(data: Path, study: str) -> object:
 
 
 def main(data: str, *studies: str) -> None:
-    every = [*RATINGS, *CHOICES, "tourism", "equal-say", "strategies"]
+    every = [
+        *(f"next-{name}" for name in RATINGS),
+        *RATINGS,
+        *CHOICES,
+        "tourism",
+        "equal-say",
+        "strategies",
+    ]
     if unknown := set(studies) - set(every):
         sys.exit(f"There is no study {min(unknown)}. Choose from {', '.join(every)}.")
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3):

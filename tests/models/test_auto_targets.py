@@ -12,6 +12,11 @@ from settee.viewing import derive_ratings
 pytestmark = pytest.mark.slow
 
 
+def test_predicts_what_people_like_next_better_than_trending(public):
+    board = accuracy.on_next_ratings(public("ml-latest-small"), ())
+    assert board.filter(model="auto")["ndcg_ratio"].item() >= 1.25
+
+
 @pytest.mark.parametrize(
     ("name", "ndcg", "disliked", "rmse"),
     [("ml-latest-small", 1.04, 0.65, 0.855), ("movietweetings", 1.10, 0.70, None)],

@@ -18,7 +18,7 @@ from settee.models.default.matrices import (
 )
 from settee.models.ease import ease_weights
 from settee.models.linalg.matmul import sparse_matmul
-from settee.support.arrays import Columns, Floats, Ints
+from settee.support.arrays import Bools, Columns, Floats, Ints
 from settee.support.stored import stored
 
 HEAD = 3000  # how many of the most popular items EASE covers
@@ -74,6 +74,9 @@ class EASEFeatures:
     def extended(self, data: Dataset) -> Self:
         return replace(self, places=padded(self.places, len(data.items), len(self.weights)))
 
+    def covers(self, items: Ints) -> Bools:
+        return self.places[items] < len(self.weights)
+
     def weighted_zscores(self, groups: GroupBatch, members: Profiles, items: Columns) -> Floats:
         """The scores of members' profiles that hold weights in place of ratings."""
         head = self._in_head(members)
@@ -89,7 +92,7 @@ class EASEFeatures:
 
     def _in_head(self, profiles: Profiles) -> Profiles:
         size = len(self.weights)
-        kept = profiles.keep(self.places[profiles.items] < size)
+        kept = profiles.keep(self.covers(profiles.items))
         places = self.places[kept.items].astype(np.int32)
         return Profiles(kept.starts, places, kept.ratings, kept.people, size)
 

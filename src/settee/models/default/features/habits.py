@@ -112,7 +112,8 @@ class Habits:
         for _ in range(_ROUNDS):
             offered = np.bincount(item, exposure, shape[1]).astype(np.float32)
             usual = (taken.sum(axis=0) + _PRIOR_AIRINGS * overall) / (offered + _PRIOR_AIRINGS)
-            exposure = (weights / np.bincount(row, usual[item]).astype(np.float32))[row]
+            rivalry: Floats = np.bincount(row, usual[item]).astype(np.float32)
+            exposure = (weights / rivalry).astype(np.float32)[row]
         chances = csr_array((exposure, (occasions.who[row], item)), shape=shape)
         return cls(of_groups, taken, chances, usual.astype(np.float32), offered, overall, until)
 

@@ -12,7 +12,7 @@ from settee.models.default.group_batch import GroupBatch
 from settee.support.arrays import Columns, Ints, matches
 from settee.support.stored import stored
 
-_LATEST = 50  # rows of each member that are read
+_LATEST = 50  # rows of each member that are read, among the items that EASE covers
 
 
 @FEATURES.register("recent-taste")
@@ -33,7 +33,7 @@ class RecentTaste:
     ratings: Events  # for their times, which a profile lacks
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
-        members = groups.members
+        members = groups.members.keep(self.ease.covers(groups.members.items))
         later, tied = self._count_later(members)
         weights = (1 + (later + (tied - 1) / 2) / 3) ** -1.5
         recent = replace(members, ratings=weights.astype(np.float32)).keep(later < _LATEST)
