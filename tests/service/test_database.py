@@ -9,7 +9,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from settee import SetteeError
@@ -18,7 +20,7 @@ from settee.service.store import Database
 from settee.service.store.database import VERSION_TABLE
 from settee.service.store.schema import metadata, state
 from tests.service.test_records import rate, ratings
-from tests.service.tools import ONLY_SQLITE, Phone, ok, refused, words
+from tests.service.tools import ONLY_SQLITE, Phone, ok, picks, refused, words
 
 
 def test_the_migrations_build_the_schema_even_when_workers_start_together(database):
@@ -121,10 +123,30 @@ def test_a_postgresql_that_goes_away_gives_503_until_it_is_back(api, database, c
     assert_outage(api, lambda: allow(False), lambda: allow(True))
 
 
-@ONLY_SQLITE
-def test_a_database_of_format_1_opens_whole(worker, tmp_path):
+def copy_to_postgresql(file, url):
+    """Build the tables of format 1, and fill them with the rows of a SQLite database."""
+    source = sa.create_engine(f"sqlite:///{file}")
+    target = sa.create_engine(sa.make_url(url).set(drivername="postgresql+psycopg"))
+    with source.connect() as rows, target.begin() as connection:
+        config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
+        config.set_main_option("script_location", "settee.service.store:migrations")
+        command.upgrade(config, "1")
+        (old := sa.MetaData()).reflect(rows)
+        for table in old.sorted_tables:
+            connection.execute(table.delete())
+            for row in rows.execute(table.select()).mappings():
+                connection.execute(table.insert(), dict(row))
+            if "id" in table.columns:
+                connection.execute(sa.select(sa.func.setval(f"{table.name}_id_seq", 1000)))
+    source.dispose()
+    target.dispose()
+
+
+def test_a_database_of_format_1_opens_whole(worker, database, tmp_path):
     """Every later version must pass this, with the same file."""
     shutil.copy(Path(__file__).with_name("format-1.db"), tmp_path / "test.db")
+    if database.startswith("postgresql"):
+        copy_to_postgresql(tmp_path / "test.db", database)
     api = worker(build(Tables({"ratings": pl.DataFrame(FORMAT_1_DATA)})))
     assert ratings(api, "Ada") == {"A": 5, "B": 2, "C": None}
     assert ratings(api, "Dee") == {"A": 4, "E": pytest.approx(1 + 4 * 0.75 * 60 / 81)}  # a view
@@ -146,6 +168,24 @@ def test_a_database_of_format_1_opens_whole(worker, tmp_path):
     assert "Tacos Vetoed" in words(phone.see("/you"))
     assert "Pizza Loved it" in words(phone.see("/you"))
     assert re.search(r"Pizza Evening 1 .* Ada 100% Bo 80%", words(phone.see("/weeks")))
+
+
+@ONLY_SQLITE
+def test_a_database_of_format_2_opens_whole(worker, tmp_path):
+    """Every later version must pass this, with the same file."""
+    shutil.copy(Path(__file__).with_name("format-2.db"), tmp_path / "test.db")
+    api = worker(build(Tables({"ratings": pl.DataFrame(FORMAT_1_DATA)})))
+    assert ratings(api, "Ada") == {"A": 5, "B": 2, "News": 5}
+    refused(api.get("/v1/people/Cy"), 404)
+    details = ok(api.get("/v1/people/Bo"))["details"]
+    assert (details["age"], details["weight"]) == (40, 2)
+    assert [row["item"] for row in ok(api.get("/v1/groups/Ada+Bo"))["history"]] == ["News"]
+    assert picks(api, members=["Ada"], at="2025-03-01 21:30") == ["Quiz"]
+    assert set(picks(api, members=["Ada"], hide_seen="none")) == {"A", "B", "News", "Quiz"}
+    (problem,) = ok(api.get("/v1/status"))["problems"]
+    assert problem["row"]["rating"] == 9
+    phone = Phone(api)
+    assert "Dinner" in words(phone.client.get("/").text)
 
 
 FORMAT_1_DATA = {"person": ["Ada", "Bo", "Cy"], "item": ["A", "B", "C"], "rating": [5, 3, 1]}

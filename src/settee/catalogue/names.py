@@ -1,7 +1,7 @@
 """Resolve the names that callers give items: an id, or a title that only one item has."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,10 +13,12 @@ from settee.catalogue.index import TitleIndex
 from settee.catalogue.titles import display_title, fold, split_year
 from settee.data import Dataset, as_id
 from settee.support.arrays import Ints
+from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError, quoted, some_of, unknown
 from settee.support.lazy import lazy
 
 _LISTED = 10  # namesakes in an error
+_NAMES_AT_ONCE = 10_000
 _FEW_ITEMS = 2000
 _MOST_WORDS = 12  # of a search
 
@@ -77,9 +79,15 @@ class ItemNames:
         phantoms = self._phantoms
         found = self._find_whole([name for name in names if name not in phantoms]) if names else {}
         if rest := [name for name in names if name not in found]:
-            for name, numbers in zip(rest, self._index.find(rest), strict=True):
+            for name, numbers in self._find_loosely(rest):
                 found[name] = [n for n in numbers if self.data.items[n] not in phantoms] or numbers
         return found
+
+    def _find_loosely(self, names: list[str]) -> Iterator[tuple[str, list[int]]]:
+        for start in range(0, len(names), _NAMES_AT_ONCE):
+            checkpoint()
+            some = names[start : start + _NAMES_AT_ONCE]
+            yield from zip(some, self._index.find(some), strict=True)
 
     def _find_whole(self, names: list[str]) -> dict[str, list[int]]:
         wanted = {name: name.strip().lower() for name in names}

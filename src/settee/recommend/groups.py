@@ -10,6 +10,7 @@ from settee.catalogue.names import listed
 from settee.data import NOBODY, Groups, Profiles, as_id
 from settee.recommend.fitted import FittedModel
 from settee.recommend.options import Names
+from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError, check_range, quoted, unknown
 from settee.viewing.households import list_residents
 
@@ -157,6 +158,7 @@ def _guest_profile(fitted: FittedModel, name: str, ratings: Any) -> Profiles:
         ratings = dict.fromkeys(listed(ratings, f"items for the guest {quoted(name)}"))
     cells = {}
     for item, rating in ratings.items():
+        checkpoint()  # each title is a search of the catalogue
         if rating is not None:
             label = f"The rating of {quoted(item)} by {quoted(name)}"
             check_range(label, rating, data.scale.low, data.scale.high)

@@ -118,8 +118,11 @@ def _check_same_ids(database: Database, data: Dataset) -> None:
 
     A later export of the same system keeps most of its ratings and titles.
     """
-    with database.reading() as connection:
-        stored = StoredModel.read(connection).recommender.data
+    try:
+        with database.reading() as connection:
+            stored = StoredModel.read(connection).recommender.data
+    except SetteeError as error:
+        raise SetteeError(f"{error} To replace it with a model of DATA, add --same-ids.") from None
     old, new = (each.table("ratings").select("person", "item") for each in (stored, data))
     shared = len(old.join(new, old.columns, "semi"))
     titles = stored.catalogue.select("item", "title").join(data.catalogue["item", "title"], "item")

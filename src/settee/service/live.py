@@ -65,7 +65,7 @@ class Live:
             if not (changed := journal.append(writer, kind, rows)):
                 return 0
             try:
-                after = _record_new_ids(writer, before.data, before.advance(writer))
+                after = _record_new_ids(writer, kind, before.data, before.advance(writer))
             except SetteeError as error:
                 raise SetteeError(f"{error} Nothing was stored.") from None
             models.ask_for_refit(writer, self.refit_every or _DAY)
@@ -156,7 +156,7 @@ def set_aside_bad_rows(database: Database, data: Dataset, revision: int) -> None
         )
 
 
-def _record_new_ids(writer: sa.Connection, before: Dataset, after: Snapshot) -> Snapshot:
+def _record_new_ids(writer: sa.Connection, kind: str, before: Dataset, after: Snapshot) -> Snapshot:
     """Journal the items and groups that a write implied, so all workers number them alike."""
     data = after.data
     items = [{"item": data.items[n]} for n in range(len(before.items), len(data.items))]
@@ -167,7 +167,8 @@ def _record_new_ids(writer: sa.Connection, before: Dataset, after: Snapshot) -> 
     ]
     revision = after.revision
     for implied, rows in (("items", items), ("groups", groups)):
-        revision += bool(rows and journal.append(writer, implied, rows))
+        if rows and not kind == implied == "items":  # which has listed them itself
+            revision += bool(journal.append(writer, implied, rows))
     return replace(after, revision=revision)
 
 

@@ -145,8 +145,7 @@ def _validate(request: Request, batch: Sequence[rows.Row]) -> list[journal.Row]:
     """Check each row against the data. What only the rows together break, the commit refuses."""
     rec = Service.of(request).live.current()
     target, checked = rows.Target(rec.data, rec.item_names), []
-    names = (name for row in batch for key, name in row if name and key in ("item", "series"))
-    target.items.prefetch(names)
+    target.items.prefetch(name for row in batch if (name := row.item_name()))
     for index, row in enumerate(batch):
         try:
             checked.append(row.to_journal(target))

@@ -73,6 +73,14 @@ class Target:
         listed = self.data.table("guide").select("episode", "series").unique()
         return dict(listed.filter(pl.col("episode").is_unique()).iter_rows())
 
+    @lazy
+    def columns(self) -> dict[str, pl.DataType]:
+        return dict(self.data.catalogue.schema)
+
+    def item_id(self, name: str) -> str:
+        is_id = name in self.data.items and "withdrawn" not in self.columns
+        return name if is_id else self.items.id_to_store(name)
+
     def utc(self, time: datetime) -> datetime:
         """Convert to UTC, reading a naive time in the zone of the data's logs."""
         return time if time.tzinfo else parse_time(time, self.zone)
@@ -100,6 +108,12 @@ class Row(Body):
                 row[column] = row.pop(name)
         return super().normalise(row)
 
+    def item_name(self) -> str | None:
+        """The name, if any, that may be a title."""
+        values = vars(self)
+        name: str | None = values.get("item") or values.get("series")
+        return name if values.get("title") in (None, name) else None
+
     def to_journal(self, target: Target) -> journal.Row:
         """Convert to a journal row, or raise a SetteeError if it does not suit the data."""
         return {
@@ -123,7 +137,7 @@ class _Rated(Row):
             raise SetteeError("This data says only what was consumed, so leave the rating out.")
         if self.rating is not None:
             check_range("rating", self.rating, scale.low, scale.high)
-        return row | {"item": target.items.id_to_store(self.item)}
+        return row | {"item": target.item_id(self.item)}
 
 
 class Occasion(_Rated):
@@ -174,14 +188,12 @@ class View(Row):
         row = super().to_journal(target) | {"end": target.end(self.start, self.end).isoformat()}
         is_tuned = not self.episode and self.channel in target.channels
         if self.series:
-            row["series"] = target.items.id_to_store(self.series)
+            row["series"] = target.item_id(self.series)
             return row if is_tuned else {"episode": row["series"], **row}
         if self.episode:
             if series := target.series_by_episode.get(self.episode):
                 return row | {"series": series}
-            return row | dict.fromkeys(
-                ("series", "episode"), target.items.id_to_store(self.episode)
-            )
+            return row | dict.fromkeys(("series", "episode"), target.item_id(self.episode))
         if not self.channel:
             raise SetteeError("A view needs a series, an episode or a channel.")
         if not is_tuned:
@@ -213,7 +225,7 @@ class Airing(Row):
     def to_journal(self, target: Target) -> journal.Row:
         if not (series := self.series or self.episode):
             raise SetteeError("A programme needs a series or an episode.")
-        end, item = target.end(self.start, self.end), target.items.id_to_store(series)
+        end, item = target.end(self.start, self.end), target.item_id(series)
         return super().to_journal(target) | {"end": end.isoformat(), "series": item}
 
 
@@ -240,20 +252,20 @@ class Item(Row):
     """It is not offered from this time on."""
 
     def to_journal(self, target: Target) -> journal.Row:
-        row, catalogue = super().to_journal(target), target.data.catalogue
+        row, columns = super().to_journal(target), target.columns
         # Only now is it known whether `name` or `genre` is a column of this catalogue.
-        new = tuple(name for name in row if name not in catalogue.columns)
+        new = tuple(name for name in row if name not in columns)
         for column, name in _match_columns(("item", *new), self.table).items():
             if column not in row and column not in ITEM_TIMES:
                 row[column] = row.pop(name)
         for name in row:
             if not _COLUMN_NAME.fullmatch(name):
                 raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
-            row[name] = _coerce(name, row[name], catalogue)
+            row[name] = _coerce(name, row[name], columns.get(name))
         # Beside another title, `item` is plainly an id: it must not rename a namesake.
         if row.get("title", self.item) == self.item:
-            row["item"] = target.items.id_to_store(self.item)
-        return {"withdrawn": "false", **row} if "withdrawn" in catalogue.columns else row
+            row["item"] = target.item_id(self.item)
+        return {"withdrawn": "false", **row} if "withdrawn" in columns else row
 
 
 class Person(Row):
@@ -283,9 +295,8 @@ class MembersBody(Body):
     """Known people, in the order of their turns."""
 
 
-def _coerce(name: str, value: object, catalogue: pl.DataFrame) -> object:
+def _coerce(name: str, value: object, dtype: pl.DataType | None) -> object:
     """Coerce a value to its column's type: text among numbers would break its filters."""
-    dtype = catalogue.schema.get(name)
     if name in _NUMERIC if dtype is None else dtype.is_numeric():
         with suppress(ValidationError):
             number = _NUMBER.validate_python(value)
