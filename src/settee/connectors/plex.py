@@ -125,7 +125,7 @@ class Plex:
         return [Listing(f"items {one.key}", partial(self._fetch_items, one)) for one in self._kept]
 
     def visible(self, account: Account) -> None:
-        """Plex keeps people's restrictions on plex.tv, to which Settee sends nothing."""
+        """Return None: account restrictions are stored on plex.tv, which Settee never contacts."""
 
     def activity(self, account: Account) -> list[Listing]:
         query = {"accountID": account.id, "sort": "viewedAt:desc"}

@@ -51,6 +51,6 @@ def list_everyone(data: Dataset, *others: str) -> Tables:
 
 
 def renumber(rows: Events, who: tuple[Ids, Ids], items: tuple[Ids, Ids]) -> Events:
-    """Translate rows from the first of each pair of ids to the second."""
+    """Re-index and sort `rows`. `who` and `items` are each an (old, new) pair of id mappings."""
     whom, item = (new.encode(old.names).astype(np.int32) for old, new in (who, items))
     return replace(rows, who=whom[rows.who], item=item[rows.item]).sorted()

@@ -16,7 +16,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 @dataclass(frozen=True, eq=False)
 class TieAwareRanker:
-    """Ranks one panel under any number of strategies, which share its scores."""
+    """Ranks a panel's items under any strategy, breaking ties by seed, not by catalogue order."""
 
     panel: Panel
     places: Ints  # each row's index in the whole request, so that blocking changes no result

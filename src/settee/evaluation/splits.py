@@ -166,7 +166,7 @@ def _alphabetical(ids: Ids) -> Ints:
 
 
 def erase_times(data: Dataset) -> Dataset:
-    """A random split trains on the future of its test rows, and their times would leak it."""
+    """Clear rating and history times, which leak under a random split. Log data is unchanged."""
     if data.from_logs:
         return data
     ratings, history = (

@@ -40,7 +40,7 @@ class Sequels:
 
 @dataclass(frozen=True, eq=False)
 class Adjustments:
-    """For a block of groups. None leaves that step out."""
+    """Score adjustments for a block of groups: watchlists, sequels, `like` and voice balancing."""
 
     offered: Bools  # groups x items: what no exclusion, such as having seen it, applies to
     wanted: Bools | None = None  # groups x members x items: their watchlists

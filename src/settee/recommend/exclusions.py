@@ -70,7 +70,7 @@ class ExclusionRules:
         return _mark_pairs(self.fitted.watchlists, groups.members)
 
     def seen_by_everyone(self, groups: Groups, past: Ints | None, items: Ints) -> Bools:
-        """Groups x `items`. Everyone has seen the group's history and its past evenings."""
+        """Groups x `items`: True if all members saw it, or it is in group history or `past`."""
         seen = _by_group(self._seen(groups)[:, items], groups, everyone=True)
         if len(groups.history.items):
             seen |= _known_items(groups.history)[:, items]

@@ -76,7 +76,7 @@ class GroupContext:
         return self.panel.scale.clip(ratings)
 
     def own_ratings(self) -> Floats:
-        """Without stated ratings, an unseen item counts as 0."""
+        """Members x items of known ratings. Missing cells are NaN, or 0 for implicit feedback."""
         profiles = self.profiles
         unrated = np.nan if self._data.is_explicit else 0.0
         ratings = np.full((len(profiles), profiles.width), unrated)

@@ -148,7 +148,7 @@ def _is_pandas(value: Any) -> bool:
 
 
 def _guest_profile(fitted: FittedModel, name: str, ratings: Any) -> Profiles:
-    """A guest's ratings, or a list of what they have seen, which is all that some data holds."""
+    """Build a guest's profile from {item: rating}, or from a list of the items they have seen."""
     data, items = fitted.data, fitted.item_names
     if name in data.people:
         raise SetteeError(f"The guest {quoted(name)} has the name of a known person. Use another.")

@@ -35,7 +35,7 @@ class KnownRatingsScorer(Scorer):
 
     @lazy
     def _item_bias(self) -> Floats:
-        """Shrunk as if one more member were indifferent, so that a single rating is not all."""
+        """Each item's mean deviation from its raters' means, shrunk by adding 1 to the count."""
         table = self.table
         deviations = table.ratings - self._means(table)[table.rows]
         counts = np.bincount(table.items, minlength=table.width)

@@ -108,7 +108,7 @@ def _batches(request: Request, groups: object, on_error: OnError) -> list[Sequen
 
 
 def _split(queries: list[GroupQuery], items: int) -> Iterator[Sequence[GroupQuery]]:
-    """Even batches that fit the cache, and as many as give each thread an equal share."""
+    """Split queries into similar-sized batches that fit the CPU cache and balance the threads."""
     size = len(queries[0].group.people)
     most = max(1, _BLOCK_BYTES // (4 * size * max(items, size)))
     count = ceil(len(queries) / most)

@@ -134,7 +134,7 @@ class Request:
     def _adjustments(
         self, groups: Groups, voices: Groups, offered: Bools, past: Ints | None
     ) -> Adjustments | None:
-        """Other models than the default keep their published scores, unless `like` is given."""
+        """Build the score adjustments, or None. Only `like` applies to non-default models."""
         fitted, filters, rules = self.fitted, self.filters, self._rules
         if not fitted.is_default:
             is_plain = filters.likeness is None or fitted.missing

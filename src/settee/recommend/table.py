@@ -87,7 +87,7 @@ class RatingTable:
         )
 
     def _check_member_names(self) -> None:
-        """Refuse a description of `ada` beside ratings by `Ada`, or a child's age would be lost."""
+        """Raise if `people` or `relations` spells a member differently, as `ada` for `Ada`."""
         if "people" not in self.tables and "relations" not in self.tables:
             return
         people, relations = self.tables["people"], self.tables["relations"]

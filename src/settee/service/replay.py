@@ -15,7 +15,7 @@ ITEM_TIMES = ("available_from", "available_until")
 
 
 def apply_erasures(data: Dataset, entries: Sequence[Entry]) -> Dataset:
-    """Remove erased people. This comes first, since any journal row about one is newer."""
+    """Remove erased people. Call before `apply_rows`: their remaining rows postdate the erasure."""
     if erased := {entry.row["digest"] for entry in entries if entry.kind == ERASURE}:
         return remove_people(data, [person for person in data.people if digest(person) in erased])
     return data

@@ -1,4 +1,4 @@
-"""TVFormat numbers and tables, for both the terminal and the page."""
+"""Format numbers and tables, for both the terminal and the HTML report."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -158,7 +158,7 @@ def _is_like_a_title(name: str) -> bool:
 
 
 def _describes_items(draft: Draft, position: int) -> bool:
-    """Check for a film's Year or Genre, and not a pupil's year or a film called Director."""
+    """Whether a column is an item attribute, such as Year or Genre, by its heading and values."""
     if (key := draft.keys[position]) not in headings.ITEM_ATTRIBUTES or key == "class":
         return False
     numbers = draft.sheet.numbers(position, strict=False)

@@ -57,7 +57,7 @@ def _find_table(keys: list[str]) -> str:
 
 
 def _complete_key(draft: Draft, found: dict[str, int]) -> dict[str, int]:
-    """Find a missing person or item: the column that tells the other's repeats apart."""
+    """Given only the person or item column, infer the other: one that makes pairs near-unique."""
     if ("person" in found) == ("item" in found):
         return {}
     missing, known = ("item", "person") if "person" in found else ("person", "item")

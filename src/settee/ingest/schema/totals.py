@@ -13,7 +13,7 @@ _ROUNDING = 0.051  # an average may be shown to one decimal
 
 
 def find_derived(columns: Floats, scale: Scale | None) -> Bools:
-    """Mark counters, measures such as a length, outside averages such as 3.91, and totals."""
+    """Mark non-rating columns: row numbers, measures such as runtime, external averages, totals."""
     counts = np.count_nonzero(~np.isnan(columns), axis=1)
     is_counter = (columns == np.arange(1, columns.shape[1] + 1)).all(axis=1) & (counts > 5)
     is_fine = ~np.isclose(columns, columns.round(1)) & (columns % 0.25 > 0)

@@ -45,7 +45,7 @@ def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
 
 
 def check_ages(sources: list[Tables]) -> None:
-    """Refuse an age for Kidd, who is nowhere else, beside a Kid who has none."""
+    """Raise if an age is given for what looks like a misspelling of a rater's or member's name."""
     people = [tables["people"] for tables in sources if "people" in tables]
     rated = [
         tables.frames[name]["person"]

@@ -111,7 +111,7 @@ def _mixture_weights(data: Dataset, first: int) -> Floats:
 
 
 def _hide_items(data: Dataset, is_hidden: Bools, rng: np.random.Generator) -> TrainingFold:
-    """A past with no rows of the hidden items, and some people's likes among them."""
+    """Build a fold without the hidden items' ratings; its targets are sampled likes of them."""
     rows, held = data.ratings, is_hidden[data.ratings.item]
     liked = rows.take(held & ~(rows.rating < data.liked_threshold))
     liked = liked.take(np.isin(liked.who, rng.permutation(np.unique(liked.who))[:_MOST_PEOPLE]))

@@ -122,7 +122,7 @@ def rows_before(data: Dataset, cut: int) -> Dataset:
         return events.take(events.time < cut)
 
     def earlier_totals(totals: Events, occasions: Events) -> Events:
-        """A row from a log sums up occasions, so it stays if any of them does."""
+        """Keep rows before the cut. A log-derived row stays if any of its views is before it."""
         if not len(occasions):
             return earlier(totals)
         logged = _contains(occasions.pairs, totals.pairs)

@@ -34,7 +34,7 @@ def find_cuts(data: Dataset) -> Ints:
 
 
 def time_folds(data: Dataset, cuts: Ints, rng: np.random.Generator) -> Iterator[TrainingFold]:
-    """A fold for each cut. Each is one sample of what is in fashion, so they share the budget."""
+    """Yield a training fold for each time cut, each with an equal share of the sampling budget."""
     times = data.ratings.time
     for cut, end in zip(cuts, [times.max() + 1, *cuts[:-1]], strict=True):
         past, window = rows_before(data, cut), data.ratings.take((times >= cut) & (times < end))

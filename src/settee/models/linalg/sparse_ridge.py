@@ -36,7 +36,7 @@ def solve_sparse_ridge(inputs: Sparse, targets: Floats, ridge: float) -> Floats:
 
 
 def _column_dots(left: Floats, right: Floats) -> Floats:
-    """Never 0, so that a column that is already solved can be divided by."""
+    """Column-wise dot products, plus 1e-20 to avoid division by zero once a column converges."""
     dots: Floats = np.einsum("rc,rc->c", left, right)
     return dots + np.float32(1e-20)
 

@@ -142,7 +142,7 @@ def _number_or_404(request: Request, ids: Ids, name: str) -> int:
 
 
 def _validate(request: Request, batch: Sequence[rows.Row]) -> list[journal.Row]:
-    """Check each row against the data. What only the rows together break, the commit refuses."""
+    """Validate each row and convert it to a journal row. Cross-row errors are caught at commit."""
     rec = Service.of(request).live.current()
     target, checked = rows.Target(rec.data, rec.item_names), []
     target.items.prefetch(name for row in batch if (name := row.item_name()))

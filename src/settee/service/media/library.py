@@ -145,7 +145,7 @@ class MediaLibrary:
 
 
 def open_library(folder: str, data: Callable[[], Dataset], secret: str) -> MediaLibrary | None:
-    """None, with a warning, if the key is not here. The folder's picks are still served."""
+    """Open a synced folder's media library. On a SetteeError, log a warning and return None."""
     try:
         return MediaLibrary(Path(folder), data, secret)
     except SetteeError as error:

@@ -22,7 +22,7 @@ _NEUTRAL = 0.5  # the liking of a list's entry that a guest did not tap
 
 @dataclass(frozen=True, eq=False)
 class Shortlist:
-    """Tonight's group, put to a Recommender: the service's, or one over a list's ratings."""
+    """Chooses a room's finalists, with the service's Recommender or one for the room's own list."""
 
     rec: Recommender
     room: Room
@@ -65,7 +65,7 @@ class Shortlist:
         add(self._unseen, free(FINALISTS))
         if not (kept or places):  # better something known than nothing
             add(self._offered, FINALISTS)
-        # New ones go last, so that nothing moves under a finger.
+        # Append new finalists, so that those already on screen keep their positions.
         return kept + [_finalist(self._ranking[place], places[place]) for place in sorted(places)]
 
     def _unserved(self, kept: list[Finalist]) -> list[Guest]:

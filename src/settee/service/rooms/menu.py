@@ -119,7 +119,7 @@ def recent_favourites(rec: Recommender, room: Room) -> list[str]:
 
 
 def stored_items(data: Dataset, guest: Guest) -> Ints:
-    """Number the items in a guest's stored profile, if they have one."""
+    """Return the item indices in a guest's stored profile; empty if they have no profile."""
     if guest.person is None or guest.person not in data.people:
         return np.empty(0, np.intp)
     return data.profiles_of(np.array([data.people.number(guest.person)])).items

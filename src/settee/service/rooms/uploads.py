@@ -62,7 +62,7 @@ def forget(connection: sa.Connection, guest: Guest, upload: int) -> None:
 
 
 def load(connection: sa.Connection, guests: Sequence[Guest]) -> dict[int, Imported]:
-    """Merge each guest's files. A later rating wins, and any rating outlasts a mere "seen"."""
+    """Load and merge stored uploads, by guest id. An item keeps its last non-null rating."""
     found: dict[int, Imported] = {}
     theirs = uploads.c.guest.in_([guest.id for guest in guests])
     for row in connection.execute(uploads.select().where(theirs).order_by(uploads.c.id)):

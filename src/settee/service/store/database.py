@@ -169,7 +169,7 @@ def _sqlite(file: Path) -> sa.Engine:
         return connection
 
     def check_in_place(*_: object) -> None:
-        """An open connection would go on writing to a deleted file, and lose every write."""
+        """Raise if the database file was moved, replaced or deleted, as writes would be lost."""
         with suppress(OSError):
             if file.stat().st_ino == identity.st_ino:
                 return

@@ -28,7 +28,7 @@ class Browser:
 
     @property
     def id(self) -> str:
-        """What the database holds. The cookie cannot be worked out from it."""
+        """A one-way hash of the cookie, which identifies this browser in the database."""
         return digest("browser", self.secret)
 
     @property

@@ -16,7 +16,7 @@ Search = Annotated[Text, Query()]
 
 
 def _intercept(visit: Visit) -> Response | None:
-    """Answer a poll that has nothing to learn, or a visitor who has yet to join."""
+    """Return 204 if the polled page is unchanged, the join page for a non-member, else None."""
     if visit.is_current:
         return Response(status_code=204)
     return visit.page("join") if visit.is_outside else None
@@ -134,7 +134,7 @@ def settings(request: Request, token: str) -> Response:
 
 @pages.get("/{action}")
 def reloaded_form(request: Request, token: str) -> Response:
-    """Send the address that a refused form leaves behind back to the room."""
+    """Redirect a GET of a form's URL, such as a reload after an error, to the room's page."""
     return Visit.to(request, token).redirect()
 
 

@@ -37,7 +37,7 @@ class OffAirFeature:
 @stored("feature-off-air")
 @dataclass(frozen=True, eq=False)
 class OffAir:
-    """A view on demand counts as an airing, since it shows that the series can be watched."""
+    """Fitted feature: each series' time off the air. An on-demand view counts as an airing."""
 
     weeks: Floats
     viewed: Ints  # each item's latest view at the fit, or -1
