@@ -94,6 +94,15 @@ def test_short_pages_lose_nothing(server):
     assert tidy("home") == tidy("clean")
 
 
+def test_plex_may_leave_out_the_total():
+    with standin("plex-1.2.0") as plex:
+        connect("plex", plex.url, "clean")
+        plex.page_limit = 2
+        plex.fault = lambda request, status, reply: reply["MediaContainer"].pop("totalSize", None)
+        connect("plex", plex.url, "home")
+    assert tidy("home") == tidy("clean")
+
+
 def test_a_removal_and_an_addition_between_pages_skip_nothing(server):
     def swap(request, status, reply):
         if isinstance(reply, dict) and rows_of(reply) and server.titles.pop(1, None):

@@ -20,6 +20,8 @@ _LEFT_BY_A_KILL = re.compile(rf"\.(part-\d+\.parquet|{_JOB}\w+|{FINISHED})\.[\w-
 
 @dataclass(frozen=True)
 class Summary:
+    """What a finished batch wrote, and which groups it left out."""
+
     out: str
     groups: int
     bad_groups: int

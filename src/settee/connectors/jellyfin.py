@@ -96,6 +96,8 @@ class _Session(_Dto):
 
 
 class Jellyfin:
+    """The `MediaServer` for Jellyfin."""
+
     name: ClassVar[str] = "Jellyfin"
     key_advice: ClassVar[str] = "Make a key in Jellyfin's dashboard, under API Keys."
 

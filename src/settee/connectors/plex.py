@@ -90,6 +90,8 @@ class _Device(_Element):
 
 
 class _Container(_Element):
+    size: int | None = None
+    offset: int | None = None
     total_size: int | None = None
     machine_identifier: str = ""
     play_queue_id: int | None = Field(None, alias="playQueueID")
@@ -104,6 +106,8 @@ class _Reply(BaseModel):
 
 
 class Plex:
+    """The `MediaServer` for Plex."""
+
     name: ClassVar[str] = "Plex"
     key_advice: ClassVar[str] = "Use the X-Plex-Token of the server's owner."
 
@@ -232,8 +236,10 @@ class Plex:
         if any(row["id"] is None for row in rows):
             raise MediaServerError(f"Plex listed an entry of {path} without its key.")
         total = container.total_size
-        if total is None:  # it is optional: then a full page may not be the last
-            total = request.start + len(rows) + (len(rows) == request.size)
+        if total is None:  # it is optional: then read on until a page has only the overlapping row
+            if container.size != len(rows):
+                raise MediaServerError(f"Plex did not say how many entries {path} has.")
+            total = request.start + len(rows) + (container.offset is not None and len(rows) > 1)
         return Page(rows, total)
 
 

@@ -32,7 +32,9 @@ class Connection(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class LibrarySnapshot:
+    """All that one sync fetched, in the server's own ids."""
+
     connection: Connection
     rows: pl.DataFrame  # the columns of ROW, with `role`, `account` and `listing`
 
@@ -46,7 +48,7 @@ class Snapshot:
         return file.getvalue()
 
     @classmethod
-    def load(cls, folder: Path) -> "Snapshot | None":
+    def load(cls, folder: Path) -> "LibrarySnapshot | None":
         connection = find_connection(folder)
         if connection is None:
             return None

@@ -13,7 +13,13 @@ from settee.connectors.jellyfin import Jellyfin
 from settee.connectors.keys import check_key, find_keys, key_variable, sign_address
 from settee.connectors.paging import refresh_activity, refresh_items, to_frame
 from settee.connectors.plex import Plex
-from settee.connectors.snapshot import SNAPSHOT, Connection, Snapshot, find_connection, label_rows
+from settee.connectors.snapshot import (
+    SNAPSHOT,
+    Connection,
+    LibrarySnapshot,
+    find_connection,
+    label_rows,
+)
 from settee.connectors.tables import name_people, to_tables
 from settee.ingest.writing import write_tables
 from settee.support.errors import SetteeError, check_choice, check_range, counted, quoted
@@ -26,6 +32,8 @@ _FULL_EVERY = timedelta(days=7)  # catches the few edits that a server's dates d
 
 @dataclass(frozen=True)
 class SyncSummary:
+    """What a folder holds after a sync, and what the sync changed."""
+
     out: str
     changed: bool
     films: int
@@ -73,7 +81,7 @@ def connect(
     address, folder = parse_address(address), as_path(out)
     if key is None and not (key := next(iter(find_keys(kind, address)), None)):
         raise SetteeError(f"Set {key_variable(kind)} to the key. {SERVERS[kind].key_advice}")
-    key, earlier = check_key(key), Snapshot.load(folder)
+    key, earlier = check_key(key), LibrarySnapshot.load(folder)
     if earlier is None:
         check_folder(folder, is_ours=lambda _: False)  # an imported folder is not ours to replace
     before = earlier.connection if earlier else None
@@ -106,7 +114,7 @@ def connect(
     rows = _fetch(server, connection, earlier if fresh else None)
     if earlier:
         rows = pl.concat([rows, *_keep_gone(earlier, rows, connection)])
-    snapshot = Snapshot(connection, rows)
+    snapshot = LibrarySnapshot(connection, rows)
     changed = not (earlier and _is_same(earlier, snapshot))
     if changed or not fresh:
         write_tables(to_tables(snapshot), folder, {SNAPSHOT: snapshot.to_bytes()})
@@ -144,7 +152,9 @@ def _ages_by_id(ages: Mapping[str, float], accounts: list[Account]) -> dict[str,
     return {ids[name]: age for name, age in ages.items()}
 
 
-def _fetch(server: MediaServer, connection: Connection, earlier: Snapshot | None) -> pl.DataFrame:
+def _fetch(
+    server: MediaServer, connection: Connection, earlier: LibrarySnapshot | None
+) -> pl.DataFrame:
     """All listings as one frame, reusing the rows of `earlier` that are still current."""
     labels = ["role", "account", "listing"]
     cache = earlier.rows.partition_by(labels, as_dict=True, include_key=False) if earlier else {}
@@ -167,7 +177,7 @@ def _fetch(server: MediaServer, connection: Connection, earlier: Snapshot | None
     return pl.concat(parts)
 
 
-def _keep_gone(earlier: Snapshot, rows: pl.DataFrame, now: Connection) -> list[pl.DataFrame]:
+def _keep_gone(earlier: LibrarySnapshot, rows: pl.DataFrame, now: Connection) -> list[pl.DataFrame]:
     """Keep the deleted items that someone played, which the server forgets, to learn from.
 
     What leaves because its library is now skipped must leave no trace.
@@ -184,13 +194,15 @@ def _keep_gone(earlier: Snapshot, rows: pl.DataFrame, now: Connection) -> list[p
     return [label_rows(items, "gone item"), label_rows(activity, "gone activity")]
 
 
-def _is_same(old: Snapshot, new: Snapshot) -> bool:
+def _is_same(old: LibrarySnapshot, new: LibrarySnapshot) -> bool:
     times = {"synced_at", "fully_synced_at"}
     settings = (snapshot.connection.model_dump(exclude=times) for snapshot in (old, new))
     return next(settings) == next(settings) and old.rows.equals(new.rows)
 
 
-def _summarise(folder: Path, new: Snapshot, old: Snapshot | None, changed: bool) -> SyncSummary:
+def _summarise(
+    folder: Path, new: LibrarySnapshot, old: LibrarySnapshot | None, changed: bool
+) -> SyncSummary:
     items = new.select("item")
     earlier = old.select("item")["id"] if old else items["id"].clear()
     kept = int(items["id"].is_in(earlier.implode()).sum()) if changed else len(items)

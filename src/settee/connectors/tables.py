@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 
 from settee.connectors.base import FACTS
-from settee.connectors.snapshot import Connection, Snapshot
+from settee.connectors.snapshot import Connection, LibrarySnapshot
 from settee.data import Scale, Tables
 
 SCALE = Scale(1, 10)
@@ -23,7 +23,7 @@ def name_people(connection: Connection) -> dict[str, str]:
     return names
 
 
-def list_copies(snapshot: Snapshot) -> pl.DataFrame:
+def list_copies(snapshot: LibrarySnapshot) -> pl.DataFrame:
     """The server's items, each with its `item` id in the tidy tables.
 
     Copies of a title, such as HD and 4K, share their IMDb id and so become one item. The copy that
@@ -46,7 +46,7 @@ def list_copies(snapshot: Snapshot) -> pl.DataFrame:
     )
 
 
-def to_tables(snapshot: Snapshot) -> Tables:
+def to_tables(snapshot: LibrarySnapshot) -> Tables:
     connection, copies = snapshot.connection, list_copies(snapshot)
     names = name_people(connection)
     items = copies.group_by("item").agg(
@@ -71,7 +71,7 @@ def to_tables(snapshot: Snapshot) -> Tables:
     return Tables(frames, scale=SCALE if is_rated else None)
 
 
-def _merge_activity(snapshot: Snapshot, copies: pl.DataFrame) -> pl.DataFrame:
+def _merge_activity(snapshot: LibrarySnapshot, copies: pl.DataFrame) -> pl.DataFrame:
     """One row for each person and item, from all that was listed about its copies."""
     rows = pl.concat([snapshot.select("activity"), snapshot.select("gone activity")])
     rows = rows.filter(pl.col("person").is_in([one.id for one in snapshot.connection.accounts]))
@@ -90,7 +90,9 @@ def _merge_activity(snapshot: Snapshot, copies: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _find_blocked(snapshot: Snapshot, copies: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+def _find_blocked(
+    snapshot: LibrarySnapshot, copies: pl.DataFrame, names: dict[str, str]
+) -> pl.DataFrame:
     """The items of which a person may see no copy."""
     held = copies.filter("in_library").select("id", "item")
     blocked = [pl.DataFrame(schema={"person": pl.String, "item": pl.String})]

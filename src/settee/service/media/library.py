@@ -12,7 +12,7 @@ import polars as pl
 
 from settee.connectors import MediaServer, Player, open_server
 from settee.connectors.client import MediaServerError
-from settee.connectors.snapshot import Snapshot, read_stamp
+from settee.connectors.snapshot import LibrarySnapshot, read_stamp
 from settee.connectors.tables import list_copies, name_people
 from settee.data import Dataset
 from settee.support.errors import SetteeError, quoted
@@ -133,7 +133,7 @@ class MediaLibrary:
         return self._index
 
     def _read_index(self) -> _Index:
-        snapshot = Snapshot.load(self._folder)
+        snapshot = LibrarySnapshot.load(self._folder)
         if snapshot is None:
             raise SetteeError(f"{self._folder} was not written by `settee connect`.")
         copies = list_copies(snapshot).filter("in_library").select("library_id", "id", "image")
