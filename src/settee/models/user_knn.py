@@ -73,6 +73,8 @@ class UserKNN:
 @stored("user-knn")
 @dataclass(frozen=True, eq=False)
 class NeighbourRatings(Scorer):
+    """The fitted user-kNN scorer: it predicts ratings from those of the nearest people."""
+
     on_scale: ClassVar[bool] = True
 
     search: NeighbourSearch  # people's deviations from their own means, scaled to length 1

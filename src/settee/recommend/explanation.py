@@ -16,6 +16,7 @@ from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
 FEW_RATINGS = 10  # below this many, picks owe more to popularity than to the person
+_CLEARLY_ALIKE = 0.65  # the nearest of hundreds of favourites often reaches ALIKE by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +148,7 @@ class GroupContext:
         if not len(others):
             return [[] for _ in items]
         similarity = self.request.fitted.indexes.similarity.between(items, others)
+        enough = ALIKE if len(like) else _CLEARLY_ALIKE
         verb = "liked" if self._data.is_explicit else "watched"
 
         def sentence(other: int) -> str:
@@ -156,7 +158,7 @@ class GroupContext:
         nearest = zip(
             others[similarity.argmax(axis=1)].tolist(), similarity.max(axis=1), strict=True
         )
-        return [[sentence(other)] if value >= ALIKE else [] for other, value in nearest]
+        return [[sentence(other)] if value >= enough else [] for other, value in nearest]
 
     def _names(self, members: Ints) -> str:
         return join_names([format_member(self.members[member]) for member in members.tolist()])
