@@ -37,7 +37,7 @@ class Traffic:
         self.evening = views["end"].max() - timedelta(days=1)
         self.turns, self.port = itertools.count(), serve(model)
         self.connection = Connection(self.port)
-        for turn in range(len(self.homes[:500])):  # caches fill over the first answers
+        for turn in range(20):  # the first answers build indexes
             self.ask(self.connection, turn)
 
     def ask(self, connection, turn):
