@@ -34,6 +34,13 @@ def test_a_group_named_later_has_the_history_of_its_members(worker, log):
     assert others == [first, first]
 
 
+def test_a_household_is_no_new_account(worker, log):
+    api = worker(settee.read(log))
+    ok(api.post("/v1/views", json=[view("Di", "Quiz", 11, household="h")]))
+    answer = ok(api.post("/v1/recommend", json={"group": "h", "unknown": "new"}))
+    assert list(answer["picks"][0]["match"]) == ["Ada", "Bo", "Di"]
+
+
 def test_a_view_may_end_after_the_clocks_go_back(worker, log):
     api = worker(settee.read(log, zone="Europe/Berlin"))
     row = {"person": "Di", "series": "Quiz", "start": "2025-10-26 02:40", "end": "2025-10-26 02:10"}

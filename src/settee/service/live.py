@@ -1,7 +1,8 @@
 """Keep a worker's snapshot up to date, and commit only writes that can be applied to it.
 
 Snapshots are immutable, so readers take no lock. A writer builds the next one aside, inside its
-transaction, and publishes it once that has committed.
+transaction, and publishes it once that has committed. Only after another worker's erasure or large
+batch do threads wait, for the one that is building the snapshot that they all need.
 """
 
 import logging

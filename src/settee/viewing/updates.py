@@ -61,18 +61,20 @@ class LiveData:
         is_relevant = logins or any(name in tables for name in ("groups", "people", "guide"))
         if not ("views" in tables or (is_relevant and "views" in data.frames)):
             return type(self)(data, None if "guide" in tables else self.households)
+        return self._derive(data, tables, logins, is_clean)
 
+    def _derive(self, data: Dataset, tables: Tables, logins: set[str], is_clean: bool) -> Self:
+        """Add the views to `data`, which has the other tables, and derive what they all reach."""
         before = self.households.accounts if self.households else _find_accounts(self.data)
-        is_indexed = self.households and "guide" not in tables
-        index = self.households.index if self.households and is_indexed else LogIndex.of(data)
+        kept = None if "guide" in tables else self.households
+        index = kept.index if kept else LogIndex.of(data)
         groups, people = _names(tables, "groups", "group"), _names(tables, "groups", "person")
         named = groups | people | _names(tables, "people", "person")
         if "views" in tables:
             views, earlier = tables.frames["views"], index
             if not is_clean:
-                views, report = clean_views(
-                    tables["views"], data.table("guide"), index.rules.zone, data.report
-                )
+                guide, zone = data.table("guide"), index.rules.zone
+                views, report = clean_views(tables["views"], guide, zone, data.report)
                 data = replace(data, report=report)
             data, index, viewers = _add_views(data, index, views)
             logins |= viewers

@@ -31,7 +31,7 @@ async def recommend(request: Request, body: RecommendBody) -> Response:
 
     def ask() -> Answer:
         now = Service.of(request).live.snapshot()
-        group, options = body.resolve(now.data)
+        group, options = body.resolve(now.recommender)
         k = _count(body, len(now.data.items))
         return _page(now.recommender.recommend(group, k, options=options), body) | _source(now)
 
@@ -44,7 +44,7 @@ async def plan(request: Request, body: PlanBody) -> Response:
 
     def ask() -> Answer:
         now = Service.of(request).live.snapshot()
-        group, options = body.resolve(now.data)
+        group, options = body.resolve(now.recommender)
         picks = now.recommender.plan(group, body.start, body.end, options=options)
         return picks.to_dict() | _source(now)
 

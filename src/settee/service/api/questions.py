@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from settee.data import Dataset
-from settee.recommend import RecommendOptions
+from settee.recommend import Recommender, RecommendOptions
 from settee.recommend.known_ratings import Missing
 from settee.service import limits
 from settee.service.api.fields import Count, Id, Members, Number, Offset, Text, Time, example
@@ -31,14 +31,15 @@ class GroupBody(OptionsBody):
             raise ValueError(f"A group may have {limits.GROUP_SIZE} members at most.")
         return self
 
-    def resolve(self, data: Dataset) -> tuple[str | list[str], RecommendOptions]:
+    def resolve(self, rec: Recommender) -> tuple[str | list[str], RecommendOptions]:
         """Give the group and the options. A new account is a guest who has rated nothing."""
-        group, options = self.group or self.members or [], self.options()
+        data, group, options = rec.data, self.group or self.members or [], self.options()
         if self.unknown == "new":
-            if self.group and self.group not in data.groups:
+            if self.group and self.group not in data.groups and self.group not in rec.households:
                 group = [self.group]
             names = [] if isinstance(group, str) else group
-            if new := {name: {} for name in names if name not in data.people}:  # type: ignore[var-annotated]
+            new: dict[str, list[str]] = {name: [] for name in names if name not in data.people}
+            if new:
                 options = replace(options, guests={**new, **(options.guests or {})})
         self._check_size(data, group)
         return group, options

@@ -14,6 +14,7 @@ from settee.service import limits
 from settee.service.api import rows
 from settee.service.api.fields import Id
 from settee.service.api.replies import Group, Profile, Stored
+from settee.service.api.target import Target
 from settee.service.context import Service
 from settee.service.problems import explain, in_row
 from settee.service.replay import to_frame
@@ -144,7 +145,7 @@ def _number_or_404(request: Request, ids: Ids, name: str) -> int:
 def _validate(request: Request, batch: Sequence[rows.Row]) -> list[journal.Row]:
     """Validate each row and convert it to a journal row. Cross-row errors are caught at commit."""
     rec = Service.of(request).live.current()
-    target, checked = rows.Target(rec.data, rec.item_names), []
+    target, checked = Target(rec.data, rec.item_names), []
     target.items.prefetch(name for row in batch if (name := row.item_name()))
     for index, row in enumerate(batch):
         try:

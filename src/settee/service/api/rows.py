@@ -2,8 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar
 
@@ -12,8 +11,6 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.catalogue.certificates import parse_certificate
-from settee.catalogue.names import ItemNames
-from settee.data import Dataset
 from settee.ingest.schema.headings import find_columns
 from settee.ingest.values import cells
 from settee.service.api.fields import (
@@ -28,71 +25,21 @@ from settee.service.api.fields import (
     Title,
     example,
 )
+from settee.service.api.target import Target
 from settee.service.replay import ITEM_TIMES
 from settee.service.store import journal
 from settee.support.errors import SetteeError, check_range, quoted, unknown
-from settee.support.lazy import lazy
-from settee.viewing import parse_time
-from settee.viewing.rules import LogRules
-from settee.viewing.times import resolve_end
 
 _COLUMN_NAME = re.compile(r"\w[\w -]{0,59}")
 _NUMERIC = ("year", "runtime", "votes", "public_rating")
 _NUMBER = TypeAdapter(Number)
 _OLDEST = 150
-_LONGEST = timedelta(days=1)
 
 
 def _join_list(value: object) -> object:
     """Join a list such as genres with "|", as in files."""
     is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
     return "|".join(value) if is_words else value  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """The data that a batch is written to, with what its rows need to look up."""
-
-    data: Dataset
-    items: ItemNames
-
-    @lazy
-    def zone(self) -> str:
-        return LogRules.of(self.data.table("log_rules")).zone
-
-    @lazy
-    def channels(self) -> set[str]:
-        return (
-            set(self.data.frames["guide"]["channel"].unique())
-            if "guide" in self.data.frames
-            else set()
-        )
-
-    @lazy
-    def series_by_episode(self) -> dict[str, str]:
-        listed = self.data.table("guide").select("episode", "series").unique()
-        return dict(listed.filter(pl.col("episode").is_unique()).iter_rows())
-
-    @lazy
-    def columns(self) -> dict[str, pl.DataType]:
-        return dict(self.data.catalogue.schema)
-
-    def item_id(self, name: str) -> str:
-        is_id = name in self.data.items and "withdrawn" not in self.columns
-        return name if is_id else self.items.id_to_store(name)
-
-    def utc(self, time: datetime) -> datetime:
-        """Convert to UTC, reading a naive time in the zone of the data's logs."""
-        return time if time.tzinfo else parse_time(time, self.zone)
-
-    def end(self, start: datetime, end: datetime) -> datetime:
-        """Convert the end of a span, which may be in the hour that came twice."""
-        first, last = self.utc(start), self.utc(end)
-        if last <= first and not end.tzinfo:
-            last = pl.select(resolve_end(pl.lit(first), pl.lit(last), self.zone)).item()
-        if not timedelta() < last - first <= _LONGEST:
-            raise SetteeError("It must end after it starts, and within a day.")
-        return last
 
 
 class Row(Body):

@@ -1,0 +1,62 @@
+"""What the rows of a write look up in the data: ids, channels, columns and the time zone."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from settee.catalogue.names import ItemNames
+from settee.data import Dataset
+from settee.support.errors import SetteeError
+from settee.support.lazy import lazy
+from settee.viewing import parse_time
+from settee.viewing.rules import LogRules
+from settee.viewing.times import resolve_end
+
+_LONGEST = timedelta(days=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The data that a batch is written to, with what its rows need to look up."""
+
+    data: Dataset
+    items: ItemNames
+
+    @lazy
+    def zone(self) -> str:
+        return LogRules.of(self.data.table("log_rules")).zone
+
+    @lazy
+    def channels(self) -> set[str]:
+        return (
+            set(self.data.frames["guide"]["channel"].unique())
+            if "guide" in self.data.frames
+            else set()
+        )
+
+    @lazy
+    def series_by_episode(self) -> dict[str, str]:
+        listed = self.data.table("guide").select("episode", "series").unique()
+        return dict(listed.filter(pl.col("episode").is_unique()).iter_rows())
+
+    @lazy
+    def columns(self) -> dict[str, pl.DataType]:
+        return dict(self.data.catalogue.schema)
+
+    def item_id(self, name: str) -> str:
+        is_id = name in self.data.items and "withdrawn" not in self.columns
+        return name if is_id else self.items.id_to_store(name)
+
+    def utc(self, time: datetime) -> datetime:
+        """Convert to UTC, reading a naive time in the zone of the data's logs."""
+        return time if time.tzinfo else parse_time(time, self.zone)
+
+    def end(self, start: datetime, end: datetime) -> datetime:
+        """Convert the end of a span, which may be in the hour that came twice."""
+        first, last = self.utc(start), self.utc(end)
+        if last <= first and not end.tzinfo:
+            last = pl.select(resolve_end(pl.lit(first), pl.lit(last), self.zone)).item()
+        if not timedelta() < last - first <= _LONGEST:
+            raise SetteeError("It must end after it starts, and within a day.")
+        return last
