@@ -16,7 +16,7 @@ def row_lengths(rows: Sparse) -> Ints:
     return np.diff(np.asarray(rows.indptr))
 
 
-def row_sums(rows: Floats | Sparse, cells: Floats | None = None) -> Floats:
+def sum_rows(rows: Floats | Sparse, cells: Floats | None = None) -> Floats:
     """Each row's sum. For a sparse matrix, `cells` may stand in for its own values."""
     if isinstance(rows, np.ndarray):
         return np.asarray(rows.sum(axis=1))

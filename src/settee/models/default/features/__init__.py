@@ -1,4 +1,8 @@
-"""The default model's features. Each module registers one in FEATURES."""
+"""The default model's features, registered in FEATURES when their modules are imported here.
+
+`base` has the protocol; `interactions` and `scaling` are helpers. After changing what a feature
+stores or means, raise `REVISION` in `default/choice.py`.
+"""
 
 from settee.models.default.features import (
     agreement,

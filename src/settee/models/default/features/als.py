@@ -39,6 +39,7 @@ class ALSFeature:
 
 
 def als_factors(data: Dataset, context: FitContext) -> Factors:
+    """Implicit ALS on who has seen what. The rating model shares these factors."""
     return ALS().factorise(context.cached(interactions, data), context.seed)
 
 

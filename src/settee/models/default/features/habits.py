@@ -28,6 +28,8 @@ _PRIOR_AIRINGS = 10  # the same, for each series' overall rate
 @FEATURES.register("habits")
 @dataclass(frozen=True)
 class HabitsFeature:
+    """The members' own habits."""
+
     priors: ClassVar[Priors] = {
         "habit": 0.5,
         "offered": 0,
@@ -46,6 +48,8 @@ class HabitsFeature:
 @FEATURES.register("group-habits")
 @dataclass(frozen=True)
 class GroupHabitsFeature:
+    """For the ranker: the habits of the group, when it watches together."""
+
     priors: ClassVar[Priors] = {
         "group habit": 0.5,
         "group usual share": 0,

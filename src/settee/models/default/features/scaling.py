@@ -6,7 +6,7 @@ others were asked for.
 
 import numpy as np
 
-from settee.models.default.matrices import row_sums
+from settee.models.default.matrices import sum_rows
 from settee.support.arrays import Columns, Floats, Sparse
 
 
@@ -21,9 +21,9 @@ def asinh_zscore(scores: Floats, mean: Floats, variance: Floats) -> Floats:
 def moments(rows: Floats | Sparse, width: int | None = None) -> tuple[Floats, Floats]:
     """Each row's mean and variance, as if it had `width` columns and the rest were 0."""
     width = width or rows.shape[1]
-    mean = row_sums(rows).astype(np.float64) / width
+    mean = sum_rows(rows).astype(np.float64) / width
     if not isinstance(rows, np.ndarray):
-        return mean, row_sums(rows, np.square(rows.data)) / width - mean**2
+        return mean, sum_rows(rows, np.square(rows.data)) / width - mean**2
     centred = rows - mean.astype(np.float32)[:, None]
     squares = np.einsum("ri,ri->r", centred, centred) + (width - rows.shape[1]) * mean**2
     return mean, squares / width

@@ -14,7 +14,7 @@ from settee.support.stored import stored
 
 # Shares of the timeline. Their weighted differences say whether an item is rising or falling.
 _HALF_LIVES = {"short trend": 0.003, "trend": 0.03, "long trend": 0.3}
-_USUAL_LOG_AGE = 3.6  # of a random row. Each item gets one, so that a stray rating is not news.
+_USUAL_LOG_AGE = 3.6  # of a random row
 
 
 @FEATURES.register("trends")
@@ -57,14 +57,17 @@ class Trends:
 
 
 def _measure(rows: Events, timeline: Timeline, liked: float, width: int) -> dict[str, Floats]:
-    """The log of each item's faded count of likes, and the mean log age of its ratings."""
+    """The log of each item's faded count of likes, and the mean log age of its ratings.
+
+    All are shrunk for an item with few raters, and one rater alone makes no trend.
+    """
     weights, ages = timeline.weights, timeline.ages
-    likes = 3 * weights * ~(rows.rating < liked)
+    raters, likes = np.bincount(rows.item, minlength=width), 3 * weights * ~(rows.rating < liked)
     values = {
-        name: np.bincount(rows.item, likes * np.exp2(-ages / half_life), width)
+        name: np.log1p(np.bincount(rows.item, likes * np.exp2(-ages / half_life), width))
         for name, half_life in _HALF_LIVES.items()
     }
-    values = {name: np.log1p(counts) for name, counts in values.items()}
-    log_ages = np.bincount(rows.item, weights * np.log1p(100 * ages), width) + _USUAL_LOG_AGE
+    log_ages = np.bincount(rows.item, weights * (np.log1p(100 * ages) - _USUAL_LOG_AGE), width)
     values["rating age"] = log_ages / (np.bincount(rows.item, weights, width) + 1)
-    return {name: value.astype(np.float32) for name, value in values.items()}
+    trust = (raters - 1).clip(min=0) / (raters + 1)
+    return {name: (trust * value).astype(np.float32) for name, value in values.items()}

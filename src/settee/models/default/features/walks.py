@@ -24,8 +24,8 @@ from settee.models.default.matrices import (
     product,
     resized,
     row_lengths,
-    row_sums,
     scale_rows,
+    sum_rows,
     top_cells,
 )
 from settee.support.arrays import Bools, Columns, Floats, Ints, Sparse
@@ -87,7 +87,7 @@ class Walks:
         values = {}
         for name, reached in self._reached(groups).items():
             ends = product(reached, self.back, items)
-            total, arrived = row_sums(ends), dense_columns(ends, items)
+            total, arrived = sum_rows(ends), dense_columns(ends, items)
             expected = np.outer(total, self.shares[items])
             values[f"{name} excess"] = log_excess(arrived, expected, _NOISE)
             values[name] = log_lift(arrived, total / self.fitted_items)
