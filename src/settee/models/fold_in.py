@@ -24,7 +24,7 @@ def fingerprints(profiles: Profiles) -> Ints:
         cells ^= cells >> np.uint64(31)
         cells *= _HASH_MULTIPLIER
     cells ^= cells >> np.uint64(31)
-    return row_sums(profiles, cells)
+    return row_sums(profiles.starts, cells)
 
 
 def cached_or_fold_in(

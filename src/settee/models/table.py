@@ -39,7 +39,7 @@ class ScoreTable:
     def _fill(self, table: Profiles) -> "TableScorer":
         scores, counts = table.ratings.astype(np.float64), table.lengths
         if self.ratings:
-            fillers = row_sums(table, scores) / counts.clip(min=1)
+            fillers = row_sums(table.starts, scores) / counts.clip(min=1)
         else:
             fillers = np.full(
                 len(table), scores.min() - 0.01 * (np.ptp(scores) or abs(scores[0]) or 1)

@@ -158,13 +158,13 @@ def _unit_rows(profiles: Profiles, *, centred: bool) -> tuple[Sparse, Floats]:
         values *= abs(values) > 1e-7 * abs(means)
     else:
         values = np.ones(len(profiles.items))
-    norms = np.sqrt(row_sums(profiles, values * values))
+    norms = np.sqrt(row_sums(profiles.starts, values * values))
     values *= np.repeat(1 / np.where(norms > 0, norms, 1), profiles.lengths)
     return profiles.matrix(values), norms
 
 
 def _row_means(profiles: Profiles, values: Floats) -> Floats:
-    sums: Floats = row_sums(profiles, values.astype(np.float64, copy=False))
+    sums: Floats = row_sums(profiles.starts, values.astype(np.float64, copy=False))
     return sums / np.maximum(profiles.lengths, 1.0)
 
 

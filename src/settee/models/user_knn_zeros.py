@@ -44,7 +44,7 @@ class ZeroFilledNeighbours(Scorer):
         scores: Floats = (csr_array((weights, cells), shape=shape) @ self.ratings).toarray()
         if (alone := ~similarities.any(axis=1)).any():
             scores[alone] = self.ratings.sum(axis=0) / max(shape[1], 1)
-        own_mean = row_sums(profiles, profiles.ratings) / profiles.width
+        own_mean = row_sums(profiles.starts, profiles.ratings) / profiles.width
         scores += (own_mean - scores.mean(axis=1))[:, None].astype(np.float32)
         return take_columns(scores, items)
 
@@ -57,8 +57,8 @@ def _pearson_rows(profiles: Profiles, sign: int) -> Sparse:
     from scipy.sparse import csr_array, hstack
 
     values = profiles.ratings.astype(np.float64)
-    mean_term = row_sums(profiles, values) / np.sqrt(profiles.width)
-    variance = row_sums(profiles, values**2) - mean_term**2
+    mean_term = row_sums(profiles.starts, values) / np.sqrt(profiles.width)
+    variance = row_sums(profiles.starts, values**2) - mean_term**2
     scale = np.where(variance > 1e-9, variance, np.inf) ** -0.5
     extra = csr_array((sign * mean_term * scale)[:, None])
     return hstack([profiles.matrix(values * scale[profiles.rows]), extra], "csr")

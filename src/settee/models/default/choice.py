@@ -15,7 +15,7 @@ from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, column_coun
 from settee.support.stored import stored
 
 # Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
-REVISION = 6
+REVISION = 8
 
 _NOMINEES = 40  # from each nominating feature, for each member or group
 

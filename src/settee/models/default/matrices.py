@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from settee.data import NOBODY
+from settee.models.linalg.layout import row_sums
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, Sparse, matches, offsets
 
 T = TypeVar("T", bound=np.generic)
@@ -16,13 +17,9 @@ def row_lengths(rows: Sparse) -> Ints:
     return np.diff(np.asarray(rows.indptr))
 
 
-def sum_rows(rows: Floats | Sparse, cells: Floats | None = None) -> Floats:
-    """Each row's sum. For a sparse matrix, `cells` may stand in for its own values."""
-    if isinstance(rows, np.ndarray):
-        return np.asarray(rows.sum(axis=1))
-    sums, filled = np.zeros(rows.shape[0], np.float32), row_lengths(rows) > 0
-    sums[filled] = np.add.reduceat(rows.data if cells is None else cells, rows.indptr[:-1][filled])
-    return sums
+def sum_rows(rows: Floats | Sparse) -> Floats:
+    """`rows.sum(axis=1)`, which for a sparse matrix costs less than scipy's."""
+    return rows.sum(axis=1) if isinstance(rows, np.ndarray) else row_sums(rows.indptr, rows.data)
 
 
 def inverse(counts: Ints, power: float = 1) -> Floats:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from settee.data import Profiles
 from settee.support.arrays import Columns, Floats, Ints, Sparse
 
 T = TypeVar("T", bound=np.generic)
@@ -39,11 +38,11 @@ def take_columns(scores: Floats, columns: Columns) -> Floats:
     return scores[:, columns] if isinstance(columns, slice) else scores.take(columns, axis=1)
 
 
-def row_sums(profiles: Profiles, values: NDArray[T]) -> NDArray[T]:
-    """Sum `values`, which has one number for each cell of `profiles`, by row."""
-    sums = np.zeros(len(profiles), values.dtype)
-    filled = profiles.lengths > 0
-    sums[filled] = np.add.reduceat(values, profiles.starts[:-1][filled])
+def row_sums(starts: Ints, values: NDArray[T]) -> NDArray[T]:
+    """Sum `values`, which has one number for each cell of a CSR matrix, by row."""
+    filled = np.diff(starts) > 0
+    sums = np.zeros(len(filled), values.dtype)
+    sums[filled] = np.add.reduceat(values, starts[:-1][filled])
     return sums
 
 

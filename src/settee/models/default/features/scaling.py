@@ -7,6 +7,7 @@ others were asked for.
 import numpy as np
 
 from settee.models.default.matrices import sum_rows
+from settee.models.linalg.layout import row_sums
 from settee.support.arrays import Columns, Floats, Sparse
 
 
@@ -23,7 +24,7 @@ def moments(rows: Floats | Sparse, width: int | None = None) -> tuple[Floats, Fl
     width = width or rows.shape[1]
     mean = sum_rows(rows).astype(np.float64) / width
     if not isinstance(rows, np.ndarray):
-        return mean, sum_rows(rows, np.square(rows.data)) / width - mean**2
+        return mean, row_sums(rows.indptr, np.square(rows.data)) / width - mean**2
     centred = rows - mean.astype(np.float32)[:, None]
     squares = np.einsum("ri,ri->r", centred, centred) + (width - rows.shape[1]) * mean**2
     return mean, squares / width
