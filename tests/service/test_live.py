@@ -13,6 +13,7 @@ import settee
 from settee.data import Tables, build
 from settee.data.generated import generate
 from settee.data.overlay import flatten
+from settee.models.default.auto import AutoScorer
 from settee.service import fitting
 from settee.service.store import journal, models
 from tests.service.test_records import rate, ratings
@@ -182,6 +183,13 @@ def test_a_restart_and_a_saved_model_need_no_fit(worker, small, saved, monkeypat
     monkeypatch.setattr(fitting, "fit", None)
     assert answer(worker(build(generate(40, 80, 700)))) == answer(first)
     assert picks(worker(settee.load(saved)), members=["Zed"])
+
+
+@ONLY_SQLITE
+def test_a_stored_model_with_outdated_features_is_fitted_again(worker, small, monkeypatch):
+    rate(worker(small), ("Zed", "1", 5))
+    monkeypatch.setattr(AutoScorer, "revision", AutoScorer.revision + 1)
+    assert picks(worker(small), members=["Zed"])
 
 
 @ONLY_SQLITE

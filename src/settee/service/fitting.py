@@ -10,6 +10,7 @@ from settee import __version__, bundle
 from settee.data import Dataset, ReadReport
 from settee.data.overlay import flatten
 from settee.ingest import provenance
+from settee.models.default.auto import AutoScorer
 from settee.recommend import Recommender, fit
 from settee.service.erasure import compact
 from settee.service.live import set_aside_bad_rows
@@ -53,9 +54,8 @@ def fit_source(
     data = _drop_report(source if isinstance(source, Dataset) else source.data)
     source = data if isinstance(source, Dataset) else _with_rater(replace(source, data=data))
     files = bundle.pack(source)
-    origin = journal.digest(
-        files[bundle.MANIFEST].decode(), repr(sorted(options.items())), __version__
-    )
+    version = __version__, AutoScorer.revision  # an outdated model cannot answer
+    origin = journal.digest(files[bundle.MANIFEST].decode(), repr(sorted(options.items())), version)
     with database.writing() as connection:
         found = connection.execute(state.select()).one()
         is_used = bool(found.revision) or records.any_exist(connection)
