@@ -67,13 +67,24 @@ def test_a_child_is_offered_only_what_is_known_to_suit(age, unrated, offered):
     assert set(ITEMS["item"].filter(suits_age(rec.age_limits, age, unrated))) == set(picks.items)
 
 
+@pytest.mark.parametrize(
+    ("role", "age", "offered"), [("Child", None, 3), ("teen", None, 4), ("child", 30, len(FILMS))]
+)
+def test_a_role_stands_in_for_a_missing_age(role, age, offered):
+    family = people(age).with_columns(role=pl.Series(["parent", role]))
+    assert len(settee.decide(TABLE, people=family, items=ITEMS).items) == offered
+
+
 def test_the_note_counts_what_was_left_out():
     notes = " ".join(settee.decide(TABLE, people=people(7), items=ITEMS).notes)
     assert "Left out 2 of the candidates, each because a member is under 18" in notes
 
 
 def test_a_list_with_no_certificates_or_genres_is_theirs_to_judge():
-    assert len(settee.decide(TABLE, people=people(7)).items) == len(FILMS)
+    picks = settee.decide(TABLE, people=people(7))
+    assert len(picks.items) == len(FILMS)
+    assert "no item has a certificate or a genre" in " ".join(picks.notes)
+    assert not settee.decide(TABLE, people=people(18)).notes
     films = ITEMS.select("item", kind=pl.lit("film"))  # as an export describes them
     assert settee.decide(TABLE, people=people(7), items=films).items == []
 

@@ -18,6 +18,21 @@ UNRATED_ADVICE = (
     "To add certificates, give a file of items with an age_limit column. To judge such titles "
     "yourself, use --allow-unrated (unrated=True)."
 )
+UNCHECKED = (
+    "A member is under 18, but no item has a certificate or a genre, so none was left out for that."
+)
+_AGE_OF_ROLE = {"child": 0, "kid": 0, "teen": 13, "teenager": 13}
+
+
+def member_ages(people: pl.DataFrame) -> pl.Series:
+    """Each person's `age`, or else the lowest that their `role` allows.
+
+    >>> member_ages(pl.DataFrame({"age": [9, None, None], "role": ["child", "Teen", "host"]}))[1]
+    13.0
+    """
+    roles = people["role"].str.strip_chars().str.to_lowercase()
+    by_role = roles.replace_strict(_AGE_OF_ROLE, default=None, return_dtype=pl.Float64)
+    return people["age"].cast(pl.Float64).fill_null(by_role)
 
 
 def age_limits(catalogue: pl.DataFrame) -> Floats | None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from settee.catalogue.ages import UNCHECKED
+from settee.catalogue.certificates import ADULT
 from settee.recommend.explanation import FEW_RATINGS, GroupContext
 from settee.recommend.known_ratings import is_complete
 from settee.recommend.request import Block, Request
@@ -70,6 +72,9 @@ def _about_empty_cells(context: GroupContext) -> Iterator[str]:
 def _about_candidates(request: Request, block: Block, k: int | None) -> Iterator[str]:
     """Counts each excluded item once, under the first reason that applies."""
     yield from request.filters.notes
+    is_child = block.youngest is not None and block.youngest[0] < ADULT
+    if is_child and request.fitted.age_limits is None:
+        yield UNCHECKED
     is_short = np.count_nonzero(block.panel.allowed) < (k or 1)
     left = request.filters.listed
     for exclusion in block.exclusions:

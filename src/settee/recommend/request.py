@@ -21,7 +21,7 @@ from settee.recommend.past import Past, shown_items
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
 from settee.strategies.influence import GroupInfluence, parse_weights
 from settee.strategies.satisfaction import Satisfaction
-from settee.support.arrays import ALL, Bools, Ints
+from settee.support.arrays import ALL, Bools, Floats, Ints
 from settee.support.errors import unknown
 
 
@@ -46,6 +46,7 @@ class Block:
     strategy: Strategy
     exclusions: list[Exclusion]
     adjustments: Adjustments | None
+    youngest: Floats | None  # each group's lowest age, if any ages are known
 
 
 class Request:
@@ -129,7 +130,17 @@ class Request:
         )
         places = np.array([query.position for query in queries])
         ids = [query.id for query in queries]
-        return Block(places, ids, groups, panel, items, self.strategy, exclusions, adjustments)
+        return Block(
+            places,
+            ids,
+            groups,
+            panel,
+            items,
+            self.strategy,
+            exclusions,
+            adjustments,
+            social.youngest,
+        )
 
     def _adjustments(
         self, groups: Groups, voices: Groups, offered: Bools, past: Ints | None

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from settee.catalogue.ages import member_ages
 from settee.data import NOBODY, Dataset, Ids, as_id, merge_rows
 from settee.support.arrays import Floats, Ints
 from settee.support.errors import SetteeError, check_choice, check_range, quoted, unknown
@@ -82,7 +83,7 @@ class SocialGraph:
         self._numbers = ids.encode(self._people["person"])
         self._activity = activity
         self._weights = self._trait(self._people["weight"], 1)
-        self._ages = self._trait(self._people["age"], np.inf)
+        self._ages = self._trait(member_ages(self._people), np.inf)
         self._openness = self._trait(1 - self._people["assertiveness"], 0)
         self._susceptibility = self._trait(self._people["susceptibility"], 0)
         self._pairs, self._strengths = self._ties(relations)
