@@ -347,7 +347,7 @@ def test_the_report_lists_what_matched_nothing_with_its_nearest(tmp_path):
         ("The Glass Orchid", 2009, "i1 = The Brass Orchard (2009)", False),
         ("Zebra", 2024, None, False),
     ]
-    assert "added: 2 titles. It ends in 2009, before 1 of them." in str(report)
+    assert "2 titles that the catalogue lacks. It ends in 2009, before 1 of them." in str(report)
 
 
 def test_a_partner_is_not_counted_as_the_public(tmp_path):
@@ -388,3 +388,22 @@ def test_a_doubtful_title_in_a_log_or_a_history_is_seen_by_its_viewers(tmp_path)
         history=pl.DataFrame({"group": ["us"], "item": ["Heat"]}),
     )
     assert [seen(data, person) for person in ("Ada", "Bo", "Cy")] == [["i0", "i1"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("film", "other"),
+    [
+        (("Sin", 2019), "Skin (2019)"),
+        (("Rocks", 2019), "On the Rocks (2020)"),
+        (("Rocks", 2020), "On the Rocks (2020)"),
+        (("Happy Days", 2007), "Those Happy Days (2006)"),
+    ],
+)
+def test_a_short_title_does_not_hide_a_similar_one(tmp_path, film, other):
+    data = read(export(tmp_path, "me", [film]), items=catalogue(other))
+    assert "i0" not in data.table("ratings")["item"]
+
+
+def test_a_subtitle_may_follow_or(tmp_path):
+    items = catalogue("Dr. Moth or: How I Came to Love the Lamp (1964)")
+    assert ids(read(export(tmp_path, "me", [("Dr. Moth", 1964)]), items=items), "me") == ["i0"]

@@ -89,23 +89,26 @@ class Matcher:
 
     def near(self, row: Record) -> list[Record]:
         """Find the items that differ by a "The", a year, a subtitle or prefix, or no year."""
-        toggled = replace(row, keys=[toggle_article(row.keys[0])], aliases=[])
         if row.year is None:
-            return self._titled(row, [_ANY_YEAR]) or self._titled(toggled, [_ANY_YEAR])
+            return self._titled(row, [_ANY_YEAR]) or self._with_other_article(row, _ANY_YEAR)
         return (
-            self._titled(toggled, [row.year])
+            self._with_other_article(row, row.year)
             or self._titled(row, [row.year - 1, row.year + 1])
             or self._shortened(row)
             or self._titled(row, [None])
         )
 
+    def _with_other_article(self, row: Record, year: int) -> list[Record]:
+        if ((key := toggle_article(row.keys[0])), year) not in self._by_title:
+            return []
+        return self._titled(replace(row, keys=[key], aliases=[]), [year])
+
     def _shortened(self, row: Record) -> list[Record]:
         """Find the items of the row's year where one whole title is a part of the other."""
         longer = (self._by_part.get((key.removeprefix(ARTICLE), row.year), []) for key in row.keys)
         keys = (key for part in row.parts for key in (part, ARTICLE + part))
-        return _compatible(
-            row, chain(longer, (self._by_title.get((key, row.year), []) for key in keys))
-        )
+        shorter = (self._by_title.get((key, row.year), []) for key in keys)
+        return _compatible(row, chain(longer, shorter))
 
     def _titled(self, row: Record, years: list[int | None]) -> list[Record]:
         # With no year to confirm them, brackets hold "U.S." as often as another title.

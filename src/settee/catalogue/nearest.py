@@ -15,6 +15,7 @@ from settee.catalogue.titles import FILLER
 MOST_COMPARISONS = 500_000_000  # of two titles, for one source: a few seconds
 _NEAREST = 3
 _LISTED, _DOUBTFUL, _SAME = 60, 85, 92  # per cent of characters in common
+_FEWEST_LETTERS = 6  # in shorter titles, one letter makes another word: Sin and Skin
 _CELLS = 2**24
 
 
@@ -44,18 +45,21 @@ def find_nearest(catalogue: TitleIndex, rows: Sequence[Record]) -> dict[Record, 
 def judge(row: Record, item: Record) -> Likelihood:
     """Compare every spelling of two records. Only a year that agrees can make them the same."""
     pairs = product(row.spellings.items(), item.spellings.items())
+    is_same_year = row.year == item.year is not None
+    # Many titles have two words in common, so with years that differ it takes three.
+    fewest_words = 2 if is_same_year or None in (row.year, item.year) else 3
     best = max(
         (
-            _compare(ours, theirs)
+            _compare(ours, theirs, fewest_words)
             for (ours, role), (theirs, other) in pairs
             if "title" in (role, other)
         ),
         default=Likelihood.OTHER,
     )
-    return best if row.year == item.year is not None else Likelihood(max(best - 1, 0))
+    return best if is_same_year else Likelihood(max(best - 1, 0))
 
 
-def _compare(first: str, second: str) -> Likelihood:
+def _compare(first: str, second: str, fewest_words: int) -> Likelihood:
     """Compare two titles by the words that one adds to the other, and then by their characters."""
     from rapidfuzz import fuzz
 
@@ -63,11 +67,14 @@ def _compare(first: str, second: str) -> Likelihood:
     if longer[:-1] == shorter and longer[-1].isdecimal():
         return Likelihood.DOUBTFUL if longer[-1] == "1" else Likelihood.OTHER  # a sequel
     remaining = iter(longer)
-    if len(shorter) > 1 and 2 * len(shorter) > len(longer) and all(w in remaining for w in shorter):
+    is_most = len(shorter) >= fewest_words and 2 * len(shorter) > len(longer)
+    if is_most and all(word in remaining for word in shorter):
         return Likelihood.SAME
     shared = len({*shorter} & {*longer})
     numbers = [re.findall(r"\d+", title) for title in (first, second)]
-    similarity = fuzz.ratio("".join(shorter), "".join(longer)) * (numbers[0] == numbers[1])
+    letters = "".join(shorter), "".join(longer)
+    cutoff = 100 if max(map(len, letters)) < _FEWEST_LETTERS else 0
+    similarity = fuzz.ratio(*letters, score_cutoff=cutoff) * (numbers[0] == numbers[1])
     if similarity >= _SAME:
         return Likelihood.SAME
     is_renumbered = all(numbers) and numbers[0] != numbers[1]
@@ -76,8 +83,11 @@ def _compare(first: str, second: str) -> Likelihood:
 
 
 def _words(spelling: str) -> list[str]:
+    """Drop the filler words. Beside one other word they matter: Rocks is not On the Rocks."""
     words = spelling.split()
-    return [word for word in words if word not in FILLER] or words
+    if len(telling := [word for word in words if word not in FILLER]) > 1:
+        return telling
+    return [word for word in words if word not in ("the", "a", "an")] or words
 
 
 def _similar_pairs(catalogue: TitleIndex, rows: Sequence[Record]) -> Iterator[tuple[Record, int]]:

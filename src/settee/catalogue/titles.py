@@ -6,7 +6,7 @@ import polars as pl
 
 YEAR = r"\((\d{4})(?:[-–]\d{0,4} ?)?\)\s*$"  # noqa: RUF001
 PLACE_IN_SERIES = r" \([^()]*#\d[^()]*\)"  # as in Dune (Dune, #1)
-SUBTITLE = r"(?:\s*:\s*|\s+\p{Pd}+\s+|[,;] or,? )"  # what comes between a title and its subtitle
+SUBTITLE = r"(?:(?:,? or)?\s*:\s*|\s+\p{Pd}+\s+|[,;] or,? )"  # between a title and its subtitle
 LONGEST = 400
 _ARTICLES = "the|a|an|le|la|les|l|el|los|las|il|lo|i|gli|der|die|das|den|det|de|het|un|une|una|ein"
 _MOVED_ARTICLE = rf"^(.*?), ({_ARTICLES})'?\s*(:.*)?$"

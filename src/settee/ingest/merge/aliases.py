@@ -1,6 +1,7 @@
 """The alias file, which lists ambiguous titles and holds the user's answers."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -10,12 +11,12 @@ from settee.ingest.formats.delimited import read_text
 from settee.ingest.formats.files import File
 from settee.ingest.values.sheet import Sheet
 from settee.ingest.writing import csv_text
-from settee.support.errors import SetteeError, quoted
+from settee.support.errors import SetteeError, counted, quoted
 from settee.support.files import StrPath, new_file
 
 NEW, SKIP = "new", "skip"
 _COLUMNS = dict.fromkeys(("title", "year", "item", "candidates", "source"), pl.String)
-_SHOWN = 5
+_SHOWN = 2
 
 
 @dataclass
@@ -54,27 +55,20 @@ class Aliases:
     def notes(self) -> list[str]:
         if not self._ambiguous:
             return []
-        ambiguous = list(self._ambiguous.values())
-        listed = [
-            f"  {quoted(row.label)} could be {options}" for row, options, _ in ambiguous[:_SHOWN]
-        ]
-        more = [f"  and {len(ambiguous) - _SHOWN:,} more"] if len(ambiguous) > _SHOWN else []
+        shown = islice(self._ambiguous.values(), _SHOWN)
         advice = (
-            f"In {self.path}, write an id, {NEW} or {SKIP} under item"
-            f"{'' if self.is_ours else ', in a new row for each title'}. Then run this again."
+            f"To settle them, write an id, {NEW} or {SKIP} under item in {self.path}"
+            f"{'' if self.is_ours else ', in a new row for each title'}."
             if self.path
             else 'Pass aliases="aliases.csv" to have them listed in a file that takes your answers.'
         )
-        return [
-            "\n".join(
-                [
-                    "Titles in doubt. What they could be counts as seen, but not as rated:",
-                    *listed,
-                    *more,
-                    advice,
-                ]
-            )
+        lines = [
+            f"In doubt: {counted(len(self._ambiguous), 'title')}. "
+            "Whoever saw one is not offered what it could be.",
+            *(f"{quoted(row.label)} could be {options}" for row, options, _ in shown),
+            advice,
         ]
+        return ["\n  ".join(lines)]
 
     def updated_rows(self) -> pl.DataFrame:
         """The file's rows, and one for each newly ambiguous title."""

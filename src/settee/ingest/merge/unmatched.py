@@ -41,12 +41,10 @@ def report_unmatched(found: Mapping[ParsedSource, list[Match]], years: pl.Series
     report = ReadReport(unmatched_titles=listed)
     if not (titles := {(row["title"], row["year"]) for row in listed if not row["doubtful"]}):
         return report
-    note, last = (
-        f"Not in the catalogue, and so added: {counted(len(titles), 'title')}.",
-        years.max(),
-    )
-    later = sum(isinstance(last, int) and (year or 0) > last for _, year in titles)
-    return report.note(f"{note} It ends in {last!s}, before {later:,} of them." if later else note)
+    note, last = f"Added {counted(len(titles), 'title')} that the catalogue lacks.", years.max()
+    if later := sum(isinstance(last, int) and (year or 0) > last for _, year in titles):
+        note += f" It ends in {last!s}, before {later:,} of them."
+    return report.note(note)
 
 
 def mark_doubts_seen(
