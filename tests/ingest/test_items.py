@@ -5,7 +5,7 @@ from settee.ingest import write_tables
 from tests.ingest.checks import SAMPLES, assert_same, utc, write
 
 ITEMS = """\
-item,title,Overview,Cast,Director,Keywords,Collection,Votes,Public rating,Poster,\
+item,title,Overview,Cast,Director,Keywords,Collection,Votes,Public_rating,Poster,\
 Available from,Available until
 1,Harbour,"A ferry, late.",Ada Vale|Bo Wren,Cy Quill,1984,300,"12,345",7.5,https://example.org/1.jpg,\
 2024-03-01,2024-04-01 12:00
@@ -21,6 +21,7 @@ def test_item_columns_survive_reading_importing_and_saving(tmp_path):
         "overview": "A ferry, late.",
         "cast": "Ada Vale|Bo Wren",
         "directors": "Cy Quill",
+        "director": "Cy Quill",
         "keywords": "1984",
         "collection": "300",
         "votes": 12345,
@@ -33,6 +34,12 @@ def test_item_columns_survive_reading_importing_and_saving(tmp_path):
     assert_same(settee.read(tmp_path / "tidy"), data)
     settee.fit(data, model="popular").save(tmp_path / "model")
     assert settee.load(tmp_path / "model").data.catalogue.equals(data.catalogue)
+
+
+def test_a_filter_may_use_the_files_own_heading(tmp_path):
+    items = write(tmp_path, "items.csv", "item,title,vote_count\n1,Harbour,500\n2,Moth,9")
+    picks = settee.decide({"Ada": {"1": 2, "2": 4}}, items=items, where="vote_count>100")
+    assert picks.items == ["1"]
 
 
 def test_an_imdb_export_gives_directors_and_public_ratings():

@@ -4,7 +4,7 @@ discovery finds files -> formats makes each a RawTable -> schema infers a ReadPl
 (sources has the exports) -> merge puts the ParsedSources on one scale and one catalogue.
 """
 
-from settee.ingest.profiles import SeveralProfilesError
+from settee.ingest.people import SeveralProfilesError
 from settee.ingest.reading import read, read_tables
 from settee.ingest.streaming import stream_groups
 from settee.ingest.title_lists import read_title_list

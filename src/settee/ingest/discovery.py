@@ -20,7 +20,7 @@ from settee.ingest.merge.guides import with_latest_guide
 from settee.ingest.options import ReadOptions
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.ingest.parsing import parse_file, parse_table, read_raw, table_in
-from settee.ingest.profiles import assign_name, respell_people
+from settee.ingest.people import assign_name, respell_people
 from settee.ingest.schema.infer import infer_export
 from settee.ingest.schema.infer_grid import UnorientedError
 from settee.ingest.schema.mapping import read_mapping

@@ -10,7 +10,7 @@ from settee.data import SCHEMAS, Scale, Tables
 from settee.ingest.merge.linking import item_ids
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.ingest.schema import headings
-from settee.ingest.schema.names import TYPED_BY_HAND, fold
+from settee.ingest.schema.names import TYPED_BY_HAND, fold_case
 from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.values.cells import key
 from settee.support.errors import counted, quoted, some_of
@@ -105,7 +105,7 @@ def note_lookalikes(tables: Tables) -> Iterator[str]:
         return
     for column, kind in (("person", "people"), ("item", "items")):
         names = tables["ratings"][column].unique(maintain_order=True)
-        folded = fold(names)
+        folded = fold_case(names)
         if len(twins := folded.filter(folded.is_duplicated())):
             first, second = map(quoted, names.filter(folded == twins[0])[:2])
             yield f"{first} and {second} are two {kind}. If they are one, spell them alike."
@@ -127,7 +127,7 @@ def note_overlap(tables: Tables, parts: list[ParsedSource]) -> list[str]:
         note = f"{person}: {rated:,} rated, {len(own) - rated:,} more seen, "
         note += f"{wanted:,} on the watchlist."
         others = public if len(public) else rows.remove(person=person)["item"]
-        if len(others):
+        if len(others) and len(own):
             who = "People outside these exports" if len(public) else "The rest of you"
             shared = own["item"].is_in(others.implode()).sum()
             note += f" {who} have seen {shared:,} of those {len(own):,}."

@@ -14,7 +14,7 @@ from settee.ingest.merge.combining import combine
 from settee.ingest.merge.scales import rescale
 from settee.ingest.options import ReadOptions
 from settee.ingest.parsed import ParsedSource, people_in
-from settee.ingest.profiles import assign_name, keep_person, several_profiles
+from settee.ingest.people import assign_name, keep_person, several_profiles
 from settee.support.errors import SetteeError
 from settee.viewing import derive_ratings
 

@@ -34,10 +34,15 @@ _ASKS_NAME = (
     rf".*\b{_NAME}\b.*",
 )
 _ASKS_SURNAME = rf"({_YOUR} )?(last ?name|surname|family name|nachname|achternaam)"
+_ASKS_AGE = (
+    *("age", "yourage", "howoldareyou", "whatisyourage"),
+    *("alter", "âge", "edad", "età", "idade", "leeftijd"),
+)
 _ASKS_ADDRESS = r"username|(your )?(adresse )?e ?mail( ?ad+res+e?)?|dirección de correo.*"
 
 
 def has_question_grid(header: list[str]) -> bool:
+    """Check for headings of the form `Question [Item]`: two of one question, or one in a form."""
     questions = [found[1] for heading in header if (found := _GRID.fullmatch(heading[:1000]))]
     has_time = "timestamp" in map(cells.key, header)
     return len(questions) > len(set(questions)) or (has_time and len(questions) > 0)
@@ -60,7 +65,7 @@ def infer_form(draft: Draft) -> ReadPlan:
     columns = _find_respondent(draft, [n for n in asked if n not in grid])
     if stamps := [n for n in asked if keys[n] in (*_STAMPS, "time")]:
         columns["time"] = stamps[0]
-    if ages := [n for n in asked if keys[n] in ("age", "yourage", "howoldareyou", "whatisyourage")]:
+    if ages := [n for n in asked if keys[n] in _ASKS_AGE]:
         columns["age"] = ages[0]
     questions: dict[str, list[int]] = {}
     for position, found in grid.items():

@@ -62,6 +62,8 @@ _SPELLINGS = {
 SPELLINGS = {column: words.split() for column, words in _SPELLINGS.items()}
 IDENTIFYING = ("title", "year", "genres", "runtime", *AGE_COLUMNS, "imdb", "tmdb", "isbn")
 ITEM_TEXTS = ("overview", "cast", "directors", "keywords", "collection", "poster")
+# A catalogue's `plot` or `vote_count` fills one of these, and also keeps its own name.
+DESCRIBING = ("overview", "directors", "votes", "public_rating")
 ITEM_TIMES = ("available_from", "available_until")
 # The columns that a table may have beside those of its schema.
 _OPTIONAL = {
@@ -96,7 +98,7 @@ _NOT_A_PERSON = re.compile(
     r"|pages|seasons?|episodes?|players|count$|age|length|minutes|time|playtime|year|date|week"
     r"|month|meeting|session|round|evening|number|rank|position|order|key|legend|final|id"
     r"|diff(erence)?|spread|range|deviation|variance|notes?|comments?|reviews?"
-    r"|blurb|thoughts|genres?|seen|watched|rewatch\w*|awards?|oscars?)\b"
+    r"|blurb|thoughts|genres?|seen|watched|rewatch\w*|awards?|oscars)\b"
 )
 # The words around a name, as in "Ada's score" and "How would you rate Up?".
 _AROUND_PERSON = re.compile(
@@ -192,5 +194,6 @@ def name_in(heading: str, *, of_people: bool) -> str | None:
         name = SCALE.sub("", heading)
         name = _AROUND_PERSON.sub("", name) if of_people else _AROUND_ITEM.sub(r"\1", name)
     is_other = is_non_rating(key(name)) if key(name) else name in ("", "#")
-    is_other |= of_people and _NOT_A_PERSON.search(name[:200].replace("_", " ")) is not None
+    words = name[:200].replace("_", " ").partition(" (")[0]  # as in "Kit (age 7)"
+    is_other |= of_people and _NOT_A_PERSON.search(words) is not None
     return None if is_other else name

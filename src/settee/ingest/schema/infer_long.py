@@ -26,7 +26,10 @@ def infer_long(draft: Draft, kind: str | None, hint: str | None) -> ReadPlan | N
     if missing := headings.missing_columns({*found, *["person"] * is_personal}, table):
         raise lacking(draft.name, draft.header.headings, table, missing)
     _check_headings(draft, table, found)
-    kept = draft.others(found.values()) if table == "items" else draft.having(ATTRIBUTE)
+    renamed = [
+        n for role, n in found.items() if role not in headings.DESCRIBING or n in draft.roles
+    ]
+    kept = draft.others(renamed) if table == "items" else draft.having(ATTRIBUTE)
     for position in kept if table in ("items", "ratings") else ():
         if draft.roles.get(position) != IGNORED:
             found.setdefault(cells.column_name(draft.heading(position)), position)
@@ -101,7 +104,7 @@ def _is_grid(draft: Draft, table: str, found: dict[str, int]) -> bool:
         marks = [n for n, name in names.items() if name and "_" not in name]
     if table != "ratings" or {"person", "item"} <= found.keys():
         ids = [draft.keys[found[role]] for role in headings.REQUIRED[table] if role in found]
-        has_ids = any(name == "item" or (name.endswith("id") and name != "id") for name in ids)
+        has_ids = any(map(_names_ids, ids))
         is_certain = "rating" in found or (has_ids and (len(ids) > 1 or "title" in found))
         return len(marks) > 1 and not is_certain
     if "rating" not in found:  # only titles with dates are a list, of what was seen
@@ -115,6 +118,11 @@ def _is_grid(draft: Draft, table: str, found: dict[str, int]) -> bool:
             f"{other}. If that column is someone's ratings, pass --rows items."
         )
     return True
+
+
+def _names_ids(key: str) -> bool:
+    """Check for a heading such as `item` or `movieId`, which a program wrote, unlike `Film`."""
+    return key == "item" or (key.endswith("id") and key != "id")
 
 
 def _find_marks(draft: Draft, taken: Collection[int], top: float) -> list[int]:
@@ -138,10 +146,14 @@ def _check_headings(draft: Draft, table: str, found: dict[str, int]) -> None:
             twice = quoted(draft.heading(position))
             raise SetteeError(f"{draft.name} has two columns named {twice}. Rename one.")
     # Without its rating column, every dislike would count as "consumed".
-    is_unrated = table in ("ratings", "history") and "rating" not in found
-    for position in draft.others(found.values()) if is_unrated else ():
+    if table not in ("ratings", "history") or "rating" in found:
+        return
+    taken = [*found.values(), *draft.roles]
+    marks = [] if _names_ids(draft.keys[found["item"]]) else _find_marks(draft, taken, TOP_MARK)
+    for position in draft.others(taken):
         key, heading = draft.keys[position], draft.heading(position)
-        if len(key) > 3 and max(partial_ratio(key, word) for word in ("rating", "score")) >= 80:
+        is_alike = len(key) > 3 and any(partial_ratio(key, w) >= 80 for w in ("rating", "score"))
+        if is_alike or (position in marks and headings.name_in(heading, of_people=True)):
             raise SetteeError(
                 f"{draft.name} has no rating column. If {quoted(heading)} is one, pass --columns "
                 f"{quoted(f'{heading}=rating')}; if not, --ignore {quoted(heading)}."

@@ -8,7 +8,8 @@ TYPED_BY_HAND = 20_000  # rows or cells, at most
 _GENERATED = r"[a-z][A-Z]|\pL\d|\d\pL|_"
 
 
-def fold(names: pl.Series) -> pl.Series:
+def fold_case(names: pl.Series) -> pl.Series:
+    """Convert to lower case, without full stops or spaces at either end."""
     return names.str.normalize("NFKC").str.to_lowercase().str.strip_chars(". ")
 
 
@@ -19,7 +20,7 @@ def unify(names: pl.Series) -> pl.Series:
     ['Ada', 'Ada', 'Ada', 'bo']
     """
     spellings = names.drop_nulls().unique(maintain_order=True)
-    folded = fold(spellings)
+    folded = fold_case(spellings)
     if folded.is_unique().all() or 4 * spellings.str.contains(_GENERATED).sum() > len(spellings):
         return names
     name = pl.col("name")

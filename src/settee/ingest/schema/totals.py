@@ -13,17 +13,29 @@ _ROUNDING = 0.051  # an average may be shown to one decimal
 
 
 def find_derived(columns: Floats, scale: Scale | None) -> Bools:
-    """Mark non-rating columns: row numbers, measures such as runtime, external averages, totals."""
+    """Mark the columns of a grid that are not ratings. `columns` has a row for each.
+
+    They are row numbers, 0/1 flags, external averages such as 3.91, measures such as a runtime,
+    and the sum, mean or count of the other columns.
+    """
     counts = np.count_nonzero(~np.isnan(columns), axis=1)
     is_counter = (columns == np.arange(1, columns.shape[1] + 1)).all(axis=1) & (counts > 5)
     is_fine = ~np.isclose(columns, columns.round(1)) & (columns % 0.25 > 0)
     is_average = (2 * is_fine.sum(axis=1) > counts) & (counts > 1)
     found = is_counter | (is_average if 2 * is_average.sum() < np.count_nonzero(counts) else False)
+    found |= _find_flags(columns)
     if not (scale and scale.high > TOP_MARK):
         found[~found] = _find_measures(columns[~found])
     rest = np.flatnonzero(~found & (counts > 0))
     found[rest[find_totals(columns[rest])]] = True
     return cast("Bools", found)
+
+
+def _find_flags(columns: Floats) -> Bools:
+    """Beside marks that start at 1, a column of only 0 and 1 is a tick box."""
+    is_flag = (columns == 0).any(axis=1) & (columns == 1).any(axis=1) & ~(columns > 1).any(axis=1)
+    marks = columns[~is_flag]
+    return cast("Bools", is_flag & (marks > 2).any() & ~(marks <= 0).any())
 
 
 def _find_measures(columns: Floats) -> Bools:

@@ -12,11 +12,11 @@ from settee.ingest.sources import (
     tautulli,
     trakt,
 )
-from settee.ingest.sources.base import SOURCES, Columns, Source, find_source, source
+from settee.ingest.sources.base import SOURCES, ExportColumns, Source, find_source, source
 
 __all__ = [
     "SOURCES",
-    "Columns",
+    "ExportColumns",
     "Source",
     "boardgamegeek",
     "find_source",

@@ -11,8 +11,8 @@ from settee.ingest.values.cells import key
 from settee.ingest.values.sheet import Sheet
 
 Value = pl.Series | str | bool | None
-Columns = Mapping[str, Value]
-Reader = Callable[[Sheet], Columns]
+ExportColumns = Mapping[str, Value]
+Reader = Callable[[Sheet], ExportColumns]
 
 # What a source may say about a row. Any other column describes the item, as genres does.
 ENTRY = {

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.ingest.sources.base import Columns, source, unless_zero
+from settee.ingest.sources.base import ExportColumns, source, unless_zero
 from settee.ingest.values.sheet import Sheet
 
 _WISHES = ("wanttoplay", "wishlist", "want", "wanttobuy")
@@ -10,7 +10,7 @@ _DO_NOT_BUY = 5  # the lowest priority on a wishlist
 
 
 @source("BoardGameGeek", "objectname", "objectid", "rating", scale=(1, 10))
-def collection(sheet: Sheet) -> Columns:
+def collection(sheet: Sheet) -> ExportColumns:
     def count(heading: str) -> pl.Series:
         return sheet.numbers(heading, strict=False).replace(0, None)
 

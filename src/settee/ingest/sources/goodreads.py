@@ -1,12 +1,12 @@
 """A Goodreads library. Its ids name editions, so a book is known by ISBN, or title and author."""
 
 from settee.catalogue.titles import PLACE_IN_SERIES
-from settee.ingest.sources.base import Columns, source, unless_zero
+from settee.ingest.sources.base import ExportColumns, source, unless_zero
 from settee.ingest.values.sheet import Sheet
 
 
 @source("Goodreads", "Title", "My Rating", "Exclusive Shelf", scale=(1, 5))
-def library(sheet: Sheet) -> Columns:
+def library(sheet: Sheet) -> ExportColumns:
     isbn13, isbn = (
         sheet.text(name).str.extract(r"(\d{9,12}[\dXx])") for name in ("ISBN13", "ISBN")
     )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.sources.base import ExportColumns, source, where
 from settee.ingest.values.sheet import Sheet
 
 # IMDb writes the title type in the language of the site.
@@ -10,7 +10,7 @@ _GAME = "game|videospiel|jeu|gioco|juego|jogo|गेम"
 
 
 @source("IMDb", "Const", "Title", scale=(1, 10))
-def ratings_or_list(sheet: Sheet) -> Columns:
+def ratings_or_list(sheet: Sheet) -> ExportColumns:
     def is_type(pattern: str) -> pl.Series:
         return sheet.text("Title Type").str.contains(f"(?i){pattern}")
 

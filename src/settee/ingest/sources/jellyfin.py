@@ -1,7 +1,7 @@
 """A backup from Jellyfin's Playback Reporting plug-in: nine fields, no header, local time."""
 
 from settee.ingest.formats.delimited import DIALECTS, Dialect
-from settee.ingest.sources.base import Columns, films_and_episodes, source, where
+from settee.ingest.sources.base import ExportColumns, films_and_episodes, source, where
 from settee.ingest.values.sheet import Sheet
 
 _FIELDS = "DateCreated UserId ItemId ItemType ItemName Method Client Device PlayDuration"
@@ -17,7 +17,7 @@ DIALECTS += [
 
 
 @source("Jellyfin", "DateCreated", "UserId", "ItemType", "ItemName", "PlayDuration")
-def playback(sheet: Sheet) -> Columns:
+def playback(sheet: Sheet) -> ExportColumns:
     is_film, name = films_and_episodes(sheet, "ItemType"), sheet.text("ItemName")
     series = name.str.extract(r"(?i)^(.+?) \p{Pd} s\d+e\d+").fill_null(
         name.str.extract("^(.+?) - ")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from settee.ingest.formats.delimited import DIALECTS, Dialect
-from settee.ingest.sources.base import Columns, source
+from settee.ingest.sources.base import ExportColumns, source
 from settee.ingest.values.sheet import Sheet
 
 _RATINGS = ("user", "item", "rating", "timestamp")
@@ -45,7 +45,7 @@ def as_films(items: pl.DataFrame) -> pl.DataFrame:
 
 
 @source("MovieLens", "movie_id", "imdb_id", "average_rating", "title", scale=(0.5, 5))
-def personal_export(sheet: Sheet) -> Columns:
+def personal_export(sheet: Sheet) -> ExportColumns:
     sheet.skip(sheet.numbers("rating") < 0, "hidden, not rated")
     return {
         "imdb": sheet.text("imdb_id"),

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from settee.ingest.formats.table import Header, RawTable
-from settee.ingest.sources.base import Columns, source, where
+from settee.ingest.sources.base import ExportColumns, source, where
 from settee.ingest.values.cells import is_unrated
 from settee.ingest.values.sheet import Sheet
 
@@ -25,7 +25,7 @@ _MOST_SEQUELS = 5  # more titles than this under one name are episodes
 _THUMBS = {1: 1, 2: 4, 3: 5}  # down, up and love, as stars
 
 
-def _split_titles(titles: pl.Series) -> Columns:
+def _split_titles(titles: pl.Series) -> ExportColumns:
     """Tell films from episodes, and give each episode's series as its title."""
     title = pl.col("title").str.replace_all(r"\s+:", ":")  # French puts a space before a colon
     first, season = title.str.extract("^(.+?): .+: ."), title.str.extract("^.+?: (.+?): .")
@@ -52,7 +52,7 @@ def _split_titles(titles: pl.Series) -> Columns:
 
 
 @source("Netflix", "Profile Name", "Start Time", "Duration", "Title")
-def viewing_activity(sheet: Sheet) -> Columns:
+def viewing_activity(sheet: Sheet) -> ExportColumns:
     extra = sheet.text("Supplemental Video Type")
     sheet.skip(extra.is_not_null() & ~is_unrated(extra), "a trailer or a preview")
     return {
@@ -76,12 +76,12 @@ def _is_viewing_history(table: RawTable, header: Header) -> bool:
 
 
 @source("Netflix", "Title", "Date", only_if=_is_viewing_history)
-def viewing_history(sheet: Sheet) -> Columns:
+def viewing_history(sheet: Sheet) -> ExportColumns:
     return {**_split_titles(sheet.text("Title")), "time": sheet.times("Date", per=())}
 
 
 @source("Netflix", "Profile Name", "Title Name", "Thumbs Value", scale=(1, 5))
-def thumbs(sheet: Sheet) -> Columns:
+def thumbs(sheet: Sheet) -> ExportColumns:
     def stars() -> pl.Series:
         thumbs = sheet.numbers("Thumbs Value").replace_strict(_THUMBS, default=None)
         stars = sheet.numbers("Star Value")
@@ -94,5 +94,5 @@ def thumbs(sheet: Sheet) -> Columns:
 
 
 @source("Netflix", "Profile Name", "Title Name", "Utc Title Add Date")
-def my_list(sheet: Sheet) -> Columns:
+def my_list(sheet: Sheet) -> ExportColumns:
     return {"person": sheet.text("Profile Name"), "title": sheet.text("Title Name"), "wanted": True}

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from settee.ingest.sources.base import Columns, films_and_episodes, source, where
+from settee.ingest.sources.base import ExportColumns, films_and_episodes, source, where
 from settee.ingest.values.sheet import Sheet
 
 _VIEWER_AND_ITEM = "user friendly_name grandparent_title parent_media_index media_index title year"
@@ -10,7 +10,7 @@ _ABANDONED = 50  # per cent
 
 
 @source("Tautulli", "started", "media_type", "grandparent_title", "title")
-def history(sheet: Sheet) -> Columns:
+def history(sheet: Sheet) -> ExportColumns:
     total = sheet.table.facts.get("recordsFiltered")
     if isinstance(total, int) and total > len(sheet):
         sheet.note(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import polars as pl
 
@@ -33,6 +34,7 @@ SCALE = re.compile(r"(?i)\s*[(\[]?(?:\b([01]) ?(?:-|to) ?|out of |/ ?)(5|10|100)
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ",."}
 
 
+@lru_cache(2**12)
 def key(heading: str) -> str:
     """Normalise a heading: no case, spacing, punctuation, units or type.
 

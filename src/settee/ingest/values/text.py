@@ -172,4 +172,6 @@ def _without_blanks(rows: pl.DataFrame) -> pl.DataFrame:
         | (pl.col(name).str.strip_chars() == "" if kind == pl.String else False)
         for name, kind in columns.schema.items()
     ]
+    if not rows.select(is_blank[0].any()).item():  # spares a wide grid its other columns
+        return rows
     return rows.remove(pl.all_horizontal(is_blank))
