@@ -218,9 +218,13 @@ def test_people_from_a_media_server_get_posters_and_the_pick_on_their_tv(worker,
         api = worker(settee.fit(settee.read("home"), model="popular"), library="home")
         host = Phone(api)
         host.open()
-        host.tap("Bo"), host.tap("Kit"), host.do("join", name="Bo")
+        host.do("join", name="bo")
         kit = Phone(api, host.room)
-        kit.see(), kit.tap("Kit"), kit.tap("Done")
+        kit.do("join", name="Kit"), kit.tap("Done")
+        assert "anything goes" in kit.page  # a name alone is not enough
+        host.see(), host.press("Ada"), host.do("profile", person="Kit")
+        assert "suitable for age 7" in host.page
+        host.tap("Ada Here")
         titles = set(start(host).values())
         assert "The Amber Ferry" in titles
         assert not titles & {"Night Harbour", "Spider Hollow", "Our Wedding"}  # Kit's limits

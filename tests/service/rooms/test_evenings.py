@@ -1,10 +1,11 @@
 """Evenings in a room on a list: votes, debts, and the ways back."""
 
 import re
+from datetime import timedelta
 
 import pytest
 
-from settee.service.rooms import cache
+from settee.service.rooms import cache, room
 from tests.service.rooms.tools import (
     DISHES,
     after_pizza,
@@ -166,6 +167,17 @@ def test_those_present_stand_in_for_a_host_who_is_out(api):
     assert "We chose this" not in bo.see()
     ada.tap("Back to the start"), ada.tap("Ada Here"), bo.see(), bo.tap("Bo Here")
     assert "Nobody is here yet" in ada.press("Start the vote").text
+
+
+@ONLY_SQLITE
+def test_a_round_left_open_last_week_can_be_closed_by_anyone_who_was_there(api, monkeypatch):
+    ada, bo = dinner(api, ["Ada", "Bo"])
+    start(ada), vote(ada, "Yes"), vote(bo, "Yes")
+    assert "We chose this" not in bo.see()
+    monkeypatch.setattr(room, "_LONGEST_EVENING", timedelta(0))
+    bo.see(), bo.tap("We chose this")
+    assert "How was it" not in bo.tap("Fine")  # which leaves room for tonight
+    assert figures(ada) == ["Ada 100% Bo 50%"]
 
 
 @ONLY_SQLITE

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from settee.recommend import Recommender
 from settee.service.rooms import records, uploads
-from settee.service.rooms.finalists import Shortlist
+from settee.service.rooms.finalists import FinalistChooser
 from settee.service.rooms.room import VOTE_VALUES, Evening, Guest, Room, Vote
 from settee.support.errors import SetteeError
 
@@ -20,7 +20,7 @@ def start_round(connection: sa.Connection, rec: Recommender, room: Room) -> None
     tonight = room.tonight
     passed = [*tonight.passed, *(finalist.item for finalist in tonight.finalists)]
     room = replace(room, tonight=replace(tonight, passed=passed))
-    found = _shortlist(connection, rec, room).fill([])
+    found = _make_chooser(connection, rec, room).fill([])
     if not found:
         raise SetteeError(
             "There is nothing else to offer. Go back to the start to see the first ones again."
@@ -47,10 +47,10 @@ def review_round(connection: sa.Connection, rec: Recommender, room: Room) -> Non
     room = records.reload(connection, room)
     tonight, stage, found = room.tonight, room.tonight.stage, []
     if room.present:
-        shortlist = _shortlist(connection, rec, room)
-        found = shortlist.still_allowed()
+        chooser = _make_chooser(connection, rec, room)
+        found = chooser.still_allowed()
         if stage == "voting" or not found:
-            stage, found = "voting", shortlist.fill(found)
+            stage, found = "voting", chooser.fill(found)
     if found:
         records.change_evening(connection, tonight, stage=stage, finalists=found)
     else:
@@ -120,5 +120,5 @@ def rename_entries(connection: sa.Connection, room: Room, names: Mapping[str, st
                 records.attend(connection, evening, guest, votes=renamed)
 
 
-def _shortlist(connection: sa.Connection, rec: Recommender, room: Room) -> Shortlist:
-    return Shortlist.of(rec, room, uploads.load(connection, room.present))
+def _make_chooser(connection: sa.Connection, rec: Recommender, room: Room) -> FinalistChooser:
+    return FinalistChooser.of(rec, room, uploads.load(connection, room.present))

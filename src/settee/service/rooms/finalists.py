@@ -21,7 +21,7 @@ _NEUTRAL = 0.5  # the liking of a list's entry that a guest did not tap
 
 
 @dataclass(frozen=True, eq=False)
-class Shortlist:
+class FinalistChooser:
     """Chooses a room's finalists, with the service's Recommender or one for the room's own list."""
 
     rec: Recommender
@@ -29,7 +29,9 @@ class Shortlist:
     imported: Mapping[int, Imported]
 
     @classmethod
-    def of(cls, rec: Recommender, room: Room, imported: Mapping[int, Imported]) -> "Shortlist":
+    def of(
+        cls, rec: Recommender, room: Room, imported: Mapping[int, Imported]
+    ) -> "FinalistChooser":
         if room.setup.entries is not None:
             likings = {menu.alias(guest): _likings(room, guest) for guest in room.present}
             table = {

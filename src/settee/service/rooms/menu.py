@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import polars as pl
 
-from settee.catalogue.ages import certificate_columns, suits_age
+from settee.catalogue.ages import certificate_columns, member_ages, suits_age
 from settee.catalogue.filters import apply_filter
 from settee.catalogue.genres import item_genres
 from settee.catalogue.titles import display_title, split_year
@@ -99,7 +99,9 @@ def youngest(rec: Recommender, guests: Sequence[Guest]) -> float | None:
     """Find the lowest age that these guests gave, or that their stored profiles hold."""
     ages: list[float | None] = [guest.age for guest in guests]
     if stored := [guest.person for guest in guests if guest.person]:
-        ages += rec.data.table("people").filter(pl.col("person").is_in(stored))["age"].to_list()
+        ages += member_ages(
+            rec.data.table("people").filter(pl.col("person").is_in(stored))
+        ).to_list()
     return min((age for age in ages if age is not None), default=None)
 
 
@@ -176,13 +178,14 @@ def _card(data: Dataset, item: str) -> Card:
     title, year = (part[0] for part in split_year(rows["title"]))
     minutes = rows.get_column("runtime", default=pl.Series([None])).cast(float, strict=False)[0]
     hours, minutes = divmod(round(minutes or 0), 60)
+    length = " ".join([f"{hours} h"] * bool(hours) + [f"{minutes} min"] * bool(minutes))
     label = next(filter(None, (cells[0] for cells in certificate_columns(rows))), "")
     return Card(
         item,
         display_title(title),
         str(row.get("year") or year or "").removesuffix(".0"),
         tuple(filter(_is_genre, item_genres(rows)[0])),
-        " ".join([f"{hours} h"] * bool(hours) + [f"{minutes} min"] * bool(minutes)),
+        length.replace(" ", "\N{NO-BREAK SPACE}"),
         _certificate(label),
         row.get("overview") or "",
     )

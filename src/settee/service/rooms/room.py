@@ -1,7 +1,7 @@
 """A room's state at one version: its settings, guests and evenings."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from settee.support.lazy import lazy
@@ -12,6 +12,7 @@ Vote = Literal["yes", "maybe", "seen", "no"]
 # The satisfaction that each vote stands for, from 0 to 1. "Seen it" is a mild no.
 VOTE_VALUES: dict[Vote, float] = {"yes": 1.0, "maybe": 0.5, "seen": 0.25, "no": 0.0}
 FINALISTS = 6
+_LONGEST_EVENING = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,10 @@ class Evening:
     item: str | None  # what was watched, if the catalogue or the list has it
     title: str | None  # None if nothing was watched
     attendance: dict[int, Attendance]  # by guest
+
+    @property
+    def is_recent(self) -> bool:
+        return datetime.now(UTC) - self.time < _LONGEST_EVENING
 
     def of(self, guest: Guest) -> Attendance:
         return self.attendance.get(guest.id, Attendance())

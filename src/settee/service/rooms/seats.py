@@ -8,33 +8,34 @@ from settee.service.rooms.room import Guest, Room
 from settee.support.errors import SetteeError
 
 
-def join(connection: sa.Connection, room: Room, browser: str, name: str, age: int | None) -> None:
+def join(
+    connection: sa.Connection,
+    room: Room,
+    browser: str,
+    name: str,
+    age: int | None,
+    profiles: list[str],
+) -> None:
     """Seat a guest on this phone, or ask for the seat of that name.
 
-    A name that the host has offered as a stored profile brings that profile.
+    The name of one of these stored `profiles` brings that profile.
     """
     if not name:
         raise SetteeError("Type a name, so that the others know who it is.")
-    if namesake := next((g for g in room.guests if g.name.casefold() == name.casefold()), None):
+    if namesake := _find(room, name):
         claim(connection, room, browser, namesake, age)
-        return
-    offered = {person.casefold(): person for person in room.setup.profiles}
-    person = name if name in room.setup.profiles else offered.get(name.casefold())
-    add(connection, room, person or name, person, browser, age)
+    else:
+        offered = {person.casefold(): person for person in profiles}
+        person = name if name in profiles else offered.get(name.casefold())
+        _add(connection, room, name=person or name, person=person, browser=browser, age=age)
 
 
-def add(
-    connection: sa.Connection,
-    room: Room,
-    name: str,
-    person: str | None,
-    browser: str | None = None,
-    age: int | None = None,
-) -> None:
-    if len(room.guests) >= limits.ROOM_GUESTS:
-        raise SetteeError(f"A room holds {limits.ROOM_GUESTS} guests, and this one is full.")
-    who = {"name": name, "person": person, "browser": browser, "age": age}
-    records.add_guest(connection, room, is_new=True, **who)
+def add_profile(connection: sa.Connection, room: Room, person: str) -> None:
+    """Give a stored profile to the guest of that name, or else a free seat of its own."""
+    if namesake := _find(room, person):
+        records.change_guest(connection, namesake, person=person)
+    else:
+        _add(connection, room, name=person, person=person)
 
 
 def claim(
@@ -63,3 +64,13 @@ def initials(guests: list[Guest]) -> dict[int, str]:
         choices = [first] if firsts.count(first) == 1 else [*pairs, first]
         found[guest.id] = next((c for c in choices if c not in found.values()), f"{first}{place}")
     return found
+
+
+def _find(room: Room, name: str) -> Guest | None:
+    return next((guest for guest in room.guests if guest.name.casefold() == name.casefold()), None)
+
+
+def _add(connection: sa.Connection, room: Room, **values: object) -> None:
+    if len(room.guests) >= limits.ROOM_GUESTS:
+        raise SetteeError(f"A room holds {limits.ROOM_GUESTS} guests, and this one is full.")
+    records.add_guest(connection, room, is_new=True, **values)

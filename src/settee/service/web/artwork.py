@@ -9,16 +9,16 @@ _DARK, _BRIGHT = (0, 1, 2), (4, 5, 6, 7, 8)  # palettes in posters.css
 _LOOKS: dict[str, tuple[tuple[str, ...], tuple[int, ...]]] = {
     "horror": (("night",), (3, 2)),
     "children": (("balloons", "rainbow", "hills"), _BRIGHT),
-    "family": (("balloons", "rays", "waves"), _BRIGHT),
+    "family": (("balloons", "rainbow", "waves"), _BRIGHT),
     "sci-fi": (("planet",), _DARK),
     "science fiction": (("planet",), _DARK),
     "romance": (("waves",), (4, 5, 2)),
     "crime": (("city",), _DARK),
     "adventure": (("peaks",), (1, 4, 7, 8)),
-    "comedy": (("rays",), _BRIGHT),
+    "comedy": (("rays", "hills", "city"), _BRIGHT),
     "thriller": (("city",), (*_DARK, 3)),
 }
-_OTHER = ("hills", "waves", "peaks", "rays"), _DARK + _BRIGHT
+_OTHER = ("hills", "waves", "peaks", "rays", "city"), _DARK + _BRIGHT
 
 
 def choose_artwork(card: Card) -> tuple[str, int]:

@@ -165,7 +165,7 @@ def play(
     visit = Visit.to(request, token)
     people = _media_people(visit, item)
     counted = visit.media().play(item, player, people)
-    whose = f" It counts as watched for {', '.join(counted)}." if counted else ""
+    whose = f" It counts as watched for {' and '.join(counted)}." if counted else ""
     return visit.page("sent", item=item, message=f"It is starting on the TV.{whose}")
 
 

@@ -27,7 +27,7 @@ def join(
 ) -> Response:
     """Join by name. On a phone that has joined already, this adds someone who has no phone."""
     with Visit.changing(request, token) as (visit, connection):
-        seats.join(connection, visit.room, visit.browser, name, age)
+        seats.join(connection, visit.room, visit.browser, name, age, visit.unseated_profiles)
         evenings.review_round(connection, visit.rec, visit.room)
     return visit.redirect()
 

@@ -51,12 +51,11 @@ def change_seat(
 
 @forms.post("/profile")
 def seat_profile(request: Request, token: str, person: Annotated[Text, Form()]) -> Response:
-    """Give a stored person a free seat, which they can take by tapping their name."""
     with Visit.changing(request, token) as (visit, connection):
         room = visit.as_host()
         if person not in visit.unseated_profiles:
             raise SetteeError("That profile is not on offer here.")
-        seats.add(connection, room, person, person)
+        seats.add_profile(connection, room, person)
         evenings.review_round(connection, visit.rec, room)
     return visit.redirect()
 

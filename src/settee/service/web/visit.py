@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -25,7 +24,6 @@ from settee.support.errors import SetteeError
 from settee.support.lazy import lazy
 
 _TOKEN = re.compile(r"[\w-]{22}", re.ASCII)
-_STALE = timedelta(hours=6)  # after which a round that nobody has closed is not tonight's
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +87,7 @@ class Visit:
         """Whether this browser may run the evening. Those present stand in for an absent host."""
         room, tonight = self.room, self.room.tonight
         hosts = room.seats_of(room.host)
-        is_stale = tonight.stage != "gathering" and datetime.now(UTC) - tonight.time > _STALE
+        is_stale = tonight.stage != "gathering" and not tonight.is_recent
         host_is_out = is_stale or (bool(hosts) and hosts[0] not in room.present)
         return self.is_host or (host_is_out and any(g in room.present for g in self.seats))
 
@@ -106,14 +104,14 @@ class Visit:
 
     @property
     def unseated_profiles(self) -> list[str]:
-        """List the stored people whom the host may seat: with the key, the media server's too."""
+        """List the stored people on offer here: with the key, the media server's too."""
         media = self.service.media
         people = [
             *self.room.setup.profiles,
             *(media.people() if media and self.is_operator else ()),
         ]
-        seated = {guest.name.casefold() for guest in self.room.guests}
-        return [person for person in dict.fromkeys(people) if person.casefold() not in seated]
+        seated = {guest.person for guest in self.room.guests}
+        return [person for person in dict.fromkeys(people) if person not in seated]
 
     def media(self) -> MediaLibrary:
         if self.service.media is None or self.room.setup.is_list:
