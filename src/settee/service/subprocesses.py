@@ -18,7 +18,7 @@ from settee.support.stored import STORED
 from settee.support.threads import thread_count
 
 Job = Callable[..., PackedModel | None]
-_NICENESS = 10
+_NICENESS = 5  # answers come first, yet on a full machine the fit still gets a quarter of a core
 
 
 class BackgroundFit:
