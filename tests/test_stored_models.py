@@ -1,7 +1,8 @@
 """Models that earlier releases saved still open, whole. Never regenerate these fixtures.
 
 Each archive holds a small model of every kind, fitted on generated or simulated data, and the
-answers that each gave when it was saved.
+answers that each gave when it was saved. A default model or ranker of an older revision is fitted
+again, and must then answer as a fresh fit of its data does.
 """
 
 import json
@@ -11,13 +12,12 @@ from pathlib import Path
 import pytest
 
 import settee
+from settee import bundle
 
-ARCHIVES = sorted(Path(__file__).parent.glob("fixtures/models-format-*.zip"))
 
-
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.stem)
-def test_every_format_opens_and_answers_as_it_did(archive, tmp_path):
-    shutil.unpack_archive(archive, tmp_path)
+@pytest.mark.parametrize("version", range(1, bundle.FORMAT + 1))
+def test_every_format_opens_and_answers_as_it_did(version, tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / f"fixtures/models-format-{version}.zip", tmp_path)
     for name, then in json.loads((tmp_path / "answers.json").read_text()).items():
         rec = settee.load(tmp_path / name)
         assert {table: len(rec.data.table(table)) for table in then["rows"]} == then["rows"], name
