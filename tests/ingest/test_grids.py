@@ -168,7 +168,9 @@ def test_people_may_have_a_year_too(typed):
 def test_a_rating_column_beside_the_members(typed, rows, options):
     data = read(typed(rows), **options)
     assert rated(data) == {key: mark for key, mark in RATED.items() if key[1] in ("Up", "Heat")}
-    assert "Left out: 'Rating'" in str(data.report)
+    is_average = "3.5" in rows  # the others are certificates
+    assert ("Left out: 'Rating'" in str(data.report)) == is_average
+    assert ("age_limit" in data.catalogue) != is_average
 
 
 def test_one_column_beside_a_rating_may_be_a_member_or_not(typed):

@@ -10,6 +10,7 @@ from settee.ingest.options import ReadOptions
 from settee.ingest.schema import forms, names, tidy, validation
 from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.sources.exports import read_export
+from settee.ingest.values.cells import lowest_ages
 from settee.ingest.values.sheet import Sheet
 from settee.support.errors import SetteeError, quoted
 
@@ -43,8 +44,8 @@ def _read_grid(sheet: Sheet, plan: ReadPlan) -> Tables:
     down, across = ("item", "person") if has_item_rows else ("person", "item")
     sides = {across: pl.DataFrame({across: pl.Series(plan.rated.values(), dtype=pl.String)})}
     if (row := plan.age_row) is not None:
-        ages = [sheet.numbers(position, strict=False)[row] for position in positions]
-        sides[across] = sides[across].with_columns(age=pl.Series(ages, dtype=pl.Float64))
+        ages = lowest_ages(sheet.text(positions).gather_every(len(sheet), row))
+        sides[across] = sides[across].with_columns(age=ages)
     others = [*plan.ignored_rows, *([] if row is None else [row])]
     sheet.skip(pl.int_range(len(sheet), eager=True).is_in(others), "not a row of ratings")
     tidy.sort_repeats_by_date(sheet, [plan.columns[down]])

@@ -165,7 +165,7 @@ def read_form(sheet: Sheet, plan: ReadPlan) -> Tables:
         .skip("not rated", len(latest) - len(ratings))
         .note(*sheet.report.notes)
     )
-    aged = who.select("person", age=sheet.numbers(plan.columns.get("age", "age"), strict=False))
+    aged = who.select("person", age=cells.lowest_ages(sheet.text(plan.columns.get("age", "age"))))
     unrated = names.list_unrated(order["person"], ratings["person"])
     frames = {
         "ratings": ratings,

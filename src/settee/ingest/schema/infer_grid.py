@@ -10,7 +10,7 @@ from settee.catalogue.ages import AGE_COLUMNS
 from settee.ingest.options import COLUMNS_ADVICE, advise
 from settee.ingest.schema import headings
 from settee.ingest.schema.draft import ATTRIBUTE, IGNORED, MAIN_ROLES, Draft
-from settee.ingest.schema.infer_long import is_repetitive
+from settee.ingest.schema.infer_long import find_certificates, is_repetitive
 from settee.ingest.schema.plan import ReadPlan
 from settee.ingest.schema.totals import find_derived, find_totals
 from settee.ingest.schema.validation import TOP_MARK
@@ -35,6 +35,7 @@ def infer_grid(draft: Draft) -> ReadPlan:
     known = headings.ITEM_ATTRIBUTES if has_item_rows else headings.PERSON_ATTRIBUTES
     columns = {known[keys[n]]: n for n in used if n != label and keys[n] in known}
     if has_item_rows:
+        columns = find_certificates(draft) | columns
         columns |= {cells.column_name(draft.heading(n)): n for n in draft.having(ATTRIBUTE)}
         if "age" in keys and columns.keys().isdisjoint(AGE_COLUMNS):
             columns["age_limit"] = keys.index("age")
@@ -46,7 +47,7 @@ def infer_grid(draft: Draft) -> ReadPlan:
     lower = labels.str.to_lowercase().fill_null("")
     asked = {name: name.lower() for name in draft.options.ignore if name.lower() in lower}
     draft.used.update(asked)
-    is_age = (lower == "age") & has_item_rows
+    is_age = lower.str.contains(r"^ages?( \(.*\))?:?$") & has_item_rows
     is_other = lower.is_in(list(asked.values())) | cells.is_summary(
         lower, of_people=not has_item_rows
     )

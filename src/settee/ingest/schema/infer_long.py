@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from settee.catalogue.certificates import find_unknown_labels, split_labels
 from settee.data import Scale
 from settee.ingest.options import COLUMNS_ADVICE
 from settee.ingest.schema import headings
@@ -33,6 +34,8 @@ def infer_long(draft: Draft, kind: str | None, hint: str | None) -> ReadPlan | N
     for position in kept if table in ("items", "ratings") else ():
         if draft.roles.get(position) != IGNORED:
             found.setdefault(cells.column_name(draft.heading(position)), position)
+    if table == "items":
+        found = find_certificates(draft) | found
     scale = None
     if (rating := found.get("rating")) is not None and table != "items":
         scale = cells.stated_scale([draft.heading(rating)], draft.sample(rating))
@@ -40,6 +43,16 @@ def infer_long(draft: Draft, kind: str | None, hint: str | None) -> ReadPlan | N
             scale = scale or Scale(1, 5)  # on 0 to 1, the lowest marks would be the highest
     ignored = draft.others(found.values())
     return ReadPlan("long", draft.header, table, found, ignored=ignored, scale=scale)
+
+
+def find_certificates(draft: Draft) -> dict[str, int]:
+    """Find an `age_limit` under a heading such as Rated, by its labels such as PG."""
+    for position, key in enumerate(draft.keys):
+        if key in ("rating", "rated", "classification") and position not in draft.roles:
+            labels = [label for cell in draft.sample(position) for label in split_labels(cell)]
+            if any(map(str.isupper, labels)) and not find_unknown_labels("|".join(labels)):
+                return {"age_limit": position}
+    return {}
 
 
 def lacking(name: str, header: list[str], table: str, missing: list[str]) -> SetteeError:

@@ -97,6 +97,17 @@ def split_marks(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return plain, text.str.extract(_OUT_OF, 2)
 
 
+def lowest_ages(text: pl.Series) -> pl.Series:
+    """Read typed ages, each as the lowest that it allows. Text with no number gives null.
+
+    >>> lowest_ages(pl.Series(["7", "9 yrs", "13-17", "Under 18", "20 months", "adult"])).to_list()
+    [7.0, 9.0, 13.0, 0.0, 0.0, None]
+    """
+    is_at_most = text.str.contains(r"(?i)\b(under|below|less|younger|up to|months?)\b|<")
+    ages = text.str.extract(r"([0-9]+(?:\.[0-9]+)?)").cast(pl.Float64)
+    return ages.set(is_at_most.fill_null(False), 0)
+
+
 def stated_scale(headings: list[str], marks: Iterable[str | None]) -> Scale | None:
     """Find the scale that headings such as "Rating (1-10)", or marks such as 4/5, agree on.
 
