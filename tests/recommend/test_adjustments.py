@@ -94,3 +94,10 @@ def test_like_narrows_a_table_and_leaves_its_ratings_alone():
     items = pl.DataFrame({"item": list("ABC"), "genres": ["Horror", "Comedy", "Horror"]})
     picks = settee.decide(table, items=items, like="C")
     assert (picks.items, picks.scores) == (["A"], [3.5])
+
+
+@pytest.mark.parametrize(("column", "guessers"), [("overview", []), ("shelf", ["Ada"])])
+def test_described_items_are_evidence_though_nobody_else_knows_them(column, guessers):
+    items = pl.DataFrame({"item": [f"i{n}" for n in range(24)], column: [SPACE, KITCHEN] * 12})
+    data = settee.read({"Ada": {f"i{n}": 5 - 3 * (n % 2) for n in range(12)}}, items=items)
+    assert settee.fit(data).recommend(["Ada"])[0].estimated == guessers

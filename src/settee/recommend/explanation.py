@@ -45,14 +45,16 @@ class GroupContext:
 
     @lazy
     def known(self) -> dict[str, int] | None:
-        """How many items each member shares with anyone else: the others tell a model little."""
-        if self.is_table:
-            return None
-        profiles = self.profiles
-        own = profiles.people[profiles.rows] >= 0
-        shared = self.request.fitted.indexes.rating_counts[profiles.items] > own
-        counts = np.bincount(profiles.rows[shared], minlength=len(profiles))
-        return dict(zip(self.members, counts.tolist(), strict=True))
+        """How many items each member shares with anyone else."""
+        return None if self.is_table else self._count(self._is_shared)
+
+    @lazy
+    def evidence(self) -> dict[str, int]:
+        """How many of each member's items tell the model anything: shared, or else described."""
+        fitted, usable = self.request.fitted, self._is_shared
+        if fitted.is_default:
+            usable = usable | fitted.indexes.is_described[self.profiles.items]
+        return self._count(usable)
 
     @lazy
     def profiles(self) -> Profiles:
@@ -92,8 +94,8 @@ class GroupContext:
         unrated = np.ones((len(rated), len(items)), bool)
         unrated[rated.rows[cells], items.searchsorted(rated.items[cells])] = False
         guessed = unrated[:, places]
-        if self.known is not None:
-            guessed &= (np.array(list(self.known.values())) < FEW_RATINGS)[:, None]
+        if not self.is_table:
+            guessed &= (np.array(list(self.evidence.values())) < FEW_RATINGS)[:, None]
         return guessed
 
     def details(self, column: int) -> Mapping[str, object]:
@@ -159,6 +161,18 @@ class GroupContext:
             others[similarity.argmax(axis=1)].tolist(), similarity.max(axis=1), strict=True
         )
         return [[sentence(other)] if value >= enough else [] for other, value in nearest]
+
+    def _count(self, cells: Bools) -> dict[str, int]:
+        counts = np.bincount(self.profiles.rows[cells], minlength=len(self.profiles))
+        return dict(zip(self.members, counts.tolist(), strict=True))
+
+    @lazy
+    def _is_shared(self) -> Bools:
+        """For each cell of `profiles`, whether anyone else has a row for its item."""
+        profiles = self.profiles
+        own = profiles.people[profiles.rows] >= 0
+        shared: Bools = self.request.fitted.indexes.rating_counts[profiles.items] > own
+        return shared
 
     def _names(self, members: Ints) -> str:
         return join_names([format_member(self.members[member]) for member in members.tolist()])

@@ -12,6 +12,7 @@ from settee.catalogue.names import ItemNames
 from settee.catalogue.sequels import find_prerequisites
 from settee.data import Dataset
 from settee.models import ItemSimilarity, Scorer
+from settee.models.content.fields import DETAILS
 from settee.support.arrays import Bools, Floats, Ints
 from settee.support.lazy import lazy
 
@@ -37,6 +38,14 @@ class ItemIndexes:
             counts = self.at_fit.rating_counts
             return np.pad(counts, (0, len(self.data.items) - len(counts)))
         return np.bincount(self.data.ratings.item, minlength=len(self.data.items))
+
+    @lazy
+    def is_described(self) -> Bools:
+        """The items that the default model can place by what they are, with no ratings."""
+        catalogue, described = self.data.catalogue, np.zeros(len(self.data.items), bool)
+        for name in set(DETAILS).intersection(catalogue.columns):
+            described |= catalogue[name].is_not_null().to_numpy()
+        return described
 
     @lazy
     def similarity(self) -> ItemSimilarity:

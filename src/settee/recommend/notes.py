@@ -15,10 +15,14 @@ from settee.support.errors import counted
 
 
 def collect_notes(context: GroupContext, k: int | None) -> list[str]:
-    request, block, known = context.request, context.block, context.known
+    request, block = context.request, context.block
     return [
         *_about_approach(request, block),
-        *(_about_empty_cells(context) if known is None else _about_few_ratings(known)),
+        *(
+            _about_empty_cells(context)
+            if context.is_table
+            else _about_few_ratings(context.evidence)
+        ),
         *_about_candidates(request, block, k),
     ]
 
