@@ -73,11 +73,12 @@ def families(ratings: pl.DataFrame, items: pl.DataFrame, model: str, count: int 
 
 
 def mean_ndcg(rec: settee.Recommender, hits: pl.DataFrame, **options: object) -> float:
-    discounts, scores = 1 / np.log2(np.arange(K) + 2), []
-    for person, wanted in hits.group_by("person").agg("item").iter_rows():
-        picks = rec.recommend([person], k=K, **options).items
-        scores.append(discounts @ np.isin(picks, wanted) / discounts[: len(wanted)].sum())
-    return float(np.mean(scores))
+    wanted, discounts = hits.group_by("person").agg("item"), 1 / np.log2(np.arange(K) + 2)
+    picks = rec.recommend_many({person: [person] for person in wanted["person"]}, k=K, **options)
+    found = picks.join(hits, left_on=["group", "item"], right_on=["person", "item"], how="semi")
+    ideal = {person: discounts[: len(items)].sum() for person, items in wanted.iter_rows()}
+    gains = (discounts[rank - 1] / ideal[person] for person, rank in found["group", "rank"].rows())
+    return float(sum(gains) / len(wanted))
 
 
 def run(data: Path, study: str, fifth: int = 0) -> dict[str, float]:

@@ -82,6 +82,17 @@ def test_an_item_added_after_the_fit_counts_with_its_facts_and_its_ratings(crowd
     assert grown.recommend(["p1"], k=1, among=new["item"].to_list()).items == ["new robot 5"]
 
 
+def test_a_few_described_items_do_not_crowd_out_the_rest(films):
+    described = films.table("items").with_columns(
+        overview=pl.when(pl.int_range(pl.len()) % 20 == 0).then(pl.lit("A quiet film."))
+    )
+    extra = pl.DataFrame({"item": ["unrated 1", "unrated 2"], "overview": "A quiet film."})
+    items = pl.concat([described, extra], how="diagonal")
+    data = build(Tables({"ratings": films.table("ratings").drop("time"), "items": items}))
+    scores = settee.fit(data).scorer.score(data.profiles)
+    assert scores[:, data.items.number("unrated 1")].mean() < 2  # times an average item
+
+
 def test_a_new_item_keeps_its_genres():
     items = catalogue(40).select("item", genres=pl.col("item").str.split(" ").list.first())
     rows = [(THEMES[n % 4], item, 5) for n, item in enumerate(items["item"][:24])]

@@ -29,13 +29,17 @@ class ALSFeature:
     priors: ClassVar[Priors] = {"als": 0.3, "history als": 0.2}
 
     def fit(self, data: Dataset, context: FitContext) -> "ALSFeatures":
-        factors = context.cached(als_factors, data)
-        mean = factors.columns.mean(axis=0, dtype=np.float64)
-        centred = factors.columns - mean
-        covariance = centred.T @ centred / len(centred)
-        pool = np.sort(np.argsort(-np.linalg.norm(factors.columns, axis=1))[:_POOL])
-        people = fingerprints(data.profiles)
-        return ALSFeatures(factors, mean, covariance, pool, people, context.for_groups)
+        return context.cached(als_features, data)
+
+
+def als_features(data: Dataset, context: FitContext) -> "ALSFeatures":
+    factors = context.cached(als_factors, data)
+    mean = factors.columns.mean(axis=0, dtype=np.float64)
+    centred = factors.columns - mean
+    covariance = centred.T @ centred / len(centred)
+    pool = np.sort(np.argsort(-np.linalg.norm(factors.columns, axis=1))[:_POOL])
+    people = fingerprints(data.profiles)
+    return ALSFeatures(factors, mean, covariance, pool, people, context.for_groups)
 
 
 def als_factors(data: Dataset, context: FitContext) -> Factors:

@@ -11,7 +11,7 @@ import numpy as np
 from settee.data import Dataset
 from settee.models.content.regression import ContentRegression
 from settee.models.content.vectors import ItemVectors
-from settee.models.default.features.als import ALSFeature, ALSFeatures
+from settee.models.default.features.als import ALSFeatures, als_features
 from settee.models.default.features.base import FitContext, Values
 from settee.models.default.features.content import item_vectors
 from settee.models.default.features.scaling import asinh_zscore
@@ -32,7 +32,8 @@ class PredictedAudience:
 
     @classmethod
     def fit(cls, data: Dataset, context: FitContext) -> Self:
-        vectors, als = context.cached(item_vectors, context.whole), ALSFeature().fit(data, context)
+        vectors = context.cached(item_vectors, context.whole)
+        als = context.cached(als_features, data)
         rows = data.ratings
         liked = rows.item[~(rows.rating < context.whole.liked_threshold)]
         likes = np.bincount(liked, minlength=len(data.items))
