@@ -82,6 +82,7 @@ def test_an_item_added_after_the_fit_counts_with_its_facts_and_its_ratings(crowd
     assert grown.recommend(["p1"], k=1, among=new["item"].to_list()).items == ["new robot 5"]
 
 
+@pytest.mark.slow
 def test_a_few_described_items_do_not_crowd_out_the_rest(films):
     described = films.table("items").with_columns(
         overview=pl.when(pl.int_range(pl.len()) % 20 == 0).then(pl.lit("A quiet film."))

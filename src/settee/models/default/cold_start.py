@@ -33,7 +33,7 @@ _MOST_PEOPLE = 600
 _POOL, _NOMINEES = 2000, 100  # items
 # The weights of the two models for an item with no rows. The main model overrates such an item,
 # which is often in the catalogue only because someone went on to choose it.
-_MAIN_WEIGHT, _OWN_WEIGHT = 0.1, 0.8
+_MAIN_WEIGHT, _OWN_WEIGHT = 0.1, 0.75
 
 
 @stored("cold-start")
@@ -41,7 +41,7 @@ _MAIN_WEIGHT, _OWN_WEIGHT = 0.1, 0.8
 class ColdStart:
     audience: PredictedAudience
     utility: Utility
-    log_total: float  # of the exponentiated utilities over the catalogue, for a typical person
+    log_total: float  # of the exponentiated utilities over the catalogue, for an average person
     weights: Floats  # 2 x items: of the main model's chances, and of this one's
     pool: Ints  # the cold items that should be most popular
 
@@ -69,8 +69,10 @@ class ColdStart:
         utility = fit_utility(blocks, pipeline.priors, _RIDGE)
         totals = [np.logaddexp.reduce(utility(b.features) + b.offsets, axis=1) for b in blocks]
         # The hidden items stand for this share of all choices, however few items have details.
-        hidden_choices = share * detailed[data.ratings.item].mean()
-        log_total = float(np.median(np.concatenate(totals)) - np.log(hidden_choices))
+        hidden_choices = is_hidden[detailed].mean() * detailed[data.ratings.item].mean()
+        log_total = float(
+            np.log(np.exp(np.concatenate(totals), dtype=float).mean() / hidden_choices)
+        )
         audience, weights = PredictedAudience.fit(data, context), _mixture_weights(data, 0)
         pool = np.argsort(-weights[1] * np.exp(audience.predicted[:, 0]), kind="stable")[:_POOL]
         return cls(audience, utility, log_total, weights, np.sort(pool[weights[1, pool] > 0]))
