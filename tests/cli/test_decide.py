@@ -29,7 +29,7 @@ def test_weights_past_and_sequence(cli, club):
     later = cli("decide", club, "--past", "Heat", "--past", "Matrix, The", "--json").json
     assert (later["strategy"], titles(later)) == (LONG_TERM, ["Up", "Alien"])
     own = cli("decide", club, "--sequence", "Matrix, The,Alien", "--json").json
-    assert titles(own) == ["Matrix, The", "Alien"]
+    assert titles(own) == ["The Matrix", "Alien"]
 
 
 def test_all_side_by_side(cli, club):
