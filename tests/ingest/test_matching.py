@@ -407,3 +407,11 @@ def test_a_short_title_does_not_hide_a_similar_one(tmp_path, film, other):
 def test_a_subtitle_may_follow_or(tmp_path):
     items = catalogue("Dr. Moth or: How I Came to Love the Lamp (1964)")
     assert ids(read(export(tmp_path, "me", [("Dr. Moth", 1964)]), items=items), "me") == ["i0"]
+
+
+@pytest.mark.parametrize(("year", "offered"), [(1982, {"2"}), (1983, {"1", "2"})])
+def test_the_start_of_a_title_of_that_year_is_not_offered_as_new(year, offered):
+    titles = ["Q.T. the Quiet Tortoise (1982)", "Quays (1982)"]
+    items = pl.DataFrame({"item": [1, 2], "title": titles})
+    data = read({"Ada": {f"Q.T. ({year})": 4}}, items=items)
+    assert set(fit(data, model="popular").recommend(["Ada"]).items) == offered

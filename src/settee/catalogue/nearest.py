@@ -1,6 +1,8 @@
 """Find the nearest titles to one that matched nothing, and judge how likely each is to be it."""
 
 import re
+import sys
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -79,7 +81,13 @@ def _compare(first: str, second: str, fewest_words: int) -> Likelihood:
         return Likelihood.SAME
     is_renumbered = all(numbers) and numbers[0] != numbers[1]
     is_reworded = shared > 1 and 3 * shared >= 2 * len(shorter) and not is_renumbered
-    return Likelihood(similarity >= _DOUBTFUL or is_reworded)
+    return Likelihood(similarity >= _DOUBTFUL or is_reworded or _is_cut_short(first, second))
+
+
+def _is_cut_short(title: str, whole: str) -> bool:
+    """Whether `whole` adds a subtitle with no punctuation, as in E.T. the Extra-Terrestrial."""
+    words, start = whole.split(), title.split()
+    return any(words[: len(start) + 1] == [*start, link] for link in ("the", "with", "and", "or"))
 
 
 def _words(spelling: str) -> list[str]:
@@ -100,10 +108,10 @@ def _similar_pairs(catalogue: TitleIndex, rows: Sequence[Record]) -> Iterator[tu
     blocks: dict[tuple[int | None, bool], list[Record]] = defaultdict(list)
     for row in rows:
         blocks[row.year, "imdb" in row.facts].append(row)
-    budget = MOST_COMPARISONS
+    budget, by_spelling = MOST_COMPARISONS, keys["key"].arg_sort().to_numpy()
     for (year, is_identified), asked in blocks.items():
         is_far = abs(years - (np.nan if year is None else year)) > 1
-        block = np.flatnonzero(~(is_far | (has_id & is_identified)))  # two ids would differ
+        block = by_spelling[~(is_far | (has_id & is_identified))[by_spelling]]  # ids would differ
         if not len(block):
             continue
         choices, numbers = spellings[block].tolist(), items[block]
@@ -117,6 +125,12 @@ def _similar_pairs(catalogue: TitleIndex, rows: Sequence[Record]) -> Iterator[tu
                 queries, choices, scorer=fuzz.ratio, score_cutoff=_LISTED, dtype=np.uint8
             )
             for row, own in zip(some, scores, strict=True):
+                longer = own[_starting_with(row.keys[0], choices)]
+                longer[longer == 0] = _LISTED
                 hits = np.flatnonzero(own)
                 best = numbers[hits[np.argsort(~own[hits], kind="stable")[: 3 * _NEAREST]]]
                 yield from ((row, item) for item in list(dict.fromkeys(best.tolist()))[:_NEAREST])
+
+
+def _starting_with(key: str, ordered: list[str]) -> slice:
+    return slice(bisect_left(ordered, key), bisect_left(ordered, key + chr(sys.maxunicode)))
