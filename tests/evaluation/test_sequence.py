@@ -102,7 +102,15 @@ def test_the_default_halves_the_gap_on_movielens(public, model):
     assert fair["gap"] <= 0.5 * usual["gap"]
     assert fair["utility"] >= 0.95 * usual["utility"]
     assert fair["score"] >= 0.75 * usual["score"]
-    assert fair["score_gap"] <= usual["score_gap"]
+    assert fair["rating_gap"] <= usual["rating_gap"]
+
+
+@pytest.mark.slow
+def test_the_worst_off_really_gain_on_jester(public):
+    report = settee.evaluate(public("jester"), "sequence", strategies=["average", LONG_TERM])
+    utility = dict(report.leaderboard["contender", "utility"].rows())
+    assert report.compare("average")["low"][0] > 0.005
+    assert utility[LONG_TERM] >= 0.98 * utility["average"]
 
 
 @pytest.mark.slow

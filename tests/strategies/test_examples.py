@@ -1,5 +1,8 @@
 """Values from the literature, and worked examples."""
 
+import runpy
+from pathlib import Path
+
 import pytest
 
 from settee import decide
@@ -81,6 +84,12 @@ def test_similarity():
 def test_blog_values(strategy, expected):
     found = scores(decide(BLOG, strategy))
     assert {item: found.get(item) for item in expected} == pytest.approx(expected, abs=0.005)
+
+
+def test_the_script_reproduces_masthoffs_tables(capsys):
+    with pytest.raises(SystemExit, match=r"^0$"):
+        runpy.run_path(str(Path(__file__).parents[2] / "examples" / "masthoff.py"))
+    assert capsys.readouterr().out.count("as published") == 9
 
 
 def test_blog_sequences():

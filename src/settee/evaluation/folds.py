@@ -50,6 +50,11 @@ class Fold(ABC):
         return None
 
     @lazy
+    def item_ranks(self) -> Ints:
+        """Each item's place in order of id. The cuts of a log number their items differently."""
+        return (self.train.items.names.rank("ordinal") - 1).to_numpy()
+
+    @lazy
     def novelty(self) -> Floats:
         """Each item's self-information: -log2 of the share of people who know it."""
         known_to = np.bincount(self.train.ratings.item, minlength=len(self.train.items))

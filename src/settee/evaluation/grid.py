@@ -185,7 +185,7 @@ def _judge(cutoffs: Sequence[RankedLists], task: RankingTask, block: Block, fold
         shown = np.column_stack([fold.novelty[items], np.ones(len(items))])
         values = {"novelty": ratio(*lists.total(shown, lists.chance).T), **task.judge(lists)}
         rows.append(pl.DataFrame({**groups, "k": lists.k, **values}))
-        np.multiply.at(own, items, 1 - lists.chance)
+        np.multiply.at(own, fold.item_ranks[items], 1 - lists.chance)
     return _Tally(rows=rows, unshown=unshown)
 
 
