@@ -72,16 +72,16 @@ def logins():
 
 
 def test_logs_with_one_login_for_each_home_can_be_evaluated(logins):
-    report = settee.evaluate(logins, models="habit:half_life=1,popular")
+    report = settee.evaluate(logins, "tv", models="habit:half_life=1,popular")
     found = dict(report.leaderboard["contender", "precision"].rows())
     assert found == pytest.approx({"habit:half_life=1": 1, "popularity": 0, "random": 1 / 3})
     assert "4 later views by 2 logins" in str(report)
     assert report.per_group["history"].unique().to_list() == [8]
 
 
-def test_a_log_is_split_by_time_under_the_coupled_protocol(logins):
+def test_a_log_with_no_guide_is_split_by_time_under_the_coupled_protocol(logins):
     model = Fixed({"B": 2})
-    report = settee.evaluate(logins, "coupled", models=model, k=1)
+    report = settee.evaluate(logins, models=model, k=1)
     assert dict(report.leaderboard["contender", "hit"].rows()) == {"fixed": 0.5, "habit": 0}
     assert len(model.fits[0].occasions) == 16
 

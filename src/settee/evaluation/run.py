@@ -45,7 +45,7 @@ def evaluate(
     Args:
         data: A Dataset, or a Recommender whose data and model to refit; or the path of either.
         protocol: "coupled", "decoupled", "choice", "sequence" or "tv", with any options. The
-            default is choice for benchmark folders, tv for viewing logs, and else coupled.
+            default is choice for benchmark folders, tv for logs with a guide, and else coupled.
         groups: "real", "random", "similar", "divergent" or "minority", as in "random:size=4".
         split: "time", "random" or "kfold", as in "time:cuts=4". The default is time where the
             rows have times, and a split by time adds a baseline: trending, or habit for logs.
@@ -92,6 +92,6 @@ def evaluate(
 def _default_protocol(data: Dataset) -> str:
     if "test" in data.frames:
         return "choice"
-    if "views" in data.frames:
+    if "views" in data.frames and "guide" in data.frames:
         return "tv"
     return "choice" if len(data.history) and not len(data.ratings) else "coupled"
