@@ -15,8 +15,8 @@ _MOST_RATINGS = 500_000  # that are sampled as evidence
 _MOST_NAMESAKES = 60  # titles that share a word or a stem; any more, and it means little
 _RARE = 6  # titles that may have a word, for two that only start with it to be alike
 _FEWEST_RATERS = 5
-_FULL_RECORD, _MANY_RATERS = 10, 20  # ratings of the median person; and of a sequel
-_IN_ORDER = 0.25  # of a sequel's raters, those who must have rated the earlier film too
+_MANY_RATERS = 20
+_IN_ORDER = 0.25  # of the sequels' raters, those who must have rated the earlier film too
 _EXCESS = 0.4  # of a sequel's raters who are not expected to rate the earlier film, those who did
 _SIGNIFICANT = 3.0  # standard deviations above the expected number
 _OBSCURE = 0.3  # a film with under this share of a later one's raters is a spin-off
@@ -47,21 +47,16 @@ def find_earlier(data: Dataset) -> Ints:
 
 
 def find_prerequisites(data: Dataset) -> Ints:
-    """`find_earlier`, without the links that the data cannot check.
+    """`find_earlier`, unless the data shows that a missing rating does not mean an unseen film.
 
-    Where most people have rated only a few items, a missing rating says little. There, a sequel is
-    free if it has many raters, and few of them rated the earlier film.
+    It does if records are thin, and few of the sequels' many raters rated the earlier film.
     """
     earlier, ratings = find_earlier(data), data.ratings
     rows = ratings.take(earlier[ratings.item] >= 0)
-    lengths = np.bincount(ratings.who)
-    if not len(rows) or np.median(lengths[lengths > 0]) >= _FULL_RECORD:
+    if len(rows) < _MANY_RATERS or not data.has_thin_records:
         return earlier
     rated_both, _ = matches(ratings.pairs, replace(rows, item=earlier[rows.item]).pairs)
-    raters, both = (
-        np.bincount(at, minlength=len(earlier)) for at in (rows.item, rows.item[rated_both])
-    )
-    return np.where((raters >= _MANY_RATERS) & (both < _IN_ORDER * raters), -1, earlier)
+    return earlier if len(rated_both) >= _IN_ORDER * len(rows) else np.full_like(earlier, -1)
 
 
 def _best_known(catalogue: pl.DataFrame, raters: Ints) -> pl.Series:

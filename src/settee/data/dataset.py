@@ -62,6 +62,12 @@ class Dataset:
         return self.from_logs
 
     @lazy
+    def has_thin_records(self) -> bool:
+        """Whether most people have under ten rows, and so have seen far more than the data says."""
+        lengths = np.bincount(self.ratings.who)
+        return bool(len(lengths) and np.median(lengths[lengths > 0]) < 10)
+
+    @lazy
     def liked_threshold(self) -> float:
         """The lowest rating that counts as liked. With implicit feedback, every row does.
 

@@ -14,7 +14,8 @@ _SEQUEL = 0.05  # a waiting sequel's score, as a share of its own or the earlier
 _LIKE_POWER = 8  # an item that is 10% less alike needs over twice the score to draw level
 _TOP = 5  # a voice's level is the mean of this many of its best scores
 _HALF_TRUSTED = 10  # items in a profile; with fewer, a low level may only mean that little is known
-_CONCAVITY = 0.7  # so that an item that suits two fairly well beats one that suits only one
+_THIN_TRUST = 0.3  # where everyone's record is thin, so is the evidence for any level
+_CONCAVITY = 0.85  # so that an item that suits two fairly well beats one that suits only one
 _TINY = 1e-30
 
 
@@ -46,7 +47,7 @@ class Adjustments:
     wanted: Bools | None = None  # groups x members x items: their watchlists
     sequels: Sequels | None = None
     likeness: Floats | None = None  # for each item, how alike it is to those in `like`
-    profile_sizes: Ints | None = None  # groups x voices, for evening out their say
+    trust: Floats | None = None  # groups x voices: how far to even out their say, from 0 to 1
     scope: Bools | None = None  # the items over which that is done; by default, all
     items: Columns = field(default_factory=lambda: ALL)  # what the arrays and scores cover
 
@@ -66,15 +67,15 @@ class Adjustments:
         if self.likeness is not None:
             scores -= scores.min(axis=2, keepdims=True).clip(max=0)
             scores *= (self.likeness / max(self.likeness.max(), _TINY)).clip(min=0.1) ** _LIKE_POWER
-        is_balanced = self.profile_sizes is not None and scores.shape[1] > 1
+        is_balanced = self.trust is not None and scores.shape[1] > 1
         if is_balanced or self.wanted is not None:
             top = self._top_scores(scores)
         if self.wanted is not None:
             _lift(scores, self.wanted, top.max(axis=2))
         if self.sequels is not None:
             self.sequels.hold_back(scores)
-        if self.profile_sizes is not None and is_balanced:
-            _balance(scores, top.mean(axis=2), self.profile_sizes)
+        if self.trust is not None and is_balanced:
+            _balance(scores, top.mean(axis=2), self.trust)
         return scores
 
     def _top_scores(self, scores: Floats) -> Floats:
@@ -87,9 +88,14 @@ class Adjustments:
         return top[:, :, -count:].clip(min=_TINY)
 
 
-def _balance(scores: Floats, levels: Floats, profile_sizes: Ints) -> None:
+def trust_levels(profile_sizes: Ints, thin_records: bool) -> Floats:
+    """How far a voice's level of scores is a fact about it, and not about how little is known."""
+    trust: Floats = np.maximum(profile_sizes / (profile_sizes + _HALF_TRUSTED), 0.5)
+    return trust * _THIN_TRUST if thin_records else trust
+
+
+def _balance(scores: Floats, levels: Floats, trust: Floats) -> None:
     """Raise each voice towards the highest level in its group, and then flatten every peak."""
-    trust = np.maximum(profile_sizes / (profile_sizes + _HALF_TRUSTED), 0.5)
     factors = (levels.max(axis=1, keepdims=True) / levels) ** trust
     scores *= factors.astype(scores.dtype)[:, :, None]
     np.power(scores, _CONCAVITY, out=scores)

@@ -48,6 +48,10 @@ class ItemIndexes:
         return described
 
     @lazy
+    def has_thin_records(self) -> bool:
+        return (self.at_fit or self).data.has_thin_records
+
+    @lazy
     def similarity(self) -> ItemSimilarity:
         if self.at_fit:
             return self.at_fit.similarity.extended(self.data)

@@ -10,7 +10,7 @@ import polars as pl
 from settee.data import NOBODY, Groups
 from settee.data.groups import normalise_weights
 from settee.recommend import shortlist
-from settee.recommend.adjustments import Adjustments, Sequels
+from settee.recommend.adjustments import Adjustments, Sequels, trust_levels
 from settee.recommend.approaches import APPROACHES, Predictions
 from settee.recommend.exclusions import Exclusion, ExclusionRules
 from settee.recommend.fitted import FittedModel
@@ -157,7 +157,8 @@ class Request:
         if len(later):
             sequels = Sequels(later, earlier, ~rules.seen_by_everyone(groups, past, earlier))
         sizes = voices.members.lengths[voices.member_rows]
-        return Adjustments(offered, wanted, sequels, filters.likeness, sizes, filters.scope)
+        trust = trust_levels(sizes, fitted.indexes.has_thin_records)
+        return Adjustments(offered, wanted, sequels, filters.likeness, trust, filters.scope)
 
     def _social(self, groups: Groups, names: np.ndarray) -> GroupInfluence:
         """The members' weights, influence and ages."""
