@@ -31,9 +31,9 @@ _RIDGE = np.array([0.001, 0.1])  # nearly linear, since it must hold for unusual
 _HIDDEN_SHARE, _MOST_HIDDEN = 0.2, 10_000
 _MOST_PEOPLE = 600
 _POOL, _NOMINEES = 2000, 100  # items
-# The weights of the two models for an item with no rows. The main model overrates such an item,
-# which is often in the catalogue only because someone went on to choose it.
-_MAIN_WEIGHT, _OWN_WEIGHT = 0.1, 0.75
+# The main model's weight for an item with no rows. It overrates such an item, which is often in
+# the catalogue only because someone went on to choose it.
+_MAIN_WEIGHT = 0.1
 
 
 @stored("cold-start")
@@ -110,7 +110,7 @@ def _shared_part(main: FeaturePipeline) -> FeaturePipeline:
 def _mixture_weights(data: Dataset, first: int) -> Floats:
     """For the items from `first` on. This model's weight fades as an item gains rows."""
     counts = np.bincount(data.ratings.from_item(first).item, minlength=len(data.items))[first:]
-    own = _OWN_WEIGHT * find_detailed(data.catalogue[first:]) / (1 + counts)
+    own = find_detailed(data.catalogue[first:]) / (1 + counts)
     return np.array([np.where(counts > 0, 1, _MAIN_WEIGHT), own], np.float32)
 
 
