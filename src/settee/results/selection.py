@@ -84,6 +84,13 @@ class Selection:
         columns = np.concatenate([self.columns, np.flatnonzero(is_best)])
         return columns, self.member_scores[:, columns]
 
+    @lazy
+    def best_left(self) -> Floats:
+        """Members x places: each one's best score among the contenders from that place on."""
+        scores = np.pad(self.contenders[1], ((0, 0), (0, 1)), constant_values=-np.inf)
+        best: Floats = np.maximum.accumulate(scores[:, ::-1], axis=1)[:, ::-1]
+        return best
+
     @property
     def _scores_group(self) -> bool:
         return isinstance(self.strategy, BaseStrategy) and self.strategy.scores_group

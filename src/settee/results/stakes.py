@@ -1,13 +1,14 @@
 """Who gains from a pick and who gives way, judged by the figures that the table shows."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from settee.results.selection import TOP, Selection
 from settee.strategies.ranking import above, additive_mask, at_least, is_max
 from settee.strategies.wording import format_member, join_names
-from settee.support.arrays import Bools, Floats, Ints
+from settee.support.arrays import Bools, Floats
 from settee.support.lazy import lazy
 
 _LARGE = 50  # with this many candidates, one of a member's top ten is no sacrifice
@@ -32,14 +33,15 @@ class Stakes:
     def giving_way(self) -> Bools:
         """Whoever is furthest below their best, leaving out those with the highest figure."""
         losing = ~(self._first | self._keenest | self._near_top)
-        loss = self._left.max(axis=1) - self._own
-        # A loss too small to show in the printed figures is none.
-        losing &= np.array(self._texts(self._left.max(axis=1))) != self._texts(self._own)
-        return is_max(loss + additive_mask(losing)) & losing
+        furthest = is_max(self._best - self._own + additive_mask(losing)) & losing
+        text = self.selection.figures.text
+        for member in np.flatnonzero(furthest).tolist():  # a loss too small to print is none
+            furthest[member] = text(self._best[member]) != text(self._own[member])
+        return furthest
 
     def _gain(self) -> str:
         if self._first.any():
-            sole = self._first & (self._as_good == 1)
+            sole = self._first & above(self._own, self.selection.best_left[:, self.place + 1])
             names = (
                 ("the best left", "the joint best left")
                 if self.place
@@ -66,7 +68,7 @@ class Stakes:
             return f"{self._who(giving)} give way" if giving.any() else ""
         member = int(giving.argmax())
         rather = int(self._left[member].argmax())
-        own, best = self._texts(np.array([self._own[member], self._left[member, rather]]))
+        own, best = map(self.selection.figures.text, (self._own[member], self._best[member]))
         title = self.selection.context.title(int(self.selection.contenders[0][self.place + rather]))
         return f"{self._who(giving)} gives way ({own}, against {best} for {title})"
 
@@ -75,9 +77,6 @@ class Stakes:
         if chosen.all():
             return "both" if len(members) == 2 else "everyone"
         return join_names([format_member(members[n]) for n in np.flatnonzero(chosen)])
-
-    def _texts(self, scores: Floats) -> list[str]:
-        return [self.selection.figures.text(score) for score in scores.tolist()]
 
     @lazy
     def _own(self) -> Floats:
@@ -88,21 +87,20 @@ class Stakes:
         """Members x contenders: their scores for this pick, and for what could have come next."""
         return self.selection.contenders[1][:, self.place :]
 
-    @lazy
-    def _as_good(self) -> Ints:
-        """For each member, how many of the items left are as good as this one, itself included."""
-        counts: Ints = np.count_nonzero(at_least(self._left, self._own[:, None]), axis=1)
-        return counts
+    @property
+    def _best(self) -> Floats:
+        return self.selection.best_left[:, self.place]
 
     @lazy
     def _first(self) -> Bools:
-        return ~above(self._left.max(axis=1), self._own)
+        return ~above(self._best, self._own)
 
     @lazy
     def _keenest(self) -> Bools:
         """Whose figure is highest, as it is printed."""
-        texts = np.array(self._texts(self._own))
-        keenest: Bools = texts == texts[self._own.argmax()]
+        text, highest = self.selection.figures.text, self._own.max()
+        alike = takewhile(lambda score: text(score) == text(highest), np.unique(self._own)[::-1])
+        keenest: Bools = self._own >= min(alike)
         return keenest
 
     @lazy
