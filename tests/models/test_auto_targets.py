@@ -47,8 +47,10 @@ def test_a_light_rater_is_not_outvoted_by_a_heavy_one(public):
     assert min(heavy, light) >= 0.7 * max(heavy, light)
 
 
-def test_leads_the_papers_pipelines_on_a_simulated_panel():
-    board = settee.evaluate(build(derive_ratings(simulate(homes=200, seed=5))), "tv", models="auto")
-    best, second = board.leaderboard.head(2).iter_rows(named=True)
-    assert best["contender"] == "default"
-    assert best["precision"] >= 1.3 * second["precision"]
+def test_leads_the_papers_pipelines_and_habit_on_a_simulated_panel():
+    data = build(derive_ratings(simulate(homes=200, seed=5)))
+    board = settee.evaluate(data, "tv:unwatched=unknown", models="auto").leaderboard
+    others = dict(board["contender", "precision"].rows())
+    default, habit = others.pop("default"), others.pop("habit")
+    assert default >= 1.3 * max(others.values())
+    assert default >= 1.1 * habit
