@@ -24,6 +24,13 @@ def test_clock_changes_are_settled_and_counted():
     assert list(report.mended.values()) == [1, 1]
 
 
+def shares_after(minutes):
+    """The rating for one view of this length, on a day when the clocks do not change."""
+    view = {"start": utc("2024-06-01 20:00"), "end": utc(f"2024-06-01 20:{minutes}")}
+    views = Tables({"views": pl.DataFrame({"person": "Ada", **view, "series": "A"})})
+    return shares(derive_ratings(views, min_minutes=10))
+
+
 def test_an_hour_that_the_clocks_skip_is_not_watched():
     local = pl.Series(["2024-03-31 00:55", "2024-03-31 02:05"]).str.to_datetime()
     start, end = to_utc(local, "Europe/London")[0]
@@ -31,14 +38,14 @@ def test_an_hour_that_the_clocks_skip_is_not_watched():
         {"views": pl.DataFrame({"person": "Ada", "start": start, "end": end, "series": "A"})}
     )
     assert shares(derive_ratings(views)) == {}
-    assert shares(derive_ratings(views, min_minutes=10)) == {("Ada", "A"): 1}
+    assert shares(derive_ratings(views, min_minutes=10)) == shares_after(10)
 
 
 def test_a_view_can_run_through_the_clocks_going_back(tmp_path):
     log = tmp_path / "views.csv"
     log.write_text("person,start,end,series\nAda,2024-10-27 01:50,2024-10-27 01:10,A\n")
     data = settee.read(log, zone="Europe/London")
-    assert shares(data) == {("Ada", "A"): 1}
+    assert shares(data) == shares_after(20)
     assert data.table("views")["end"][0] == utc("2024-10-27 01:10")
     assert data.report.mended["a view that ends after the clocks went back"] == 1
 

@@ -19,11 +19,12 @@ def infer_long(draft: Draft, kind: str | None, hint: str | None) -> ReadPlan | N
     """Plan a tidy table or one person's list. None means that it is a grid."""
     table = kind or hint or _find_table(draft.keys)
     found = headings.find_columns(draft.keys, table)
-    if table == "ratings" and "rating" in found:
+    is_by_group = "group" in headings.find_columns(draft.keys, "history")
+    if table == "ratings" and "rating" in found and not is_by_group:
         found |= _complete_key(draft, found)
     if kind in (None, "ratings") and _is_grid(draft, table, found):
         return None
-    is_personal = table in ("ratings", "watchlist") and "person" not in found
+    is_personal = table in ("ratings", "watchlist") and "person" not in found and not is_by_group
     if missing := headings.missing_columns({*found, *["person"] * is_personal}, table):
         raise lacking(draft.name, draft.header.headings, table, missing)
     _check_headings(draft, table, found)
