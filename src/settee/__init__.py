@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from settee.results import Picks as Picks
     from settee.support.errors import SetteeError as SetteeError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
