@@ -10,6 +10,7 @@ import pytest
 import settee
 from benchmarks import unrated
 from settee.data import Tables, build, extend
+from settee.models.default import cold_start
 
 THEMES = ("pirate", "robot", "wizard", "cowboy")
 
@@ -145,3 +146,18 @@ def test_a_hidden_fifth_of_real_films(public):
     figures = unrated.run(public("ml-latest-small").parent, "text-dated")
     assert figures["ndcg"] >= 0.20
     assert figures["rmse"] < 0.92
+
+
+def test_someone_who_watches_unrated_items_is_offered_more_of_them(crowd, monkeypatch):
+    rec, unrated_items = crowd
+    cold_pirates = unrated_items[::4]
+
+    def score(seen):
+        guests = {"Kit": dict.fromkeys(seen, 5)}
+        return rec.recommend([], among=cold_pirates[-1:], guests=guests).scores[0]
+
+    habits = cold_pirates[:5], [f"pirate {n}" for n in range(0, 20, 4)]
+    adventurous, usual = map(score, habits)
+    monkeypatch.setattr(cold_start, "_MOST_APPETITE", 1)
+    assert adventurous > 1.1 * score(habits[0])
+    assert usual == score(habits[1])

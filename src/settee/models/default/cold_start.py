@@ -21,6 +21,7 @@ from settee.models.default.pipeline import FeaturePipeline
 from settee.models.default.sampling import sample_candidates
 from settee.models.default.softmax import Choices, Utility, fit_utility
 from settee.support.arrays import Bools, Columns, Floats, Ints
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 from settee.support.threads import in_parallel
 
@@ -34,6 +35,8 @@ _POOL, _NOMINEES = 2000, 100  # items
 # The main model's weight for an item with no rows. It overrates such an item, which is often in
 # the catalogue only because someone went on to choose it.
 _MAIN_WEIGHT = 0.1
+_COLD = 0.3  # the weight of an item with up to two rows
+_PRIOR_ITEMS, _MOST_APPETITE = 20, 2
 
 
 @stored("cold-start")
@@ -85,7 +88,27 @@ class ColdStart:
         inputs = np.broadcast_arrays(*self.audience.values(people, items).values(), *shared)
         extra = np.exp((self.utility(np.stack(inputs)) - self.log_total).clip(-60, 0))
         chances *= self.weights[0, items]
-        chances += extra * self.weights[1, items]
+        chances += extra * self.weights[1, items] * self._appetite(people)
+
+    def _appetite(self, people: GroupBatch) -> Floats:
+        """People x 1: their share of cold items over everyone's, from 1 up to a limit.
+
+        Someone who mostly watches what the others have not rated will go on doing so.
+        """
+        members, usual = people.members, self._usual_share
+        weights = self.weights[1, members.items]
+        cold = np.bincount(members.rows, weights >= _COLD, len(members))
+        detailed = np.bincount(members.rows, weights > 0, len(members))
+        share = (cold + _PRIOR_ITEMS * usual) / (detailed + _PRIOR_ITEMS)
+        appetite: Floats = np.clip(share / usual, 1, _MOST_APPETITE, dtype=np.float32)
+        return appetite[:, None]
+
+    @lazy
+    def _usual_share(self) -> float:
+        """The share of cold items among all the rows about items with details."""
+        weights = self.weights[1, self.weights[1] > 0]
+        rows = 1 / weights - 1
+        return float((rows[weights >= _COLD].sum() + 1) / (rows.sum() + 1))
 
     def nominate(self, people: GroupBatch, listed: Bools) -> tuple[Ints, Ints]:
         """An index into people x items: for each, promising cold items among those `listed`."""
