@@ -16,7 +16,21 @@ def asinh_zscore(scores: Floats, mean: Floats, variance: Floats) -> Floats:
     spread = np.sqrt(variance.clip(min=0)) + 1e-3 * np.abs(mean) + 1e-12  # above rounding noise
     scores -= mean.astype(np.float32)[:, None]
     scores *= (1 / spread).astype(np.float32)[:, None]
-    return np.arcsinh(scores, out=scores)
+    return _asinh(scores)
+
+
+def _asinh(values: Floats) -> Floats:
+    """In place. Without AVX-512, `np.arcsinh` takes five times as long as this.
+
+    >>> values = np.array([-300, -1, 0, 0.01, 2], np.float32)
+    >>> np.allclose(np.arcsinh(values), _asinh(values), atol=1e-6)
+    True
+    """
+    size = np.square(values)
+    size += 1
+    np.sqrt(size, out=size)
+    size += np.abs(values)
+    return np.copysign(np.log(size, out=size), values, out=values)
 
 
 def moments(rows: Floats | Sparse, width: int | None = None) -> tuple[Floats, Floats]:
@@ -39,7 +53,8 @@ def standardised(rows: Floats, items: Columns) -> Floats:
 def log_lift(scores: Floats, mean: Floats) -> Floats:
     """The log of non-negative scores relative to their row's mean. Overwrites `scores`."""
     scores *= 10 / (mean[:, None] + 1e-20)
-    return np.log1p(scores, out=scores)
+    scores += 1  # `np.log1p` is as slow as `np.arcsinh`
+    return np.log(scores, out=scores)
 
 
 def log_excess(found: Floats, expected: Floats, noise: Floats | float) -> Floats:
