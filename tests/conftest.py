@@ -1,11 +1,13 @@
 import json
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import settee
 from settee.cli import main
 from settee.data import build
 from settee.data.generated import generate
@@ -39,6 +41,12 @@ def public():
 def films():
     """Generated ratings: people "1" to "300", items "1" to "400"."""
     return build(generate())
+
+
+@pytest.fixture(scope="session")
+def fit_films(films):
+    """`films` under a model, fitted once for all tests."""
+    return cache(lambda model: settee.fit(films, model=model))
 
 
 @dataclass

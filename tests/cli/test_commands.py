@@ -22,6 +22,7 @@ def test_help_gives_an_example(cli, command):
     assert f"settee {command}" in run.out.partition("For example")[2]
 
 
+@pytest.mark.slow
 def test_least_misery_on_real_ratings(cli, public):
     run = cli(
         "recommend",
@@ -61,14 +62,14 @@ def test_results_go_to_stdout_and_notes_to_stderr(cli, folder, films):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--members", "1,2x"], "Unknown person '2x'"),
+        (["--members", "1,2x", "--model", "popular"], "Unknown person '2x'"),
         ([], "--members"),
         (["--members", "1", "--group", "g"], "--members"),
         (["--members", "1", "-k", "many"], "many"),
         (["--members", "1", "--model", "user-nkk"], "Did you mean 'user-knn'"),
         (["--members", "1", "--model", "als:factor=3"], "Did you mean 'factors'"),
         (["--members", "1", "--model", "als:factors=lots"], "'lots'"),
-        (["--members", "1", "--weights", "1=heavy"], "name=number"),
+        (["--members", "1", "--weights", "1=heavy", "--model", "popular"], "name=number"),
         (["--members", "1", "--strategi", "borda"], "--strategy"),
         (["no-such-file.csv", "--members", "1"], "no-such-file.csv"),
     ],
@@ -102,6 +103,7 @@ def test_help_imports_nothing_heavy():
     )
 
 
+@pytest.mark.slow
 def test_the_demo_says_that_its_data_is_simulated(cli):
     run = cli("demo")
     assert run.status == 0

@@ -13,8 +13,8 @@ KITCHEN = "Two rival pastry chefs fall in love in a seaside bakery"
 
 
 @pytest.fixture(scope="module")
-def rec(films):
-    return settee.fit(films)
+def rec(fit_films):
+    return fit_films("auto")
 
 
 @pytest.fixture(scope="module")

@@ -19,8 +19,8 @@ def seen_by(data, person):
 
 
 @pytest.fixture(scope="module", params=["auto", "user-knn", "ease"])
-def rec(request, films):
-    return settee.fit(films, model=request.param)
+def rec(request, fit_films):
+    return fit_films(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -180,6 +180,7 @@ def test_bad_groups_are_reported_and_the_rest_finish(knn):
         assert knn.recommend_many(groups, **options).equals(frame)
 
 
+@pytest.mark.slow
 def test_one_thread_and_two_give_the_same_list(films, monkeypatch):
     def picks(threads):
         monkeypatch.setenv("SETTEE_THREADS", threads)

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
-import settee
 from settee import SetteeError, decide
 from settee.results.reasons import Reasons
 from settee.strategies import LONG_TERM, STRATEGIES
@@ -19,8 +18,8 @@ HOSTILE = {
 
 
 @pytest.fixture(scope="module")
-def rec(films):
-    return settee.fit(films)
+def rec(fit_films):
+    return fit_films("auto")
 
 
 def test_the_text_table():

@@ -268,8 +268,8 @@ def test_sentences_about_a_models_matches_are_true(rec, spec):
 
 @pytest.mark.parametrize("model", ["auto", "ease", "biased-mf"])
 @pytest.mark.parametrize(("spec", "merit"), [("average", np.mean), ("least-misery", np.min)])
-def test_the_order_follows_from_the_matches(films, model, spec, merit):
-    picks = settee.fit(films, model=model).recommend(["1", "2", "3"], None, strategy=spec)
+def test_the_order_follows_from_the_matches(fit_films, model, spec, merit):
+    picks = fit_films(model).recommend(["1", "2", "3"], None, strategy=spec)
     matches = np.array(list(picks.match.values()))
     assert matches.min() >= 0
     assert matches.max() <= 100

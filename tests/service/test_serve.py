@@ -25,6 +25,7 @@ from tests.service.test_records import rate, ratings
 from tests.service.tools import KEY, KEYED, ONLY_SQLITE, eventually, field, ok
 
 
+@pytest.mark.slow
 def test_with_no_arguments_it_serves_the_demo_on_loopback_and_logs_no_secret(server, tmp_path):
     demo = server(key="")
     assert demo.url.startswith("http://127.0.0.1:")
@@ -68,7 +69,8 @@ def test_two_processes_that_start_together_agree_through_a_refit(server, databas
     one, other = (s.ready().client for s in [server(*arguments, wait=False) for _ in "ab"])
     rate(one, ("Zed", "1", 5), ("Zed", "2", 1))
     assert ratings(other, "Zed") == {"1": 5, "2": 1}
-    eventually(lambda: ok(other.get("/v1/status"))["fitted_revision"])
+    for worker in one, other:  # each answers from the old model until it has loaded the new one
+        eventually(lambda worker=worker: ok(worker.get("/v1/status"))["fitted_revision"])
     assert answer(one) == answer(other)
 
 
