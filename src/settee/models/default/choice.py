@@ -17,7 +17,7 @@ from settee.support.stored import stored
 # Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
 REVISION = 8
 
-_NOMINEES = 40  # from each nominating feature, for each member or group
+_NOMINEES = 400  # from each nominating feature, for each member or group
 
 
 class ScoredItems(NamedTuple):

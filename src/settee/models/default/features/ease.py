@@ -71,6 +71,12 @@ class EASEFeatures:
             )
         return {name: self._zscores(head, items) for name, head in scores.items()}
 
+    def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
+        head = np.flatnonzero(self.places < len(self.weights))
+        scores = np.where(listed[head], self._scores(groups, groups.members), -np.inf)
+        best = np.argpartition(-scores, min(count, len(head)) - 1, axis=1)[:, :count]
+        return np.arange(len(groups))[:, None], head[best]
+
     def extended(self, data: Dataset) -> Self:
         return replace(self, places=padded(self.places, len(data.items), len(self.weights)))
 
