@@ -32,14 +32,13 @@ class Scorers:
 
     def scores(self, profiles: Profiles, items: Columns) -> Floats:
         with one_blas_thread():  # a result's ratings and reasons may be read long after the call
-            scores = self.scorer.score(profiles, items)
-        return _with_known(scores, profiles, items) if self.scorer.on_scale else scores
+            if self.scorer.on_scale:
+                return _known_or(self.scorer.score, profiles, items)
+            return self.scorer.score(profiles, items)
 
     def ratings(self, profiles: Profiles, items: Columns) -> Floats:
         with one_blas_thread():
-            ratings = self.rater().rate(profiles, items)
-        assert ratings is not None
-        return _with_known(ratings, profiles, items)
+            return _known_or(self.rater().rate, profiles, items)
 
 
 @dataclass(frozen=True)
@@ -156,11 +155,15 @@ class Predictions(Opinions):
         return self.scorers.ratings(voices.members, self.items)[voices.member_rows]
 
 
-def _with_known(predicted: Floats, profiles: Profiles, items: Columns) -> Floats:
-    """Overwrite predictions with the ratings that the profiles hold."""
+def _known_or(
+    predict: Callable[[Profiles, Columns], Floats | None], profiles: Profiles, items: Columns
+) -> Floats:
+    """The ratings that the profiles hold, and predictions for the rest."""
     known = profiles.rated()
-    if is_complete(known):
+    if is_complete(known):  # the usual table, with nothing to predict
         return known.ratings.reshape(len(known), known.width)[:, items].copy()
+    predicted = predict(profiles, items)
+    assert predicted is not None
     column_of = np.full(profiles.width, -1)
     column_of[items] = np.arange(predicted.shape[1])
     columns: Ints = column_of[known.items]

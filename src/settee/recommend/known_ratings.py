@@ -28,10 +28,7 @@ class KnownRatingsScorer(Scorer):
     on_scale = True
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
-        rated = profiles.rated()
-        if is_complete(rated):  # the usual table, with nothing to estimate
-            return rated.ratings.reshape(len(rated), rated.width)[:, items].copy()
-        return self.scale.clip(self._means(rated)[:, None] + self._item_bias[items])
+        return self.scale.clip(self._means(profiles.rated())[:, None] + self._item_bias[items])
 
     @lazy
     def _item_bias(self) -> Floats:
