@@ -7,6 +7,7 @@ import numpy as np
 
 from settee.data import Dataset
 from settee.support.arrays import Floats, Ints, Sparse
+from settee.support.correlation import correlate
 
 _SAMPLED = 8  # members of a large group whose similarity is reported
 
@@ -37,30 +38,28 @@ def _pearson(
     only say "consumed" are compared as 0 or 1 over the whole catalogue.
     """
 
-    def matrices(people: Ints) -> tuple[Sparse, Sparse, Sparse]:
+    def centre(people: Ints) -> tuple[Sparse, Sparse]:
         rows = data.profiles.take(people).rated()
         means = np.bincount(rows.rows, rows.ratings, len(rows)) / rows.lengths.clip(min=1)
-        deviations = rows.ratings - means[rows.rows]
-        return rows.matrix(), rows.matrix(deviations), rows.matrix(deviations**2)
+        return rows.matrix(), rows.matrix((rows.ratings - means[rows.rows]) / data.scale.span)
 
-    (has, deviation, square), (other_has, other_deviation, other_square) = map(
-        matrices, (ones, others)
-    )
-    shared = dot(has, other_has)
-    top: Floats
+    one, other = centre(ones), centre(others)
     if data.is_binary:
-        from scipy.sparse import csr_array
+        return _correlate_binary(one[0], other[0], dot)
+    return correlate(one, other, dot)
 
-        def column(values: Floats) -> Sparse:
-            return csr_array(values[:, None])
 
-        share, other_share = (
-            rows.sum(axis=1, dtype=float) / len(data.items) for rows in (has, other_has)
-        )
-        top = shared / len(data.items) - dot(column(share), column(other_share))
-        bottom = dot(column(share * (1 - share)), column(other_share * (1 - other_share)))
-        shared = np.full(shared.shape, len(data.items))
-    else:
-        top = dot(deviation, other_deviation)
-        bottom = dot(square, other_has) * dot(has, other_square) * (shared >= 2)
-    return np.divide(top, np.sqrt(bottom), out=np.zeros(top.shape), where=bottom > 1e-18), shared
+def _correlate_binary(
+    one: Sparse, other: Sparse, dot: Callable[[Sparse, Sparse], Floats]
+) -> tuple[Floats, Floats]:
+    """The phi coefficient, which is Pearson's for 0 and 1 without filling in the zeros."""
+    from scipy.sparse import csr_array
+
+    def multiply(a: Floats, b: Floats) -> Floats:
+        return dot(csr_array(a[:, None]), csr_array(b[:, None]))
+
+    items = one.shape[1]
+    share, other_share = (rows.sum(axis=1, dtype=float) / items for rows in (one, other))
+    covariance = dot(one, other) / items - multiply(share, other_share)
+    norms = np.sqrt(multiply(share * (1 - share), other_share * (1 - other_share)))
+    return covariance / np.where(norms > 0, norms, np.inf), np.full(norms.shape, items)

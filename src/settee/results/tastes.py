@@ -7,6 +7,7 @@ import numpy as np
 from settee.results.context import ExplanationContext
 from settee.strategies.wording import format_member
 from settee.support.arrays import Floats
+from settee.support.correlation import correlate
 
 _FEWEST = 3  # shared items; any two lie on a line
 _WORDS = ((0.6, "very alike"), (0.3, "alike"), (-0.1, "mixed"), (-np.inf, "opposed"))
@@ -40,16 +41,12 @@ def in_words(context: ExplanationContext) -> str:
 
 
 def _correlations(context: ExplanationContext) -> tuple[Floats, Floats]:
-    """Over the items that both rated, around each one's own mean; and how many those are.
+    """Members x members: the correlations of known ratings, and the numbers of co-rated items.
 
-    It is 0 with under two such items, or for someone who rates them all alike. Predictions are
-    not used: they share each item's mean, and so make everyone look alike.
+    Predictions are not used: they share each item's mean, and so make everyone look alike.
     """
     ratings = context.own_ratings()
     has = (~np.isnan(ratings)).astype(float)
     means = np.nansum(ratings, axis=1, dtype=float) / np.maximum(has.sum(axis=1), 1)
     deviations = np.nan_to_num(ratings - means[:, None]) / context.panel.scale.span
-    shared, squares = has @ has.T, deviations**2 @ has.T
-    varied = (shared >= 2) & (np.minimum(squares, squares.T) > 1e-12)
-    norms = np.where(varied, np.sqrt(squares * squares.T), np.inf)
-    return (deviations @ deviations.T / norms).clip(-1, 1), shared
+    return correlate((has, deviations), (has, deviations), lambda a, b: a @ b.T)
