@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 from settee.data import NOBODY, Dataset, Profiles, Scale, Tables, build
 from settee.data.generated import generate
+from settee.ingest import read
 from settee.models import MODELS, Model, Scorer, fit_scorer
 from settee.models.default.contract import check_feature
 from settee.models.default.group_batch import empty_rows
@@ -19,11 +20,12 @@ from settee.models.group_models import GroupModelScorer, GroupRanker
 from settee.recommend import fit
 from settee.strategies.contract import check_strategy
 from settee.support.arrays import Floats
+from settee.support.files import StrPath
 
 __all__ = ["check_feature", "check_model", "check_strategy"]
 
 
-def check_model(model: str | Model, data: Dataset | None = None) -> None:
+def check_model(model: str | Model, data: Dataset | StrPath | None = None) -> None:
     """Raise an AssertionError that says how `model` breaks the contract, if it does.
 
     It is tried on `data`, or else on small generated data sets that cover the edge cases. A group
@@ -32,6 +34,7 @@ def check_model(model: str | Model, data: Dataset | None = None) -> None:
     >>> check_model("popular")
     """
     options = MODELS.parse(model)
+    data = data if isinstance(data, Dataset | None) else read(data)
     for label, sample in _samples() if data is None else [("your data", data)]:
         try:
             _check_scorer(options, sample)

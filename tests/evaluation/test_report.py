@@ -156,8 +156,8 @@ def test_latex_marks_the_best_and_keeps_text_as_text(report):
     assert lines[lines.index(r"\midrule") - 1 :][:4] == [
         r"& Score & Fair \\",
         r"\midrule",
-        rf"{name} & \textbf{{0.500}} $\pm$ 0.411 & \textbf{{0.500}} \\",
-        r"plain & 0.333 $\pm$ 0.379 & \textbf{0.500} \\",
+        rf"{name} & $\mathbf{{0.500}}_{{\pm 0.411}}$ & $\mathbf{{0.500}}_{{\pm 0.000}}$ \\",
+        r"plain & $0.333_{\pm 0.379}$ & $\mathbf{0.500}_{\pm 0.000}$ \\",
     ]
     assert "Score" not in report.to_latex("fair")
 

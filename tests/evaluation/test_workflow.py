@@ -10,6 +10,7 @@ import settee
 from settee.data import Tables, build, extend
 from settee.data.generated import generate
 from settee.evaluation.splits import RandomSplit
+from settee.models import ScoreTable
 from tests.evaluation.fakes import Fixed, Recording
 
 FEW = "random:size=3,count=20"
@@ -88,9 +89,34 @@ def test_the_command_line_takes_it_all(cli, tmp_path):
     options += " -k 3,5 --seed 0,1 --tune --split random"
     first = cli("evaluate", tmp_path / "ratings.csv", *options.split(), "--json").json
     assert [row["contender"] for row in first["leaderboard"]] == ["ease"]
-    assert [row["name"] for row in first["sections"][1]["table"]] == ["ease", "gfar"]
+    chosen = [(row["name"], row["seed"]) for row in first["sections"][1]["table"]]
+    assert chosen == [("ease", "0"), ("gfar", "0"), ("ease", "1"), ("gfar", "1")]
     latex = cli(*shlex.split(first["command"])[1:], "--latex").out
-    assert f"ease & \\textbf{{{first['leaderboard'][0]['ndcg@3']:.3f}}}" in latex
+    assert f"ease & $\\mathbf{{{first['leaderboard'][0]['ndcg@3']:.3f}}}" in latex
+
+
+def test_latex_tests_each_column_against_its_own_best(small):
+    report = settee.evaluate(small, models="ease,biased-mf", groups="random:size=1", split="random")
+    latex = report.to_latex(["ndcg", "novelty", "coverage"], names={"ease": "EASE & co"})
+    rows = [line.split(" & ") for line in latex.splitlines() if "\\mathbf" in line]
+    daggers = {name: ["dagger" in cell for cell in cells] for name, *cells in rows}
+    assert daggers == {r"EASE \& co": [False, True, False], "biased-mf": [True, False, False]}
+    assert "There is no test for Coverage." in latex
+    predictors = report.findings.sections[0].table["model", "predicted by"].rows()
+    assert predictors == [("ease", "biased-mf"), ("biased-mf", "itself")]
+    with pytest.raises(settee.SetteeError, match="Did you mean 'ease'"):
+        report.to_latex(names={"eas": "EASE"})
+
+
+@pytest.mark.parametrize("protocol", ["coupled", "choice", "sequence:known=5,evenings=1"])
+def test_a_table_of_scores_meets_a_split_only_if_it_is_independent(small, protocol):
+    scores = small.table("ratings")["person", "item", "rating"]  # the answers among them
+    options = {"strategies": "average"} | ({} if protocol == "choice" else {"groups": FEW})
+    with pytest.raises(settee.SetteeError, match="may have learned the answers"):
+        settee.evaluate(small, protocol, models=ScoreTable(scores), **options)
+    table = ScoreTable(scores, independent=True)
+    report = settee.evaluate(small, protocol, models=table, **options)
+    assert "table" in report.leaderboard["model"]
 
 
 def test_self_judged_models_are_not_compared_with_each_other(small):
@@ -109,6 +135,7 @@ def test_self_judged_models_are_not_compared_with_each_other(small):
     ("options", "message"),
     [
         ({"k": []}, "k must be"),
+        ({"models": Fixed}, r"Fixed\(\), and not the class"),
         ({"k": [5, 0]}, "k must be"),
         ({"seed": [0, "x"]}, "seed must be"),
         ({"protocol": "sequence", "k": [1, 2]}, "takes one k"),

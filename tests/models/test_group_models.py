@@ -72,8 +72,17 @@ def test_a_table_of_group_scores_ranks_saves_and_is_evaluated(data, tmp_path):
     models = [ScoreTable(SCORES), "popular"]
     report = settee.evaluate(data, models=models, strategies="average,least-misery")
     assert report.leaderboard["contender", "mrr"].row(0) == ("table", (1 / 2 + 1) / 2)
+    with pytest.raises(SetteeError, match="no scores for 1 of the 2 groups, such as 'h'"):
+        settee.evaluate(data, models=ScoreTable(SCORES.filter(group="g")))
     with pytest.raises(SetteeError, match="Unknown group in the table of scores 'gg'"):
         settee.fit(data, model=ScoreTable(SCORES.with_columns(group=pl.lit("gg"))))
+
+
+def test_the_contract_reads_data_from_a_path(tmp_path):
+    (tmp_path / "ratings.csv").write_text("person,item,rating\nAda,A,5\nBo,B,3\nBo,C,4\n")
+    check_model(ScoreTable({"Ada": {"B": 1}}), tmp_path)
+    with pytest.raises(SetteeError, match="Unknown item"):
+        check_model(ScoreTable({"Ada": {"Z": 1}}), tmp_path)
 
 
 def test_the_contract_catches_a_group_model_that_breaks_it(data):

@@ -50,7 +50,8 @@ class Findings:
     metrics: Sequence[Metric]  # the first ranks the leaderboard
     summary: str  # what was done, in a sentence or two
     brief: Sequence[str] = ()  # the other metrics that the printed table shows
-    fairness: str | None = None  # the metric to plot the first one against
+    fairness: str | None = None  # the metric to plot accuracy against
+    accuracy: str | None = None  # the metric on that plot's other axis; by default, the first
     # A row for each `contender`, with the metrics that are not means over groups.
     totals: pl.DataFrame | None = None
     history_label: str = "Rows in the group's history"

@@ -14,6 +14,7 @@ from settee.evaluation.findings import Metric
 from settee.evaluation.folds import Fold, RankingTask
 from settee.evaluation.metrics import RankedLists, ratio
 from settee.evaluation.ranking import TieAwareRanker
+from settee.evaluation.score_tables import check_groups_listed
 from settee.evaluation.study import OPTIONS, Study
 from settee.models import MODELS
 from settee.recommend import Block, Recommender, RecommendOptions, fit
@@ -117,6 +118,7 @@ def _run_model(
             rec = fit(
                 fold.train, model=study.every_model[model], approach="members", seed=study.seed
             )
+            check_groups_listed(rec.scorer, fold)
         except SetteeError as error:
             return {Contender(model): _Tally(error=str(error))}, None
         # Auto goes first: a ranker, once fitted, is kept, and auto would then always choose it.

@@ -13,8 +13,9 @@ import polars as pl
 from settee.data import Dataset
 from settee.evaluation.findings import Findings
 from settee.evaluation.similarity import mean_similarity, pairwise_similarity
+from settee.strategies.wording import join_names
 from settee.support.arrays import Bools, Ints
-from settee.support.errors import SetteeError, check_range
+from settee.support.errors import SetteeError, check_range, counted
 from settee.support.specs import Registry
 
 _ENOUGH_REAL_GROUPS = 30
@@ -154,9 +155,9 @@ class EvaluationGroups:
         return EvaluationGroups(self.members | other.members, frame, notes)
 
     def describe_lists(self, cutoffs: Sequence[int]) -> str:
-        count, lengths = len(self.members), " and of ".join(f"{k:,}" for k in cutoffs)
+        count, lengths = len(self.members), join_names([f"{k:,}" for k in cutoffs])
         who = f"{count:,} groups each get" if count > 1 else "One group gets"
-        return f"{who} a list of {lengths}"
+        return f"{who} {'lists' if len(cutoffs) > 1 else 'a list'} of {lengths}"
 
     def attach(self, findings: Findings) -> Findings:
         """Add these groups' sizes, members and notes to a protocol's findings."""
@@ -237,7 +238,7 @@ def form_groups(
 
 
 def _describe(source: GroupSource, frame: pl.DataFrame) -> str:
-    note = f"Groups of the kind {GROUPS.spec(source)}: {len(frame):,}"
+    note = f"{GROUPS.spec(source)} gave {counted(len(frame), 'group')}"
     if isinstance(source, RandomGroups) and len(frame) < source.count:
         note += f" (no more of the {source.count:,} asked for were found)"
     if (similarity := frame["similarity"].mean()) is not None:

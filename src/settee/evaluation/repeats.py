@@ -86,13 +86,23 @@ def pool_seeds(runs: Mapping[int, Findings]) -> Findings:
         members=members or None,
         summary=f"{first.summary} The figures are means over {len(runs)} seeds.",
         settings={**first.settings, "seed": list(runs)},
-        sections=[
-            by_seed,
-            *(replace(s, title=f"{s.title} (seed {first_seed})") for s in first.sections),
-        ],
+        sections=[by_seed, *(_pool_section(section, runs) for section in first.sections)],
         advice=[f"With seed {first_seed}: {line}" for line in first.advice],
         notes=list(dict.fromkeys(note for run in runs.values() for note in run.notes)),
     )
+
+
+def _pool_section(first: Section, runs: Mapping[int, Findings]) -> Section:
+    """Stack every seed's table. Figures are of the first seed alone."""
+    if first.figures or first.table is None:
+        return replace(first, title=f"{first.title} (seed {next(iter(runs))})")
+    tables = (
+        section.table.with_columns(seed=pl.lit(str(seed)))
+        for seed, run in runs.items()
+        for section in run.sections
+        if section.title == first.title and section.table is not None
+    )
+    return replace(first, table=pl.concat(tables, how="diagonal_relaxed"))
 
 
 def _by_seed(rows: pl.DataFrame, metric: Metric) -> pl.DataFrame:
@@ -102,4 +112,6 @@ def _by_seed(rows: pl.DataFrame, metric: Metric) -> pl.DataFrame:
     )
     spread = table.group_by("contender").agg(SD=pl.std(metric.name))
     wide = table.pivot("seed", index="contender", values=metric.name)
-    return wide.join(spread, "contender", maintain_order="left")
+    mean = pl.mean_horizontal(pl.col("^seed .*$"))
+    ranked = wide.sort(mean, descending=not metric.lower_is_better, maintain_order=True)
+    return ranked.join(spread, "contender", maintain_order="left")

@@ -59,7 +59,8 @@ def run_tuned(protocol: EvaluationProtocol, data: Dataset, study: Study) -> Find
     table = pl.DataFrame(rows, ["name", "chosen", "of", f"validation {metric.label}"], orient="row")
     result = _rename(protocol.run(data, chosen), dict(table.select("chosen", "name").rows()))
     section = Section("Options chosen on validation rows", findings.summary, table)
-    return replace(result, sections=[section, *result.sections])
+    summary = f"{result.summary} Options were chosen on validation rows."
+    return replace(result, summary=summary, sections=[section, *result.sections])
 
 
 def _find_families(registry: Registry[T], things: Sequence[T]) -> dict[str, list[T]]:

@@ -23,10 +23,13 @@ class ScoreTable:
     With `ratings=True` the scores are predicted ratings, and a missing one is that person's mean.
     Otherwise they only rank, and a missing one ranks last. Whoever has no rows, such as a guest,
     gets the mean over those who do. With `group` in place of `person`, it is a group model.
+
+    `independent` says that the scores were made without this data, so that any split can test them.
     """
 
     source: Any
     ratings: bool = False
+    independent: bool = False
     name = "table"
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer:
@@ -53,10 +56,14 @@ class ScoreTable:
 @MODELS.register("table")
 @dataclass(frozen=True)
 class ScoreFile:
-    """A `ScoreTable` by the name of its file."""
+    """Precomputed scores from a file.
+
+    The options are those of `ScoreTable`.
+    """
 
     file: str = ""
     ratings: bool = False
+    independent: bool = False
 
     def fit(self, data: Dataset, seed: int = 0) -> Scorer:
         if not self.file:
@@ -93,6 +100,11 @@ class GroupTable:
     scorer: TableScorer  # row g is group g
     groups: Ids
 
+    @property
+    def listed(self) -> set[str]:
+        """The groups that have scores."""
+        return set(self.groups.decode(np.flatnonzero(self.scorer.table.lengths)))
+
     def score_groups(self, groups: AskedGroups, items: Ints) -> Floats:
         numbers = [NOBODY if name is None else self.groups.number(name) for name in groups.ids]
         return self.scorer.score(replace(groups.history, people=np.array(numbers)), items)
@@ -113,7 +125,7 @@ def _read(source: Any, data: Dataset) -> pl.DataFrame:
 def _encode(rows: pl.DataFrame, who: Ids, data: Dataset) -> Profiles:
     rows = rows.drop_nulls("rating").unique([who.kind, "item"], keep="last")
     if rows.is_empty():
-        raise SetteeError(f"The table has no scores. Its columns are {who.kind}, item and score.")
+        raise SetteeError(f"The table has no scores. Name its columns {who.kind}, item and score.")
     numbers = [ids.encode(rows[ids.kind]) for ids in (who, data.items)]
     for ids, found in zip((who, data.items), numbers, strict=True):
         if (found < 0).any():

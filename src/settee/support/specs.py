@@ -29,6 +29,8 @@ class Registry(Mapping[str, type[T]], Generic[T]):
     def parse(self, spec: str | T) -> T:
         """The object that `spec` describes; an object passes through."""
         if not isinstance(spec, str):
+            if isinstance(spec, type) and hasattr(spec, self._method):
+                raise SetteeError(f"Pass an object, {spec.__name__}(), and not the class.")
             if isinstance(spec, type) or not hasattr(spec, self._method):
                 raise SetteeError(
                     f"A {self.kind} is a name, or an object with a {self._method}() method, "

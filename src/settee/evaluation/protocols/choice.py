@@ -21,6 +21,7 @@ from settee.evaluation.metrics import (
     list_metrics,
 )
 from settee.evaluation.ranking import gather_panel
+from settee.evaluation.score_tables import check_independent
 from settee.evaluation.splits import (
     TimeSplit,
     baseline_for,
@@ -116,6 +117,7 @@ class ChoiceProtocol:
                 "The choice protocol needs what groups chose: a history file. With ratings alone, "
                 "use the coupled protocol."
             )
+        check_independent(study.models)
         if self.rows == "validation" and splits_test:
             data = take_training_part(data, study.split, "history", study.seed)
         holdouts = study.split.folds(data, "history", study.seed)

@@ -28,6 +28,7 @@ from settee.evaluation.metrics import (
     ratio,
     relevance_threshold,
 )
+from settee.evaluation.score_tables import check_independent
 from settee.evaluation.splits import (
     Holdout,
     TimeSplit,
@@ -47,8 +48,9 @@ from settee.support.lazy import lazy
 _DISLIKED = 0.4  # of the way up the scale
 _ABOUT_ERRORS = (
     "Errors on all the held-out ratings, with intervals over people. A model that only ranks has a "
-    "small matrix factorisation to predict its ratings."
+    "small biased-mf to predict its ratings."
 )
+_BY = "predicted by"
 _Error = partial(Metric, lower_is_better=True, bounds=(0, inf), varies_with_k=False)
 _ERRORS = (
     _Error("rmse", "RMSE", "The root mean squared error of predictions"),
@@ -70,6 +72,7 @@ class CoupledProtocol:
 
     def run(self, data: Dataset, study: Study) -> Findings:
         study = study.with_defaults(models="auto,popular", groups=default_groups(data), k=10)
+        check_independent(study.models)
         split = study.split or default_split(data)
         in_time = isinstance(split, TimeSplit)
         study = replace(study.with_baseline(baseline_for(data)) if in_time else study, split=split)
@@ -196,7 +199,8 @@ class _CoupledFold(Fold):
             return None
         people = self.train.people.decode(held.who)
         predicted = rec.predict(people.to_list(), self.train.items.decode(held.item).to_list())
-        return pl.DataFrame({"person": people, "error": predicted - held.rating})
+        by = "itself" if rec.rating_predictor is rec.scorer else "biased-mf"
+        return pl.DataFrame({"person": people, "error": predicted - held.rating, _BY: by})
 
 
 def _form_active_groups(
@@ -221,4 +225,7 @@ def _prediction_errors(errors: pl.DataFrame) -> pl.DataFrame:
     error = pl.col("error")
     rows = errors.select(contender="model", group="person", rmse=error**2, mae=error.abs())
     table = means(GroupSample(rows, None), _ERRORS).rename({"contender": "model"})
-    return table.with_columns(pl.col("^rmse.*$").sqrt())
+    predictors = errors.select("model", _BY).unique("model", maintain_order=True)
+    return predictors.join(
+        table.with_columns(pl.col("^rmse.*$").sqrt()), "model", maintain_order="left"
+    )

@@ -75,8 +75,9 @@ def _is_unedited(path: Path) -> bool:
 
 def _common_sections(findings: Findings, board: pl.DataFrame) -> Iterator[Section]:
     first = findings.metrics[0]
-    for fairness in (metric for metric in findings.metrics if metric.name == findings.fairness):
-        figure = trade_off(board, first, fairness)
+    named = {metric.name: metric for metric in findings.metrics}
+    if fairness := named.get(findings.fairness or ""):
+        figure = trade_off(board, named[findings.accuracy or first.name], fairness)
         text = f"The measure of fairness: {fairness.meaning}."
         yield Section("Accuracy against fairness", text, figures=[figure])
     breakdowns = {

@@ -155,13 +155,20 @@ class Report:
             "command": self.command,
         }
 
-    def to_latex(self, metrics: str | Sequence[str] | None = None) -> str:
-        """The leaderboard as a booktabs table, of these metrics or else of the printed ones."""
+    def to_latex(
+        self, metrics: str | Sequence[str] | None = None, names: Mapping[str, str] | None = None
+    ) -> str:
+        """The leaderboard as a booktabs table, of these metrics or else of the printed ones.
+
+        `names` relabels contenders, as in {"table:file=scores.csv": "Ours"}.
+        """
+        for contender in names or {}:
+            check_choice("contender", contender, self.contenders)
         shown = [self.findings.metrics[0], *self.findings.brief_metrics]
         if metrics is not None:
-            names = [metrics] if isinstance(metrics, str) else metrics
-            shown = [m for name in names for m in self._find_metrics(name, self.leaderboard)]
-        return format_latex(self.findings, self.leaderboard, shown)
+            asked = [metrics] if isinstance(metrics, str) else metrics
+            shown = [m for name in asked for m in self._find_metrics(name, self.leaderboard)]
+        return format_latex(self.findings, self.leaderboard, shown, names or {})
 
     def to_html(self) -> str:
         return render(self.findings, self.leaderboard, report=self)

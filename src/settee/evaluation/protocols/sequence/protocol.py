@@ -13,6 +13,7 @@ from settee.evaluation.groups import EvaluationGroups, form_groups
 from settee.evaluation.metrics import Fraction
 from settee.evaluation.protocols.sequence.results import add_costs
 from settee.evaluation.protocols.sequence.seasons import Season, TrueRatings, play_self_judged
+from settee.evaluation.score_tables import check_independent
 from settee.evaluation.splits import drop_tables, erase_times, hold_out
 from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS
@@ -24,9 +25,9 @@ from settee.support.errors import SetteeError, check_choice, check_range, counte
 
 _KNOWN = 15
 _METRICS = (
-    Fraction("worst", "Worst-off", "The season's satisfaction of the worst-off member"),
+    Fraction("worst", "Worst-off", "The worst-off member's satisfaction over all the evenings"),
     Fraction("utility", "Utility", "The members' mean satisfaction"),
-    Fraction("gap", "Gap", "The best-off member's season less the worst-off's", True),
+    Fraction("gap", "Gap", "The best-off member's satisfaction minus the worst-off's", True),
     Fraction("evening_gap", "Evening gap", "The same gap within one evening", True),
     Metric("score", "Score", "The picks' mean score, which is what the model ranks by"),
     Metric("mood", "Lowest mood", "The least of the members' mean moods (Masthoff & Gatt)"),
@@ -68,6 +69,7 @@ class SequenceProtocol:
         groups = form_groups(data, study.groups, study.seed)
         train, play = drop_tables(data, "test"), play_self_judged
         if known is not None:
+            check_independent(study.models)
             train = _hide_ratings(data, groups, known, study.seed)
             play = TrueRatings(data, self.told).play
 
@@ -103,6 +105,7 @@ class SequenceProtocol:
             summary=f"{len(groups.members):,} groups each get {counted(study.k, 'new item')} on "
             f"each of {evenings} evenings. {self._describe_judge(known)}",
             brief=("utility", "gap", "evening_gap"),
+            accuracy="utility",
             fairness="gap",
             settings=study.specs() | {"evenings": evenings} | truth,
             totals=pl.DataFrame({"contender": list(seasons), "model": models}),

@@ -21,6 +21,7 @@ from settee.evaluation.protocols.tv.results import (
     label,
 )
 from settee.evaluation.protocols.tv.split import LogSplit, Offers, paper_ratings
+from settee.evaluation.score_tables import check_independent
 from settee.evaluation.splits import TimeSplit
 from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS, Model
@@ -59,6 +60,7 @@ class TVProtocol:
         study = study.with_defaults(models="auto,popular", split="time").with_baseline("habit")
         if not isinstance(study.split, TimeSplit) or study.split.cuts > 1:
             raise SetteeError("The tv protocol splits in time, once, as in time:share=0.2.")
+        check_independent(study.models)
         split = LogSplit.of(data, study.split.share)
         has_groups = len(data.group_occasions) > 0
         jobs = [*([None] * has_groups), *range(len(study.every_model))]
