@@ -92,9 +92,14 @@ class RatingFactors(Scorer):
         """A new array of each item's bias, then its factors."""
         return np.column_stack([self.biases, self.items[:, 1:]])
 
-    def with_items(self, parameters: Floats) -> Self:
-        """The same model with other items, given as `item_parameters` gives them."""
-        return replace(self, items=_as_inputs(parameters)[0], biases=parameters[:, 0].copy())
+    def with_items(self, parameters: Floats, first: int = 0) -> Self:
+        """The same model with other items from `first` on, as `item_parameters` gives them."""
+        inputs, biases = _as_inputs(parameters)[0], np.append(self.biases[:first], parameters[:, 0])
+        if np.array_equal(inputs, self.items[first:]):  # spare copying a large catalogue
+            return replace(self, biases=biases)
+        items = aligned_zeros((len(biases), inputs.shape[1]))
+        items[:first], items[first:] = self.items[:first], inputs
+        return replace(self, items=items, biases=biases)
 
     def fold_in_items(self, raters: Profiles, prior: Floats) -> Floats:
         """Parameters for new items, shrunk towards `prior`. `raters` is items x people.

@@ -97,8 +97,7 @@ class ContentRatings(Scorer):
             rows.item - old, rows.who, rows.rating, (len(data.items) - old, len(data.people))
         )
         new = self.factors.fold_in_items(raters, self.regression.predict(vectors, slice(old, None)))
-        factors = self.factors.with_items(np.vstack([self.factors.item_parameters()[:old], new]))
-        return replace(self, factors=factors, vectors=vectors)
+        return replace(self, factors=self.factors.with_items(new, old), vectors=vectors)
 
 
 def _traits(als_items: Floats, tags: Iterable[Floats], counts: Ints) -> Floats:

@@ -51,11 +51,14 @@ class RidgeProblems:
                 columns = self.cells.indices[cells]
                 targets = self.targets[cells] - (0 if offsets is None else offsets[columns])
                 inputs = vectors[columns].astype(np.float64)
-                left = (inputs.mT * (self.weights[cells] * real)[:, None]) @ inputs
-                left += self.ridges[rows, None, None] * np.eye(width)
-                solutions[rows] = np.linalg.solve(left, inputs.mT @ (targets * real)[..., None])[
-                    ..., 0
-                ]
+                weighted = inputs * (self.weights[cells] * real)[..., None]
+                ridges = self.ridges[rows, None, None] * np.eye(min(longest, width))
+                right = (targets * real)[..., None]
+                if longest < width:  # the dual form, with an unknown for each cell, is smaller
+                    found = inputs.mT @ np.linalg.solve(weighted @ inputs.mT + ridges, right)
+                else:
+                    found = np.linalg.solve(weighted.mT @ inputs + ridges, inputs.mT @ right)
+                solutions[rows] = found[..., 0]
         return solutions
 
     def refine(
