@@ -198,9 +198,15 @@ def _update_membership(old: Membership, tables: Tables, groups: Ids, people: Ids
 def _update_catalogue(old: pl.DataFrame, tables: Tables, items: Ids) -> pl.DataFrame:
     if "items" not in tables and len(old) == len(items):
         return old
-    described = merge_rows(pl.concat([old, tables["items"]], how="diagonal_relaxed"), "item")
-    catalogue = items.names.to_frame().join(described, "item", "left", maintain_order="left")
-    return catalogue.with_columns(pl.col("title").fill_null(pl.col("item")))
+    listed = items.encode(tables["items"]["item"])
+    touched = np.union1d(listed[listed >= 0], np.arange(len(old), len(items)))
+    rows = pl.concat([old[touched[touched < len(old)]], tables["items"]], how="diagonal_relaxed")
+    new = items.decode(touched).to_frame()
+    new = new.join(merge_rows(rows, "item"), "item", "left", maintain_order="left")
+    new = new.with_columns(pl.col("title").fill_null(pl.col("item")))
+    order = np.arange(len(items))
+    order[touched] = len(old) + np.arange(len(touched))
+    return pl.concat([old, new], how="diagonal_relaxed")[order]
 
 
 def _update_frames(data: Dataset, tables: Tables) -> dict[str, pl.DataFrame]:
