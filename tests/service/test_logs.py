@@ -5,7 +5,7 @@ import pytest
 
 import settee
 from tests.service.test_records import rate, ratings, view
-from tests.service.tools import exported, ok, refit, refused
+from tests.service.tools import exported, ok, picks, refit, refused
 
 
 @pytest.fixture
@@ -61,3 +61,52 @@ def test_a_shared_account_goes_with_its_last_member(worker, log):
         ok(client.post("/v1/views", json=[view("Di", "Quiz", 11, household="h")]))
         refused(client.get("/v1/people/Sofa"), 404)
         assert not [name for name, text in exported(client).items() if "Sofa" in text]
+
+
+def test_a_household_has_members_and_their_history(worker, log):
+    found = ok(worker(settee.read(log)).get("/v1/groups/h"))
+    assert found["members"] == ["Ada", "Bo"]
+    assert [row["item"] for row in found["history"]] == ["Ferry"]
+
+
+@pytest.mark.parametrize("length", [{"minutes": 42}, {"seconds": "2520"}, {"duration": "0:42:00"}])
+def test_a_view_may_give_its_length_and_season_as_in_a_file(worker, log, length):
+    api = worker(settee.read(log))
+    row = {"person": "Di", "series": "Quiz", "season": 2, "episode": 1, "start": "2025-04-01 20:00"}
+    assert "needs an end" in refused(api.post("/v1/views", json=[row]))
+    ok(api.post("/v1/views", json=[row | length]))
+    (line,) = (line for line in exported(api)["views.csv"].splitlines() if line.startswith("Di"))
+    assert "2025-04-01T20:00:00Z,2025-04-01T20:42:00Z" in line
+    assert "S2 1" in line
+
+
+def test_a_guide_describes_its_series_and_never_lowers_an_age(worker, log):
+    api = worker(settee.read(log))
+    ok(api.post("/v1/people", json=[{"person": "Ada", "age": 6}]))
+
+    def on_for_ada(*ages):
+        slot = {"start": "2025-04-01 17:00", "end": "2025-04-01 18:00"}
+        rows = [
+            {"channel": series, "series": series, "genres": ["Comedy"], "age_limit": age, **slot}
+            for series, age in zip(("Moth", "Pond"), ages, strict=True)
+        ]
+        ok(api.post("/v1/guide", json=rows))
+        return picks(api, members=["Ada"], at="2025-04-01 17:30")
+
+    assert on_for_ada("U", 15) == on_for_ada("U", "U") == ["Moth"]
+    assert picks(api, members=["Cy"], where="genres=Comedy", k=None) == ["Moth", "Pond"]
+    assert on_for_ada("TV-MA", "U") == []
+
+
+def test_a_batch_sent_again_does_not_bring_an_erased_person_back(worker, log):
+    api = worker(settee.read(log))
+    batch = [view(who, "Quiz", 11, household="h") for who in ("Ada", "Bo")]
+    rating = [{"person": "Bo", "item": "Golf", "rating": 1, "time": "2025-03-01T00:00:00Z"}]
+    ok(api.post("/v1/views", json=batch))
+    ok(api.delete("/v1/people/Bo"))
+    assert ok(api.post("/v1/views", json=batch)) == {"rows": 2, "changed": 0}
+    refit(api)
+    assert ok(api.post("/v1/ratings", json=rating)) == {"rows": 1, "changed": 0}
+    assert "Bo" not in "".join(exported(api).values())
+    rate(api, ("Bo", "Quiz", 1))
+    assert ratings(api, "Bo") == {"Quiz": 1}

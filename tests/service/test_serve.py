@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 
 import httpx2
@@ -17,7 +17,7 @@ import pytest
 import uvicorn
 
 from settee import Recommender, SetteeError
-from settee.service import limits
+from settee.service import export, limits, live
 from settee.service.store import Database, models
 from settee.support.budget import OverBudgetError, checkpoint
 from tests.service.test_live import answer
@@ -195,6 +195,17 @@ def test_workers_share_a_port_and_their_metrics_and_end_with_their_parent(server
     )
 
 
+@contextmanager
+def listening(app):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        serving = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None))
+        thread = threading.Thread(target=serving.run, args=([listener],), daemon=True)
+        thread.start()
+        yield listener.getsockname()
+        serving.should_exit = True
+        thread.join()
+
+
 @ONLY_SQLITE
 def test_an_answer_stops_when_its_client_leaves(api, monkeypatch):
     began, stopped = threading.Event(), threading.Event()
@@ -210,11 +221,7 @@ def test_an_answer_stops_when_its_client_leaves(api, monkeypatch):
 
     monkeypatch.setattr(Recommender, "recommend", endless)
     monkeypatch.setattr(limits, "ANSWER_SECONDS", 3600)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        config = uvicorn.Config(api.app, lifespan="off", log_config=None)
-        serving, address = uvicorn.Server(config), listener.getsockname()
-        thread = threading.Thread(target=serving.run, args=([listener],), daemon=True)
-        thread.start()
+    with listening(api.app) as address:
         for padding in (0, 2**20):  # a large body takes another way
             began.clear(), stopped.clear()
             client = HTTPConnection(*address)
@@ -223,5 +230,31 @@ def test_an_answer_stops_when_its_client_leaves(api, monkeypatch):
             assert not stopped.wait(0.2)
             client.close()
             assert stopped.wait(60)
-        serving.should_exit = True
-        thread.join()
+
+
+@ONLY_SQLITE
+@pytest.mark.parametrize("module", [live, export])
+def test_a_write_or_an_export_stops_when_its_client_leaves(api, monkeypatch, module):
+    """The write is held at its last checkpoint, with its rows already in the transaction."""
+    began, stopped = threading.Event(), threading.Event()
+
+    def held():
+        began.set()
+        try:
+            eventually(checkpoint, 60)
+        except OverBudgetError:
+            stopped.set()
+            raise
+
+    monkeypatch.setattr(module, "checkpoint", held)
+    with listening(api.app) as address:
+        client = HTTPConnection(*address)
+        if module is live:
+            client.request("POST", "/v1/ratings", '[{"person": "Zed", "item": "1"}]', KEYED)
+        else:
+            client.request("GET", "/v1/export", headers=KEYED)
+        assert began.wait(60)
+        client.close()
+        assert stopped.wait(60)
+    assert api.get("/v1/people/Zed").status_code == 404
+    assert ok(api.get("/v1/status"))["revision"] == 0

@@ -215,7 +215,7 @@ class Picks(Sequence["Pick"]):
             dropped = candidates - len(self)
             yield f"{self.strategy} rules out {dropped:,} of the {candidates:,} candidates."
         elif len(self) < (k or 0):
-            yield f"The list is short: k is {k:,}, and the candidates number {candidates:,}."
+            yield f"The list is short, since the candidates number only {candidates:,}."
         if isinstance(strategy, BaseStrategy):
             yield from strategy.notes(panel)
             if not strategy.traits.weighted and np.ptp(panel.weights) > 0:

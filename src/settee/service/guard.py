@@ -83,9 +83,7 @@ class Guard:
         if is_api(request) and is_client:
             route = f"{request.method} {route_path(request)}"
             if not _CLIENT_ROUTES.fullmatch(route):
-                message = (
-                    "The client key may only ask for picks, and send ratings, views and history."
-                )
+                message = "The client key may only get picks and plans, and send what was watched."
                 return refusal(request, 403, message)
         if int(headers.get(b"content-length", 0)) > limits.BODY_BYTES:
             return refusal(request, 413, f"Send {limits.BODY_BYTES >> 20} MB at most at once.")

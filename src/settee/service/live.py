@@ -21,6 +21,7 @@ from settee.service.replay import find_problems
 from settee.service.rooms import records
 from settee.service.snapshot import Snapshot, StoredModel
 from settee.service.store import UNAVAILABLE, Database, journal, models
+from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError
 
 _log = logging.getLogger("settee")
@@ -58,18 +59,23 @@ class Live:
         assert held
         return held if held.revision >= revision else self._catch_up(held)
 
-    def append(self, kind: str, rows: Sequence[journal.Row]) -> int:
-        """Store rows, and return how many changed anything."""
+    def append(
+        self, kind: str, rows: Sequence[journal.Row], items: Sequence[journal.Row] = ()
+    ) -> int:
+        """Store rows, with any `items` that they describe. Return how many rows changed."""
         self.snapshot()  # so that little is left to do while other writers wait
         with self.database.writing() as writer:
             before = self.cached().advance(writer)
-            if not (changed := journal.append(writer, kind, rows)):
+            described = journal.append(writer, "items", items)
+            changed = journal.append(writer, kind, journal.drop_erased(writer, rows))
+            if not (changed or described):
                 return 0
             try:
                 after = _record_new_ids(writer, kind, before.data, before.advance(writer))
             except SetteeError as error:
                 raise SetteeError(f"{error} Nothing was stored.") from None
             models.ask_for_refit(writer, self.refit_every or _DAY)
+            checkpoint()
         self._publish(after)
         return changed
 

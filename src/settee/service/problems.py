@@ -70,6 +70,8 @@ def _describe(problem: Mapping[str, Any]) -> str:
     """Reword a pydantic validation error as one sentence."""
     if problem["type"] == "json_invalid":
         return f"The body is not JSON: see character {problem['loc'][-1]}."
+    if problem["type"] == "list_type" and len(problem["loc"]) == 1:
+        return "Send a list of rows, in square brackets, even if there is only one."
     place = list(problem["loc"][1:])
     row = place.pop(0) if place and isinstance(place[0], int) else None
     text = problem["msg"].removeprefix("Value error, ").removesuffix(".")

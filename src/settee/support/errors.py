@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
 from itertools import islice
+from numbers import Integral, Real
 from types import ModuleType
 from typing import TypeVar
 
@@ -72,9 +73,11 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     from rapidfuzz import fuzz, process
 
     name = name[: 4 * _LONGEST_QUOTE]
-    for scorer, cutoff in ((fuzz.ratio, 60), (fuzz.WRatio, 85)):
+    known = list(known)
+    long = [each for each in known if len(each) > 3]  # a shorter one is part of many by chance
+    for scorer, cutoff, choices in ((fuzz.ratio, 60, known), (fuzz.WRatio, 85, long)):
         if match := process.extractOne(
-            name, list(known), scorer=scorer, processor=plain, score_cutoff=cutoff
+            name, choices, scorer=scorer, processor=plain, score_cutoff=cutoff
         ):
             return str(match[0])
     return None
@@ -105,9 +108,8 @@ def check_range(
     name: str, value: object, low: float, high: float = float("inf"), *, whole: bool = False
 ) -> None:
     """Refuse anything but a finite number from `low` to `high`."""
-    from numbers import Integral, Real
-
-    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    kinds = (int, Integral) if whole else (float, int, Real)  # the plain ones are quick to check
+    is_number = isinstance(value, kinds) and not isinstance(value, bool)
     if not (is_number and low <= value <= high and abs(value) != float("inf")):  # type: ignore[operator, arg-type]
         kind = "a whole number" if whole else "a number"
         span = f"of {low:,} or more" if high == float("inf") else f"from {low:,} to {high:,}"

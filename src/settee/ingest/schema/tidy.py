@@ -17,6 +17,7 @@ from settee.ingest.values.sheet import Sheet
 from settee.support.threads import in_parallel
 from settee.viewing import describe_series
 
+COUNTED_EPISODE = r"^\D{0,8}\d{1,3}$"  # as "Ep 3", which each season has
 _LOGS = ("views", "guide")  # the viewing code counts their incomplete rows
 _ALWAYS_TEXT = ("title", "genres", "imdb", "tmdb", "isbn", *headings.ITEM_TEXTS)
 _WHOLE_DATE = r"\w+[-/. ]\w+[-/., ]+\d\d|^\d{5}"
@@ -166,7 +167,7 @@ def _complete_log(
         rows = rows.with_columns(end=after(rows["start"], seconds))
     if "season" in found and "episode" in found:  # each season has an episode 1
         episode, season = rows["episode"], "S" + sheet.text(found["season"]) + " "
-        is_counted = episode.str.contains(r"^\D{0,8}\d{1,3}$")
+        is_counted = episode.str.contains(COUNTED_EPISODE)
         rows = rows.with_columns(
             episode=pl.coalesce(pl.when(is_counted).then(season + episode), episode)
         )

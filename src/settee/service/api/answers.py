@@ -1,8 +1,6 @@
 """The routes that give picks."""
 
-import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -13,16 +11,12 @@ from settee.results import Picks
 from settee.service import limits
 from settee.service.api.questions import DecideBody, PlanBody, RecommendBody
 from settee.service.api.replies import ModelResult, Result
+from settee.service.api.running import ANSWERING, run_while_connected
 from settee.service.context import Service
 from settee.service.snapshot import Snapshot
-from settee.support.budget import Budget
 
 router = APIRouter(prefix="/v1", tags=["Picks"])
 Answer = dict[str, Any]
-
-# Answers mostly hold the GIL, so more threads would only take memory.
-_answering = ThreadPoolExecutor(2, "settee-answers")
-_POLL = 0.1  # seconds between looks at whether the client is still there
 
 
 @router.post("/recommend", response_model=ModelResult)
@@ -82,17 +76,10 @@ def _source(now: Snapshot) -> Answer:
 
 
 async def _respond(request: Request, ask: Callable[[], Answer]) -> Response:
-    """Answer on a worker thread, within a budget, and stop if the client leaves."""
-    budget = Budget(limits.ANSWER_SECONDS)
-
     def answer() -> Response:
-        with budget.applied():
-            result = ask()
+        result = ask()
         if not result["picks"]:
             Service.of(request).metrics.count_empty_answer()
         return Response(to_json(result, inf_nan_mode="null"), media_type="application/json")
 
-    work = asyncio.get_running_loop().run_in_executor(_answering, answer)
-    while not (await asyncio.wait([work], timeout=_POLL))[0]:
-        budget.is_cancelled = budget.is_cancelled or await request.is_disconnected()
-    return work.result()
+    return await run_while_connected(request, ANSWERING, answer, limits.ANSWER_SECONDS)

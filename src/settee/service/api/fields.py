@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from settee.service import limits
-from settee.support.errors import check_choice
+from settee.support.errors import unknown
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 _YEARS = range(1800, 2200)
@@ -73,9 +73,9 @@ class Body(BaseModel):
         if not isinstance(given, dict):
             return given
         given = cls.normalise(given)
-        if cls.model_config["extra"] == "forbid":
-            for name in sorted(given.keys() - cls.__pydantic_fields__.keys()):
-                check_choice("field", name, cls.__pydantic_fields__)
+        fields = cls.__pydantic_fields__
+        if (others := given.keys() - fields.keys()) and cls.model_config["extra"] == "forbid":
+            raise unknown("field", min(others), fields, most=len(fields))
         return given
 
     @classmethod

@@ -1,19 +1,16 @@
 """Health, metrics, status, refits and the export."""
 
-import io
 from datetime import UTC, datetime
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from settee.data.overlay import flatten
-from settee.ingest import csv_text, tidy_files
 from settee.service.api.replies import Status
+from settee.service.api.running import EXPORTING, run_while_connected
 from settee.service.context import Service
-from settee.service.erasure import compact, count_in_use
-from settee.service.rooms import archive
+from settee.service.erasure import count_in_use
+from settee.service.export import pack
 from settee.service.store import journal
 from settee.service.store.schema import state
 
@@ -81,15 +78,8 @@ def refit(request: Request) -> None:
 @router.get(
     "/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
 )
-def export(request: Request) -> Response:
+async def export(request: Request) -> Response:
     """Everything as tidy CSV files in a ZIP archive, with a folder for each room."""
-    live, packed = Service.of(request).live, io.BytesIO()
-    data = compact(flatten(live.snapshot().data))
-    with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
-        for name, content in tidy_files(data):
-            zipped.writestr(name, content)
-        with live.database.reading() as connection:
-            for name, rows in archive.export(connection, data):
-                zipped.writestr(name, csv_text(rows))
+    packed = await run_while_connected(request, EXPORTING, lambda: pack(Service.of(request).live))
     headers = {"Content-Disposition": 'attachment; filename="settee-export.zip"'}
-    return Response(packed.getvalue(), headers=headers, media_type="application/zip")
+    return Response(packed, headers=headers, media_type="application/zip")

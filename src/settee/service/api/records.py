@@ -1,6 +1,6 @@
 """Store, read and erase what is known about people, items and groups."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, TypeVar
 
@@ -11,15 +11,19 @@ from pydantic import Field
 
 from settee.data import Dataset, Ids
 from settee.service import limits
-from settee.service.api import rows
+from settee.service.api import log_rows, rows
 from settee.service.api.fields import Id
+from settee.service.api.log_rows import describe_items
 from settee.service.api.replies import Group, Profile, Stored
+from settee.service.api.running import WRITING, run_while_connected
 from settee.service.api.target import Target
 from settee.service.context import Service
 from settee.service.problems import explain, in_row
 from settee.service.replay import to_frame
 from settee.service.store import journal
+from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError, UnknownNameError, quoted
+from settee.viewing.households import list_residents
 
 router = APIRouter(prefix="/v1", tags=["Records"])
 
@@ -29,39 +33,47 @@ Batch = Annotated[list[R], Field(max_length=limits.BATCH_ROWS, fail_fast=True)]
 
 
 @router.post("/ratings")
-def add_ratings(request: Request, batch: Batch[rows.Rating]) -> Stored:
+async def add_ratings(request: Request, batch: Batch[rows.Rating]) -> Stored:
     """Store ratings. A row for a new person or item creates them."""
-    return _append(request, "ratings", _validate(request, batch))
+    return await _write(request, lambda: _append(request, "ratings", _validate(request, batch)))
 
 
 @router.post("/views")
-def add_views(request: Request, batch: Batch[rows.View]) -> Stored:
+async def add_views(request: Request, batch: Batch[log_rows.View]) -> Stored:
     """Store rows of a viewing log. They become ratings, groups and history."""
-    return _append(request, "views", _validate(request, batch))
+
+    def write() -> Stored:
+        views = _validate(request, batch)
+        return _append(request, "views", views, describe_items(_data(request), batch, views))
+
+    return await _write(request, write)
 
 
 @router.post("/guide")
-def add_guide(request: Request, batch: Batch[rows.Airing]) -> Stored:
+async def add_guide(request: Request, batch: Batch[log_rows.Airing]) -> Stored:
     """Extend or correct the guide. A new series becomes an item."""
-    airings, guide = _validate(request, batch), _data(request).table("guide")
-    sent = to_frame("guide", airings)
-    columns = ["channel", "start", "end", "series"]
-    listed = sent.with_row_index().join(guide, columns)
-    same = listed.filter(
-        pl.col("episode").is_null() | (pl.col("episode") == pl.col("episode_right"))
-    )
-    if changed := len(sent) - same["index"].n_unique():
-        _append(request, "guide", [{"received": datetime.now(UTC).isoformat(), "airings": airings}])
-    return Stored(rows=len(batch), changed=changed)
+
+    def write() -> Stored:
+        airings, data = _validate(request, batch), _data(request)
+        changed = _count_unlisted(to_frame("guide", airings), data.table("guide"))
+        guide = {"received": datetime.now(UTC).isoformat(), "airings": airings}
+        _append(request, "guide", [guide] if changed else [], describe_items(data, batch, airings))
+        return Stored(rows=len(batch), changed=changed)
+
+    return await _write(request, write)
 
 
 @router.post("/items")
-def add_items(request: Request, batch: Batch[rows.Item]) -> Stored:
+async def add_items(request: Request, batch: Batch[rows.Item]) -> Stored:
     """Add items to the catalogue, or change some of their columns."""
-    checked = _validate(request, batch)
-    if len(set(_data(request).catalogue.columns).union(*checked)) > limits.CATALOGUE_COLUMNS:
-        raise SetteeError(f"The catalogue may have {limits.CATALOGUE_COLUMNS} columns at most.")
-    return _append(request, "items", checked)
+
+    def write() -> Stored:
+        checked = _validate(request, batch)
+        if len(set(_data(request).catalogue.columns).union(*checked)) > limits.CATALOGUE_COLUMNS:
+            raise SetteeError(f"The catalogue may have {limits.CATALOGUE_COLUMNS} columns at most.")
+        return _append(request, "items", checked)
+
+    return await _write(request, write)
 
 
 @router.delete("/items/{id:path}", status_code=204)
@@ -72,9 +84,9 @@ def withdraw_item(request: Request, id: PathId) -> None:
 
 
 @router.post("/people")
-def add_people(request: Request, batch: Batch[rows.Person]) -> Stored:
+async def add_people(request: Request, batch: Batch[rows.Person]) -> Stored:
     """Store people's ages, roles and weights."""
-    return _append(request, "people", _validate(request, batch))
+    return await _write(request, lambda: _append(request, "people", _validate(request, batch)))
 
 
 @router.get("/people/{id:path}")
@@ -102,13 +114,18 @@ def erase_person(request: Request, id: PathId) -> None:
 
 
 @router.post("/groups/{id:path}/history")
-def add_history(request: Request, id: PathId, batch: Batch[rows.Occasion]) -> Stored:
+async def add_history(request: Request, id: PathId, batch: Batch[rows.Occasion]) -> Stored:
     """We watched this. To record the same item again, give its time."""
-    _number_or_404(request, _data(request).groups, id)
-    for index, row in enumerate(batch):
-        if row.group not in (None, id):
-            raise SetteeError(in_row(index, f"It is for {quoted(row.group)}, another group."))
-    return _append(request, "history", [{**row, "group": id} for row in _validate(request, batch)])
+
+    def write() -> Stored:
+        _number_or_404(request, _data(request).groups, id)
+        for index, row in enumerate(batch):
+            if row.group not in (None, id):
+                raise SetteeError(in_row(index, f"It is for {quoted(row.group)}, another group."))
+        checked = _validate(request, batch)
+        return _append(request, "history", [{**row, "group": id} for row in checked])
+
+    return await _write(request, write)
 
 
 @router.put("/groups/{id:path}")
@@ -121,14 +138,17 @@ def put_group(request: Request, id: PathId, group: rows.MembersBody) -> Stored:
 
 @router.get("/groups/{id:path}")
 def get_group(request: Request, id: PathId) -> Group:
-    """A group's members and history."""
-    data = _data(request)
-    group = _number_or_404(request, data.groups, id)
-    history = data.decode(data.history.rows_of(np.array([group])), data.groups).drop("group")
-    members = data.people.decode(data.membership[group]).to_list()
-    return Group(
-        group=id, members=members, history=history.sort("time", maintain_order=True).to_dicts()
-    )
+    """The members and history of a group, or of a log's household."""
+    rec = Service.of(request).live.current()
+    data = rec.data
+    if id not in data.groups and (members := list_residents(data, rec.households.get(id, ()))):
+        groups = data.membership.by_people.get(frozenset(map(data.people.number, members)), [])
+    else:
+        groups = [_number_or_404(request, data.groups, id)]
+        members = data.people.decode(data.membership[groups[0]]).to_list()
+    history = data.history.rows_of(np.array(groups, np.int32))
+    occasions = data.decode(history, data.groups).drop("group").sort("time", maintain_order=True)
+    return Group(group=id, members=members, history=occasions.to_dicts())
 
 
 def _data(request: Request) -> Dataset:
@@ -148,6 +168,7 @@ def _validate(request: Request, batch: Sequence[rows.Row]) -> list[journal.Row]:
     target, checked = Target(rec.data, rec.item_names), []
     target.items.prefetch(name for row in batch if (name := row.item_name()))
     for index, row in enumerate(batch):
+        checkpoint()
         try:
             checked.append(row.to_journal(target))
         except SetteeError as error:
@@ -155,5 +176,17 @@ def _validate(request: Request, batch: Sequence[rows.Row]) -> list[journal.Row]:
     return checked
 
 
-def _append(request: Request, kind: str, checked: list[journal.Row]) -> Stored:
-    return Stored(rows=len(checked), changed=Service.of(request).live.append(kind, checked))
+def _count_unlisted(airings: pl.DataFrame, guide: pl.DataFrame) -> int:
+    listed = airings.with_row_index().join(guide, ["channel", "start", "end", "series"])
+    is_same = pl.col("episode").is_null() | (pl.col("episode") == pl.col("episode_right"))
+    return len(airings) - listed.filter(is_same)["index"].n_unique()
+
+
+async def _write(request: Request, write: Callable[[], Stored]) -> Stored:
+    return await run_while_connected(request, WRITING, write)
+
+
+def _append(
+    request: Request, kind: str, checked: list[journal.Row], items: Sequence[journal.Row] = ()
+) -> Stored:
+    return Stored(rows=len(checked), changed=Service.of(request).live.append(kind, checked, items))

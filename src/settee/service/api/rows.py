@@ -28,7 +28,7 @@ from settee.service.api.fields import (
 from settee.service.api.target import Target
 from settee.service.replay import ITEM_TIMES
 from settee.service.store import journal
-from settee.support.errors import SetteeError, check_range, quoted, unknown
+from settee.support.errors import SetteeError, check_range, quoted
 
 _COLUMN_NAME = re.compile(r"\w[\w -]{0,59}")
 _NUMERIC = ("year", "runtime", "votes", "public_rating")
@@ -42,18 +42,19 @@ def _join_list(value: object) -> object:
     return "|".join(value) if is_words else value  # type: ignore[arg-type]
 
 
+Words = BeforeValidator(_join_list)
+
+
 class Row(Body):
     table: ClassVar[str]
 
     @classmethod
     def normalise(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Drop blank cells and map column aliases such as userId, as the file readers do."""
-        row = {n: v for n, v in given.items() if not (isinstance(v, str) and not v.strip())}
-        others = tuple(name for name in row if name not in cls.__pydantic_fields__)
-        for column, name in _match_columns(others, cls.table).items():
-            if column in cls.__pydantic_fields__ and column not in row and column != "title":
-                row[column] = row.pop(name)
-        return super().normalise(row)
+        row = {n: v for n, v in given.items() if (v.strip() if type(v) is str else v is not None)}
+        for column, name in _find_aliases(cls, tuple(row)):
+            row[column] = row.pop(name)
+        return row
 
     def item_name(self) -> str | None:
         """The name, if any, that may be a title."""
@@ -65,7 +66,7 @@ class Row(Body):
         """Convert to a journal row, or raise a SetteeError if it does not suit the data."""
         return {
             name: target.utc(value).isoformat() if isinstance(value, datetime) else value
-            for name, value in self
+            for name, value in (vars(self) | (self.__pydantic_extra__ or {})).items()
             if value is not None
         }
 
@@ -107,75 +108,6 @@ class Rating(_Rated):
     """A new id creates the person."""
 
 
-class View(Row):
-    """A stretch of watching."""
-
-    table = "views"
-    model_config = example(
-        person="Ada", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
-    )
-
-    person: Id
-    """A person, or a group that is a shared account."""
-    start: EventTime
-    """ISO 8601, or seconds since 1970."""
-    end: EventTime
-    """Within a day of the start."""
-    household: Id | None = None
-    """People of one household whose views overlap watched together."""
-    channel: Id | None = None
-    """Enough by itself where the guide lists the channel."""
-    episode: Id | None = None
-    """An episode's id. One that the guide lacks, with no series, is a film."""
-    series: Id | None = None
-    """The item, by id or title."""
-
-    def to_journal(self, target: Target) -> journal.Row:
-        """Fill in episode and series now, so that a later guide cannot change their meaning."""
-        row = super().to_journal(target) | {"end": target.end(self.start, self.end).isoformat()}
-        is_tuned = not self.episode and self.channel in target.channels
-        if self.series:
-            row["series"] = target.item_id(self.series)
-            return row if is_tuned else {"episode": row["series"], **row}
-        if self.episode:
-            if series := target.series_by_episode.get(self.episode):
-                return row | {"series": series}
-            return row | dict.fromkeys(("series", "episode"), target.item_id(self.episode))
-        if not self.channel:
-            raise SetteeError("A view needs a series, an episode or a channel.")
-        if not is_tuned:
-            channels = target.channels
-            lack = unknown("channel", self.channel, channels) if channels else "There is no guide."
-            raise SetteeError(f"{lack} Give the view's series.")
-        return row
-
-
-class Airing(Row):
-    """A programme in the guide. It replaces the programmes whose time it takes on its channel."""
-
-    table = "guide"
-    model_config = example(
-        channel="One", series="7", start="2025-03-01T20:00:00Z", end="2025-03-01T21:30:00Z"
-    )
-
-    channel: Id
-    """A new name creates the channel."""
-    start: Time
-    """ISO 8601, or seconds since 1970."""
-    end: Time
-    """Within a day of the start."""
-    series: Id | None = None
-    """The item, by id or title. Send its genres and age limit to /v1/items."""
-    episode: Id | None = None
-    """The same for a repeat. By default each airing is an episode; with no series, it is a film."""
-
-    def to_journal(self, target: Target) -> journal.Row:
-        if not (series := self.series or self.episode):
-            raise SetteeError("A programme needs a series or an episode.")
-        end, item = target.end(self.start, self.end), target.item_id(series)
-        return super().to_journal(target) | {"end": end.isoformat(), "series": item}
-
-
 class Item(Row):
     """Any other column is kept too, such as year, genres, runtime and age_limit."""
 
@@ -185,7 +117,7 @@ class Item(Row):
         str,
         Annotated[
             Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)] | Number | Text | bool | None,
-            BeforeValidator(_join_list),
+            Words,
         ],
     ]
 
@@ -253,6 +185,14 @@ def _coerce(name: str, value: object, dtype: pl.DataType | None) -> object:
             return None if age is None else min(age, _OLDEST)
         raise SetteeError(f"{name} holds numbers, not {quoted(value)}.")
     return str(value).lower() if isinstance(value, bool) else value
+
+
+@lru_cache
+def _find_aliases(model: type[Row], names: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Pair each field that `names` lack with its alias among them."""
+    fields = model.__pydantic_fields__.keys()
+    found = _match_columns(tuple(name for name in names if name not in fields), model.table)
+    return [(column, found[column]) for column in found if column in fields - {*names, "title"}]
 
 
 @lru_cache

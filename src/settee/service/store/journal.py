@@ -5,12 +5,14 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
 from settee.service.store.schema import journal, state
+from settee.support.budget import checkpoint
 
+T = TypeVar("T")
 Row = dict[str, Any]
 ERASURE = "erasure"
 
@@ -25,8 +27,11 @@ _IDENTITY = {
     "guide": ("received",),  # one row holds a whole guide, which replaces parts of earlier ones
     ERASURE: ("digest",),
 }
-_CHUNK = 500  # keys in one query
+_CHUNK = 500  # keys or rows in one statement
 _MANY = 1000  # rows
+_BY_KEYS = sa.select(journal.c.key, journal.c.body, journal.c.problem).where(
+    journal.c.key.in_(sa.bindparam("keys", expanding=True))
+)
 
 
 class Entry(NamedTuple):
@@ -47,8 +52,7 @@ def append(connection: sa.Connection, kind: str, rows: Sequence[Row], again: boo
     """
     keyed = list(_keyed(kind, rows))
     stored, aside = _stored(connection, [key for key, _ in keyed])
-    now = datetime.now(UTC).isoformat()
-    latest = dict(stored)
+    now, latest = _now(), dict(stored)
     for key, row in keyed:
         latest[key] = _merge(kind, latest.get(key), row, stored.get(key), now)
     changed = {key: row for key, row in latest.items() if again or row != stored.get(key)}
@@ -62,12 +66,12 @@ def append(connection: sa.Connection, kind: str, rows: Sequence[Row], again: boo
             old.append({**values, "found": key})
         else:
             new.append({**values, "key": key, "kind": kind, "person": row.get("person")})
-    if old:
-        connection.execute(journal.update().where(journal.c.key == sa.bindparam("found")), old)
+    for some in _chunks(old):
+        connection.execute(journal.update().where(journal.c.key == sa.bindparam("found")), some)
     for keys in _chunks([key for key in aside if key in changed]):
         connection.execute(journal.delete().where(journal.c.key.in_(keys)))
-    if new:
-        connection.execute(journal.insert(), new)
+    for some in _chunks(new):
+        connection.execute(journal.insert(), some)
     return len(changed)
 
 
@@ -89,10 +93,20 @@ def erase(connection: sa.Connection, person: str, groups: Sequence[str]) -> None
             elif person in row.get("members", ()):
                 row["members"].remove(person)
                 connection.execute(journal.update().where(this).values(body=json.dumps(row)))
-    append(connection, ERASURE, [{"digest": digest(person)}], again=True)
+    append(connection, ERASURE, [{"digest": digest(person), "time": _now()}], again=True)
     naming = journal.c.problem.is_not(None) & journal.c.problem.contains(person, autoescape=True)
     connection.execute(journal.update().where(naming).values(problem="It cannot be applied."))
     _reset(connection)
+
+
+def drop_erased(connection: sa.Connection, rows: Sequence[Row]) -> Sequence[Row]:
+    """Drop the rows that date from before their person's erasure, as a queue may send again."""
+    dated = {row["person"] for row in rows if "person" in row and _event_time(row)}
+    keys = {digest(ERASURE, digest(person)): person for person in dated}
+    found, _ = _stored(connection, list(keys))
+    if not (erased := {keys[key]: row.get("time", "") for key, row in found.items()}):
+        return rows
+    return [row for row in rows if not "" < _event_time(row) < erased.get(row["person"], "")]
 
 
 def since(connection: sa.Connection, revision: int) -> list[Entry]:
@@ -134,6 +148,14 @@ def list_set_aside(connection: sa.Connection, most: int) -> tuple[int, list[Row]
     ]
 
 
+def _now() -> str:
+    return datetime.now(UTC).isoformat()
+
+
+def _event_time(row: Row) -> str:
+    return str(row.get("time") or row.get("start") or "")
+
+
 def _keyed(kind: str, rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
     undated: Counter[str] = Counter()
     for row in rows:
@@ -162,12 +184,7 @@ def _merge(kind: str, earlier: Row | None, row: Row, stored: Row | None, now: st
 
 def _stored(connection: sa.Connection, keys: Sequence[str]) -> tuple[dict[str, Row], list[str]]:
     """Fetch the rows in use that have these keys, and the keys of those that are set aside."""
-    query = sa.select(journal.c.key, journal.c.body, journal.c.problem)
-    found = [
-        row
-        for chunk in _chunks(keys)
-        for row in connection.execute(query.where(journal.c.key.in_(chunk)))
-    ]
+    found = [row for some in _chunks(keys) for row in connection.execute(_BY_KEYS, {"keys": some})]
     stored = {key: json.loads(body) for key, body, problem in found if problem is None}
     return stored, [key for key, _, _ in found if key not in stored]
 
@@ -182,5 +199,7 @@ def _reset(connection: sa.Connection) -> None:
     connection.execute(state.update().values(reset=state.c.revision))
 
 
-def _chunks(keys: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (keys[start : start + _CHUNK] for start in range(0, len(keys), _CHUNK))
+def _chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    for start in range(0, len(values), _CHUNK):
+        checkpoint()
+        yield values[start : start + _CHUNK]
