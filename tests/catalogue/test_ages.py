@@ -10,7 +10,8 @@ from settee.catalogue.certificates import find_unknown_labels, parse_certificate
 
 LABELS = {
     None: ["", " ", "Not Rated", "NR", "N/A", "unrated", "US:NR", "Approved", "NaN"],
-    0: ["G", "PG", "U", "TV-Y", "tv-g", "All Ages", "AL", "L", "Tous publics", "0+", "FSK 0"],
+    8: ["PG", "TV-PG", "GB-PG", "U|PG"],
+    0: ["G", "U", "TV-Y", "tv-g", "All Ages", "AL", "L", "Tous publics", "0+", "FSK 0"],
     7: ["TV-Y7", "TV-Y7-FV", "K-7", "7.0", "ES-7"],
     12: ["12A", "DE-12", "M/12", "-12", "PG12", "U/A", "12세 관람가", "gb/12A"],
     13: ["PG-13", "US:PG-13", "Rated PG-13", "T", "UA 13+"],
@@ -65,6 +66,13 @@ def test_a_child_is_offered_only_what_is_known_to_suit(age, unrated, offered):
     fitted = rec.recommend(["Ada", "Kit"], hide_seen="none", unrated=unrated)
     assert set(picks.items) == set(fitted.items) == set(offered.split())
     assert set(ITEMS["item"].filter(suits_age(rec.age_limits, age, unrated))) == set(picks.items)
+
+
+@pytest.mark.parametrize(("age", "offered"), [(6, ["Frost"]), (8, ["Frost", "Ghosts"])])
+def test_under_eight_a_pg_film_must_be_a_family_film(age, offered):
+    items = {"item": ["Frost", "Ghosts"], "genres": ["Family", "Horror"], "age_limit": "PG"}
+    table = {person: {"Frost": 5, "Ghosts": 4} for person in TABLE}
+    assert settee.decide(table, people=people(age), items=pl.DataFrame(items)).items == offered
 
 
 @pytest.mark.parametrize(

@@ -70,11 +70,16 @@ def certified_ages(catalogue: pl.DataFrame) -> Floats:
     """The strictest age that any of an item's certificates gives, or NaN."""
     ages = np.full(len(catalogue), np.nan)
     for cells in certificate_columns(catalogue):
-        parsed = {cell: parse_certificate(cell) for cell in cells.drop_nulls().unique()}
-        if parsed:
-            found = cells.replace_strict(parsed, default=None, return_dtype=pl.Float64)
-            ages = np.fmax(ages, found.to_numpy())
+        lenient, strict = _parse_cells(cells, True), _parse_cells(cells, False)
+        ages = np.fmax(ages, np.where(is_for_children(catalogue), lenient, strict))
     return ages
+
+
+def _parse_cells(cells: pl.Series, for_children: bool) -> Floats:
+    parsed = {cell: parse_certificate(cell, for_children) for cell in cells.drop_nulls().unique()}
+    if not parsed:
+        return np.full(len(cells), np.nan)
+    return cells.replace_strict(parsed, default=None, return_dtype=pl.Float64).to_numpy()
 
 
 def certificate_columns(catalogue: pl.DataFrame) -> list[pl.Series]:

@@ -5,11 +5,14 @@ import unicodedata
 from functools import lru_cache
 
 ADULT = 18
+# "Parental guidance" names no age, and covers both Frozen and Poltergeist.
+_GUIDANCE, _GUIDANCE_AGE = "PG GP MPG TVPG", 8
 
 # Labels that hold no number, or a misleading one. In any other, the number is the age.
 _ANYWHERE = {
-    0: "ALL ALLAGES AL G GP PG MPG U UC TVG TVPG TVY E EC EVERYONE GENERAL P L LIVRE TP "
+    0: "ALL ALLAGES AL G U UC TVG TVY E EC EVERYONE GENERAL P L LIVRE TP "
     "TOUSPUBLICS APTA ATP TE BTL AA 전체관람가 전체 OA",
+    _GUIDANCE_AGE: _GUIDANCE,
     12: "UA",
     13: "T TEEN",
     17: "R TVMA M MATURE",
@@ -36,13 +39,15 @@ _SYSTEM = re.compile(r"(?!TV|PG|NC|MA|UA)([A-Z]{2}(?=\s*[-/:])|[^:]+(?=:)|RATED\
 _BETWEEN_LABELS = re.compile(r"[|,;]| / ")
 
 
-def parse_certificate(cell: str) -> int | None:
+def parse_certificate(cell: str, for_children: bool = False) -> int | None:
     """The strictest age among a cell's labels, or None if unrated. An unknown label means 18.
+
+    PG means 8, or 0 on an item that was made `for_children`.
 
     >>> [parse_certificate(cell) for cell in ("PG-13", "gb/15", "AU-C", "U|R", "Not Rated", "Q")]
     [13, 15, 0, 17, None, 18]
     """
-    ages = [_parse_label(label) for label in split_labels(cell)]
+    ages = [_parse_label(label, for_children) for label in split_labels(cell)]
     return max((ADULT if age is None else age for age in ages), default=None)
 
 
@@ -63,8 +68,10 @@ def qualify_label(system: str, label: str) -> str:
 
 
 @lru_cache(2**12)
-def _parse_label(label: str) -> int | None:
+def _parse_label(label: str, for_children: bool = False) -> int | None:
     country, whole, bare = _split_system(label)
+    if for_children and {whole, bare} & {*_GUIDANCE.split()}:
+        return 0
     age = _BY_COUNTRY.get(country, {}).get(bare, _AGES.get(whole, _AGES.get(bare)))
     numbers = [int(number) for number in re.findall(r"(?<![0-9.])[0-9]{1,9}", label)]
     return max(numbers, default=None) if age is None else age

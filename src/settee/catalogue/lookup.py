@@ -56,8 +56,8 @@ def _fill_from_matches(
         limit=pl.when("fits").then("limit").when(pl.col("limit") > 0).then(ADULT),
     )
     genres = item_genres(own).list.join("|").replace("", None)
+    own = own.with_columns(genres=genres.fill_null(met["genres"]))
     return own.with_columns(
         title=own["title"].fill_null(met["title"].set(~met["is_certain"].fill_null(False), None)),
-        genres=genres.fill_null(met["genres"]),
         age_limit=pl.Series(np.fmax(certified_ages(own), met["limit"].to_numpy())).fill_nan(None),
     )
