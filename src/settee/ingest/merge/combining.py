@@ -9,6 +9,7 @@ import polars as pl
 
 from settee.catalogue.ages import describe_unknown_labels
 from settee.catalogue.genres import unite_genres
+from settee.catalogue.library import find_held
 from settee.catalogue.titles import YEAR, split_year, title_keys
 from settee.data import Scale, Tables
 from settee.data.report import REPEATED
@@ -46,12 +47,13 @@ def combine(parts: list[ParsedSource], scale: Scale | None, aliases: Aliases) ->
 def _keep_earlier(items: pl.DataFrame) -> pl.DataFrame:
     """Where catalogues share an id, keep every genre, and the first spelling of one title.
 
-    Any other column takes its last value, when the rows are merged.
+    A library's spelling wins. Any other column takes its last value, when the rows are merged.
     """
     if not items["item"].is_duplicated().any():
         return items
     first = items.select(pl.col("title").drop_nulls().first().over("item")).to_series()
-    again = (first != items["title"]).arg_true()
+    differs, held = first != items["title"], find_held(items)
+    again = (differs if held is None else differs & pl.Series(~held)).arg_true()
     ours, theirs = (
         title_keys(split_year(titles)[0]).filter(role="title")
         for titles in (first[again], items["title"][again])

@@ -11,7 +11,9 @@ import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS, certified_ages
 from settee.catalogue.index import Record, TitleIndex
+from settee.catalogue.library import find_held
 from settee.catalogue.matching import Match, Matcher
+from settee.catalogue.titles import YEAR
 from settee.data import Tables, merge_rows
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
 from settee.ingest.merge.unmatched import list_candidates, mark_doubts_seen, report_unmatched
@@ -160,7 +162,12 @@ def _find_target(answer: Record, matcher: Matcher) -> str | None:
 
 
 def _keep_new_facts(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """Keep the facts that the catalogue lacks, and age limits that are stricter than its own."""
+    """Keep the facts that the catalogue lacks, and age limits that are stricter than its own.
+
+    A library also keeps its titles and genres, which are what its owners see on the TV.
+    """
+    if (held := find_held(rows)) is not None:
+        rows = rows[np.argsort(~held, kind="stable")]
     rows = rows.group_by("item", maintain_order=True).agg(pl.exclude("item").drop_nulls().first())
     theirs = rows.select("item").join(known, "item", "left", maintain_order="left")
     is_titled = (theirs["title"] != theirs["item"]).fill_null(False)
@@ -168,10 +175,18 @@ def _keep_new_facts(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         name: is_titled & theirs[name].is_not_null() for name in theirs.drop("item").columns
     }
     is_known["title"] = rows["item"].is_in(known["item"].implode())
+    if (held := find_held(rows)) is not None:
+        is_known |= {
+            n: is_known[n] & pl.Series(~held) for n in ("title", "genres") if n in is_known
+        }
+        if "year" in rows and known["title"].str.contains(YEAR).any():  # spell them all alike
+            lacks_year = pl.lit(pl.Series(held)) & ~pl.col("title").str.contains(YEAR)
+            dated = pl.when(lacks_year).then(pl.format("{} ({})", "title", "year"))
+            rows = rows.with_columns(title=pl.coalesce(dated, "title"))
     is_stricter = certified_ages(theirs) >= np.nan_to_num(certified_ages(rows))
     is_known |= dict.fromkeys(AGE_COLUMNS, pl.Series(is_stricter))
     rows = rows.with_columns(
-        pl.when(~held).then(name).alias(name) for name, held in is_known.items() if name in rows
+        pl.when(~is_old).then(name).alias(name) for name, is_old in is_known.items() if name in rows
     ).remove(_NOTHING_NEW & is_titled)
     return rows.select(
         _narrow_dtype(values) for values in rows if values.count() or values.name == "item"
