@@ -51,7 +51,7 @@ def syncing(kind, again, shape):
     from settee.connectors import connect
     from tests.connectors.standin import KEY
 
-    sync = partial(connect, kind, _standin(kind).url, key=KEY)
+    sync = partial(connect, kind, _standin(kind).url, key=KEY, ages={})
     if not again:
         outs = (shape.folder / f"{kind}-{number}" for number in count())
         return Work(lambda: sync(next(outs)))

@@ -67,9 +67,9 @@ LASTING = {
 
 @pytest.mark.parametrize("name", slow_after_first(*PASSING))
 def test_a_passing_fault_is_retried(server, name):
-    connect(server.kind, server.url, "clean")
+    connect(server.kind, server.url, "clean", ages={})
     server.fault = on_later_pages(PASSING[name][0], 1)
-    connect(server.kind, server.url, "home", timeout=0.3 if name == "hang" else None)
+    connect(server.kind, server.url, "home", ages={}, timeout=0.3 if name == "hang" else None)
     assert tidy("home") == tidy("clean")
 
 
@@ -77,29 +77,36 @@ def test_a_passing_fault_is_retried(server, name):
 def test_a_lasting_fault_is_named_and_leaves_the_folder_whole(server, name, caplog):
     caplog.set_level(logging.DEBUG)
     fault, message = (PASSING | LASTING)[name]
-    connect(server.kind, server.url, "home")
+    connect(server.kind, server.url, "home", ages={})
     before, server.fault = contents(), on_later_pages(fault, 99)
     server.save(Title(9, "New Leaf"))
     with pytest.raises(SetteeError, match=message) as raised:
-        connect(server.kind, server.url, "home", full=True, timeout=0.3 if name == "hang" else None)
+        connect(
+            server.kind,
+            server.url,
+            "home",
+            ages={},
+            full=True,
+            timeout=0.3 if name == "hang" else None,
+        )
     assert contents() == before
     assert [path.name for path in Path().iterdir()] == ["home"]
     assert KEY not in f"{raised.value} {raised.value.__cause__} {caplog.text}"
 
 
 def test_short_pages_lose_nothing(server):
-    connect(server.kind, server.url, "clean")
+    connect(server.kind, server.url, "clean", ages={})
     server.page_limit = 2
-    connect(server.kind, server.url, "home")
+    connect(server.kind, server.url, "home", ages={})
     assert tidy("home") == tidy("clean")
 
 
 def test_plex_may_leave_out_the_total():
     with standin("plex-1.2.0") as plex:
-        connect("plex", plex.url, "clean")
+        connect("plex", plex.url, "clean", ages={})
         plex.page_limit = 2
         plex.fault = lambda request, status, reply: reply["MediaContainer"].pop("totalSize", None)
-        connect("plex", plex.url, "home")
+        connect("plex", plex.url, "home", ages={})
     assert tidy("home") == tidy("clean")
 
 
@@ -109,7 +116,7 @@ def test_a_removal_and_an_addition_between_pages_skip_nothing(server):
             server.save(Title(9, "New Leaf"))
 
     server.fault = swap
-    connect(server.kind, server.url, "home")
+    connect(server.kind, server.url, "home", ages={})
     titles = set(settee.read("home").catalogue["title"])
     assert titles == {title.name for title in server.titles.values()}
 
@@ -122,17 +129,17 @@ def test_missing_facts_are_left_empty(server):
                     del row[name]
 
     server.fault = strip
-    connect(server.kind, server.url, "home")
+    connect(server.kind, server.url, "home", ages={})
     catalogue = settee.read("home").catalogue
     assert (len(catalogue), "runtime" in catalogue) == (8, False)
 
 
 def test_an_empty_library_does_not_empty_the_folder(server):
-    connect(server.kind, server.url, "home")
+    connect(server.kind, server.url, "home", ages={})
     before = contents()
     server.titles.clear()
     with pytest.raises(SetteeError, match="lists no films"):
-        connect(server.kind, server.url, "home")
+        connect(server.kind, server.url, "home", ages={})
     assert contents() == before
 
 
@@ -141,7 +148,7 @@ def test_the_key_follows_no_redirect_and_no_proxy(server, monkeypatch):
         monkeypatch.setenv("http_proxy", other.url)
         server.fault = lambda *_: (302, b"", {"Location": f"{other.url}/in?key={KEY}"})
         with pytest.raises(SetteeError, match=f"redirects to {other.url}. ") as raised:
-            connect(server.kind, server.url, "home")
+            connect(server.kind, server.url, "home", ages={})
     assert not other.requests
     assert KEY not in str(raised.value)
 
@@ -150,7 +157,7 @@ def test_a_stopped_server_is_named():
     with standin("plex-1.2.0") as server:
         pass
     with pytest.raises(SetteeError, match="cannot be reached"):
-        connect("plex", server.url, "home")
+        connect("plex", server.url, "home", ages={})
 
 
 def test_a_key_in_the_wrong_place_is_not_shown(jellyfin, cli, monkeypatch):
@@ -164,7 +171,7 @@ def test_a_key_in_the_wrong_place_is_not_shown(jellyfin, cli, monkeypatch):
 
 def test_a_typed_key_is_stored_for_its_owner_and_nowhere_else(server, cli, monkeypatch, tmp_path):
     monkeypatch.delenv(keys.key_variable(server.kind))
-    command = "connect", server.kind, server.url, "--out", "home"
+    command = "connect", server.kind, server.url, "--out", "home", "--adults"
     assert f"Set {keys.key_variable(server.kind)}" in cli(*command).err
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     typed = iter(["mistyped", KEY])
@@ -180,7 +187,7 @@ def test_a_typed_key_is_stored_for_its_owner_and_nowhere_else(server, cli, monke
 
 
 def test_a_folder_cannot_send_the_key_to_another_address(jellyfin):
-    connect("jellyfin", jellyfin.url, "home")
+    connect("jellyfin", jellyfin.url, "home", ages={})
     connection = find_connection(Path("home"))
     assert open_server(connection, 1).identify()
     with pytest.raises(SetteeError, match="not here"):

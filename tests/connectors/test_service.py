@@ -23,7 +23,7 @@ def serve(monkeypatch):
     apps = []
 
     def start(server):
-        connect(server.kind, server.url, "home")
+        connect(server.kind, server.url, "home", ages={})
         apps.append(create_app(settee.read("home"), Settings(library="home"), model="popular"))
         return TestClient(apps[-1], tools.LOCAL, headers=tools.KEYED)
 
@@ -103,7 +103,7 @@ def test_posters_outlast_the_folder(jellyfin, serve):
 
 
 def test_a_failed_sync_or_reload_is_tried_again(jellyfin, caplog):
-    connect("jellyfin", jellyfin.url, "home")
+    connect("jellyfin", jellyfin.url, "home", ages={})
     schedule, reloads = SyncSchedule([Path("home")], every=1e-9), []
     schedule.tick(lambda: reloads.append("for nothing"))
     jellyfin.save(Title(9, "New Leaf"))
@@ -121,7 +121,7 @@ def test_a_failed_sync_or_reload_is_tried_again(jellyfin, caplog):
 @pytest.mark.slow
 def test_settee_serve_keeps_the_library_fresh(jellyfin, films, tmp_path):
     settee.ingest.write_tables(films, "films")
-    connect("jellyfin", jellyfin.url, "home")
+    connect("jellyfin", jellyfin.url, "home", ages={})
     with tools.Server(tmp_path, "films", "home", "--model", "ease", "--sync-every", 1) as served:
         api = served.client
         ok(api.post("/v1/ratings", json=[{"person": "Bo", "item": "tt9000001", "rating": 2}]))

@@ -1,5 +1,6 @@
 """`settee connect`, against stand-ins whose traffic is checked against the servers' specs."""
 
+import io
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -8,14 +9,14 @@ import pytest
 
 import settee
 from settee import SetteeError
-from settee.connectors import connect
+from settee.connectors import connect, resync
 from tests.connectors import spec
 from tests.connectors.conftest import standin
-from tests.connectors.standin import State, Title
+from tests.connectors.standin import Person, State, Title
 
 
 def sync(server, **options):
-    return connect(server.kind, server.url, "home", **options)
+    return connect(server.kind, server.url, "home", **{"ages": {}} | options)
 
 
 def titled(table, column=None):
@@ -33,7 +34,7 @@ def offered(*members):
 
 def test_the_folder_has_the_facts_and_only_finished_items_are_seen(every_server, cli):
     server = every_server
-    run = cli("connect", server.kind, server.url, "--out", "home")
+    run = cli("connect", server.kind, server.url, "--out", "home", "--adults")
     assert "home: 6 films and 2 series; 8 new, 0 gone." in run.out
     data = settee.read("home")
     assert list(data.people) == ["Ada", "Bo", "Kit"]
@@ -73,6 +74,46 @@ def test_a_child_is_offered_only_what_the_server_shows_them(jellyfin):
     jellyfin.people[2].hidden_libraries = ("Films", "Shows", "Private")
     sync(jellyfin)
     assert len(titled("blocked")) == 8
+
+
+def test_an_account_is_no_member_until_someone_says_whether_it_is_a_childs(server, cli):
+    command = "connect", server.kind, server.url, "--out", "home"
+    run = cli(*command)
+    assert (run.status, Path("home").exists()) == (2, False)
+    assert "who is a child, among 'Ada'" in run.err
+    assert "Ada (adult), Bo (adult), Kit (age 6)" in cli(*command, "--age", "Kit=6").out
+    server.people.append(Person("Pip"))
+    assert resync("home").waiting == ["Pip"]
+    assert "among 'Pip'" in cli(*command).out
+    assert "Pip" not in settee.read("home").people
+    ages = cli(*command, "--age", "Pip=3", "--json").json["people"]
+    assert ages == {"Ada": None, "Bo": None, "Kit": 6, "Pip": 3}
+
+
+def test_a_terminal_is_asked_for_each_age_once(jellyfin, cli, monkeypatch):
+    def answer(lines):
+        keyboard = io.StringIO(lines)
+        keyboard.isatty = lambda: True
+        monkeypatch.setattr("sys.stdin", keyboard)
+        return cli("connect", "jellyfin", jellyfin.url, "--out", "home")
+
+    assert answer("\n").status == 2  # Ctrl-D makes nobody an adult
+    assert "Ada (adult), Bo (age 12), Kit (age 7)" in answer("\ntwelve\n12\n\n").out
+    assert "Bo (age 12)" in answer("").out
+
+
+def test_a_library_keeps_its_titles_and_genres_beside_a_catalogue(jellyfin):
+    sync(jellyfin)
+    titles = ["Amber Ferry, The (Le Bac) (2019)", "Lunes de papier (2023)"]
+    films = {"item": [1, 2], "title": titles, "imdb": ["tt9000001", "tt9000003"], "genres": "Drama"}
+    Path("films").mkdir()
+    pl.DataFrame(films).write_csv("films/items.csv")
+    assert settee.read("films", "home").catalogue.filter(pl.col("item") < "3")[
+        "title", "genres"
+    ].rows() == [
+        ("The Amber Ferry (2019)", "Drama|Family|Adventure"),
+        ("Paper Moons (2023)", "Drama|Comedy"),
+    ]
 
 
 def test_ages_and_skipped_libraries_are_remembered(server, cli):
@@ -170,7 +211,7 @@ def test_the_checks_against_a_spec_can_fail():
 def test_what_has_gone_from_one_library_is_offered_from_another(jellyfin):
     sync(jellyfin)
     with standin("plex-1.2.0") as plex:
-        connect("plex", plex.url, "cabin")
+        connect("plex", plex.url, "cabin", ages={})
     del jellyfin.titles[1]
     sync(jellyfin)
     for sources in (("home", "cabin"), ("cabin", "home")):

@@ -1,12 +1,16 @@
 import sys
 from getpass import getpass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from settee.cli.lists import numbers
 from settee.cli.output import Json, say, show
+from settee.support.errors import SetteeError, quoted
+
+if TYPE_CHECKING:
+    from settee.connectors.base import Account
 
 
 def run(
@@ -17,6 +21,7 @@ def run(
     out: Path,
     skip: Annotated[list[str] | None, Parameter(negative="--no-skip")] = None,
     age: Annotated[list[str] | None, Parameter(negative="")] = None,
+    adults: Annotated[bool, Parameter(negative="")] = False,
     full: bool = False,
     new_key: bool = False,
     timeout: float | None = None,
@@ -25,7 +30,8 @@ def run(
     """Sync a Jellyfin or Plex library into a folder of tidy files. Run it again to fetch changes.
 
     The key comes from SETTEE_JELLYFIN_KEY or SETTEE_PLEX_KEY. Without that it is asked for, and
-    stored where only you can read it. This command only reads from the server.
+    stored where only you can read it. It also asks who is a child, unless --age or --adults says.
+    This command only reads from the server.
 
     For example:
       settee connect jellyfin http://attic:8096 --out home
@@ -42,7 +48,9 @@ def run(
     skip
         A library to leave out. Repeat it for each; --no-skip brings them all back.
     age
-        People's ages, in place of the server's parental limits: Kit=6,Bo=12.
+        The children's ages, in place of the server's parental limits: Kit=6,Bo=12.
+    adults
+        Everyone with no age and no parental limit is an adult.
     full
         Fetch everything again.
     new_key
@@ -54,13 +62,36 @@ def run(
     from settee.connectors.client import parse_address
 
     address, typed = parse_address(url), None
-    if new_key or (not keys.find_keys(kind, address) and sys.stdin and sys.stdin.isatty()):
+    can_ask = bool(sys.stdin and sys.stdin.isatty())
+    if new_key or (can_ask and not keys.find_keys(kind, address)):
         say(SERVERS[kind].key_advice)
         typed = keys.check_key(getpass(f"The key for {address} (it will not be shown): "))
-    ages = numbers(",".join(age or []))
-    summary = connect(kind, address, out, typed, skip=skip, ages=ages, full=full, timeout=timeout)
+    ages = numbers(",".join(age or [])) if age or adults else None
+    ask = _ask_ages if can_ask else None
+    summary = connect(
+        kind, address, out, typed, skip=skip, ages=ages, full=full, timeout=timeout, ask_ages=ask
+    )
     show(summary, as_json)
     if typed:
         say(f"The key is stored in {keys.store_key(address, typed)}, which only you can read.")
-    if all(limit is None for limit in summary.people.values()):
-        say("Nobody has an age limit. For a child, run this again with --age NAME=YEARS.")
+
+
+def _ask_ages(accounts: "list[Account]") -> dict[str, float]:
+    say("A child is offered only what suits their age. Type each child's age.")
+    ages = {}
+    for account in accounts:
+        default = "an adult" if account.age is None else f"the server's limit, {account.age}"
+        answer = "?"
+        while answer and not answer.isdecimal():
+            print(
+                f"  {quoted(account.name)} (Enter for {default}): ",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+            if not (line := sys.stdin.readline()):
+                raise SetteeError("No age was given. Pass --age NAME=YEARS, or --adults.")
+            answer = line.strip()
+        if answer:
+            ages[account.name] = float(answer)
+    return ages

@@ -1,6 +1,6 @@
 """Sync a media server into a tidy folder, fetching only what has changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -22,7 +22,7 @@ from settee.connectors.snapshot import (
 )
 from settee.connectors.tables import name_people, to_tables
 from settee.ingest.writing import write_tables
-from settee.support.errors import SetteeError, check_choice, check_range, counted, quoted
+from settee.support.errors import SetteeError, check_choice, check_range, counted, quoted, some_of
 from settee.support.files import StrPath, as_path, check_folder
 
 SERVERS: dict[str, type[MediaServer]] = {"jellyfin": Jellyfin, "plex": Plex}
@@ -41,18 +41,18 @@ class SyncSummary:
     added: int
     removed: int
     people: dict[str, float | None]  # each person's age or parental limit
+    waiting: list[str]  # new accounts, left out until it is known whether they are children's
 
     def to_dict(self) -> dict[str, object]:
         return asdict(self)
 
     def __str__(self) -> str:
         news = f"{self.added:,} new, {self.removed:,} gone" if self.changed else "nothing changed"
-        people = (
-            n if age is None else f"{n} (up to age {age:g})" for n, age in self.people.items()
-        )
+        people = (f"{n} ({'adult' if a is None else f'age {a:g}'})" for n, a in self.people.items())
         return (
             f"{self.out}: {counted(self.films, 'film')} and {self.series:,} series; {news}.\n"
             f"People: {', '.join(people)}."
+            + (f"\nLeft out for now. {_advise_ages(self.waiting)}" if self.waiting else "")
         )
 
 
@@ -66,6 +66,7 @@ def connect(
     ages: Mapping[str, float] | None = None,
     full: bool = False,
     timeout: float | None = None,
+    ask_ages: Callable[[list[Account]], Mapping[str, float]] | None = None,
 ) -> SyncSummary:
     """Sync a server into the folder `out`, which is replaced whole or not at all.
 
@@ -73,9 +74,12 @@ def connect(
         kind: "jellyfin" or "plex".
         key: By default, the one in the environment, or else the one stored for this address.
         skip: Libraries to leave out. The folder remembers this, `ages` and `timeout`.
-        ages: People's ages by name, in place of the server's parental limits.
+        ages: The children's ages by name, in place of the server's parental limits; `{}` if there
+            are none. Without it, a new account that has no limit could be a child's: it stops the
+            first sync, and is left out of a later one.
         full: Fetch everything again.
         timeout: Seconds to wait for a reply.
+        ask_ages: Gives `ages` for the accounts that are new, if there are any.
     """
     check_choice("kind of server", kind, SERVERS)
     address, folder = parse_address(address), as_path(out)
@@ -95,6 +99,14 @@ def connect(
         raise SetteeError(f"{out} holds the library of another server. Choose another folder.")
     if not accounts:
         raise MediaServerError(f"{address} lists no people. {server.key_advice}")
+    known = {account.id for account in before.accounts} if before else set()
+    new = [account for account in accounts if account.id not in known]
+    if ages is None and new and ask_ages:
+        ages = ask_ages(new)
+    waiting = [account for account in new if account.age is None and ages is None]
+    if waiting and not before:
+        raise SetteeError(_advise_ages([account.name for account in waiting]))
+    accounts = [account for account in accounts if account not in waiting]
     now = server.client.clock
     fresh = before if before and not full else None
     if fresh and not timedelta(0) <= now - fresh.fully_synced_at < _FULL_EVERY:
@@ -118,7 +130,7 @@ def connect(
     changed = not (earlier and _is_same(earlier, snapshot))
     if changed or not fresh:
         write_tables(to_tables(snapshot), folder, {SNAPSHOT: snapshot.to_bytes()})
-    return _summarise(folder, snapshot, earlier, changed)
+    return _summarise(folder, snapshot, earlier, changed, waiting)
 
 
 def resync(folder: StrPath) -> SyncSummary:
@@ -141,6 +153,13 @@ def _find_signing_key(connection: Connection) -> str:
     raise SetteeError(
         f"The key that this library was synced with is not here. Set {key_variable(kind)} to it, "
         "or run `settee connect` again."
+    )
+
+
+def _advise_ages(names: list[str]) -> str:
+    return (
+        f"The server does not say who is a child, among {some_of(names, 8)}. Give each child's age "
+        "with --age NAME=YEARS, or pass --adults if there is none (in Python, ages={...})."
     )
 
 
@@ -201,7 +220,11 @@ def _is_same(old: LibrarySnapshot, new: LibrarySnapshot) -> bool:
 
 
 def _summarise(
-    folder: Path, new: LibrarySnapshot, old: LibrarySnapshot | None, changed: bool
+    folder: Path,
+    new: LibrarySnapshot,
+    old: LibrarySnapshot | None,
+    changed: bool,
+    waiting: list[Account],
 ) -> SyncSummary:
     items = new.select("item")
     earlier = old.select("item")["id"] if old else items["id"].clear()
@@ -216,4 +239,5 @@ def _summarise(
         added=len(items) - kept,
         removed=len(earlier) - kept,
         people={names[a.id]: connection.ages.get(a.id, a.age) for a in connection.accounts},
+        waiting=[account.name for account in waiting],
     )

@@ -214,7 +214,7 @@ def test_more_files_a_watchlist_a_chooser_and_forgetting(api, rec):
 def test_people_from_a_media_server_get_posters_and_the_pick_on_their_tv(worker, monkeypatch):
     monkeypatch.setenv("SETTEE_JELLYFIN_KEY", MEDIA_KEY)
     with Jellyfin(*media_family()) as server:
-        connect("jellyfin", server.url, "home")
+        connect("jellyfin", server.url, "home", ages={})
         api = worker(settee.fit(settee.read("home"), model="popular"), library="home")
         host = Phone(api)
         host.open()
