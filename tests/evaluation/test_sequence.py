@@ -25,8 +25,9 @@ def test_a_season_gives_the_worked_satisfactions(example):
     assert pytest.approx(np.array(expected)) == past_shares(after, own_ratings(after))[0].T
 
 
-@pytest.mark.parametrize(("model", "spec"), [("biased-mf", "ltp"), ("auto", LONG_TERM)])
+@pytest.mark.parametrize(("model", "spec"), [("biased-mf", "ltp"), ("ease", LONG_TERM)])
 def test_the_protocol_equals_asking_evening_after_evening(films, model, spec):
+    """Not on the default model, whose equal say the protocol keeps as on the first evening."""
     members = ["1", "2", "3"]
     data = settee.read(films, groups=pl.DataFrame({"group": "g", "person": members}))
     rec, past = settee.fit(data, model=model), []

@@ -200,7 +200,8 @@ class Reference:
         def had(u, i, evening):
             own = list(self.r[u].values())
             if len(set(own)) == 1:
-                return HALF + self.share(u, evening) - mean(self.share(v, evening) for v in self.r)
+                gap = self.share(u, evening) - mean(self.share(v, evening) for v in self.r)
+                return HALF + gap / 5
             return mean((x < self.r[u][i]) + HALF * (x == self.r[u][i]) for x in own)
 
         def choose(left, picks):

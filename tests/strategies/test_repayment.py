@@ -21,6 +21,10 @@ def rec(films):
     return settee.fit(films, model="ease")
 
 
+def seen_by(rec, person):
+    return rec.data.table("ratings").filter(person=person)["item"].to_list()
+
+
 def told(rec, item, **ratings):
     rows = {"person": [p.strip("p") for p in ratings], "item": item, "rating": ratings.values()}
     return rec.with_data(extend(rec.data, Tables({"ratings": pl.DataFrame(rows)})))
@@ -34,6 +38,13 @@ def test_whoever_rated_the_last_pick_badly_is_repaid_whatever_was_predicted(rec)
         ({"p2": 1.0}, 1),
     ):
         assert first_say(told(rec, item, **ratings), ["1", "2"], [[item]])[loser] > 0.6
+
+
+def test_a_guess_moves_the_say_far_less_than_an_answer(rec):
+    [item] = rec.recommend(["1"], 1, exclude=seen_by(rec, "2")).items
+    guessed = first_say(rec, ["1", "2"], [[item]])[1]
+    answered = first_say(told(rec, item, p1=5.0, p2=1.0), ["1", "2"], [[item]])[1]
+    assert 0.5 < guessed < 0.9 < answered
 
 
 def test_the_say_follows_the_percentiles_of_the_members_own_ratings(rec):

@@ -7,6 +7,10 @@ from settee.strategies.ranking import additive_mask, gather, largest, masked_mea
 from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
+# A predicted gap between members says little of the real one. At full weight, one evening would
+# give a member nearly all of the next one's say.
+_TRUST_IN_GUESSES = 0.2
+
 
 def past_picks(panel: Panel) -> Ints:
     """Groups x slots: every earlier pick, oldest first, with -1 for padding."""
@@ -79,10 +83,10 @@ def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
     """Groups x speakers x lists: each member's mean satisfaction with the picks of each list.
 
     A pick that the member has rated counts as its percentile among their own ratings. Any other
-    counts as a middling 0.5, moved by how far their share of the list is from the members' mean.
+    counts as a middling 0.5, moved a little by their share of the list less the members' mean.
     `lists` is groups x lists x slots, and `shares` has the shape of the result.
     """
-    guessed: Floats = 0.5 + shares - shares.mean(axis=1, keepdims=True)
+    guessed: Floats = 0.5 + _TRUST_IN_GUESSES * (shares - shares.mean(axis=1, keepdims=True))
     real = panel.opinions.percentiles(lists.reshape(len(lists), -1))
     if real is None:
         return guessed
