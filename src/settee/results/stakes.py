@@ -26,8 +26,8 @@ class Stakes:
 
     @lazy
     def gaining(self) -> Bools:
-        """Whose best choice it is; failing that, whoever has the highest figure for it."""
-        return self._first if self._first.any() else self._keenest
+        """Who has it in their top ten or as their best choice; else whose figure is highest."""
+        return self._near_top | (self._first if self._first.any() else self._keenest)
 
     @lazy
     def giving_way(self) -> Bools:
