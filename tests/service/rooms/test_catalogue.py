@@ -239,6 +239,22 @@ def test_people_from_a_media_server_get_posters_and_the_pick_on_their_tv(worker,
         assert (len(server.playlists), len(server.started)) == (1, 1)
 
 
+def test_a_servers_child_shows_their_age_and_is_asked_on_the_hosts_phone(worker, monkeypatch):
+    monkeypatch.setenv("SETTEE_JELLYFIN_KEY", MEDIA_KEY)
+    with Jellyfin(*media_family()) as server:
+        connect("jellyfin", server.url, "home", ages={"Kit": 6})
+    others = pl.DataFrame({"item": ["x"], "title": ["Not Ours"], "imdb": ["tt1"]})
+    api = worker(settee.fit(settee.read("home", items=others), model="popular"))
+    assert "Filter the 8 titles" in TestClient(api.app).get("/").text
+    host = Phone(api)
+    host.open()
+    host.do("join", name="Bo"), host.do("profile", person="Kit")
+    assert "Age 6" in host.see()
+    assert '<option value="">Age 6' in host.see("/people")
+    host.see(), start(host), vote(host), host.tap("Don't wait: show the pick")
+    assert "How was it, Kit?" in host.tap("We watched this")
+
+
 def tiny(**columns):
     rows = {"person": ["x", "x", "y"], "item": ["A", "B", "C"], **columns}
     return build(Tables({"ratings": pl.DataFrame(rows)}))

@@ -63,25 +63,24 @@ def offers(rec: Recommender, setup: Setup, item: str) -> bool:
 
 
 def filters(rec: Recommender, among: Bools | None = None) -> Filters:
-    """Find what the catalogue can be filtered by. Its genres are the commonest `among` these."""
-    catalogue = rec.data.catalogue
-    genres = item_genres(catalogue) if among is None else item_genres(catalogue).filter(among)
+    """Find what the titles on offer can be filtered by. Genres are the commonest `among` these."""
+    catalogue, held = rec.data.catalogue, rec.indexes.in_library
+    held = np.ones(len(catalogue), bool) if held is None else held
+    genres = item_genres(catalogue).filter(held if among is None else held & among)
     counts = genres.explode().drop_nulls().value_counts(name="items")
     common = list(filter(_is_genre, counts.sort("items", "genres", descending=True)["genres"]))
     return Filters(
-        len(catalogue),
+        int(held.sum()),
         sorted(common[:_MOST_GENRES]),
         "year" in catalogue.columns,
         "runtime" in catalogue.columns,
-        rec.age_limits is not None and bool(np.isnan(rec.age_limits).any()),
+        rec.age_limits is not None and bool(np.isnan(rec.age_limits[held]).any()),
         "guide" in rec.data.frames,
     )
 
 
 def tonights_filters(rec: Recommender, room: Room) -> Filters:
-    allowed = suitable(rec, room.setup, room.present)
-    held = rec.indexes.in_library
-    return filters(rec, allowed if held is None else allowed & held)
+    return filters(rec, suitable(rec, room.setup, room.present))
 
 
 def suitable(rec: Recommender, setup: Setup, guests: Sequence[Guest]) -> Bools:

@@ -54,6 +54,11 @@ class Display:
         is_told = guest in self.room.present and self.room.present[1:]
         return guest if guest and is_told and not (guest.person and may_be_known) else None
 
+    def age(self, guest: Guest) -> str:
+        """A child's age in words, whether they gave it or their stored profile holds it."""
+        age = menu.youngest(self.rec, [guest])
+        return "" if age is None or age >= ADULT else f"Age {age:g}"
+
     def needs_taste(self, guest: Guest) -> bool:
         return menu.needs_taste(self.rec, self.room.setup, guest)
 
