@@ -108,9 +108,9 @@ def test_a_library_keeps_its_titles_and_genres_beside_a_catalogue(jellyfin):
     films = {"item": [1, 2], "title": titles, "imdb": ["tt9000001", "tt9000003"], "genres": "Drama"}
     Path("films").mkdir()
     pl.DataFrame(films).write_csv("films/items.csv")
-    assert settee.read("films", "home").catalogue.filter(pl.col("item") < "3")[
-        "title", "genres"
-    ].rows() == [
+    catalogue = settee.read("films", "home").catalogue.filter(pl.col("item") < "3")
+    assert catalogue["also"][1] == "Lunes de papier"
+    assert catalogue["title", "genres"].rows() == [
         ("The Amber Ferry (2019)", "Drama|Family|Adventure"),
         ("Paper Moons (2023)", "Drama|Comedy"),
     ]

@@ -72,6 +72,10 @@ def _best_known(catalogue: pl.DataFrame, raters: Ints) -> pl.Series:
 def _describe(catalogue: pl.DataFrame, numbers: pl.Series, raters: Ints) -> pl.DataFrame:
     """List films in their `order` of release, each with its title's `stem` and `part` number."""
     rows = TitleIndex(catalogue).select(numbers).rows
+    if "also" in catalogue.columns:  # a catalogue's title, which says more than a library's
+        rows = rows.with_columns(
+            title=catalogue["also"].cast(str)[numbers].fill_null(rows["title"])
+        )
     words, part = main_words(rows["title"]), pl.col("part")
     numbered = words.str.extract_groups(_NUMBERED).struct.unnest()
     films = rows.select(

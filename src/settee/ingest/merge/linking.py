@@ -13,7 +13,7 @@ from settee.catalogue.ages import AGE_COLUMNS, certified_ages
 from settee.catalogue.index import Record, TitleIndex
 from settee.catalogue.library import find_held
 from settee.catalogue.matching import Match, Matcher
-from settee.catalogue.titles import YEAR
+from settee.catalogue.titles import YEAR, split_year
 from settee.data import Tables, merge_rows
 from settee.ingest.merge.aliases import NEW, SKIP, Aliases
 from settee.ingest.merge.unmatched import list_candidates, mark_doubts_seen, report_unmatched
@@ -179,6 +179,8 @@ def _keep_new_facts(rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         is_known |= {
             n: is_known[n] & pl.Series(~held) for n in ("title", "genres") if n in is_known
         }
+        replaced = theirs["title"].set(~(is_titled & pl.Series(held)), None)
+        rows = rows.with_columns(also=split_year(replaced)[0])  # for later matches, and for sequels
         if "year" in rows and known["title"].str.contains(YEAR).any():  # spell them all alike
             lacks_year = pl.lit(pl.Series(held)) & ~pl.col("title").str.contains(YEAR)
             dated = pl.when(lacks_year).then(pl.format("{} ({})", "title", "year"))
