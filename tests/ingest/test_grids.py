@@ -119,6 +119,34 @@ def test_a_summary_is_not_a_member(typed, heading, values, turned):
     assert adds_up(data.report)
 
 
+@pytest.mark.parametrize("heading", ["Price", "Rental price", "Cost (£)", "Hours", "Priority"])
+def test_a_price_is_no_member_but_vincent_price_is(typed, heading):
+    data = read(typed(f"Film,Ada,Vincent Price,{heading} / Up,4,5,3 / Heat,2,1,4 / Elf,3,4,2"))
+    assert list(data.people) == ["Ada", "Vincent Price"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "ada", "kit"),
+    [("Ålder", 41, 6), ("Born", 1985, 2020), ("Child?", "no", "yes"), ("Type", "mum", "Kid")],
+)
+def test_people_whose_ages_may_be_under_another_heading_are_refused(typed, heading, ada, kit):
+    table, people = {"Kit": {"Up": 4}}, typed(f"Name,{heading} / Ada,{ada} / Kit,{kit}")
+    with pytest.raises(SetteeError, match="may say who is a child"):
+        read(table, people=people)
+    assert ages(read(table, people=people, ignore=heading))["Kit"] is None
+
+
+def test_ages_in_a_grid_and_columns_that_are_not_ages(typed):
+    grid = typed("Person,Years old,Ice Age,Old / Ada,41,4,3 / Kit,6,3,5")
+    with pytest.raises(SetteeError, match="--columns 'Years old=age'"):
+        read(grid)
+    assert ages(read(grid, columns="Years old=age")) == {"Ada": 41, "Kit": 6}
+    table = {"Kit": {"Up": 4}}
+    assert ages(read(table, people=typed("person,household,zip / Kit,3,10115"))) == {"Kit": None}
+    with pytest.raises(SetteeError, match="'Kit' has the age 2020"):
+        read(table, people=typed("person,age / Kit,2020"))
+
+
 def test_a_summary_is_not_a_film_nor_players_a_person(typed):
     rows = [["Game", "Ada", "Bo", "Players"], *([*row, 4] for row in MARKS)]
     data = read(typed(lines([*rows, ["Average per person", 3, 3.5, ""]])))
@@ -128,7 +156,7 @@ def test_a_summary_is_not_a_film_nor_players_a_person(typed):
 @pytest.mark.parametrize(
     "rows",
     [
-        "Film,Ada,Bo,Price / Up,4,3,3.5 / Heat,2,4,3",
+        "Film,Ada,Bo,Cy / Up,4,3,3.5 / Heat,2,4,3",
         "Film,Ada,Bo,Cy / Up,5,3,4 / Heat,2,4,3 / Elf,1,3,2",
         "Film,Ada,Bo,Cy / Up,1,2,3 / Heat,2,2,4 / Elf,1,4,5",
         "Film,Average Joe,Max / Total Recall,4,2 / The Count,2,4 / Mean Girls,3,3",

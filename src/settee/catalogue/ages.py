@@ -21,7 +21,7 @@ UNRATED_ADVICE = (
 UNCHECKED = (
     "A member is under 18, but no item has a certificate or a genre, so none was left out for that."
 )
-_AGE_OF_ROLE = {"child": 0, "kid": 0, "teen": 13, "teenager": 13}
+AGE_OF_ROLE = {"child": 0, "kid": 0, "toddler": 0, "baby": 0, "teen": 13, "teenager": 13}
 
 
 def member_ages(people: pl.DataFrame) -> pl.Series:
@@ -31,7 +31,7 @@ def member_ages(people: pl.DataFrame) -> pl.Series:
     13.0
     """
     roles = people["role"].str.strip_chars().str.to_lowercase()
-    by_role = roles.replace_strict(_AGE_OF_ROLE, default=None, return_dtype=pl.Float64)
+    by_role = roles.replace_strict(AGE_OF_ROLE, default=None, return_dtype=pl.Float64)
     return people["age"].cast(pl.Float64).fill_null(by_role)
 
 

@@ -16,9 +16,9 @@ from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.combining import combine
 from settee.ingest.options import ReadOptions, parse_columns, parse_names
 from settee.ingest.parsed import ParsedSource
+from settee.ingest.schema.ages import check_ages
 from settee.ingest.schema.draft import MAIN_ROLES, find_role
 from settee.ingest.schema.names import with_lookalikes
-from settee.ingest.schema.validation import check_ages
 from settee.ingest.summary import describe, note_lookalikes, note_overlap
 from settee.support.errors import SetteeError, check_choice, quoted, unknown
 from settee.support.files import StrPath

@@ -98,7 +98,8 @@ _NOT_A_PERSON = re.compile(
     r"|pages|seasons?|episodes?|players|count$|age|length|minutes|time|playtime|year|date|week"
     r"|month|meeting|session|round|evening|number|rank|position|order|key|legend|final|id"
     r"|diff(erence)?|spread|range|deviation|variance|notes?|comments?|reviews?"
-    r"|blurb|thoughts|genres?|seen|watched|rewatch\w*|awards?|oscars)\b"
+    r"|blurb|thoughts|genres?|seen|watched|rewatch\w*|awards?|oscars"
+    r"|^prices?|costs?|rental|fees?|budget|hours|distance|priority|difficulty|^stars$)\b"
 )
 # The words around a name, as in "Ada's score" and "How would you rate Up?".
 _AROUND_PERSON = re.compile(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from settee.ingest.formats.table import Header, RawTable
 from settee.ingest.options import ReadOptions
-from settee.ingest.schema import forms, headings
+from settee.ingest.schema import ages, forms, headings
 from settee.ingest.schema.draft import Draft, find_headings
 from settee.ingest.schema.infer_grid import infer_grid
 from settee.ingest.schema.infer_long import infer_long
@@ -33,6 +33,7 @@ def infer(
         plan = forms.infer_form(draft)
     elif not (plan := infer_long(draft, kind, hint)):
         plan = forms.infer_form(draft) if forms.is_stamped(draft) else infer_grid(draft)
+    ages.check_unread_columns(draft, plan)
     return replace(plan, used_options=frozenset(draft.used))
 
 

@@ -1,11 +1,8 @@
 """Checks for values that parse, but would silently change the result if they are mistakes."""
 
-import re
-
 import numpy as np
 import polars as pl
 
-from settee.data import Tables
 from settee.ingest.schema.names import TYPED_BY_HAND
 from settee.ingest.values.sheet import Sheet
 from settee.ingest.values.text import Column
@@ -42,30 +39,6 @@ def check_marks(sheet: Sheet, column: Column, ratings: pl.Series) -> None:
             f"is far above the other ratings, which go up to {marks[-1]:g}. Correct it, or if it "
             f"is meant, give the scale, as in --scale 0,{top:g} (in Python, scale=(0, {top:g})).",
         )
-
-
-def check_ages(sources: list[Tables]) -> None:
-    """Raise if an age is given for what looks like a misspelling of a rater's or member's name."""
-    people = [tables["people"] for tables in sources if "people" in tables]
-    rated = [
-        tables.frames[name]["person"]
-        for tables in sources
-        for name in ("ratings", "groups")
-        if name in tables
-    ]
-    if not (people and rated) or sum(map(len, rated)) > 100 * TYPED_BY_HAND:
-        return
-    from rapidfuzz import fuzz, process
-
-    listed, active = pl.concat(people), {str(name) for some in rated for name in some.unique()}
-    ageless = sorted(active - set(listed["person"]))
-    strangers = set(listed.drop_nulls("age")["person"]) - active
-    for name in sorted(name for name in strangers if not re.search(r"\d", name))[:100]:
-        if match := process.extractOne(name, ageless, scorer=fuzz.ratio, score_cutoff=80):
-            raise SetteeError(
-                f"people gives an age for {quoted(name)}, who has no ratings, and none for "
-                f"{quoted(match[0])}. If they are one, spell them alike; if not, list both."
-            )
 
 
 def check_households(name: str, views: pl.DataFrame) -> None:
