@@ -244,7 +244,7 @@ def test_a_servers_child_shows_their_age_and_is_asked_on_the_hosts_phone(worker,
     with Jellyfin(*media_family()) as server:
         connect("jellyfin", server.url, "home", ages={"Kit": 6})
     others = pl.DataFrame({"item": ["x"], "title": ["Not Ours"], "imdb": ["tt1"]})
-    api = worker(settee.fit(settee.read("home", items=others), model="popular"))
+    api = worker(settee.fit(settee.read("home", items=others), model="popular"), library="home")
     assert "Filter the 8 titles" in TestClient(api.app).get("/").text
     host = Phone(api)
     host.open()
