@@ -79,6 +79,16 @@ def test_logs_with_one_login_for_each_home_can_be_evaluated(logins):
     assert report.per_group["history"].unique().to_list() == [8]
 
 
+def test_models_that_share_a_name_are_judged_apart(logins):
+    models = [Fixed({"A": 2}), Fixed({"B": 2}), Fixed({"C": 2}, name="random")]
+    found = settee.evaluate(logins, "tv", models=models).leaderboard["contender", "precision"]
+    expected = {"fixed": 0, "fixed (2)": 0.5, "random (2)": 0.5, "random": 1 / 3, "habit": 0}
+    assert dict(found.rows()) == pytest.approx(expected)
+    options = {"strategies": "average", "groups": "random:size=1", "k": 1}
+    season = settee.evaluate(logins, "sequence:evenings=1", models=models[:2], **options)
+    assert season.leaderboard["model", "p"].rows() == [("fixed", None), ("fixed (2)", None)]
+
+
 def test_a_log_with_no_guide_is_split_by_time_under_the_coupled_protocol(logins):
     model = Fixed({"B": 2})
     report = settee.evaluate(logins, models=model, k=1)

@@ -79,11 +79,12 @@ class SequenceProtocol:
         labels: list[str] = []
         models: list[str] = []
         results: list[Sequence[Season]] = []
-        for model in study.models:
+        names = number_duplicates(map(MODELS.spec, study.models))
+        for model, name in zip(study.models, names, strict=True):
             rec = fit(train, model=model, approach="members", seed=study.seed)
-            prefix = f"{MODELS.spec(model)} / " * (len(study.models) > 1)
+            prefix = f"{name} / " * (len(study.models) > 1)
             labels += [prefix + STRATEGIES.spec(strategy) for strategy in study.strategies]
-            models += [MODELS.spec(model)] * len(study.strategies)
+            models += [name] * len(study.strategies)
             blocks = rec.over_panels(work, groups.asked, options=OPTIONS, hide_seen=self.hide_seen)
             results += zip(*blocks, strict=True)
         seasons = dict(zip(number_duplicates(labels), results, strict=True))

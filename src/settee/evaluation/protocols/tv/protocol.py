@@ -11,9 +11,11 @@ import polars as pl
 
 from settee.data import Dataset, extend
 from settee.evaluation.findings import Findings
+from settee.evaluation.grid import number_duplicates
 from settee.evaluation.protocols.tv.results import (
     BANDS,
     FAMILIES,
+    PIPELINES,
     PRECISION,
     RANDOM,
     RULES,
@@ -97,8 +99,9 @@ def _run_contender(shared: tuple[TVProtocol, LogSplit, Study], job: int | None) 
         return fit(past, model=model, seed=study.seed).with_data(extend(past, split.newcomers))
 
     if job is not None:
-        model = study.every_model[job]
-        merits: dict[str, Merit] = {label(MODELS.spec(model)): _merit}
+        model, taken = study.every_model[job], [*PIPELINES, RANDOM]
+        names = number_duplicates([*taken, *map(label, map(MODELS.spec, study.every_model))])
+        merits: dict[str, Merit] = {names[len(taken) + job]: _merit}
         if job == len(study.every_model) - 1:  # any panel will do
             merits[RANDOM] = lambda block: np.zeros(block.panel.allowed.shape)
         return _judge(fitted(split.past, model), None, merits, split.offers)
