@@ -61,6 +61,21 @@ def on_ratings(folder: Path, seed: int, models: tuple[str, ...] = ("popular",)) 
     ).select("seed", "model", "^ndcg(|_low|_high|_ratio)$", "^disliked(|_ratio)$", "rmse", "p")
 
 
+def without_sequel_rule(folder: Path) -> pl.DataFrame:
+    """The default's runs above, with the titles erased: then no film is known to be a sequel."""
+    data, (protocol, groups) = settee.read(folder), RATINGS[folder.name]
+    untitled = replace(data, catalogue=data.catalogue.with_columns(title="item"))
+    runs = [("time:cuts=4", "random:size=4,ratings=5", 0), *(("random", groups, n) for n in SEEDS)]
+    boards = []
+    for split, kind, seed in runs:
+        report = settee.evaluate(
+            untitled, protocol, models="auto", split=split, groups=kind, seed=seed
+        )
+        board = report.leaderboard.filter(model="auto")
+        boards.append(board.select("ndcg", split=pl.lit(split), seed=seed))
+    return pl.concat(boards)
+
+
 def on_choices(data: Path, study: str, models: str = "auto,popular", seed: int = 0) -> pl.DataFrame:
     name, protocol, k = CHOICES[study]
     benchmark = settee.read(data / name)
@@ -134,6 +149,8 @@ def run(data: Path, study: str) -> object:
     if study == "tourism":
         return on_tourism(data / study)
     films = data / "ml-latest-small"
+    if study == "sequels":
+        return without_sequel_rule(films)
     return pl.concat(strategies(films)) if study == "strategies" else say_of_heavy_and_light(films)
 
 
@@ -141,6 +158,7 @@ def main(data: str, *studies: str) -> None:
     every = [
         *(f"next-{name}" for name in RATINGS),
         *RATINGS,
+        "sequels",
         *CHOICES,
         "tourism",
         "equal-say",
