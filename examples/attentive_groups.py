@@ -74,4 +74,5 @@ class AttentiveGroups:
 if __name__ == "__main__":
     data = settee.read(*sys.argv[1:] or [simulate(homes=50, days=30)])
     check_model(AttentiveGroups(steps=5), data)
-    print(settee.evaluate(data, "choice", models=[AttentiveGroups(), "group-gf", "auto"]))
+    protocol = "tv" if "guide" in data.frames else "choice"
+    print(settee.evaluate(data, protocol, models=[AttentiveGroups(), "group-gf", "auto"]))

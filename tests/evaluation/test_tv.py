@@ -38,6 +38,10 @@ def precisions(report):
     return dict(report.leaderboard.select("contender", "precision").rows())
 
 
+def test_other_protocols_point_to_this_one_where_there_is_a_guide(data):
+    assert "air most often" in settee.evaluate(data, "choice", models="habit").notes[-1]
+
+
 def test_changing_the_future_changes_nothing_that_is_learned(panel, data):
     split = LogSplit.of(data, 0.2)
     views, guide = panel["views"], panel["guide"]

@@ -143,11 +143,20 @@ def baseline_for(data: Dataset) -> str:
 
 
 def note_log_split(data: Dataset, split: Split | None) -> list[str]:
-    note = (
-        "This split holds out whole series, so it tests only for finding new ones, and makes them "
-        "look turned down. The tv protocol judges viewing logs as they happened."
-    )
-    return [note] if data.from_logs and not isinstance(split, TimeSplit) else []
+    """Say where a split of a viewing log asks another question than the log's own."""
+    if data.from_logs and not isinstance(split, TimeSplit):
+        reason = (
+            "This split holds out whole series, so it tests only for finding new ones, and makes "
+            "them look turned down."
+        )
+    elif data.from_logs and "guide" in data.frames:
+        reason = (
+            "Ranking the whole catalogue rewards the series that air most often. Given a guide, "
+            "auto ranks by the chance of being chosen when on air, so it does badly here."
+        )
+    else:
+        return []
+    return [f"{reason} The tv protocol judges viewing logs as they happened."]
 
 
 def drop_tables(data: Dataset, *tables: str) -> Dataset:

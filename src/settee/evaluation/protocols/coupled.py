@@ -100,9 +100,10 @@ class CoupledProtocol:
 
         seats = sum(int(own.frame["size"].sum()) for own in formed)
         judged = int(grid.per_group["judged"].sum()) // len(grid.totals)
+        hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
         if not judged:
             raise SetteeError(
-                f"No member has a held-out rating of {relevant:g} or more for an item that is new "
+                f"No member has a held-out {hit} for an item that is new "
                 "to their group, so there is nothing to find. Where everyone has rated everything, "
                 "use the protocol decoupled:hide_seen=none."
             )
@@ -113,7 +114,6 @@ class CoupledProtocol:
             table = errors.rename(lambda name: name.replace("rmse", "RMSE").replace("mae", "MAE"))
             sections.append(Section("Predicted ratings", _ABOUT_ERRORS, table))
             metrics += _ERRORS
-        hit = f"rating of {relevant:g} or more" if relevant > data.scale.low else "row"
         rows = "log" if in_time and data.from_logs else "ratings"
         rows = f"training {rows}" if self.rows == "validation" else rows
         new = ", all new to the members" if hide == "any" else ""
