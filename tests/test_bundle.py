@@ -47,6 +47,13 @@ def test_a_loaded_model_gives_the_same_answers(films, model, tmp_path):
     assert loaded.data.table("ratings").equals(films.table("ratings"))
 
 
+def test_parts_that_were_shared_are_loaded_once(rec, saved):
+    """Otherwise the service would extend the model twice after each write."""
+    assert rec.rating_predictor is rec.scorer
+    loaded = settee.load(saved)
+    assert loaded.rating_predictor is loaded.scorer
+
+
 def test_a_bundle_is_arrays_and_a_manifest_and_is_memory_mapped(saved):
     arrays = sorted(saved.glob("*.npy"))
     assert set(saved.iterdir()) == {*arrays, saved / "manifest.json"}

@@ -156,8 +156,8 @@ class _Writer:
 
     save: Callable[[str, Any], str]  # stores an array under a name, and gives its checksum
     checksums: dict[str, str] = dataclasses.field(default_factory=dict)
-    # Arrays that several parts share are written once. Holding each keeps its id from reuse.
-    written: dict[int, tuple[object, str]] = dataclasses.field(default_factory=dict)
+    # What several parts share is written once. Holding each value keeps its id from reuse.
+    nodes: dict[int, tuple[object, Any]] = dataclasses.field(default_factory=dict)
 
     def manifest(self, thing: object) -> bytes:
         content = {"model": self.node(thing, "model"), "files": self.checksums}
@@ -165,6 +165,11 @@ class _Writer:
         return json.dumps({**manifest, "checksum": _checksum(content)}, indent=1).encode()
 
     def node(self, value: Any, place: str) -> Any:
+        if id(value) not in self.nodes:
+            self.nodes[id(value)] = value, self._convert(value, place)
+        return self.nodes[id(value)][1]
+
+    def _convert(self, value: Any, place: str) -> Any:
         match value:
             case np.generic():
                 return value.item()
@@ -198,17 +203,16 @@ class _Writer:
         return {name: self.node(part, f"{place}.{name}") for name, part in parts.items()}
 
     def _array(self, array: Any, place: str) -> str:
-        if id(array) not in self.written:
-            label = re.sub(r"[^\w.-]", "-", place, flags=re.ASCII)[:100]
-            name = f"{label}.{len(self.written)}.npy"
-            self.checksums[name] = self.save(name, array)
-            self.written[id(array)] = array, name
-        return self.written[id(array)][1]
+        label = re.sub(r"[^\w.-]", "-", place, flags=re.ASCII)[:100]
+        name = f"{label}.{len(self.checksums)}.npy"
+        self.checksums[name] = self.save(name, array)
+        return name
 
 
 class _Reader:
     def __init__(self, load: _Load, checksums: dict[str, str]) -> None:
         self._arrays = {}
+        self._values: dict[str, Any] = {}
         for name, checksum in dict(checksums).items():
             if not _ARRAY_FILE.fullmatch(name) or (array := load(name, checksum)) is None:
                 raise ValueError(f"{name} has changed")
@@ -219,6 +223,12 @@ class _Reader:
             return tuple(map(self.value, node))
         if not isinstance(node, dict):
             return node
+        # Parts that were shared are so again, but for dicts, which can be changed.
+        if (text := repr(node)) not in self._values or "dict" in node:
+            self._values[text] = self._build(node)
+        return self._values[text]
+
+    def _build(self, node: dict[str, Any]) -> Any:
         ((tag, content),) = node.items()
         match tag:
             case "array":

@@ -9,6 +9,7 @@ from settee.data import Dataset
 from settee.models.base import Scorer
 from settee.models.content.vectors import ItemVectors
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, column_count
+from settee.support.budget import checkpoint
 from settee.support.lazy import lazy
 
 ALIKE = 0.5  # from this similarity up, it is true to say that one item is like another
@@ -26,6 +27,7 @@ _ENOUGH_GENRES = 4.5  # the summed idf of the shared genres: two or three usual 
 _ENOUGH_AUDIENCE = 0.27  # the correlation of who liked each item
 _NO_SHARED_GENRE, _UNKNOWN_GENRES = 0.35, 0.75  # the most that such a pair can reach
 _AUDIENCE_SAMPLE, _SHRINKAGE = 200, 5  # people
+_CELLS = 2**21  # compared at once
 _NEIGHBOURS = 200  # items whose audiences are remembered for each item
 
 
@@ -68,6 +70,15 @@ class ItemSimilarity:
         similarity: Floats = agreement * evidence / (1 + evidence)
         similarity[items[:, None] == np.arange(width)[others]] = 1
         return similarity
+
+    def nearest_of(self, items: Ints) -> Floats:
+        """How alike each item of the catalogue is to the nearest of `items`."""
+        likeness = np.zeros(self.vectors.terms.shape[0], np.float32)
+        step = max(1, _CELLS // len(likeness))
+        for start in range(0, len(items), step):
+            checkpoint()
+            np.maximum(likeness, self.between(items[start : start + step]).max(axis=0), likeness)
+        return likeness
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,7 @@ class ItemFilters:
 
     def _apply_like(self) -> Floats:
         """Leave out the items of `like`, and return how alike each other one is to the nearest."""
-        likeness: Floats = self._fitted.indexes.similarity.between(self.like).max(axis=0)
+        likeness = self._fitted.indexes.similarity.nearest_of(self.like)
         likeness[self.like] = 0
         self._require("you asked for something like it", ~self._mask(self.like))
         if self._fitted.missing:  # known ratings are shown as they are, so they cannot be weighted
