@@ -77,7 +77,7 @@ class ItemSimilarity:
         step = max(1, _CELLS // len(likeness))
         for start in range(0, len(items), step):
             checkpoint()
-            np.maximum(likeness, self.between(items[start : start + step]).max(axis=0), likeness)
+            likeness = np.maximum(likeness, self.between(items[start : start + step]).max(axis=0))
         return likeness
 
 
