@@ -25,9 +25,10 @@ def test_a_season_gives_the_worked_satisfactions(example):
     assert pytest.approx(np.array(expected)) == past_shares(after, own_ratings(after))[0].T
 
 
-@pytest.mark.parametrize(("model", "spec"), [("biased-mf", "ltp"), ("ease", LONG_TERM)])
+@pytest.mark.parametrize(
+    ("model", "spec"), [("biased-mf", "ltp"), ("auto", "average"), ("auto", LONG_TERM)]
+)
 def test_the_protocol_equals_asking_evening_after_evening(films, model, spec):
-    """Not on the default model, whose equal say the protocol keeps as on the first evening."""
     members = ["1", "2", "3"]
     data = settee.read(films, groups=pl.DataFrame({"group": "g", "person": members}))
     rec, past = settee.fit(data, model=model), []
@@ -47,21 +48,23 @@ def test_the_protocol_equals_asking_evening_after_evening(films, model, spec):
     assert found == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("told", [True, False])
-def test_true_ratings_judge_a_table_that_everyone_has_rated(told):
+@pytest.mark.parametrize(("name", "told"), [("biased-mf", True), ("auto", True), ("auto", False)])
+def test_true_ratings_judge_a_table_that_everyone_has_rated(name, told):
     rng = np.random.default_rng(0)
     table = (3 + rng.normal(size=(30, 2)) @ rng.normal(size=(2, 25))).clip(1, 5).round(1)
     groups = pl.DataFrame({"group": ["g", "g", "h", "h"], "person": ["0", "1", "1", "2"]})
     data = settee.read(
         {p: dict(enumerate(row)) for p, row in enumerate(table.tolist())}, groups=groups
     )
-    model = Recording("biased-mf")
     protocol = f"sequence:evenings=4,told={told}"
-    report = settee.evaluate(data, protocol, models=model, strategies=LONG_TERM)
+    report = settee.evaluate(data, protocol, models=name, strategies=LONG_TERM)
+    model = Recording("popular")
+    settee.evaluate(data, "sequence:evenings=1", models=model, strategies="average")
     [train] = model.fits
     assert train.profiles.lengths.tolist() == [5] * 3 + [25] * 27
+    fitted = settee.fit(train, model=name)
     for group, members in ("g", [0, 1]), ("h", [1, 2]):
-        rec, past = settee.fit(train, model="biased-mf"), []
+        rec, past = fitted, []
         for _ in range(4):
             [item] = rec.recommend(group, 1, strategy=LONG_TERM, past=past).items
             past.append([item])

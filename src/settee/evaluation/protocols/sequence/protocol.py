@@ -71,7 +71,7 @@ class SequenceProtocol:
         if known is not None:
             check_independent(study.models)
             train = _hide_ratings(data, groups, known, study.seed)
-            play = TrueRatings(data, self.told).play
+            play = TrueRatings(data, train, self.told).play
 
         def work(block: Block) -> list[Season]:
             return [play(block, strategy, evenings, study.k) for strategy in study.strategies]

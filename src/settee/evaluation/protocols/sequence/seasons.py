@@ -1,16 +1,15 @@
 """Play a season of evenings for a block of groups, and measure each member's satisfaction."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from settee.data import Dataset, Profiles
+from settee.data import Dataset
 from settee.data.percentiles import Percentiles
+from settee.evaluation.protocols.sequence.rescoring import Rescore, follow_picks, tell_ratings
 from settee.evaluation.splits import find_pairs
 from settee.recommend import Block
-from settee.recommend.approaches import Predictions
 from settee.strategies import Panel, Strategy
 from settee.strategies.history import MoodTracker, own_ratings, own_scores, past_picks, past_shares
 from settee.strategies.ranking import clear_columns, gather
@@ -42,29 +41,33 @@ class Season:
 
 
 def play(
-    panel: Panel,
-    strategy: Strategy,
-    evenings: int,
-    k: int,
-    learn: Callable[[Panel], Panel] = lambda panel: panel,
+    panel: Panel, strategy: Strategy, evenings: int, k: int, rescore: Rescore = lambda panel: panel
 ) -> Panel:
     """Pick k items on each evening, and return the panel with those evenings as its `past`."""
     for evening in range(evenings):
-        panel = learn(panel) if evening else panel
-        picks = strategy.select(panel, k).items
-        earlier = [] if panel.past is None else [panel.past]
-        past = np.hstack([*earlier, picks[:, None]])
-        panel = replace(panel, allowed=clear_columns(panel.allowed, picks), past=past)
+        panel = _play_evening(rescore(panel) if evening else panel, strategy, k)
     return panel
 
 
+def _play_evening(panel: Panel, strategy: Strategy, k: int) -> Panel:
+    picks = strategy.select(panel, k).items
+    earlier = [] if panel.past is None else [panel.past]
+    past = np.hstack([*earlier, picks[:, None]])
+    return replace(panel, allowed=clear_columns(panel.allowed, picks), past=past)
+
+
 def play_self_judged(block: Block, strategy: Strategy, evenings: int, k: int) -> Season:
-    """Satisfaction is a member's share of the model's own scores."""
-    after = play(block.panel, strategy, evenings, k)
+    """Satisfaction is a member's share of the model's own scores on that evening."""
+    after, rescore, shares = block.panel, follow_picks(block), []
+    for evening in range(evenings):
+        after = _play_evening(rescore(after) if evening else after, strategy, k)
+        assert after.past is not None
+        tonight = replace(after, past=after.past[:, -1:])
+        shares.append(past_shares(tonight, own_scores(tonight)))
     picks = past_picks(after)
     moods = np.where(picks[:, None] >= 0, MoodTracker(block.panel).follow(picks), np.nan)
     rating_gap = np.ptp(mean(past_shares(after, own_ratings(after))), axis=1)
-    satisfaction = past_shares(after, own_scores(after))
+    satisfaction = np.concatenate(shares, axis=2)
     return Season.of(
         block, after, satisfaction, mood=mean(moods).min(axis=1), rating_gap=rating_gap
     )
@@ -73,45 +76,24 @@ def play_self_judged(block: Block, strategy: Strategy, evenings: int, k: int) ->
 class TrueRatings:
     """Plays seasons that are judged by ratings which the model has not seen."""
 
-    def __init__(self, data: Dataset, told: bool) -> None:
+    def __init__(self, data: Dataset, train: Dataset, told: bool) -> None:
         self._pairs = data.ratings.pairs
         self._ratings = np.append(data.ratings.rating, np.float32(np.nan))
         self._percentiles = Percentiles(data.profiles)
-        self._told = told
+        self._told, self._is_thin = told, train.has_thin_records
 
     def play(self, block: Block, strategy: Strategy, evenings: int, k: int) -> Season:
         """Satisfaction is the percentile of a pick among all of the member's true ratings."""
         people = block.groups.people[:, :, None]
         truth = self._ratings[find_pairs(self._pairs, people, block.items)]
         panel = replace(block.panel, allowed=block.panel.allowed & ~np.isnan(truth).any(axis=1))
-
-        def learn(panel: Panel) -> Panel:
-            return _tell(block, panel, truth) if self._told else panel
-
-        after = play(panel, strategy, evenings, k, learn)
+        rescore = tell_ratings(block, truth, self._is_thin) if self._told else follow_picks(block)
+        after = play(panel, strategy, evenings, k, rescore)
         assert after.past is not None
         found = self._percentiles.at(people[..., None], block.items[after.past[:, None]])
         # Someone who rates everything alike has no percentiles, and is indifferent.
         found = np.where(after.past[:, None] >= 0, np.nan_to_num(found, nan=0.5), np.nan)
         return Season.of(block, after, mean(found))
-
-
-def _tell(block: Block, panel: Panel, truth: Floats) -> Panel:
-    """Add the members' true ratings of the past picks to their profiles, group by group."""
-    groups, picks = block.groups, past_picks(panel)
-    known = groups.members.take(groups.member_rows.ravel())
-    rows = np.arange(len(known)).reshape(groups.member_rows.shape)
-    group, slot = np.nonzero(picks >= 0)
-    column = picks[group, slot]
-    profiles = Profiles.of(
-        np.append(known.rows, rows[group]),
-        np.append(known.items, block.items[column].repeat(groups.size)),
-        np.append(known.ratings, truth[group, :, column]),
-        (len(known), known.width),
-    )
-    groups = replace(groups, members=replace(profiles, people=known.people), member_rows=rows)
-    assert isinstance(panel.opinions, Predictions)
-    return replace(panel, opinions=replace(panel.opinions, groups=groups, voices=groups))
 
 
 def running_mean(values: Floats) -> Floats:
