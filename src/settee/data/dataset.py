@@ -63,7 +63,12 @@ class Dataset:
 
     @lazy
     def has_thin_records(self) -> bool:
-        """Whether most people have under ten rows, and so have seen far more than the data says."""
+        """Whether most people have under ten rows, and so have seen far more than the data says.
+
+        Never with a media server's library, since the server records every play.
+        """
+        if "in_library" in self.catalogue.columns:
+            return False
         lengths = np.bincount(self.ratings.who)
         return bool(len(lengths) and np.median(lengths[lengths > 0]) < 10)
 
