@@ -165,3 +165,9 @@ def test_a_slip_in_a_large_catalogue_normalises_few_titles(monkeypatch):
         names.number("lost moths")
     assert names.data.items[names.number("The Matrix")] == "5000"
     assert max(sizes) < 10
+
+
+def test_part_of_a_title_suggests_the_whole():
+    items = pl.DataFrame({"item": [1, 2], "title": ["Tetro (2009)", "My Neighbor Totoro (1988)"]})
+    with pytest.raises(SetteeError, match="'My Neighbor Totoro"):
+        ItemNames(build(Tables({"items": items}))).number("Totoro")

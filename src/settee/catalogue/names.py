@@ -18,6 +18,7 @@ from settee.support.errors import SetteeError, quoted, some_of, unknown
 from settee.support.lazy import lazy
 
 _LISTED = 10  # namesakes in an error
+_SUGGESTED = 3
 _NAMES_AT_ONCE = 10_000
 _FEW_ITEMS = 2000
 _MOST_WORDS = 12  # of a search
@@ -109,10 +110,12 @@ class ItemNames:
         raise SetteeError(f"Several items are called {quoted(name)}. Use an id: {choices}.")
 
     def _suggestions(self, name: str) -> list[str]:
-        """The names that a mistyped one is compared with: all, or a large catalogue's nearest."""
+        """The best-known titles with these words; else all names, or a large catalogue's nearest."""
+        if any(map(str.isalpha, name)) and (containing := self._starting(name)[:_SUGGESTED]):
+            return list(map(display_title, self._titles[containing]))
         rows = self.data.catalogue.select("item", "title")
         if len(rows) > _FEW_ITEMS:
-            rows = rows[self._most_similar(name, _LISTED) + self._starting(name)[:_LISTED]]
+            rows = rows[self._most_similar(name, _LISTED)]
         titles = [*rows["title"], *split_year(rows["title"])[0]]
         return list(dict.fromkeys([*rows["item"], *map(display_title, titles)]))
 
