@@ -102,13 +102,14 @@ def test_a_terminal_is_asked_for_each_age_once(jellyfin, cli, monkeypatch):
     assert "Bo (age 12)" in answer("").out
 
 
-def test_a_library_keeps_its_titles_and_genres_beside_a_catalogue(jellyfin):
+@pytest.mark.parametrize("sources", [("films", "home"), ("home", "films")])
+def test_a_library_keeps_its_titles_and_genres_beside_a_catalogue(jellyfin, sources):
     sync(jellyfin)
     titles = ["Amber Ferry, The (Le Bac) (2019)", "Lunes de papier (2023)"]
     films = {"item": [1, 2], "title": titles, "imdb": ["tt9000001", "tt9000003"], "genres": "Drama"}
     Path("films").mkdir()
     pl.DataFrame(films).write_csv("films/items.csv")
-    catalogue = settee.read("films", "home").catalogue.filter(pl.col("item") < "3")
+    catalogue = settee.read(*sources).catalogue.filter(pl.col("item") < "3")
     assert catalogue["also"][1] == "Lunes de papier"
     assert catalogue["title", "genres"].rows() == [
         ("The Amber Ferry (2019)", "Drama|Family|Adventure"),

@@ -9,7 +9,7 @@ import polars as pl
 
 from settee.catalogue.ages import describe_unknown_labels
 from settee.catalogue.genres import unite_genres
-from settee.catalogue.library import find_held
+from settee.catalogue.library import IN_LIBRARY, find_held
 from settee.catalogue.titles import YEAR, split_year, title_keys
 from settee.data import Scale, Tables
 from settee.data.report import REPEATED
@@ -105,7 +105,9 @@ def _mark_by_title(parts: list[ParsedSource]) -> list[ParsedSource]:
     tidy = [part for part in parts if part.source is None]
     if len(tidy) < 2:
         return parts
-    catalogue = next((part for part in tidy if len(_titles(part))), None)
+    # A library is matched to the wider catalogue, whichever is named first.
+    libraries_last = sorted(tidy, key=lambda part: IN_LIBRARY in part.tables["items"])
+    catalogue = next((part for part in libraries_last if len(_titles(part))), None)
     return [
         replace(part, by_title=part in tidy and not _keeps_its_ids(part, catalogue, tidy))
         for part in parts
