@@ -196,4 +196,4 @@ def _certificate(label: str) -> str:
 
 
 def _is_genre(name: str) -> bool:
-    return name[:1].isalnum()  # unlike MovieLens's "(no genres listed)"
+    return name[:1].isalnum() and name != "IMAX"  # MovieLens has that and "(no genres listed)"
