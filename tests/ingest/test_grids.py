@@ -142,7 +142,9 @@ def test_ages_in_a_grid_and_columns_that_are_not_ages(typed):
         read(grid)
     assert ages(read(grid, columns="Years old=age")) == {"Ada": 41, "Kit": 6}
     table = {"Kit": {"Up": 4}}
-    assert ages(read(table, people=typed("person,household,zip / Kit,3,10115"))) == {"Kit": None}
+    assert ages(read(table, people=typed("person,household,sex,zip / Kit,3,2,10115"))) == {
+        "Kit": None
+    }
     with pytest.raises(SetteeError, match="'Kit' has the age 2020"):
         read(table, people=typed("person,age / Kit,2020"))
 

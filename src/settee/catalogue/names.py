@@ -110,7 +110,7 @@ class ItemNames:
         raise SetteeError(f"Several items are called {quoted(name)}. Use an id: {choices}.")
 
     def _suggestions(self, name: str) -> list[str]:
-        """The best-known titles with these words; else all names, or a large catalogue's nearest."""
+        """The best-known titles with these words, else the names to compare a typo with."""
         if any(map(str.isalpha, name)) and (containing := self._starting(name)[:_SUGGESTED]):
             return list(map(display_title, self._titles[containing]))
         rows = self.data.catalogue.select("item", "title")

@@ -47,7 +47,8 @@ def _shows_a_child(draft: Draft, position: int) -> bool:
         return True
     ages = [age for age in map(cells.as_number, values) if age is not None]
     is_id = key.endswith(("id", "household", "group")) or ages == list(range(1, len(ages) + 1))
-    return not is_id and 0 <= min(ages, default=0) < ADULT and 1 < max(ages, default=0) <= _OLDEST
+    # Numbers that stop at 2 are flags or codes.
+    return not is_id and 0 <= min(ages, default=0) < ADULT and 2 < max(ages, default=0) <= _OLDEST
 
 
 def check_ages(sources: list[Tables]) -> None:
