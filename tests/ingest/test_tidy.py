@@ -124,6 +124,14 @@ def test_a_log_of_lengths(library, heading, length):
     assert read(library.DataFrame(log)).table("views")["end"][0] == utc(2025, 1, 7, 0, 12)
 
 
+def test_a_set_top_boxs_headings_are_a_log(tmp_path):
+    rows = "".join(f"p1,Up,2025-01-0{day} 20:00,2025-01-0{day} 21:00\n" for day in range(1, 7))
+    known = write(tmp_path, "a.csv", "profile_id,programme_title,tune_in,tune_out\n" + rows)
+    assert len(read(known).table("views")) == 6
+    with pytest.raises(SetteeError, match=r"'pid, x, t0, t1'.*log person, start and end"):
+        read(write(tmp_path, "b.csv", "pid,x,t0,t1\n" + rows))
+
+
 def homes_log(tmp_path, views, name="v.csv"):
     rows = (
         f"{who},{home},2025-01-06 {hour}:00,2025-01-06 {hour + 1}:00,Up\n"

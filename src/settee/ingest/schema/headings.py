@@ -25,7 +25,7 @@ REQUIRED = {
 TITLES = "title movietitle filmtitle booktitle moviename filmname itemname"
 _SPELLINGS = {
     "person": "person personid user userid member memberid viewer viewerid customer customerid "
-    "uid username rater reviewer critic profile who name",
+    "uid username rater reviewer critic profile profileid profilename who name",
     "item": f"item itemid movieid filmid bookid gameid productid iid movie film book game "
     f"product show series programme program restaurant {TITLES}",
     "rating": "rating score stars myrating myscore yourrating userrating ratings grade vote value "
@@ -36,8 +36,8 @@ _SPELLINGS = {
     "title": f"{TITLES} name movie film",
     "other": "other otherid otherperson friend friendid",
     "kind": "kind relation relationship type",
-    "start": "start starttime started begin from",
-    "end": "end endtime ended stop stoptime stopped to",
+    "start": "start starttime started begin tunein from",
+    "end": "end endtime ended stop stoptime stopped tuneout to",
     "household": "household householdid home homeid",
     "channel": "channel channelid station channelname",
     "episode": "episode episodeid episodenumber episodetitle episodename",
@@ -46,7 +46,7 @@ _SPELLINGS = {
     "secondswatched",
     "members": "members people",
     "series": "series seriesid show programme program item itemid title seriestitle seriesname "
-    "showname movie film",
+    "showname programmetitle programtitle programmename programname movie film",
     "year": "year releaseyear released",
     "genres": "genres genre class",
     "runtime": "runtime runningtime",

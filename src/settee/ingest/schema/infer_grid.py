@@ -29,7 +29,9 @@ def infer_grid(draft: Draft) -> ReadPlan:
     labels = sheet.text(label)
     if is_repetitive(labels.filter(~cells.is_summary(labels))):
         raise SetteeError(
-            f"{draft.name} repeats its names too often to be a grid. {COLUMNS_ADVICE}"
+            f"{draft.name} repeats its names too often to have a row for each person or item, and "
+            f"its headings fit no other table: {quoted(', '.join(draft.header.headings))}. Ratings "
+            f"need person and item, and a viewing log person, start and end. {COLUMNS_ADVICE}"
         )
     has_item_rows = (draft.options.rows or _orient(draft, label, kind)) == "items"
     known = headings.ITEM_ATTRIBUTES if has_item_rows else headings.PERSON_ATTRIBUTES
