@@ -53,4 +53,4 @@ def test_leads_the_papers_pipelines_and_habit_on_a_simulated_panel():
     others = dict(board["contender", "precision"].rows())
     default, habit = others.pop("default"), others.pop("habit")
     assert default >= 1.3 * max(others.values())
-    assert default >= 1.1 * habit
+    assert default >= 1.25 * habit

@@ -6,33 +6,49 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from settee.data import Dataset
+from settee.data import Dataset, Events, Ids, Tables
 from settee.support.arrays import Ints, offsets, spans
 from settee.support.errors import SetteeError
+from settee.support.lazy import lazy
+from settee.support.stored import stored
 from settee.viewing.rules import LogRules
 from settee.viewing.times import When, parse_time, time_zone
 
 _LONGEST_SPAN = 25 * 3600  # seconds: a day, even as the clocks go back
 
 
+@stored("schedule")
 @dataclass(frozen=True, eq=False)
 class Schedule:
     """The guide, queried by time. An airing includes its start and excludes its end."""
 
-    airings: pl.DataFrame  # item, its number, channel, start and end; times are in `zone`
-    zone: str
+    frames: dict[str, pl.DataFrame]  # the guide and the log's rules, read only when needed
+    items: Ids
 
     @classmethod
     def of(cls, data: Dataset) -> "Schedule":
-        guide = data.table("guide").drop_nulls(["series", "start", "end"])
-        zone = LogRules.of(data.table("log_rules")).zone
-        airings = guide.select(
+        names = data.frames.keys() & {"guide", "log_rules"}
+        return cls({name: data.frames[name] for name in sorted(names)}, data.items)
+
+    @lazy
+    def zone(self) -> str:
+        return LogRules.of(Tables(self.frames)["log_rules"]).zone
+
+    @lazy
+    def airings(self) -> pl.DataFrame:
+        """Each one's item, that item's number, channel, start and end. Times are in `zone`."""
+        guide = Tables(self.frames)["guide"].drop_nulls(["series", "start", "end"])
+        return guide.select(
             pl.col("series").alias("item"),
-            pl.Series("number", data.items.encode(guide["series"])),
+            pl.Series("number", self.items.encode(guide["series"])),
             "channel",
-            pl.col("start", "end").dt.convert_time_zone(zone),
+            pl.col("start", "end").dt.convert_time_zone(self.zone),
         )
-        return cls(airings, zone)
+
+    def alternatives(self, views: Events) -> Ints:
+        """What was `on_air` as each view began; all -1 for a view on demand."""
+        series = self.on_air(views.time)
+        return np.where((series == views.item[:, None]).any(axis=1, keepdims=True), series, -1)
 
     def on_air(self, times: Ints) -> Ints:
         """For each of `times`, in microseconds, a row of distinct item numbers, padded with -1."""

@@ -193,9 +193,10 @@ def test_views_since_the_fit_count_at_once(world):
 
 
 def test_older_occasions_count_for_less():
-    occasions = Events(np.zeros(3, np.int32), np.arange(3), np.ones(3), np.array([0, 75, 100]))
+    days = np.array([0, 28, 42]) * 86_400 * 10**6
+    occasions = Events(np.zeros(3, np.int32), np.arange(3), np.ones(3), days)
     taken = Habits.fit(occasions, None, (1, 3), of_groups=False).taken
-    assert taken.toarray().tolist() == [[1 / 16, 1 / 2, 1]]
+    assert taken.toarray().tolist() == [[1 / 16, 1 / 4, 1]]
 
 
 def test_expected_shares_are_principal_components():

@@ -9,7 +9,7 @@ import numpy as np
 from settee.data import Events, Profiles
 from settee.models.default.choice import ChoiceModel
 from settee.models.default.features import FitContext
-from settee.models.default.features.habits import on_air
+from settee.models.default.features.habits import has_guide, open_to
 from settee.models.default.folds import MOST_EACH, TrainingFold, ranks_within
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.pipeline import FeaturePipeline
@@ -48,7 +48,9 @@ def train(
         room -= len(np.unique(chosen.who))
         if room < _FEWEST / 3 or counts.total() >= _ENOUGH:
             break
-    utility = fit_utility(blocks, pipeline.priors, TREND_RIDGE if context.by_time else RIDGE)
+    # The viewers of one guide meet the same few series, as those of one cut meet the same hits.
+    ridge = TREND_RIDGE if context.by_time or has_guide(context) else RIDGE
+    utility = fit_utility(blocks, pipeline.priors, ridge)
     return ChoiceModel.of(pipeline, utility, dict(counts), len(data.items), rng)
 
 
@@ -58,13 +60,18 @@ def _sample_choices(
     """The choices of at most `room` choosers, and what was on air at each if most were live."""
     chosen = fold.chosen
     chosen = chosen.take(np.isin(chosen.who, rng.permutation(np.unique(chosen.who))[:room]))
-    airing = on_air(chosen, context) if chosen.dated else None
-    if airing is not None:
+    if chosen.dated and has_guide(context):
+        airing = open_to(chosen, context, context.for_groups)
         live = np.flatnonzero((airing >= 0).any(axis=1))
         if 2 * len(live) > len(chosen):
             rows = np.sort(rng.permutation(live)[:_MOST_LIVE])
             return chosen.take(rows), airing[rows]
-    return chosen.take(ranks_within(chosen.who, rng) < MOST_EACH), None
+    if len(context.whole.occasions):  # learn what is watched next, not what is months later
+        chosen = chosen.take(np.lexsort((chosen.time, chosen.who)))
+        ranks: Ints = np.arange(len(chosen)) - np.searchsorted(chosen.who, chosen.who)
+    else:
+        ranks = ranks_within(chosen.who, rng)
+    return chosen.take(ranks < MOST_EACH), None
 
 
 def _training_blocks(

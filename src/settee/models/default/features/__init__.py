@@ -20,6 +20,7 @@ from settee.models.default.features import (
     similar_groups,
     successions,
     tags,
+    tastes,
     trends,
     walks,
 )
@@ -45,6 +46,7 @@ __all__ = [
     "similar_groups",
     "successions",
     "tags",
+    "tastes",
     "trends",
     "walks",
 ]

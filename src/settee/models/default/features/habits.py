@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from settee.catalogue.ages import certified_ages, member_ages
 from settee.data import Dataset, Events
 from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
 from settee.models.default.group_batch import GroupBatch
@@ -12,14 +13,17 @@ from settee.models.default.matrices import (
     dense_columns,
     padded,
     resized,
+    row_lengths,
     take_rows,
 )
+from settee.models.default.timeline import DAY
 from settee.support.arrays import Columns, Floats, Ints, Sparse
 from settee.support.stored import stored
 from settee.viewing import Schedule
 
-# As shares of the log's length. A guide says what is current, so older views can count for more.
-_HALF_LIFE, _HALF_LIFE_WITH_GUIDE = 0.25, 1.0
+# The age in days at which a view counts a quarter. A guide says what is current, so it can be long.
+_MEMORY, _MEMORY_WITH_GUIDE = 14, 365
+_FAINT = 0.01  # views; above this, the odds of going back to a series grow with its views
 _ROUNDS = 5
 _PRIOR_CHANCES = 2  # chances at the overall rate that smooth each viewer's own rate
 _PRIOR_AIRINGS = 10  # the same, for each series' overall rate
@@ -32,6 +36,7 @@ class HabitsFeature:
 
     priors: ClassVar[Priors] = {
         "habit": 0.5,
+        "recent habit": 1,
         "offered": 0,
         "usual share": 0.5,
         "share": 0.5,
@@ -52,6 +57,7 @@ class GroupHabitsFeature:
 
     priors: ClassVar[Priors] = {
         "group habit": 0.5,
+        "group recent habit": 0.5,
         "group usual share": 0,
         "group share": 0.5,
         "group chances": 0,
@@ -64,16 +70,28 @@ class GroupHabitsFeature:
         return Habits.fit(occasions, on_air(occasions, context), shape, of_groups=True)
 
 
-def on_air(occasions: Events, context: FitContext) -> Ints | None:
-    """Occasions x channels: the series on air, or -1; all -1 for a view on demand.
+def has_guide(context: FitContext) -> bool:
+    """Whether there is a log, and a guide that tells what else was on."""
+    return "guide" in context.whole.frames and len(context.whole.occasions) > 0
 
-    None without a guide.
-    """
-    if "guide" not in context.whole.frames or not len(context.whole.occasions):
-        return None
-    series = context.cached(_schedule, context.whole).on_air(occasions.time)
-    is_live = (series == occasions.item[:, None]).any(axis=1, keepdims=True)
-    return np.where(is_live, series, -1)
+
+def on_air(occasions: Events, context: FitContext) -> Ints | None:
+    """Occasions x channels: `Schedule.alternatives`, or None without a guide."""
+    schedule = context.cached(_schedule, context.whole)
+    return schedule.alternatives(occasions) if has_guide(context) else None
+
+
+def open_to(occasions: Events, context: FitContext, of_groups: bool) -> Ints:
+    """`on_air`, less any series that someone present was too young for: it was not rejected."""
+    data = context.whole
+    people, ages = data.table("people"), np.full(len(data.people), np.inf)
+    ages[data.people.encode(people["person"])] = member_ages(people).fill_null(np.inf)
+    if of_groups:
+        of_members, ages = ages[data.membership.people], np.full(len(data.groups), np.inf)
+        np.minimum.at(ages, data.membership.groups, of_members)
+    series = context.cached(_schedule, data).alternatives(occasions)
+    is_barred = certified_ages(data.catalogue)[series] > ages[occasions.who, None]
+    return np.where(is_barred & (series != occasions.item[:, None]), -1, series)
 
 
 def _schedule(data: Dataset, context: FitContext) -> Schedule:
@@ -93,6 +111,7 @@ class Habits:
     overall: float  # the share of all chances that were taken
     until: int  # the time of the last occasion in these counts
     log: Events | None = None  # once extended: its occasions after that count in full
+    schedule: Schedule | None = None  # once extended, for the chances of new viewers
 
     @classmethod
     def fit(
@@ -101,43 +120,36 @@ class Habits:
         from scipy.sparse import csr_array
 
         until = int(occasions.time.max(initial=0))
-        age = until - occasions.time
-        half_life = _HALF_LIFE if on_air is None else _HALF_LIFE_WITH_GUIDE
-        weights = (0.5 ** (age / max(age.max(initial=0), 1) / half_life)).astype(np.float32)
+        weights = _fade(until - occasions.time, has_guide=on_air is not None)
         taken = csr_array((weights, (occasions.who, occasions.item)), shape=shape)
         if on_air is None:
             recent = taken.sum(axis=0)
             return cls(of_groups, taken, None, recent, recent, 0, until)
-        row, slot = np.nonzero((on_air >= 0) & (on_air != occasions.item[:, None]))
-        item = np.append(on_air[row, slot], occasions.item)
-        row = np.append(row, np.arange(len(occasions)))
+        row, item = _list_chances(occasions, on_air)
         # Hunter's (2004) MM updates for Luce's model: a chance against weak rivals counts for more.
         overall, exposure = float((len(occasions) + 1) / (len(row) + 2)), weights[row]
         for _ in range(_ROUNDS):
             offered = np.bincount(item, exposure, shape[1]).astype(np.float32)
             usual = (taken.sum(axis=0) + _PRIOR_AIRINGS * overall) / (offered + _PRIOR_AIRINGS)
-            rivalry: Floats = np.bincount(row, usual[item]).astype(np.float32)
-            exposure = (weights / rivalry).astype(np.float32)[row]
+            exposure = _weigh_chances(weights, row, usual[item])
         chances = csr_array((exposure, (occasions.who[row], item)), shape=shape)
         return cls(of_groups, taken, chances, usual.astype(np.float32), offered, overall, until)
 
     def values(self, groups: GroupBatch, items: Columns) -> Values:
         viewers = groups.known if self.of_groups else groups.members.people
-        later = self._count_later(viewers)
-
-        def table(counts: Sparse) -> Floats:
-            rows = take_rows(counts, viewers)
-            return dense_columns(rows if later is None else rows + later, items)
+        counts = self._count(viewers)
 
         def mean(rows: Floats) -> Floats:
             return rows if self.of_groups else groups.mean(rows)
 
-        whose, taken = "group " if self.of_groups else "", table(self.taken)
+        whose, taken = "group " if self.of_groups else "", dense_columns(counts[0], items)
         values = {f"{whose}habit": mean(np.log1p(taken))}
         if not self.of_groups:
             values["offered"] = np.log1p(self.offered[items])
-        if self.chances is not None:
-            chances, usual = table(self.chances), self.usual[items]
+        if self.chances is None:
+            values[f"{whose}recent habit"] = np.log1p(mean(taken) / _FAINT)
+        else:
+            chances, usual = dense_columns(counts[1], items), self.usual[items]
             share = (taken + _PRIOR_CHANCES * usual) / (chances + _PRIOR_CHANCES)
             values[f"{whose}usual share"] = np.log(usual)
             values[f"{whose}share"] = np.log(mean(share) / usual)
@@ -153,14 +165,50 @@ class Habits:
             usual=padded(self.usual, width, self.overall),
             offered=padded(self.offered, width),
             log=data.group_occasions if self.of_groups else data.occasions,
+            schedule=None if self.chances is None else Schedule.of(data),
         )
 
-    def _count_later(self, viewers: Ints) -> Sparse | None:
-        """Viewers x items: their views since the fit, if they have any."""
+    def _count(self, viewers: Ints) -> list[Sparse]:
+        """These viewers' rows of `taken` and of any `chances`, with views that the fit lacked."""
         from scipy.sparse import csr_array
 
+        def table(weights: Floats, who: Ints, item: Ints) -> Sparse:
+            return csr_array((weights, (who, item)), shape=counts[0].shape)
+
+        counts = [
+            take_rows(each, viewers) for each in (self.taken, self.chances) if each is not None
+        ]
         views = Events.empty() if self.log is None else self.log.select(viewers)
-        if not len(views := views.take(views.time > self.until)):
-            return None
-        cells = np.ones(len(views), np.float32), (views.who, views.item)
-        return csr_array(cells, shape=(len(viewers), self.taken.shape[1]))
+        is_new = (row_lengths(counts[0]) == 0)[views.who]
+        # Reading the guide would slow each live answer, so a known viewer's view is its one chance.
+        if len(later := views.take(~is_new & (views.time > self.until))):
+            seen = table(np.ones(len(later), np.float32), later.who, later.item)
+            counts = [each + seen for each in counts]
+        if len(new := views.take(is_new)):
+            weights = _fade(self.until - new.time, has_guide=self.chances is not None)
+            counts[0] += table(weights, new.who, new.item)
+            if self.schedule is not None:
+                row, item = _list_chances(new, self.schedule.alternatives(new))
+                counts[1] += table(
+                    _weigh_chances(weights, row, self.usual[item]), new.who[row], item
+                )
+        return counts
+
+
+def _fade(ages: Ints, has_guide: bool) -> Floats:
+    """Power-law decay: this week's series lead, and old favourites are not forgotten."""
+    memory = DAY * (_MEMORY_WITH_GUIDE if has_guide else _MEMORY)
+    weights: Floats = (1 + ages.clip(0) / memory) ** -2
+    return weights.astype(np.float32)
+
+
+def _list_chances(occasions: Events, on_air: Ints) -> tuple[Ints, Ints]:
+    """Every pair of an occasion and a series that could have been chosen on it."""
+    row, slot = np.nonzero((on_air >= 0) & (on_air != occasions.item[:, None]))
+    return np.append(row, np.arange(len(occasions))), np.append(on_air[row, slot], occasions.item)
+
+
+def _weigh_chances(weights: Floats, row: Ints, usual: Floats) -> Floats:
+    """Divide each chance's weight by the total strength of what was on at its occasion."""
+    rivalry: Floats = np.bincount(row, usual, len(weights)).astype(np.float32)
+    return (weights / rivalry).astype(np.float32)[row]
