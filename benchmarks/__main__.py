@@ -101,6 +101,10 @@ class Run:
                 _ratio(ratio),
                 _verdict(ratio, row.targets[shape]),
             ]
+            if most := row.memory_ratio:
+                grown = float(ours["megabytes"] / rivals[name]["megabytes"])
+                verdict = "met" if grown <= most else "MISSED"
+                notes.append(f"{_ratio(grown)} the memory, {most:g}x {verdict}")
             if row.family:
                 self.families[row.family].append(ratio)
         return _print(row.name, shape, *_cost(ours), *against, "; ".join(notes))

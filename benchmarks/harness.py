@@ -65,6 +65,7 @@ class Work:
     answer: Callable[[Any], Any] = lambda result: ()  # an array, from what `run` gave
     sample: tuple[int, int] = (1, 1)  # `run` does this many of that many; its time is scaled up
     seconds: Callable[[Any], float] | None = None  # if the figure is not the time that `run` takes
+    megabytes: Callable[[], float] | None = None  # if the peak is that of another process
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class Row:
     targets: Mapping[str, float | None]
     agree: Callable[[np.ndarray, np.ndarray], tuple[bool, str]] | None = None
     megabytes: Mapping[str, float] = field(default_factory=dict)  # Settee's limit, by shape
+    memory_ratio: float | None = None  # the most that Settee's peak may be of the rival's
     family: tuple[str, float] | None = None  # rows whose geometric mean has this target
 
     @property

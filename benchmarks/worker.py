@@ -42,7 +42,7 @@ def main(module: str, name: str, side: str, shape: str, folder: str, out: str) -
     np.savez(
         out,
         seconds=work.seconds(result) if work.seconds else min(warm or times) * whole / done,
-        megabytes=peak_megabytes(),
+        megabytes=(work.megabytes or peak_megabytes)(),
         sample=work.sample,
         warm=bool(warm),
         answer=np.asarray(work.answer(result)),

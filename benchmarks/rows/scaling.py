@@ -7,12 +7,15 @@ import sys
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Row, Shape, Side, Work, within
+from benchmarks.worker import peak_megabytes
 
 _STACK = "import numpy, scipy.sparse, polars"
+_HOMES_A_FILE = 500  # about one shard
 
 
 def process(*arguments: object) -> Work:
@@ -69,35 +72,53 @@ def _people(path: str) -> int:
     return len(settee.load(path).data.people)
 
 
-def _on_dask(groups: int, workers: int, shape: Shape) -> Work:
+def _start_cluster(workers: int) -> str:
     from tests.cluster import cluster
 
     running = ExitStack()
     atexit.register(running.close)
-    address, _ = running.enter_context(cluster(workers))
+    return running.enter_context(cluster(workers))[0]
+
+
+def _on_dask(groups: int, workers: int, shape: Shape) -> Work:
+    address = _start_cluster(workers)
     _batch(shape, 10_000, "auto", address).run()  # the workers' imports and kernels
     return _batch(shape, groups, "auto", address)
 
 
-def _households(homes: int, shape: Shape) -> Work:
-    """Households of four whom the model never met, each person with a known person's ratings.
-
-    The shards are scored in this process, so its peak memory is a worker's.
-    """
+def _write_households(homes: int, shape: Shape) -> Path:
+    """Households of four whom the model never met, each person with a known person's ratings."""
     import polars as pl
 
-    from settee import batch
-
-    path, source, rng = saved(shape), shape.folder / f"homes-{homes}", np.random.default_rng(0)
+    source, rng = shape.folder / f"homes-{homes}", np.random.default_rng(0)
     known = pl.DataFrame(shape.ratings).rename({"person": "like"})
-    for start in range(0, homes, 500):
-        person = np.arange(4 * start, 4 * (start + 500))
+    for start in range(0, homes, _HOMES_A_FILE):
+        person = np.arange(4 * start, 4 * (start + _HOMES_A_FILE))
         people = {"person": person, "like": rng.integers(shape.size[0], size=len(person))}
         rows = pl.DataFrame(people).cast({"like": known["like"].dtype}).join(known, "like")
         rows = rows.with_columns(household=pl.col("person") // 4, person=pl.format("p{}", "person"))
         rows.drop("like").write_parquet(source / f"{start}.parquet", mkdir=True)
+    return source
+
+
+def _households(homes: int, shape: Shape) -> Work:
+    """A batch on two Dask worker processes. Its memory is the higher of their peaks."""
+    from distributed import Client
+
+    from settee import batch
+
+    path, address = saved(shape), _start_cluster(2)
     outs = (shape.folder / f"picks-homes-{homes}-{n}" for n in count())
-    return Work(lambda: batch.run_households(path, source, next(outs)))
+
+    def run(source: Path) -> None:
+        batch.run_households(path, source, next(outs), scheduler=address)
+
+    def megabytes() -> float:
+        with Client(address, set_as_default=False) as client:
+            return max(client.run(peak_megabytes).values())
+
+    run(_write_households(2 * _HOMES_A_FILE, shape))  # the workers' imports and kernels
+    return Work(partial(run, _write_households(homes, shape)), megabytes=megabytes)
 
 
 _IMPORTS = (Side("importing the stack", lambda shape: process("-c", _STACK), peer=False),)
@@ -115,6 +136,7 @@ ROWS = [
         partial(_households, 20_000),
         (Side("2,000 households", partial(_households, 2_000), peer=False),),
         {"1m": 1 / 11},
+        memory_ratio=1.2,
     ),
     *(
         Row(
