@@ -90,6 +90,29 @@ def test_logs_are_read_against_the_models_guide_and_children_stay_safe(tmp_path,
     assert (offered["age"] >= offered["age_limit"]).all()
 
 
+def test_views_that_cannot_be_used_are_counted_and_never_pass_for_a_household(tmp_path):
+    panel, model = simulate(3, 7), tmp_path / "model"
+    settee.fit(settee.read(panel), model="popular").save(model)
+    views, row = panel["views"], pl.int_range(pl.len())
+    spoilt = views.with_columns(
+        channel=pl.when(row > 1).then("channel").otherwise(pl.lit("Unlisted")),
+        end=pl.when(row != 2).then("end"),
+        episode=pl.when(row == 3).then(pl.lit("A film that the model lacks")),
+    )
+    spoilt.write_parquet(tmp_path / "spoilt")
+    assert batch.run_households(model, tmp_path / "spoilt", tmp_path / "a").rows_skipped == 4
+    views.with_columns(channel=pl.lit("ALDER")).write_parquet(tmp_path / "renamed")
+    with pytest.raises(SetteeError, match=r"No row .* Is 'ALDER' the guide's 'Alder'"):
+        batch.run_households(model, tmp_path / "renamed", tmp_path / "b")
+
+
+def test_groups_that_are_left_out_are_summed_up_by_cause():
+    causes = {f"g{n}": "Nothing is on." if n > 24 else f"Unknown person {n}." for n in range(1000)}
+    lines = batch.Summary("out", 1, len(causes), 1, 0, causes).describe_causes()
+    assert lines[0] == "Left out 'g25', 'g26', 'g27' and 972 more: Nothing is on."
+    assert (len(lines), lines[-1]) == (21, "--json also lists 6 other causes.")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "message"),

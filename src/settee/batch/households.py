@@ -2,21 +2,26 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
 
-from settee.data import Tables, extend
+from settee.data import Dataset, ReadReport, Tables, extend
+from settee.data.overlay import flatten
 from settee.ingest import read_tables
 from settee.recommend import Recommender
 from settee.support.errors import SetteeError, quoted
-from settee.viewing import add_views, to_utc
+from settee.viewing import to_utc
+from settee.viewing.cleaning import clean_views
 from settee.viewing.rules import LogRules
+from settee.viewing.updates import LiveData
 
 SHARD_ROWS = 500_000  # sets a worker's memory
 _IDS = "household", "person"
+_NOTHING_USABLE = "No row is both sound and about an item or a channel that the model knows."
 
 
 class Shard(NamedTuple):
@@ -58,32 +63,45 @@ def load_shard(rec: Recommender, shard: Shard) -> tuple[Recommender, pl.DataFram
         read = scan.filter(is_ours).collect(engine="streaming")
         rows = read.drop_nulls(_IDS)
         members = rows.select(_IDS).unique(maintain_order=True).rename({"household": "group"})
-        data, known = rec.data, rec.data.items.names.implode()
+        data = replace(rec.data, report=ReadReport())
         if "age" in rows.columns:
             people = rows.group_by("person", maintain_order=True).agg(pl.min("age"))
         else:
             people = members.select("person").unique(maintain_order=True)
         data, rows = extend(data, Tables({"people": people})), rows.drop("age", strict=False)
-        # An unknown item would be on offer in one shard and not in the next.
-        if "start" not in rows.columns:
-            rows = rows.drop("household").filter(pl.col("item").cast(pl.String).is_in(known))
-            if len(rows):
-                ratings = read_tables(ratings=rows, scale=data.scale)["ratings"]
-                data = extend(data, Tables({"ratings": ratings}))
-        else:
-            if "series" in rows.columns:
-                rows = rows.remove(~pl.col("series").cast(pl.String).is_in(known))
-            if len(rows):
-                zone = LogRules.of(data.table("log_rules")).zone
-                naive = rows.select(pl.selectors.datetime(time_zone=None))
-                rows = rows.with_columns(
-                    to_utc(times, zone)[0].alias(times.name) for times in naive
-                )
-                data = add_views(data, Tables({"views": rows}))
+        data, kept = (_add_log if "start" in rows.columns else _add_ratings)(data, rows)
+        if len(read) and not kept:
+            raise SetteeError(" ".join([_NOTHING_USABLE, *data.report.notes]))
     except (SetteeError, OSError, pl.exceptions.PolarsError) as error:
         others = " or a file after it" if len(shard.files) > 1 else ""
         raise SetteeError(f"{shard.files[0]}{others}: {str(error)[:300]}") from None
-    return rec.with_data(data), members, len(read) - len(rows)
+    return rec.with_data(data), members, len(read) - kept
+
+
+def _add_ratings(data: Dataset, rows: pl.DataFrame) -> tuple[Dataset, int]:
+    """Also count the rows that are kept. An unknown item would be on offer in only one shard."""
+    rows = rows.drop("household").filter(_is_known(pl.col("item"), data))
+    if rows.is_empty():
+        return data, 0
+    ratings = read_tables(ratings=rows, scale=data.scale)["ratings"]
+    return extend(data, Tables({"ratings": ratings})), len(rows)
+
+
+def _add_log(data: Dataset, rows: pl.DataFrame) -> tuple[Dataset, int]:
+    """As `_add_ratings`. Only the rows that stay after cleaning count as kept, once each."""
+    zone = LogRules.of(data.table("log_rules")).zone
+    naive = rows.select(pl.selectors.datetime(time_zone=None))
+    rows = rows.with_columns(to_utc(times, zone)[0].alias(times.name) for times in naive)
+    views = Tables({"views": rows})["views"]
+    views, report = clean_views(views, data.table("guide"), zone, ReadReport())
+    views, data = views.remove(~_is_known(pl.col("series"), data)), replace(data, report=report)
+    if views.is_empty():
+        return data, 0
+    return flatten(LiveData(data).add(Tables({"views": views}), is_clean=True).data), len(views)
+
+
+def _is_known(item: pl.Expr, data: Dataset) -> pl.Expr:
+    return item.cast(pl.String).is_in(data.items.names.implode())
 
 
 def _list_parquet(entry: Path, source: Path) -> list[Path]:

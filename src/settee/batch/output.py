@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,11 +11,12 @@ from pathlib import Path
 import polars as pl
 from xxhash import xxh3_64
 
-from settee.support.errors import SetteeError, counted
+from settee.support.errors import SetteeError, counted, some_of
 from settee.support.files import check_folder, new_file
 
 # Beside the parts are only empty files, which readers of a folder of Parquet pass over.
 _JOB, FINISHED = "_job-", "_SUCCESS"
+_MOST_CAUSES = 20  # that are printed
 _LEFT_BY_A_KILL = re.compile(rf"\.(part-\d+\.parquet|{_JOB}\w+|{FINISHED})\.[\w-]+\.partial")
 
 
@@ -39,11 +41,22 @@ class Summary:
         if self.parts_resumed:
             text += f" An earlier run had finished {self.parts_resumed:,} of the parts."
         if self.bad_groups:
-            text += f" Left out {counted(self.bad_groups, 'bad group')}."
+            text += f" Left out {counted(self.bad_groups, 'group')}."
         if self.rows_skipped:
-            text += f" Skipped {counted(self.rows_skipped, 'row')} with no household, no person"
-            text += " or no item that the model knows."
+            text += f" Skipped {counted(self.rows_skipped, 'row')}: incomplete, impossible,"
+            text += " repeated, or about an item or a channel that the model lacks."
         return text
+
+    def describe_causes(self) -> list[str]:
+        """A line for each of the commonest causes, with some of the groups that it left out."""
+        groups = defaultdict[str, list[str]](list)
+        for group, cause in self.causes.items():
+            groups[cause].append(group)
+        causes = sorted(groups, key=lambda cause: -len(groups[cause]))
+        lines = [f"Left out {some_of(groups[cause])}: {cause}" for cause in causes[:_MOST_CAUSES]]
+        if rest := len(causes) - len(lines):
+            lines.append(f"--json also lists {counted(rest, 'other cause')}.")
+        return lines
 
 
 def claim_folder(out: Path, job: Mapping[str, object]) -> Path:

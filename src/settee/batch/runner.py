@@ -22,7 +22,7 @@ from settee.support.progress import track
 T = TypeVar("T")
 J = TypeVar("J")
 
-_NO_CANDIDATE = "Nothing is left to pick: every item is seen, ruled out or not on air."
+_NO_CANDIDATE = "Nothing is left to pick: all is seen, ruled out, not on air or unfit for a child."
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from settee.cli.arguments import RecommendArguments
 from settee.cli.output import Json, say, show
-from settee.support.errors import SetteeError, quoted
+from settee.support.errors import SetteeError
 
 
 def run(
@@ -36,7 +36,7 @@ def run(
         In place of groups: ratings or logs as Parquet, split by household, of people whom the
         model need not hold.
     out
-        The folder for the parts. Bad groups are listed on standard error, and in the JSON.
+        The folder for the parts. --json lists every group that was left out, with its cause.
     k
         How many picks for each group.
     scheduler
@@ -51,5 +51,5 @@ def run(
     options = (arguments or RecommendArguments()).parse(rec)
     start = batch.run if groups else batch.run_households
     summary = start(model, source, out, k, scheduler=scheduler, options=options)
-    say(*(f"Left out {quoted(group)}: {cause}" for group, cause in summary.causes.items()))
+    say(*summary.describe_causes())
     show(summary, as_json)
