@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,16 @@ from tests.viewing.logs import at, shares, tables
 
 def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize("clock", ["00:00", "23:59"])
+def test_a_bare_clock_time_is_todays_in_the_guides_zone(clock):
+    zone = "Pacific/Kiritimati"
+    view = {"person": "Ada", "series": "A", "start": "2024-06-01 20:00", "minutes": 30}
+    schedule = Schedule.of(settee.read(views=[view], zone=zone))
+    before, moment, after = datetime.now(UTC), schedule.moment(clock), datetime.now(UTC)
+    assert f"{moment:%R}" == clock
+    assert moment.date() in {now.astimezone(ZoneInfo(zone)).date() for now in (before, after)}
 
 
 def test_clock_changes_are_settled_and_counted():

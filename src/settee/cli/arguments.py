@@ -56,7 +56,7 @@ class RecommendArguments:
     """Items that the picks should be like: 'Knives Out'."""
 
     at: str | None = None
-    """Offer only what is on air at this time, or now."""
+    """Offer only what is on air at this time: a date and time, a time today, or now."""
 
     hide_seen: str | None = None
     """Hide what any member has seen, what all have, only the past evenings, or none."""

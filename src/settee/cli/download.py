@@ -4,6 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from settee.cli.output import Json, say, show_json, show_text
+from settee.support.errors import counted
 
 
 def run(
@@ -43,4 +44,4 @@ def run(
     if as_json:
         show_json({"out": str(out), "files": files, "terms": terms})
     else:
-        show_text("\n".join(f"{out / file}: {rows:,} rows" for file, rows in files.items()))
+        show_text("\n".join(f"{out / file}: {counted(n, 'row')}" for file, n in files.items()))

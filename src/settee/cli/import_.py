@@ -2,6 +2,7 @@ from pathlib import Path
 
 from settee.cli.inputs import Reading
 from settee.cli.output import Json, say, show_json, show_text
+from settee.support.errors import counted
 
 
 def run(
@@ -51,4 +52,4 @@ def run(
         show_json({"out": str(out), "files": files, **asdict(data.report)})
     else:
         say(data.report)
-        show_text("\n".join(f"{out / name}: {rows:,} rows" for name, rows in files.items()))
+        show_text("\n".join(f"{out / name}: {counted(n, 'row')}" for name, n in files.items()))

@@ -29,7 +29,7 @@ def run(
     end
         When the last programme must be over: a date and time, or just a clock time.
     start
-        When the first programme may begin.
+        When the first programme may begin: a date and time, or a time today.
     members
         The people, with commas between them.
     group

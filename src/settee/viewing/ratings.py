@@ -177,12 +177,13 @@ def _summarize(
     )
     if log.views.is_empty():
         return report
-    report = report.note(
+    watched = (
         f"Episodes watched: {sum(len(part.views.who) for part in parts):,} by people, "
-        f"{sum(len(part.group_views.who) for part in parts):,} by groups; "
-        f"{sum(part.too_short for part in parts):,} more were left "
-        f"within {rules.min_minutes:g} minutes and do not count."
+        f"{sum(len(part.group_views.who) for part in parts):,} by groups"
     )
+    if short := sum(part.too_short for part in parts):
+        watched += f"; {short:,} more, left within {rules.min_minutes:g} minutes, did not count"
+    report = report.note(f"{watched}.")
     if len(accounts := log.accounts["group"].unique(maintain_order=True)):
         report = report.note(
             f"Shared accounts, whose views count for each member: {some_of(accounts)}."

@@ -15,6 +15,7 @@ from settee.viewing.rules import LogRules
 from settee.viewing.times import When, parse_time, time_zone
 
 _LONGEST_SPAN = 25 * 3600  # seconds: a day, even as the clocks go back
+_TICK = timedelta(microseconds=1)
 
 
 @stored("schedule")
@@ -70,7 +71,7 @@ class Schedule:
     def at(self, time: When) -> pl.DataFrame:
         """The airings that are on at `time`, one for each item: the one that began last."""
         moment = self.moment(time)
-        airings = self._overlapping(moment, moment + timedelta(microseconds=1))
+        airings = self._overlapping(moment, moment + _TICK)
         latest = airings.sort("start", descending=True, maintain_order=True)
         return latest.unique("number", keep="first").sort("number")
 
@@ -89,8 +90,10 @@ class Schedule:
         )
 
     def moment(self, time: When, after: datetime | None = None) -> datetime:
-        """Parse `time`, and convert it to this schedule's zone."""
-        return parse_time(time, self.zone, after).astimezone(time_zone(self.zone))
+        """Parse `time` in this zone. A bare clock time follows `after`, or midnight."""
+        zone = time_zone(self.zone)
+        midnight = datetime.now(zone).replace(hour=0, minute=0, second=0, microsecond=0)
+        return parse_time(time, self.zone, after or midnight - _TICK).astimezone(zone)
 
     def coverage(self) -> str:
         """Describe the period that the guide covers, to explain an empty answer."""
