@@ -1,5 +1,7 @@
 """Models with `score_groups`: the hook, tables of group scores, the contract and Group-GF."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -137,7 +139,17 @@ def test_group_gf_equals_its_definition_on_dense_matrices():
         assert_allclose(picks.scores[: len(new)], expected[group, new], rtol=1e-4)
 
 
+def test_group_gf_offers_an_item_again_only_where_groups_repeat(data):
+    def first(data, model):
+        return settee.fit(data, model=model).recommend("g", hide_seen="none").items[0]
+
+    again = replace(data, history=data.history.take(np.arange(6) // 2))
+    assert first(again, "group-gf") == first(data, "group-gf:repeats=true") == "A"
+    assert first(data, "group-gf") == first(again, "group-gf:repeats=false") == "E"
+
+
 @pytest.mark.slow
-def test_group_gf_is_near_its_published_figure(public):
-    report = settee.evaluate(public("mafengwo"), models="group-gf")
-    assert report.leaderboard["ndcg"][0] == pytest.approx(0.829, abs=0.02)
+@pytest.mark.parametrize(("name", "published"), [("mafengwo", 0.829), ("camra2011", 0.494)])
+def test_group_gf_is_near_its_published_figure(public, name, published):
+    report = settee.evaluate(public(name), models="group-gf")
+    assert report.leaderboard["ndcg"][0] == pytest.approx(published, abs=0.02)

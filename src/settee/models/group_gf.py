@@ -14,6 +14,7 @@ from settee.support.stored import stored
 
 # The coefficients of P, P^2 and P^3 in the low-pass filter of each order.
 _FILTERS = {1: (1.0,), 2: (2.0, -1.0), 3: (0.71, 0.1, -0.01)}
+_MANY_REPEATS = 0.1  # of the history's rows
 
 
 @MODELS.register("group-gf")
@@ -23,6 +24,8 @@ class GroupGF:
 
     The graphs come from people's rows, groups' rows, and both. `alpha` weighs the second and `beta`
     the third. The defaults are the authors' for CAMRa2011.
+
+    `repeats` says whether a group may choose an item again. By default the training rows decide.
     """
 
     alpha: float = 0.3
@@ -31,6 +34,7 @@ class GroupGF:
     member_order: int = 1
     group_order: int = 2
     unified_order: int = 3
+    repeats: bool | None = None
 
     def __post_init__(self) -> None:
         check_range("alpha", self.alpha, 0, 1)
@@ -58,7 +62,11 @@ class GroupGF:
             tuple(weight * term for term in _FILTERS[order])
             for weight, order in zip(weights, orders, strict=True)
         )
-        return GroupModelScorer.of(GraphFilters(graphs, filters), data)
+        repeats = self.repeats
+        if repeats is None:
+            repeated = len(data.history) - len(groups.items)
+            repeats = data.allows_repeats or repeated > _MANY_REPEATS * len(data.history)
+        return GroupModelScorer.of(GraphFilters(graphs, filters, repeats), data)
 
     def _similarities(self, rows: Profiles, extra_degree: Ints | int) -> Sparse:
         """The Gram matrix of the degree-normalised rows, to an elementwise power."""
@@ -74,9 +82,10 @@ class GroupGF:
 class GraphFilters:
     graphs: tuple[Sparse, ...]
     filters: tuple[tuple[float, ...], ...]  # for each graph, the coefficients of its powers
+    repeats: bool = False
 
     def score_groups(self, groups: AskedGroups, items: Ints) -> Floats:
-        """What a group has already chosen ranks last, as in the authors' evaluation.
+        """Without `repeats`, what a group has already chosen ranks last, as in the authors' code.
 
         A group with no history uses the mean of its members' rows instead (ours).
         """
@@ -89,4 +98,4 @@ class GraphFilters:
             for coefficient in coefficients if any(coefficients) else ():
                 filtered = filtered @ graph
                 scores += coefficient * filtered
-        return np.where(history > 0, np.nan, scores)[:, items]
+        return (scores if self.repeats else np.where(history > 0, np.nan, scores))[:, items]
