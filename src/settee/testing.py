@@ -79,7 +79,9 @@ def _check_scorer(model: Model, data: Dataset) -> None:
 
     scores = _checked(scorer.score(profiles), profiles)
     same = partial(assert_allclose, rtol=1e-4, atol=1e-4 * abs(scores).max())
-    scorer.score(profiles).fill(np.nan)
+    second = scorer.score(profiles)
+    same(second, scores, err_msg="Two calls give different scores. Is dropout still on?")
+    second.fill(np.nan)
     same(scorer.score(profiles), scores, err_msg="Each call must give a new array.")
     some = np.arange(len(data.items))[::-3]
     same(scorer.score(profiles, some), scores[:, some], err_msg="Scores depend on `items`.")

@@ -92,6 +92,7 @@ def test_an_outside_scorer_is_saved_only_if_it_is_marked(club, tmp_path):
     [
         (lambda profiles, items: [range(len(items))] * len(profiles), "depend on `items`"),
         (lambda profiles, items: [items * len(profiles)] * len(profiles), "depend on the batch"),
+        (lambda p, items: np.random.default_rng().random((len(p), len(items))), "Two calls"),
     ],
 )
 def test_check_model_catches_a_broken_contract(score, complaint):

@@ -26,6 +26,7 @@ from settee.evaluation.metrics import (
 )
 from settee.evaluation.splits import drop_tables
 from settee.evaluation.study import PROTOCOLS, Study
+from settee.models import MODELS
 from settee.recommend import Block
 from settee.recommend.exclusions import HIDE_SEEN
 from settee.strategies import RatingsAsScores
@@ -78,6 +79,8 @@ class DecoupledProtocol:
             notes.append(
                 "Each model is judged by its own predictions: compare strategies, not models."
             )
+        if not data.is_binary and set(map(MODELS.name, study.models)) != {"auto"}:
+            notes.append("For a model that only ranks, such as ease, biased-mf gives the ratings.")
         findings = Findings(
             per_group=grid.per_group,
             metrics=metrics,
