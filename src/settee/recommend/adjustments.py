@@ -80,12 +80,16 @@ class Adjustments:
 
     def _top_scores(self, scores: Floats) -> Floats:
         """Groups x voices x a few: each one's highest scores for what could be picked."""
-        open_ = self.offered.copy() if self.scope is None else self.offered & self.scope
+        open_ = np.logical_and(self.offered, True if self.scope is None else self.scope, order="C")
         if self.sequels is not None:
             open_[:, self.sequels.items] &= ~self.sequels.waiting
-        top, count = scores * open_[:, None], min(_TOP, scores.shape[2])
-        top.partition(-count, axis=2)
-        return top[:, :, -count:].clip(min=_TINY)
+        left = (scores * open_[:, None]).reshape(-1, scores.shape[2])
+        rows, top = np.arange(len(left)), []
+        for _ in range(min(_TOP, left.shape[1])):  # many times quicker than a partition with ties
+            best = rows, left.argmax(axis=1)
+            top.append(left[best])
+            left[best] = 0
+        return np.stack(top[::-1], axis=1).reshape(*scores.shape[:2], -1).clip(min=_TINY)
 
 
 def trust_levels(profile_sizes: Ints, thin_records: bool) -> Floats:

@@ -1,6 +1,5 @@
 """Runs many jobs over one large shared object: in this process, or on a Dask cluster."""
 
-import asyncio
 import logging
 import secrets
 import time
@@ -49,6 +48,8 @@ def _in_process(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iter
 def _on_cluster(
     client: Any, work: Callable[[S, T], R], shared: S, jobs: Iterable[T]
 ) -> Iterator[R]:
+    import asyncio
+
     from distributed import SchedulerPlugin, WorkerPlugin
 
     # A plugin reaches each worker once, late joiners too. Scattered data would be lost for good

@@ -61,7 +61,9 @@ class ChoiceModel:
         if isinstance(asked, slice):
             items: Columns = ALL
         else:
-            items = np.union1d(sample, asked)
+            is_scored = np.zeros(width, bool)
+            is_scored[sample] = is_scored[asked] = True
+            items = np.flatnonzero(is_scored)
             sample, asked = np.searchsorted(items, sample), np.searchsorted(items, asked)
         weights = np.zeros(column_count(items, width), np.float32)
         weights[sample] = self.summary.weights
