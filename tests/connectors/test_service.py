@@ -12,7 +12,7 @@ from settee.service import Settings, create_app
 from settee.service.media import library
 from settee.service.media.schedule import SyncSchedule
 from tests.connectors import jellyfin, plex
-from tests.connectors.standin import JPEG, KEY, Title
+from tests.connectors.standin import JPEG, KEY, Person, Title
 from tests.service import tools
 from tests.service.tools import eventually, ok, picks, refused
 
@@ -116,6 +116,9 @@ def test_a_failed_sync_or_reload_is_tried_again(jellyfin, caplog):
     for _ in range(2):
         schedule.tick(lambda: reloads.append(len(settee.read("home").items)))
     assert reloads == [9]
+    jellyfin.people.append(Person("Pip"))
+    schedule.tick(lambda: None)
+    assert "who is a child, among 'Pip'" in caplog.text
 
 
 @pytest.mark.slow

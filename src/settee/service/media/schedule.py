@@ -30,7 +30,8 @@ class SyncSchedule:
             self._due = time.monotonic() + self._every
             for folder in self._folders:
                 try:
-                    resync(folder)
+                    if (summary := resync(folder)).waiting:
+                        _log.warning("Run `settee connect` for the new accounts. %s", summary)
                 except SetteeError as error:
                     _log.warning("%s was not synced, and is served as it was. %s", folder, error)
         stamps = list(map(read_stamp, self._folders))
