@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from settee import SetteeError, read
+from settee.catalogue.ages import age_limits
 from settee.data.generated import generate
 from settee.ingest import read_tables, stream_groups, write_tables
 from tests.ingest.checks import adds_up, assert_same, rated, utc, workbook, write
@@ -176,6 +177,16 @@ def test_a_log_of_short_views_is_kept_for_later(tmp_path):
     assert [written[f"{name}.csv"] for name in ("views", "guide", "ratings")] == [1, 0, 0]
     later = write(tmp_path, "v.csv", log.replace("20:", "21:"))
     assert rated(read(tmp_path / "tidy", later)) == pytest.approx({("Ada", "Up"): 0.75 * 20 / 81})
+
+
+@pytest.mark.parametrize("who", ["channel", "person"])
+@pytest.mark.parametrize(
+    ("headings", "labels"), [("certificate", "15"), ("mpaa,BBFC", "PG,15"), ("Rated", "MA15+")]
+)
+def test_a_guide_or_a_log_has_certificates_under_any_heading(tmp_path, who, headings, labels):
+    text = f"{who},start,end,series,genre,{headings}\n"
+    text += f"A,2025-01-06 20:00,2025-01-06 21:00,Moth,Family,{labels}\n"
+    assert age_limits(read_tables(write(tmp_path, "a.csv", text))["items"]).tolist() == [15]
 
 
 def test_a_guide_keeps_its_genres_and_age_limits(tmp_path):

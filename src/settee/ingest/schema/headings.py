@@ -70,8 +70,8 @@ _OPTIONAL = {
     "items": (*IDENTIFYING, *ITEM_TEXTS, *ITEM_TIMES, "votes", "public_rating"),
     "ratings": IDENTIFYING,
     "groups": ("members",),
-    "views": ("season", "genres", "age_limit", "length"),
-    "guide": ("season", "genres", "age_limit"),
+    "views": ("season", "genres", *AGE_COLUMNS, "length"),
+    "guide": ("season", "genres", *AGE_COLUMNS),
 }
 _SUBSTITUTES = {"length": "end", "members": "person"}
 

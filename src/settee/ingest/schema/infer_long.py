@@ -35,7 +35,7 @@ def infer_long(draft: Draft, kind: str | None, hint: str | None) -> ReadPlan | N
     for position in kept if table in ("items", "ratings") else ():
         if draft.roles.get(position) != IGNORED:
             found.setdefault(cells.column_name(draft.heading(position)), position)
-    if table == "items":
+    if table in ("items", "guide", "views"):
         found = find_certificates(draft) | found
     scale = None
     if (rating := found.get("rating")) is not None and table != "items":

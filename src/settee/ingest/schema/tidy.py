@@ -7,6 +7,7 @@ from operator import or_
 
 import polars as pl
 
+from settee.catalogue.ages import AGE_COLUMNS
 from settee.catalogue.titles import YEAR
 from settee.data import SCHEMAS, TIME, Tables
 from settee.ingest.schema import headings, names, validation
@@ -171,7 +172,12 @@ def _complete_log(
         rows = rows.with_columns(
             episode=pl.coalesce(pl.when(is_counted).then(season + episode), episode)
         )
-    facts = {name: sheet.text(found[name]) for name in ("genres", "age_limit") if name in found}
+    facts: dict[str, pl.Series | pl.Expr] = {}
+    if "genres" in found:
+        facts["genres"] = sheet.text(found["genres"])
+    if labels := [pl.lit(sheet.text(found[name])) for name in AGE_COLUMNS if name in found]:
+        joined = pl.concat_str(labels, separator="|", ignore_nulls=True)
+        facts["age_limit"] = joined.replace("", None)
     if not facts or "series" not in found:
         return {table: rows}
     return {table: rows, "items": describe_series(rows.select("series", **facts))}
