@@ -1,16 +1,27 @@
 """An erased person is gone from answers, the export, the next model and the database's files."""
 
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import polars as pl
+import psycopg
 import pytest
 
 import settee
 from settee.data import Tables, build, extend
+from settee.service import snapshot
+from settee.service.replay import apply_erasures
 from tests.service.test_records import rate, ratings, view
 from tests.service.tools import ONLY_SQLITE, Phone, eventually, exported, ok, picks, refit, refused
+
+FILES_WITH_ZELDA = """
+    SELECT relname FROM pg_class
+    WHERE relkind IN ('r', 'i', 't') AND oid >= 16384  -- not PostgreSQL's own
+    AND position('Zelda' IN pg_read_binary_file(pg_relation_filepath(oid))) > 0
+"""
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +96,47 @@ def test_no_trace_stays_in_the_files(api, tmp_path):
     assert "Zelda" not in str(exported(api))
     api.upkeep.refit_if_due()
     assert not traces()
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_no_trace_stays_in_postgresql_tables_once_a_reader_lets_go(api, database):
+    def traces():
+        reader.execute("CHECKPOINT")
+        return reader.execute(FILES_WITH_ZELDA).fetchall()
+
+    rate(api, *((who, "7", 1) for who in ("Yan", "Zelda", "Xi")))
+    phone = Phone(api)
+    phone.open(profiles="Zelda", key=api.app.state.service.key.secret)
+    phone.do("join", name="Zelda")
+    refit(api)
+    with psycopg.connect(database, autocommit=True) as reader:
+        with reader.transaction():
+            reader.execute("SELECT * FROM journal")
+            ok(api.delete("/v1/people/Zelda"))
+            api.upkeep.refit_if_due()
+            assert api.live.database.needs_scrub
+        assert traces()
+        api.live.database.scrub()
+        assert not traces()
+
+
+@ONLY_SQLITE
+def test_answers_do_not_wait_for_an_erasure(api, monkeypatch):
+    building, answered = threading.Event(), threading.Event()
+
+    def slow(data, entries):
+        building.set()
+        assert answered.wait(30)
+        return apply_erasures(data, entries)
+
+    monkeypatch.setattr(snapshot, "apply_erasures", slow)
+    with ThreadPoolExecutor(1) as pool:
+        erasure = pool.submit(api.delete, "/v1/people/7")
+        assert building.wait(30)
+        assert picks(api, members=["1", "2"])
+        answered.set()
+        ok(erasure.result())
+    assert api.get("/v1/people/7").status_code == 404
 
 
 @ONLY_SQLITE

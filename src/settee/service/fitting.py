@@ -41,7 +41,8 @@ class PackedModel:
                 models.put(connection, self.files, self.origin, self.revision)
                 if self.revision == 0 and found.revision and self.is_first:
                     models.ask_for_refit(connection, 0)
-        database.scrub(vacuum=True)
+        database.needs_scrub |= found.fitted < found.reset <= self.revision  # someone was erased
+        database.scrub()
 
 
 def fit_source(

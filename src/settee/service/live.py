@@ -82,7 +82,8 @@ class Live:
     def erase(self, person: str) -> None:
         self.snapshot()
         with self.database.writing() as connection:
-            data = self.cached().advance(connection).data
+            before = self.cached().advance(connection)
+            data, after = before.data, before
             ended = ended_groups(data, [person])
             groups, accounts = (
                 data.groups.names.filter(ended).to_list(),
@@ -92,6 +93,9 @@ class Live:
                 journal.erase(connection, name, groups if name == person else [])
                 records.forget_person(connection, name)
             models.ask_for_refit(connection, 0)
+            with suppress(SetteeError):  # `snapshot` sets aside rows that now cannot be applied
+                after = before.advance(connection)
+        self._publish(after)
         self.database.scrub()
         self.snapshot()
 

@@ -93,7 +93,6 @@ class Upkeep:
 
     def _watch(self) -> None:
         model = None
-        self._database.needs_scrub = True  # an earlier process may not have finished
         while not self._stop.wait(_POLL):
             try:
                 self.refit_if_due()

@@ -13,7 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from settee.service.store.schema import state
+from settee.service.store.schema import metadata, state
 from settee.support.errors import SetteeError, quoted
 
 # The database cannot be reached, is locked for too long, or is full. The request may be repeated.
@@ -47,7 +47,7 @@ class Database:
         is_sqlite = address.get_backend_name() == "sqlite"
         self.file = Path(str(address.database)).resolve() if is_sqlite else None
         self.url = str(self.file or url)
-        self.needs_scrub = False
+        self.needs_scrub = is_sqlite  # an earlier process may not have finished
         # Without the query too, since a password may be given there.
         self.name = str(self.file or address.set(query={}).render_as_string(hide_password=True))
         self.engine = _sqlite(self.file) if self.file else _postgresql(address)
@@ -86,24 +86,16 @@ class Database:
                 raise
         return model, revision
 
-    def scrub(self, vacuum: bool = False) -> None:
-        """Clear what deleted rows leave behind. If a reader prevents that, set `needs_scrub`.
+    def scrub(self) -> None:
+        """Clear what deleted rows leave behind. If a reader prevents that, `needs_scrub` stays set.
 
-        SQLite's write-ahead log holds pages as they were. PostgreSQL keeps rows until a `vacuum`.
+        SQLite's write-ahead log holds pages as they were, and is cheap to empty. PostgreSQL's free
+        space holds old rows until its tables are rewritten, which is done only if it is needed.
         """
-        if not self.file:
-            self.needs_scrub = False
-            if vacuum:
-                with self.engine.connect() as connection:
-                    connection.exec_driver_sql("VACUUM (ANALYZE, SKIP_LOCKED) journal, model_parts")
-            return
-        with self._writer, self.engine.connect() as connection:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout={_SCRUB_MILLISECONDS}")
-            try:
-                is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-                self.needs_scrub = bool(is_busy)
-            finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout={_TIMEOUT * 1000}")
+        if self.file or self.needs_scrub:
+            with self._writer, self.engine.connect() as connection:
+                clear = _empty_log if self.file else _rewrite_tables
+                self.needs_scrub = not clear(connection)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -138,6 +130,28 @@ class Database:
             # The mode is kept in the file. It is busy only if another worker is setting it too.
             with self.engine.connect() as connection, suppress(sa.exc.OperationalError):
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+def _empty_log(connection: sa.Connection) -> bool:
+    connection.exec_driver_sql(f"PRAGMA busy_timeout={_SCRUB_MILLISECONDS}")
+    try:
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout={_TIMEOUT * 1000}")
+
+
+def _rewrite_tables(connection: sa.Connection) -> bool:
+    tables = ", ".join(f'"{name}"' for name in metadata.tables if name != state.name)
+    connection.exec_driver_sql(f"SET lock_timeout = {_SCRUB_MILLISECONDS}")
+    try:
+        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {tables}")
+    except sa.exc.OperationalError as error:
+        if isinstance(error.orig, psycopg.errors.LockNotAvailable):
+            return False
+        raise
+    finally:
+        connection.exec_driver_sql(f"SET lock_timeout = '{_TIMEOUT}s'")
+    return True
 
 
 def _parse_url(url: str) -> sa.URL:
