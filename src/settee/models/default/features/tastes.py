@@ -78,7 +78,8 @@ class Tastes:
         tastes = self.people.take(people, axis=0, mode="clip")
         is_new = (people < 0) | (people >= len(self.people)) | np.isnan(tastes[:, 0])
         if is_new.any():
-            tastes[is_new] = self._fold_in(people[is_new])
+            new, place = np.unique(people[is_new], return_inverse=True)
+            tastes[is_new] = self._fold_in(new)[place]
         return {"taste": groups.mean(tastes) @ _describe_items(self.factors, self.tags, items).T}
 
     def extended(self, data: Dataset) -> Self:
@@ -89,7 +90,7 @@ class Tastes:
     def _fold_in(self, people: Ints) -> Floats:
         """The tastes of people whom the fit never met, as if they had watched everything alone."""
         if self.log is None or self.schedule is None or not len(views := self.log.select(people)):
-            return self.usual
+            return self.usual.repeat(len(people), axis=0)
         options = _list_options(views, self.schedule.alternatives(views))
         each = one_hot(np.arange(len(people)), len(people))
         items = _describe_items(self.factors, self.tags)
