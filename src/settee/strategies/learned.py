@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from settee.strategies.base import Traits
+from settee.strategies.base import PickContext, Traits
 from settee.strategies.panel import Panel
 from settee.strategies.selection import OneShot
 from settee.support.arrays import Floats
@@ -23,3 +23,8 @@ class Learned(OneShot):
         if choices is None:
             raise SetteeError('There is no learned ranker here. Fit with approach="learned".')
         return choices
+
+    def reason(self, case: PickContext) -> str:
+        choices = self.merit(case.panel)[0]
+        is_first = choices[case.column] >= choices[case.panel.allowed[0]].max()
+        return "It is this group's likeliest choice" if is_first else "It is the next likeliest"

@@ -152,6 +152,13 @@ def test_auto_takes_the_ranker_only_with_enough_choices(faithful):
     assert enough_choices(few, data.table("history")["group", "item"].tail(40))
 
 
+def test_only_the_first_pick_is_called_the_likeliest(faithful):
+    data, _ = faithful
+    picks = settee.fit(data, approach="learned").recommend(data.groups[0], k=3)
+    firsts = [pick.reason.startswith("It is this group's likeliest choice") for pick in picks]
+    assert firsts == [True, False, False]
+
+
 def test_groups_that_list_no_members_are_served_from_their_histories():
     data = dataset(history=pairs(lambda g: g % 4, np.random.default_rng(6))["history"])
     rec = settee.fit(data)
