@@ -78,6 +78,10 @@ def sees(page, text):
 
 def join(page, name):
     page.get_by_label("Your name").fill(name)
+    if (age := page.get_by_label("Age").first).count():
+        tap(page, "Join")  # nobody is a grown-up until they say so
+        assert age.evaluate("field => field.validity.valueMissing")
+        age.select_option(label="Grown-up")
     tap(page, "Join")
 
 
