@@ -85,9 +85,12 @@ def test_an_account_is_no_member_until_someone_says_whether_it_is_a_childs(serve
     server.people.append(Person("Pip"))
     assert resync("home").waiting == ["Pip"]
     assert "among 'Pip'" in cli(*command).out
+    assert "among 'Pip'" in cli(*command, "--age", "Kit=6").out  # as a nightly script repeats
     assert "Pip" not in settee.read("home").people
     ages = cli(*command, "--age", "Pip=3", "--json").json["people"]
     assert ages == {"Ada": None, "Bo": None, "Kit": 6, "Pip": 3}
+    server.people.append(Person("Gran"))
+    assert "Gran (adult)" in cli(*command, "--age", "Kit=6", "--adults").out
 
 
 def test_a_terminal_is_asked_for_each_age_once(jellyfin, cli, monkeypatch):

@@ -66,8 +66,8 @@ def run(
     if new_key or (can_ask and not keys.find_keys(kind, address)):
         say(SERVERS[kind].key_advice)
         typed = keys.check_key(getpass(f"The key for {address} (it will not be shown): "))
-    ages = numbers(",".join(age or [])) if age or adults else None
-    ask = _ask_ages if can_ask else None
+    ages = numbers(",".join(age or [])) if age else None
+    ask = (lambda _: {}) if adults else _ask_ages if can_ask else None
     summary = connect(
         kind, address, out, typed, skip=skip, ages=ages, full=full, timeout=timeout, ask_ages=ask
     )

@@ -75,11 +75,11 @@ def connect(
         key: By default, the one in the environment, or else the one stored for this address.
         skip: Libraries to leave out. The folder remembers this, `ages` and `timeout`.
         ages: The children's ages by name, in place of the server's parental limits; `{}` if there
-            are none. Without it, a new account that has no limit could be a child's: it stops the
-            first sync, and is left out of a later one.
+            are none. Unless it is that, or names a new account, one that has no limit could be a
+            child's: it stops the first sync, and is left out of a later one.
         full: Fetch everything again.
         timeout: Seconds to wait for a reply.
-        ask_ages: Gives `ages` for the accounts that are new, if there are any.
+        ask_ages: Gives the ages of the new accounts, if `ages` leaves them in doubt.
     """
     check_choice("kind of server", kind, SERVERS)
     address, folder = parse_address(address), as_path(out)
@@ -101,9 +101,12 @@ def connect(
         raise MediaServerError(f"{address} lists no people. {server.key_advice}")
     known = {account.id for account in before.accounts} if before else set()
     new = [account for account in accounts if account.id not in known]
-    if ages is None and new and ask_ages:
-        ages = ask_ages(new)
-    waiting = [account for account in new if account.age is None and ages is None]
+    given = _ages_by_id(ages or {}, accounts)
+    # A script repeats the ages that it was written with, and they say nothing of a new account.
+    is_settled = ages == {} or any(account.id in given for account in new)
+    if new and ask_ages and not is_settled:
+        given, is_settled = given | _ages_by_id(ask_ages(new), accounts), True
+    waiting = [account for account in new if account.age is None and not is_settled]
     if waiting and not before:
         raise SetteeError(_advise_ages([account.name for account in waiting]))
     accounts = [account for account in accounts if account not in waiting]
@@ -118,7 +121,7 @@ def connect(
         server_id=server_id,
         accounts=accounts,
         skip=list(skip) if skip is not None else before.skip if before else [],
-        ages=(before.ages if before else {}) | _ages_by_id(ages or {}, accounts),
+        ages=(before.ages if before else {}) | given,
         timeout=timeout,
         synced_at=now,
         fully_synced_at=fresh.fully_synced_at if fresh else now,
