@@ -189,6 +189,16 @@ def test_a_guide_or_a_log_has_certificates_under_any_heading(tmp_path, who, head
     assert age_limits(read_tables(write(tmp_path, "a.csv", text))["items"]).tolist() == [15]
 
 
+def test_an_airing_never_lowers_the_catalogues_age_limit(tmp_path):
+    items = write(tmp_path, "items.csv", "item,age_limit\nGore,18\nMoth,6\nPond,12\n")
+    rows = [("Gore", "U"), ("Moth", "15"), ("Pond", "12")]
+    text = "".join(f"{s},2025-03-01 19:00,2025-03-01 20:00,{s},{age}\n" for s, age in rows)
+    guide = write(tmp_path, "guide.csv", "channel,start,end,series,certificate\n" + text)
+    for sources in ([items, guide], [tmp_path]):
+        catalogue = read({"Ada": {"Pond": 3}}, *sources).catalogue.sort("item")
+        assert age_limits(catalogue).tolist() == [18, 15, 12]
+
+
 def test_a_guide_keeps_its_genres_and_age_limits(tmp_path):
     rows = "A,2025-01-06 20:00,2025-01-06 21:00,Moth,Drama,12\n"
     rows += "A,2025-01-07 20:00,2025-01-07 21:00,Moth,Crime|Drama,18\n"

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
-from operator import add
 from typing import Any
 
 import polars as pl
@@ -16,7 +15,7 @@ from settee.data import SCHEMAS, Dataset, ReadReport, Tables
 from settee.ingest.formats import files
 from settee.ingest.formats.files import File
 from settee.ingest.formats.frames import read_frame, read_records
-from settee.ingest.merge.guides import with_latest_guide
+from settee.ingest.merge.guides import add_tables, with_latest_guide
 from settee.ingest.options import ReadOptions
 from settee.ingest.parsed import ParsedSource, people_in
 from settee.ingest.parsing import parse_file, parse_table, read_raw, table_in
@@ -204,7 +203,7 @@ def _join(parsed: list[ParsedSource], name: str) -> list[ParsedSource]:
     if len(tidy) > 1:
         tidy = sorted(with_latest_guide(tidy), key=lambda one: set(one.tables.frames) != {"items"})
         plans = tuple(plan for one in tidy for plan in one.plans)
-        tidy = [ParsedSource(name, reduce(add, (one.tables for one in tidy)), plans=plans)]
+        tidy = [ParsedSource(name, reduce(add_tables, (one.tables for one in tidy)), plans=plans)]
     return tidy + [one for one in parsed if one.source]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
-from operator import add
 
 import polars as pl
 
@@ -14,7 +13,7 @@ from settee.catalogue.titles import YEAR, split_year, title_keys
 from settee.data import Scale, Tables
 from settee.data.report import REPEATED
 from settee.ingest.merge.aliases import Aliases
-from settee.ingest.merge.guides import with_latest_guide
+from settee.ingest.merge.guides import add_tables, with_latest_guide
 from settee.ingest.merge.linking import item_ids, link_items, names_items
 from settee.ingest.merge.scales import unify_scales
 from settee.ingest.parsed import ParsedSource, people_in
@@ -64,7 +63,7 @@ def _keep_earlier(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def _concat(parts: list[ParsedSource]) -> Tables:
-    return reduce(add, (part.tables for part in parts), Tables())
+    return reduce(add_tables, (part.tables for part in parts), Tables())
 
 
 def _drop_duplicate_files(parts: list[ParsedSource]) -> list[ParsedSource]:
