@@ -98,6 +98,18 @@ def test_a_guide_describes_its_series_and_never_lowers_an_age(worker, log):
     assert on_for_ada("TV-MA", "U") == []
 
 
+@pytest.mark.parametrize("earlier", [None, 6, "TV-PG"])
+def test_pg_in_a_guide_depends_on_the_genre_as_in_a_file(worker, log, earlier):
+    api, genres = worker(settee.read(log)), {"Moth": "Family", "Pond": "Horror"}
+    ok(api.post("/v1/people", json=[{"person": "Ada", "age": 6}]))
+    items = [{"item": item, "genres": genres[item], "age_limit": earlier} for item in genres]
+    ok(api.post("/v1/items", json=items))
+    slot = {"start": "2025-04-01 17:00", "end": "2025-04-01 18:00", "certificate": "TV-PG"}
+    ok(api.post("/v1/guide", json=[{"channel": each, "series": each, **slot} for each in genres]))
+    assert picks(api, members=["Ada"], at="2025-04-01 17:30") == ["Moth"]
+    assert picks(api, members=["Cy"], where="age_limit<=8", exclude="Moth") == ["Pond"]
+
+
 def test_a_batch_sent_again_does_not_bring_an_erased_person_back(worker, log):
     api = worker(settee.read(log))
     batch = [view(who, "Quiz", 11, household="h") for who in ("Ada", "Bo")]

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Annotated
 
 import polars as pl
 from pydantic import Field
 
-from settee.catalogue.ages import certified_ages
 from settee.catalogue.certificates import parse_certificate
 from settee.data import Dataset
 from settee.ingest.schema.tidy import COUNTED_EPISODE
 from settee.service.api.fields import EventTime, Id, Number, Text, Time, Title, example
-from settee.service.api.rows import Row, Words
+from settee.service.api.rows import Row, Words, age_or_label
 from settee.service.api.target import Target
 from settee.service.store import journal
 from settee.support.errors import SetteeError, unknown
@@ -135,14 +135,23 @@ def describe_items(
     ]
     if not told:
         return []
-    known = data.catalogue.filter(pl.col("item").is_in({series for series, _ in told}))
-    ages = dict(zip(known["item"], certified_ages(known).tolist(), strict=True))
-    has_genres = set(known.drop_nulls("genres")["item"]) if "genres" in known else set()
+    listed = data.catalogue.filter(pl.col("item").is_in({series for series, _ in told}))
+    known = {row["item"]: row for row in listed.select("^(item|genres|age_limit)$").to_dicts()}
     items: dict[str, journal.Row] = {}
     for series, each in told:
-        if each.genres and series not in has_genres:
-            items.setdefault(series, {"item": series}).setdefault("genres", each.genres)
-        age = parse_certificate(each.age_limit or "")
-        if age is not None and not age <= ages.get(series, -1):  # no certificate is NaN
-            ages[series] = items.setdefault(series, {"item": series})["age_limit"] = age
+        now = known.setdefault(series, {})
+        new: journal.Row = {}
+        if each.genres and not now.get("genres"):
+            new["genres"] = each.genres
+        earlier = "" if now.get("age_limit") is None else str(now["age_limit"])
+        if each.age_limit and _ages(joined := f"{earlier}|{each.age_limit}") != _ages(earlier):
+            new["age_limit"] = age_or_label(joined.strip("|"))
+        if new:
+            now |= new
+            items.setdefault(series, {"item": series}).update(new)
     return list(items.values())
+
+
+@lru_cache
+def _ages(labels: str) -> tuple[int | None, int | None]:
+    return parse_certificate(labels), parse_certificate(labels, for_children=True)

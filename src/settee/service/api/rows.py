@@ -174,6 +174,14 @@ class MembersBody(Body):
     """Known people, in the order of their turns."""
 
 
+def age_or_label(labels: str) -> int | str | None:
+    """A certificate's age, unless that depends on the item's genres, as PG's does."""
+    age = parse_certificate(labels)
+    if age != parse_certificate(labels, for_children=True):
+        return labels
+    return None if age is None else min(age, _OLDEST)
+
+
 def _coerce(name: str, value: object, dtype: pl.DataType | None) -> object:
     """Coerce a value to its column's type: text among numbers would break its filters."""
     if name in _NUMERIC if dtype is None else dtype.is_numeric():
@@ -181,8 +189,7 @@ def _coerce(name: str, value: object, dtype: pl.DataType | None) -> object:
             number = _NUMBER.validate_python(value)
             return int(number) if number.is_integer() else number
         if isinstance(value, str) and name in AGE_COLUMNS:
-            age = parse_certificate(value)
-            return None if age is None else min(age, _OLDEST)
+            return age_or_label(value)
         raise SetteeError(f"{name} holds numbers, not {quoted(value)}.")
     return str(value).lower() if isinstance(value, bool) else value
 
@@ -192,6 +199,7 @@ def _find_aliases(model: type[Row], names: tuple[str, ...]) -> list[tuple[str, s
     """Pair each field that `names` lack with its alias among them."""
     fields = model.__pydantic_fields__.keys()
     found = _match_columns(tuple(name for name in names if name not in fields), model.table)
+    found = {"age_limit" if key in AGE_COLUMNS else key: name for key, name in found.items()}
     return [(column, found[column]) for column in found if column in fields - {*names, "title"}]
 
 
