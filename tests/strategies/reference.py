@@ -201,7 +201,7 @@ class Reference:
             own = list(self.r[u].values())
             if len(set(own)) == 1:
                 gap = self.share(u, evening) - mean(self.share(v, evening) for v in self.r)
-                return HALF + gap / 5
+                return HALF + 0.04 * math.tanh(gap / 0.04)
             return mean((x < self.r[u][i]) + HALF * (x == self.r[u][i]) for x in own)
 
         def choose(left, picks):

@@ -7,9 +7,9 @@ from settee.strategies.ranking import additive_mask, gather, largest, masked_mea
 from settee.strategies.satisfaction import impact
 from settee.support.arrays import Floats, Ints
 
-# A predicted gap between members says little of the real one. At full weight, one evening would
+# A large predicted gap between members says little of the real one. In full, one evening would
 # give a member nearly all of the next one's say.
-_TRUST_IN_GUESSES = 0.2
+_LARGEST_GUESS = 0.04
 
 
 def past_picks(panel: Panel) -> Ints:
@@ -86,7 +86,8 @@ def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
     counts as a middling 0.5, moved a little by their share of the list less the members' mean.
     `lists` is groups x lists x slots, and `shares` has the shape of the result.
     """
-    guessed: Floats = 0.5 + _TRUST_IN_GUESSES * (shares - shares.mean(axis=1, keepdims=True))
+    ahead = shares - shares.mean(axis=1, keepdims=True)
+    guessed: Floats = 0.5 + _LARGEST_GUESS * np.tanh(ahead / _LARGEST_GUESS)
     real = panel.opinions.percentiles(lists.reshape(len(lists), -1))
     if real is None:
         return guessed
