@@ -151,13 +151,16 @@ def _meets_time(column: pl.Series, sign: str, values: list[Any]) -> pl.Series:
 
 def _has_word(column: pl.Series, words: list[str]) -> pl.Series:
     """A cell such as `Comedy|Drama` matches as a whole, and by each part."""
-    text = column.cast(pl.String).str.to_lowercase()
+    cells = column.cast(pl.String)
+    distinct = cells.drop_nulls().unique()
+    text = distinct.str.to_lowercase()
     parts = split_genres(text)
-    known = set(parts.explode().drop_nulls().unique()) | set(text.drop_nulls().unique())
+    known = set(parts.explode().drop_nulls().unique()) | set(text)
     for word in words:
         if word not in known:
             raise unknown(f"value of {column.name}", word, sorted(known))
-    return text.is_in(words) | parts.list.eval(pl.element().is_in(words)).list.any()
+    has_word = text.is_in(words) | parts.list.eval(pl.element().is_in(words)).list.any()
+    return cells.is_in(distinct.filter(has_word).implode())
 
 
 def _parse_number(column: pl.Series, value: Any) -> float:
