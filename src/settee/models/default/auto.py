@@ -22,6 +22,7 @@ from settee.models.default.training import train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import check_choice
 from settee.support.stored import stored
+from settee.support.threads import one_blas_thread
 
 _SHARPNESS = 2.5  # of the curve from a rating's z-score to the chance of liking
 _CELLS = 2**20  # profiles x items at once: enough rows to share each pass over EASE's weights
@@ -46,6 +47,7 @@ class Auto:
     def _left_out(self) -> tuple[str, ...]:
         return tuple(name.strip().lower() for name in self.without.split("+") if name.strip())
 
+    @one_blas_thread()  # or sums would be rounded differently on each number of threads
     def fit(self, data: Dataset, seed: int = 0) -> "AutoScorer":
         rng, cuts = np.random.default_rng(seed), find_cuts(data)
         context = FitContext(data, seed, by_time=len(cuts) > 0)

@@ -19,6 +19,7 @@ from settee.models.default.training import train
 from settee.support.arrays import ALL, Columns, Floats, column_count
 from settee.support.errors import counted, unknown
 from settee.support.stored import stored
+from settee.support.threads import one_blas_thread
 
 ENOUGH = 100  # choices
 
@@ -78,6 +79,7 @@ def enough_choices(data: Dataset, validation: pl.DataFrame | None) -> bool:
     return made >= (ENOUGH if len(data.ratings) else 1)
 
 
+@one_blas_thread()
 def fit_ranker(data: Dataset, scorer: Scorer, validation: pl.DataFrame | None, seed: int) -> Ranker:
     """`scorer` gives the members' opinions. `validation` is a group,item table of known ids."""
     rng = np.random.default_rng(seed)
