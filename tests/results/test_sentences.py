@@ -73,7 +73,7 @@ class Row:
 
     def has_more_say(self, text, percent):
         usual = self.weights[self.who(text)].sum() / self.weights.sum()
-        return self.trails(text) and round(100 * usual) <= int(percent) <= 100
+        return self.trails(text) and round(100 * usual) < int(percent) <= 100
 
 
 def only_exact(check):
@@ -170,8 +170,8 @@ CLAIMS = {
     rf"{WHO} \w+ least satisfied so far, and it is the group's best of what .+ {NUMBER} or more": (
         lambda row, who, floor: row.rated[row.who(who)].max() >= float(floor) - 0.006
     ),
-    rf"{WHO} (?:\w+ least satisfied|ha\w+ had least|gave way).*, so .*say.*": (Row.trails),
     rf"{WHO} .+ so far, so (\d+)% of the say is theirs": Row.has_more_say,
+    rf"{WHO} (?:\w+ least satisfied|ha\w+ had least|gave way).*, so .*say.*": (Row.trails),
     rf"The list has done least for {WHO} so far, which counts here": Row.trails,
     rf"The list shares things out, and so far it owes most to {WHO}": Row.trails,
     rf"So far the list is least likely to hold a hit for {WHO}": Row.trails,

@@ -179,7 +179,11 @@ class SatisfactionWeighted(_SatisfactionAware):
 
     def _how(self, case: PickContext) -> str:
         assert case.say is not None
-        return f"so {case.say[case.focus].sum():.0%} of the say is theirs"
+        weights = case.panel.weights[0]
+        share, usual = (f"{say[case.focus].sum() / say.sum():.0%}" for say in (case.say, weights))
+        if share == usual:
+            return "but only just, so the say is much as usual"
+        return f"so {share} of the say is theirs"
 
 
 def _one_of_them(case: PickContext) -> str:
