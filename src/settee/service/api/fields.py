@@ -18,6 +18,7 @@ from settee.support.errors import unknown
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 _YEARS = range(1800, 2200)
+_DAY = timedelta(days=1)
 
 
 def _integer_as_text(value: object) -> object:
@@ -38,7 +39,7 @@ def _check_year(time: datetime) -> datetime:
 
 def _check_not_future(time: datetime) -> datetime:
     """A row from the future would outlast its corrections. A day allows for any zone's clock."""
-    if time.replace(tzinfo=UTC) > datetime.now(UTC) + timedelta(days=1):
+    if (time if time.tzinfo else time.replace(tzinfo=UTC)) > datetime.now(UTC) + _DAY:
         raise ValueError(f"{time:%F} is in the future.")
     return time
 
