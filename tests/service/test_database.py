@@ -171,9 +171,10 @@ def test_a_database_of_format_1_opens_whole(worker, database, tmp_path):
 
 
 @ONLY_SQLITE
-def test_a_database_of_format_2_opens_whole(worker, tmp_path):
-    """Every later version must pass this, with the same file."""
-    shutil.copy(Path(__file__).with_name("format-2.db"), tmp_path / "test.db")
+@pytest.mark.parametrize("file", ["format-3.db", "format-4.db"])
+def test_a_database_of_a_later_format_opens_whole(worker, tmp_path, file):
+    """Every later version must pass this, with the same files."""
+    shutil.copy(Path(__file__).with_name(file), tmp_path / "test.db")
     api = worker(build(Tables({"ratings": pl.DataFrame(FORMAT_1_DATA)})))
     assert ratings(api, "Ada") == {"A": 5, "B": 2, "News": 5}
     refused(api.get("/v1/people/Cy"), 404)

@@ -14,12 +14,15 @@ import settee
 from settee.data import Tables, build, extend
 from settee.service import snapshot
 from settee.service.replay import apply_erasures
+from settee.service.store import scrubbing
+from tests.service.rooms.tools import dinner, seat_id
 from tests.service.test_records import rate, ratings, view
 from tests.service.tools import ONLY_SQLITE, Phone, eventually, exported, ok, picks, refit, refused
 
+ONLY_POSTGRESQL = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 FILES_WITH_ZELDA = """
     SELECT relname FROM pg_class
-    WHERE relkind IN ('r', 'i', 't') AND oid >= 16384  -- not PostgreSQL's own
+    WHERE relkind IN ('r', 'i', 't') AND NOT relisshared
     AND position('Zelda' IN pg_read_binary_file(pg_relation_filepath(oid))) > 0
 """
 
@@ -98,26 +101,45 @@ def test_no_trace_stays_in_the_files(api, tmp_path):
     assert not traces()
 
 
-@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
-def test_no_trace_stays_in_postgresql_tables_once_a_reader_lets_go(api, database):
-    def traces():
-        reader.execute("CHECKPOINT")
-        return reader.execute(FILES_WITH_ZELDA).fetchall()
+def postgresql_traces(connection):
+    connection.execute("CHECKPOINT")
+    return connection.execute(FILES_WITH_ZELDA).fetchall()
 
-    rate(api, *((who, "7", 1) for who in ("Yan", "Zelda", "Xi")))
+
+@ONLY_POSTGRESQL
+@pytest.mark.parametrize("read", ["journal", "sign_ins"])
+def test_no_trace_stays_in_postgresql_after_a_slow_reader_and_a_restart(worker, database, read):
+    api = worker()
+    rate(api, *((who, item, 1) for who in ("Yan", "Zelda", "Xi") for item in "123"))
     phone = Phone(api)
     phone.open(profiles="Zelda", key=api.app.state.service.key.secret)
     phone.do("join", name="Zelda")
     refit(api)
     with psycopg.connect(database, autocommit=True) as reader:
-        with reader.transaction():
-            reader.execute("SELECT * FROM journal")
-            ok(api.delete("/v1/people/Zelda"))
-            api.upkeep.refit_if_due()
-            assert api.live.database.needs_scrub
-        assert traces()
-        api.live.database.scrub()
-        assert not traces()
+        reader.execute("ANALYZE")
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        reader.execute(f"SELECT * FROM {read}")
+        ok(api.delete("/v1/people/Zelda"))
+        api.upkeep.refit_if_due()
+        reader.execute("COMMIT")
+        assert postgresql_traces(reader)
+        again = worker()
+        with again.upkeep.running():
+            eventually(lambda: not scrubbing.is_due(again.live.database))
+        assert not postgresql_traces(reader)
+
+
+@ONLY_POSTGRESQL
+@pytest.mark.parametrize("action", ["leave", "close"])
+def test_no_trace_of_a_guest_stays_in_postgresql(api, database, action):
+    zelda, _ = dinner(api, ("Zelda", "Bo"))
+    with psycopg.connect(database, autocommit=True) as reader:
+        reader.execute("ANALYZE")
+        assert postgresql_traces(reader)
+        zelda.do(action, guest=seat_id(zelda, "Zelda"))
+        with api.upkeep.running():
+            eventually(lambda: not scrubbing.is_due(api.live.database))
+        assert not postgresql_traces(reader)
 
 
 @ONLY_SQLITE
@@ -151,10 +173,10 @@ def test_a_name_from_a_file_goes_too_once_a_reader_lets_go_of_the_log(worker, sm
         backup.execute("SELECT * FROM state").fetchall()
         ok(api.delete("/v1/people/Zelda"))
         api.upkeep.refit_if_due()
-        assert api.live.database.needs_scrub
+        assert scrubbing.is_due(api.live.database)
         backup.rollback()
         with api.upkeep.running():
-            eventually(lambda: not api.live.database.needs_scrub)
+            eventually(lambda: not scrubbing.is_due(api.live.database))
         assert not [path for path in tmp_path.glob("test.db*") if b"Zelda" in path.read_bytes()]
 
 

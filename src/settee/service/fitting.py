@@ -17,7 +17,7 @@ from settee.service.live import set_aside_bad_rows
 from settee.service.replay import apply_erasures, apply_rows
 from settee.service.rooms import records
 from settee.service.snapshot import Snapshot, StoredModel
-from settee.service.store import UNAVAILABLE, Database, journal, models
+from settee.service.store import UNAVAILABLE, Database, journal, models, scrubbing
 from settee.service.store.schema import state
 from settee.support.errors import SetteeError
 from settee.viewing.updates import LiveData
@@ -41,8 +41,7 @@ class PackedModel:
                 models.put(connection, self.files, self.origin, self.revision)
                 if self.revision == 0 and found.revision and self.is_first:
                     models.ask_for_refit(connection, 0)
-        database.needs_scrub |= found.fitted < found.reset <= self.revision  # someone was erased
-        database.scrub()
+        scrubbing.finish(database)
 
 
 def fit_source(

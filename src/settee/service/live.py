@@ -20,7 +20,7 @@ from settee.service.erasure import accounts_among, ended_groups
 from settee.service.replay import find_problems
 from settee.service.rooms import records
 from settee.service.snapshot import Snapshot, StoredModel
-from settee.service.store import UNAVAILABLE, Database, journal, models
+from settee.service.store import UNAVAILABLE, Database, journal, models, scrubbing
 from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError
 
@@ -96,7 +96,7 @@ class Live:
             with suppress(SetteeError):  # `snapshot` sets aside rows that now cannot be applied
                 after = before.advance(connection)
         self._publish(after)
-        self.database.scrub()
+        scrubbing.begin(self.database)
         self.snapshot()
 
     def ask_for_refit(self, within: float = 0) -> None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from settee.service import fitting
 from settee.service.live import Live
-from settee.service.store import UNAVAILABLE, models
+from settee.service.store import UNAVAILABLE, models, scrubbing
 from settee.service.store.schema import state
 from settee.service.subprocesses import BackgroundFit
 
@@ -99,8 +99,8 @@ class Upkeep:
                 earlier, model = model, self._live.snapshot().model.number
                 if model != earlier:
                     _return_memory()
-                if self._database.needs_scrub:
-                    self._database.scrub()
+                if scrubbing.is_due(self._database):
+                    scrubbing.finish(self._database)
             except UNAVAILABLE:
                 continue  # requests report it, and the next look may find it back
             except Exception:

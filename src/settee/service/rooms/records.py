@@ -21,7 +21,10 @@ from settee.service.rooms.room import (
     Upload,
 )
 from settee.service.rooms.tables import attendance, evenings, guests, opinions, rooms, uploads
+from settee.service.store import scrubbing
 from settee.support.errors import SetteeError
+
+_OF_GUESTS = (guests, opinions, uploads, attendance)
 
 
 def create(connection: sa.Connection, token: str, host: str, name: str, setup: Setup) -> None:
@@ -76,6 +79,7 @@ def change(connection: sa.Connection, room: Room, **values: object) -> None:
 
 def close(connection: sa.Connection, room: Room) -> None:
     connection.execute(rooms.delete().where(rooms.c.id == room.id))
+    scrubbing.ask(connection, rooms, evenings, *_OF_GUESTS)
 
 
 def forget_person(connection: sa.Connection, person: str) -> None:
@@ -87,6 +91,7 @@ def forget_person(connection: sa.Connection, person: str) -> None:
             setup["profiles"] = [other for other in setup["profiles"] if other != person]
             update = rooms.update().values(setup=setup, version=rooms.c.version + 1)
             connection.execute(update.where(rooms.c.id == number))
+    scrubbing.ask(connection, rooms, *_OF_GUESTS)
 
 
 def add_guest(connection: sa.Connection, room: Room, **values: object) -> None:
@@ -102,6 +107,7 @@ def change_guest(connection: sa.Connection, guest: Guest, **values: object) -> N
 def remove_guest(connection: sa.Connection, guest: Guest) -> None:
     """Delete a guest with their opinions, uploads, votes and figures."""
     connection.execute(guests.delete().where(guests.c.id == guest.id))
+    scrubbing.ask(connection, *_OF_GUESTS)
 
 
 def set_opinions(

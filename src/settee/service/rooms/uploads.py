@@ -10,6 +10,7 @@ from settee.ingest import read_upload
 from settee.service import limits
 from settee.service.rooms.room import Guest
 from settee.service.rooms.tables import uploads
+from settee.service.store import scrubbing
 from settee.support.errors import SetteeError
 
 MOST_FILES = 20
@@ -59,6 +60,7 @@ def store(connection: sa.Connection, guest: Guest, name: str, imported: Imported
 
 def forget(connection: sa.Connection, guest: Guest, upload: int) -> None:
     connection.execute(uploads.delete().filter_by(guest=guest.id, id=upload))
+    scrubbing.ask(connection, uploads)
 
 
 def load(connection: sa.Connection, guests: Sequence[Guest]) -> dict[int, Imported]:

@@ -13,7 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from settee.service.store.schema import metadata, state
+from settee.service.store.schema import state
 from settee.support.errors import SetteeError, quoted
 
 # The database cannot be reached, is locked for too long, or is full. The request may be repeated.
@@ -26,8 +26,7 @@ UNAVAILABLE = (
 )
 VERSION_TABLE = "settee_format"
 _NOT_FILES = (None, "", ":memory:")
-_TIMEOUT = 30  # seconds to wait for a lock, or for a free connection
-_SCRUB_MILLISECONDS = 50  # to wait for readers, since writers wait meanwhile
+TIMEOUT = 30  # seconds to wait for a lock, or for a free connection
 _MIGRATION_LOCK = int.from_bytes(b"settee")
 # Transactions are begun by hand, below. Errors never quote parameters, which hold room tokens.
 _ENGINE = {
@@ -35,7 +34,7 @@ _ENGINE = {
     "hide_parameters": True,
     "pool_size": 8,
     "max_overflow": 16,
-    "pool_timeout": _TIMEOUT,
+    "pool_timeout": TIMEOUT,
 }
 
 
@@ -47,7 +46,6 @@ class Database:
         is_sqlite = address.get_backend_name() == "sqlite"
         self.file = Path(str(address.database)).resolve() if is_sqlite else None
         self.url = str(self.file or url)
-        self.needs_scrub = is_sqlite  # an earlier process may not have finished
         # Without the query too, since a password may be given there.
         self.name = str(self.file or address.set(query={}).render_as_string(hide_password=True))
         self.engine = _sqlite(self.file) if self.file else _postgresql(address)
@@ -74,6 +72,12 @@ class Database:
             connection.execute(sa.select(state.c.revision).with_for_update())
             yield connection
 
+    @contextmanager
+    def maintaining(self) -> Iterator[sa.Connection]:
+        """Take this worker's turn to write, but outside any transaction."""
+        with self._writer, self.engine.connect() as connection:
+            yield connection
+
     def position(self) -> tuple[int, int]:
         """Read the current model and revision. Every answer asks, so this skips SQLAlchemy."""
         with closing(self.engine.raw_connection()) as connection:
@@ -85,17 +89,6 @@ class Database:
                 connection.invalidate()
                 raise
         return model, revision
-
-    def scrub(self) -> None:
-        """Clear what deleted rows leave behind. If a reader prevents that, `needs_scrub` stays set.
-
-        SQLite's write-ahead log holds pages as they were, and is cheap to empty. PostgreSQL's free
-        space holds old rows until its tables are rewritten, which is done only if it is needed.
-        """
-        if self.file or self.needs_scrub:
-            with self._writer, self.engine.connect() as connection:
-                clear = _empty_log if self.file else _rewrite_tables
-                self.needs_scrub = not clear(connection)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -132,28 +125,6 @@ class Database:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
 
-def _empty_log(connection: sa.Connection) -> bool:
-    connection.exec_driver_sql(f"PRAGMA busy_timeout={_SCRUB_MILLISECONDS}")
-    try:
-        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-    finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout={_TIMEOUT * 1000}")
-
-
-def _rewrite_tables(connection: sa.Connection) -> bool:
-    tables = ", ".join(f'"{name}"' for name in metadata.tables if name != state.name)
-    connection.exec_driver_sql(f"SET lock_timeout = {_SCRUB_MILLISECONDS}")
-    try:
-        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {tables}")
-    except sa.exc.OperationalError as error:
-        if isinstance(error.orig, psycopg.errors.LockNotAvailable):
-            return False
-        raise
-    finally:
-        connection.exec_driver_sql(f"SET lock_timeout = '{_TIMEOUT}s'")
-    return True
-
-
 def _parse_url(url: str) -> sa.URL:
     with suppress(sa.exc.ArgumentError, ValueError):
         address = sa.make_url(url) if "://" in url else sa.URL.create("sqlite", database=url)
@@ -175,7 +146,7 @@ def _sqlite(file: Path) -> sa.Engine:
     def connect() -> sqlite3.Connection:
         check_in_place()
         connection = sqlite3.connect(
-            f"{file.as_uri()}?mode=rw", _TIMEOUT, uri=True, check_same_thread=False
+            f"{file.as_uri()}?mode=rw", TIMEOUT, uri=True, check_same_thread=False
         )
         connection.executescript(
             "PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
@@ -203,7 +174,7 @@ def _postgresql(address: sa.URL) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def set_timeouts(connection: Any, _: object) -> None:
         """A worker that hangs while it holds the lock must not stop the others for good."""
-        connection.execute(f"SET lock_timeout = '{_TIMEOUT}s'")
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{2 * _TIMEOUT}s'")
+        connection.execute(f"SET lock_timeout = '{TIMEOUT}s'")
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{2 * TIMEOUT}s'")
 
     return engine

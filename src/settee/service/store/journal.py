@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
+from settee.service.store import scrubbing
 from settee.service.store.schema import journal, state
 from settee.support.budget import checkpoint
 
@@ -97,6 +98,7 @@ def erase(connection: sa.Connection, person: str, groups: Sequence[str]) -> None
     naming = journal.c.problem.is_not(None) & journal.c.problem.contains(person, autoescape=True)
     connection.execute(journal.update().where(naming).values(problem="It cannot be applied."))
     _reset(connection)
+    scrubbing.ask(connection, journal)
 
 
 def drop_erased(connection: sa.Connection, rows: Sequence[Row]) -> Sequence[Row]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from settee.service.store import scrubbing
 from settee.service.store.schema import model_parts, state
 
 LEASE = 30  # seconds after which a worker that has stopped renewing its refit is taken to be dead
@@ -14,6 +15,9 @@ _PART_BYTES = 8 * 2**20
 
 def put(connection: sa.Connection, files: Mapping[str, bytes], origin: str, revision: int) -> None:
     """Make a packed model, which holds the journal up to `revision`, the current one."""
+    old = connection.execute(state.select()).one()
+    if old.model and (old.origin != origin or old.fitted < old.reset):
+        scrubbing.ask(connection, model_parts)  # the old model may hold people who have gone
     connection.execute(model_parts.delete())
     for name, content in sorted(files.items()):
         for start in range(0, len(content), _PART_BYTES):

@@ -46,6 +46,14 @@ journal = Table(
 )
 _SET_ASIDE = text("problem IS NOT NULL")
 Index("ix_journal_set_aside", journal.c.id, sqlite_where=_SET_ASIDE, postgresql_where=_SET_ASIDE)
+# Tables whose files may still hold personal data that was deleted. See scrubbing.py.
+scrubs = Table(
+    "scrubs",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    Column("table_name", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
 sign_ins = Table(
     "sign_ins",
     metadata,

@@ -9,6 +9,7 @@ from settee.ingest import SeveralProfilesError
 from settee.service import limits
 from settee.service.rooms import evenings, menu, records, seats, uploads
 from settee.service.rooms.room import Guest, Opinion
+from settee.service.store import scrubbing
 from settee.service.web.fields import Age, Id, Name, Text, one_line
 from settee.service.web.visit import Visit
 from settee.support.errors import SetteeError
@@ -154,7 +155,7 @@ def forget_upload(request: Request, token: str, guest: Id, upload: Id) -> Respon
         uploads.forget(connection, me, upload)
         if not any(opinion.kind == "rated" for opinion in me.opinions.values()):
             records.change_guest(connection, me, is_new=True)  # unless another file remains
-    visit.service.live.database.scrub()
+    scrubbing.begin(visit.service.live.database)
     return visit.redirect(f"/you?as={guest}")
 
 
@@ -163,5 +164,5 @@ def leave(request: Request, token: str, guest: Id) -> Response:
     with Visit.changing(request, token) as (visit, connection):
         records.remove_guest(connection, visit.as_owner(guest))
         evenings.review_round(connection, visit.rec, visit.room)
-    visit.service.live.database.scrub()
+    scrubbing.begin(visit.service.live.database)
     return visit.redirect()

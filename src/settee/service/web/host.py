@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from settee.service.rooms import evenings, menu, records, seats
+from settee.service.store import scrubbing
 from settee.service.web.browser import KeyCheck
 from settee.service.web.fields import Id, RoomForm, Text
 from settee.service.web.visit import Visit
@@ -45,7 +46,7 @@ def change_seat(
             records.change(connection, room, host=who.browser or room.host)
         evenings.review_round(connection, visit.rec, room)
     if action == "remove":
-        visit.service.live.database.scrub()
+        scrubbing.begin(visit.service.live.database)
     return visit.redirect("" if action in ("admit", "refuse") else "/people")
 
 
@@ -83,5 +84,5 @@ def close(request: Request, token: str) -> Response:
     with Visit.changing(request, token) as (visit, connection):
         records.close(connection, visit.as_host())
     request.app.state.rooms.drop(token)
-    visit.service.live.database.scrub()
+    scrubbing.begin(visit.service.live.database)
     return RedirectResponse("/", 303)
