@@ -4,6 +4,9 @@ import polars as pl
 import pytest
 
 import settee
+from settee.data import Tables
+from settee.support.budget import Budget, OverBudgetError
+from settee.viewing import incremental
 from tests.service.test_records import rate, ratings, view
 from tests.service.tools import exported, ok, picks, refit, refused
 
@@ -122,3 +125,29 @@ def test_a_batch_sent_again_does_not_bring_an_erased_person_back(worker, log):
     assert "Bo" not in "".join(exported(api).values())
     rate(api, ("Bo", "Quiz", 1))
     assert ratings(api, "Bo") == {"Quiz": 1}
+
+
+def test_a_batch_gives_the_same_ratings_in_any_portions(worker, log, monkeypatch):
+    whole, divided = (worker(settee.read(log)) for _ in range(2))
+    homes = {"Ada": "h", "Bo": "h", "Di": "h", "Cy": "x", "Eve": "x"}
+    rows = [view(who, "Quiz", 11, household=home) for who, home in homes.items()]
+    ok(whole.post("/v1/views", json=rows))
+    monkeypatch.setattr(incremental, "_ROWS_AT_ONCE", 1)
+    for who in homes:
+        assert "Quiz" in ratings(divided, who)
+        assert ratings(divided, who) == ratings(whole, who)
+    assert exported(divided) == exported(whole)
+
+
+def test_a_client_that_leaves_stops_its_own_write_but_no_catching_up(worker, log):
+    one, other = (worker(settee.read(log)) for _ in range(2))
+    other.live.snapshot()
+    ok(one.post("/v1/views", json=[view("Ada", "Quiz", 11, household="h")]))
+    with (budget := Budget()).applied():
+        budget.is_cancelled = True
+        now = other.live.snapshot()
+        views = now.data.table("views").with_columns(person=pl.lit("Zed"))
+        with pytest.raises(OverBudgetError):
+            now.live.add(Tables({"views": views}))
+    assert ok(other.get("/v1/status"))["problems"] == []
+    assert "Quiz" in ratings(other, "Ada")

@@ -21,7 +21,7 @@ from settee.service.replay import find_problems
 from settee.service.rooms import records
 from settee.service.snapshot import Snapshot, StoredModel
 from settee.service.store import UNAVAILABLE, Database, journal, models, scrubbing
-from settee.support.budget import checkpoint
+from settee.support.budget import Budget, checkpoint
 from settee.support.errors import SetteeError
 
 _log = logging.getLogger("settee")
@@ -137,15 +137,16 @@ class Live:
 
     def _apply(self, model: StoredModel, step: Callable[[sa.Connection], Snapshot]) -> Snapshot:
         """Run `step`. If stored rows cannot be applied, set them aside and run it again."""
-        try:
+        with Budget().applied():  # every later request needs this, so no client may stop it
+            try:
+                with self.database.reading() as connection:
+                    return step(connection)
+            except (*UNAVAILABLE, MemoryError):
+                raise
+            except Exception:
+                set_aside_bad_rows(self.database, model.recommender.data, model.revision)
             with self.database.reading() as connection:
                 return step(connection)
-        except (*UNAVAILABLE, MemoryError):
-            raise
-        except Exception:
-            set_aside_bad_rows(self.database, model.recommender.data, model.revision)
-        with self.database.reading() as connection:
-            return step(connection)
 
     def _publish(self, new: Snapshot) -> Snapshot:
         with self._publishing:

@@ -11,13 +11,14 @@ import polars as pl
 from settee.data import Dataset, Events, Scale, Tables, extend
 from settee.data.overlay import Overlay
 from settee.support.arrays import Bools, Ints, matches
+from settee.support.budget import checkpoint
 from settee.viewing.groups import generate_id, is_generated
 from settee.viewing.index import LogIndex
 from settee.viewing.log import check_household
 from settee.viewing.on_demand import rate_watches, runtimes
-from settee.viewing.sessions import NONE, Spans, WatchedEpisodes, Watches, find_watched
+from settee.viewing.sessions import NONE, Spans, WatchedEpisodes, Watches, find_watched, sort_order
 
-_PEOPLE_AT_ONCE = 1000
+_ROWS_AT_ONCE = 100_000  # of the log; each takes about a kilobyte while it is worked on
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,9 @@ class Households:
         data = self._lay_over(data, "history", groups, none) if len(groups) else data
         if former := [name for name in people if name in self.accounts.members]:
             data = self._lay_over(data, "ratings", data.people.encode(pl.Series(former)), none)
-        for start in range(0, len(affected), _PEOPLE_AT_ONCE):
-            data = self._derive_for(data, affected[start : start + _PEOPLE_AT_ONCE])
+        for some in self._portions(affected):
+            checkpoint()
+            data = self._derive_for(data, some)
         if not len(self.index.episodes.listed):
             return data
         # New episodes change everyone's shares, so those are worked out as they are read.
@@ -62,6 +64,19 @@ class Households:
             ratings=Overlay.of(data.ratings).adjusted(partial(shares, data.occasions)),
             history=Overlay.of(data.history).adjusted(partial(shares, data.group_occasions)),
         )
+
+    def _portions(self, people: list[str]) -> Iterator[list[str]]:
+        """Divide people, in order, so that memory does not grow with the logs that they have."""
+        some: list[str] = []
+        rows = 0
+        for person in people:
+            some.append(person)
+            rows += sum(len(self.index.rows.get(n, ())) for n in self.accounts.logins([person]))
+            if rows >= _ROWS_AT_ONCE:
+                yield some
+                some, rows = [], 0
+        if some:
+            yield some
 
     def _derive_for(self, data: Dataset, people: list[str]) -> Dataset:
         """Their groups are decided by their housemates' views too, so those are read as well."""
@@ -176,7 +191,7 @@ class Households:
 
 
 def _sort(rows: Events) -> Events:
-    return rows.take(np.lexsort((rows.time, rows.pairs)))
+    return rows.take(sort_order(rows.pairs, rows.time))
 
 
 def _update_shares(

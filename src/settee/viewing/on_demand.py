@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from settee.support.arrays import Bools, Floats, Ints
+from settee.viewing.sessions import sort_order
 from settee.viewing.times import MINUTE
 
 RETURN_GAP = 8 * 60 * MINUTE  # an episode begun this long after the last one is a return
@@ -40,7 +41,7 @@ def rate_watches(
 
     Returns each pair's latest row and its rating, in ascending order of pair.
     """
-    order = np.lexsort((time, pair))
+    order = sort_order(pair, time)
     is_first = np.diff(pair[order], prepend=-1) != 0
     first = np.flatnonzero(is_first)
     episodes = np.diff(first, append=len(order))

@@ -71,13 +71,13 @@ def find_watched(context: SessionContext, partition: tuple[Spans, Ints]) -> Watc
     A shared account's view is a row for each member, all with one number.
     """
     rows, numbers = partition
-    in_order = _order(rows.person, rows.start)
+    in_order = sort_order(rows.person, rows.start)
     rows, numbers = rows.take(in_order), numbers[in_order]
     segments, source = _split_at_programmes(rows, context.airings)
     covered = np.bincount(source, segments.end - segments.start, len(numbers))
     is_overlapping = _previous_end(rows.end, _run_starts(rows.person)) > rows.start
 
-    segments = segments.take(_order(segments.person, segments.episode, segments.start))
+    segments = segments.take(sort_order(segments.person, segments.episode, segments.start))
     sessions = _merge_overlapping(segments, segments.person, segments.episode)
     first = np.flatnonzero(_run_starts(sessions.person, sessions.episode))
     lengths = sessions.end - sessions.start
@@ -87,7 +87,7 @@ def find_watched(context: SessionContext, partition: tuple[Spans, Ints]) -> Watc
     views = tried.take(tried.length >= needed)
 
     at_home = segments.take(segments.home != NONE)
-    at_home = at_home.take(_order(at_home.home, at_home.episode))
+    at_home = at_home.take(sort_order(at_home.home, at_home.episode))
     together = _merge_overlapping(at_home, at_home.home, at_home.episode, at_home.person)
     pairs = _pack(together.person, together.episode)
     needs = needed[np.searchsorted(_pack(tried.who, tried.episode), pairs)]
@@ -99,6 +99,15 @@ def find_watched(context: SessionContext, partition: tuple[Spans, Ints]) -> Watc
         len(np.unique(numbers[is_overlapping])),
         len(tried.who) - len(views.who),
     )
+
+
+def sort_order(*keys: Ints) -> Ints:
+    """Sort stably by the keys, first one first. Past a few thousand rows, polars is quicker."""
+    if len(keys[0]) < 5000:
+        return np.lexsort(keys[::-1])
+    frame = pl.DataFrame({str(n): key for n, key in enumerate(keys)})
+    order = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True))
+    return order.to_series().to_numpy().astype(np.intp)
 
 
 def label_components(first: Ints, second: Ints, nodes: int) -> Ints:
@@ -130,7 +139,7 @@ def _needed_time(tried: Watches, longest: Ints, context: SessionContext) -> Ints
 def _split_at_programmes(rows: Spans, airings: Spans) -> tuple[Spans, Ints]:
     """Split each row with no episode into a segment for each programme. Also give its source."""
     tuned = np.flatnonzero(rows.episode == NONE)
-    tuned = tuned[_order(rows.channel[tuned])]
+    tuned = tuned[sort_order(rows.channel[tuned])]
     first, count = np.zeros(len(rows.start), np.int64), np.ones(len(rows.start), np.int64)
     for same in np.split(tuned, np.flatnonzero(_run_starts(rows.channel[tuned])))[1:]:
         channel = rows.channel[same[0]]
@@ -162,7 +171,7 @@ def _find_group_views(sessions: Spans, needed: Ints) -> tuple[Watches, Ints, Int
     length = np.minimum(sessions.end[one], sessions.end[other]) - start
     low, high = np.minimum(viewer[one], viewer[other]), np.maximum(viewer[one], viewer[other])
 
-    order = _order(low, high)
+    order = sort_order(low, high)
     first = np.flatnonzero(_run_starts(low[order], high[order]))
     length, start = np.add.reduceat(length[order], first), np.minimum.reduceat(start[order], first)
     pair = order[first]
@@ -171,7 +180,7 @@ def _find_group_views(sessions: Spans, needed: Ints) -> tuple[Watches, Ints, Int
 
     viewers = np.flatnonzero(is_new)
     label = label_components(low, high, len(viewers))
-    by_group = _order(label[low])
+    by_group = sort_order(label[low])
     first = np.flatnonzero(_run_starts(label[low][by_group]))
     groups = Watches(
         np.arange(len(first)),
@@ -180,13 +189,13 @@ def _find_group_views(sessions: Spans, needed: Ints) -> tuple[Watches, Ints, Int
         np.minimum.reduceat(start[links[by_group]], first),
     )
     linked = np.flatnonzero(np.bincount(label, minlength=1)[label] > 1)
-    linked = linked[_order(label[linked])]
+    linked = linked[sort_order(label[linked])]
     return groups, _run_starts(label[linked]).cumsum() - 1, sessions.person[viewers[linked]]
 
 
 def _find_overlaps(showing: Ints, sessions: Spans) -> tuple[Ints, Ints]:
     """Find every two sessions of one showing that overlap, by a vectorised sweep."""
-    order = _order(showing, sessions.start)
+    order = sort_order(showing, sessions.start)
     showing, start, end = showing[order], sessions.start[order], sessions.end[order]
     earlier = np.arange(len(order))
     found: list[Ints] = []
@@ -216,15 +225,6 @@ def _run_starts(*keys: Ints) -> Bools:
     is_first = np.ones(len(keys[0]), bool)
     is_first[1:] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
     return is_first
-
-
-def _order(*keys: Ints) -> Ints:
-    """Sort stably by the keys, first one first. Past a few thousand rows, polars is quicker."""
-    if len(keys[0]) < 5000:
-        return np.lexsort(keys[::-1])
-    frame = pl.DataFrame({str(n): key for n, key in enumerate(keys)})
-    order = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True))
-    return order.to_series().to_numpy().astype(np.intp)
 
 
 def _pack(first: Ints, second: Ints) -> Ints:

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
@@ -115,9 +116,11 @@ def since(connection: sa.Connection, revision: int) -> list[Entry]:
     """Read the rows in use that are later than `revision`, in the order first written."""
     columns = sa.select(journal.c.id, journal.c.revision, journal.c.kind, journal.c.body)
     later = columns.where(journal.c.revision > revision, journal.c.problem.is_(None))
-    found = sorted(connection.execute(later).all(), key=lambda row: row[0])
-    rows = json.loads(f"[{','.join(row[3] for row in found)}]")
-    return [Entry(each[0], each[1], each[2], row) for each, row in zip(found, rows, strict=True)]
+    entries: list[Entry] = []
+    for found in connection.execute(later).partitions(_CHUNK):
+        ids, revisions, kinds, bodies = zip(*found, strict=True)
+        entries += map(Entry, ids, revisions, kinds, json.loads(f"[{','.join(bodies)}]"))
+    return sorted(entries, key=attrgetter("id"))
 
 
 def is_far_behind(connection: sa.Connection, revision: int) -> bool:
