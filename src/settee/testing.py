@@ -95,7 +95,7 @@ def _check_scorer(model: Model, data: Dataset) -> None:
     if (blended := _blend_evenly(scorer, profiles)) is not None:
         same(blended[0], scores.mean(axis=0), err_msg="blend must equal mix @ score.")
     again = fit_scorer(model, data, seed=0).score(profiles)
-    same(again, scores, err_msg="The same seed must give the same scores.")
+    same(again, scores, err_msg="The same seed must give the same scores. Does fit start afresh?")
     if isinstance(scorer, GroupModelScorer):
         _check_groups(scorer.ranker, data)
 

@@ -7,14 +7,21 @@ import numpy as np
 from settee.models import MODELS, Scorer
 
 
+class Log(list):
+    """A list that a model shares with the copies that an evaluation fits."""
+
+    def __deepcopy__(self, memo):
+        return self
+
+
 @dataclass
 class Fixed(Scorer):
     """Gives everyone the same scores, by item id, and keeps what it was fitted on and asked."""
 
     by_item: dict = field(default_factory=dict)
     name: str = "fixed"
-    fits: list = field(default_factory=list)
-    asked: list = field(default_factory=list)
+    fits: list = field(default_factory=Log)
+    asked: list = field(default_factory=Log)
 
     def fit(self, data, seed=0):
         self.fits.append(data)
@@ -31,7 +38,7 @@ class Recording:
     """One of Settee's models, which keeps what it was fitted on."""
 
     name: str
-    fits: list = field(default_factory=list)
+    fits: list = field(default_factory=Log)
 
     def fit(self, data, seed=0):
         self.fits.append(data)

@@ -119,11 +119,37 @@ def test_a_table_of_scores_meets_a_split_only_if_it_is_independent(small, protoc
     assert "table" in report.leaderboard["model"]
 
 
+class Counting:
+    """Adds each fit to what it has, as a network that builds its layers in __init__ does."""
+
+    def __init__(self, shape):
+        self.seen = np.zeros(shape)
+
+    def fit(self, data):
+        self.seen += data.profiles.matrix().toarray()
+
+    def score(self, profiles, items):
+        return self.seen[profiles.people][:, items]
+
+
+def test_no_split_learns_from_another_through_the_model_object(small):
+    class Afresh(Counting):
+        def fit(self, data):
+            self.seen = data.profiles.matrix().toarray()
+
+    shape = len(small.people), len(small.items)
+    models = [Counting(shape), Afresh(shape)]
+    for options in ({"split": "kfold:k=3"}, {"split": "random", "seed": [0, 1]}):
+        board = settee.evaluate(small, models=models, groups=FEW, **options).leaderboard
+        assert board["ndcg"][0] == pytest.approx(board["ndcg"][1])
+
+
 def test_self_judged_models_are_not_compared_with_each_other(small):
     options = {"models": "ease,biased-mf", "groups": FEW}
     report = settee.evaluate(small, "decoupled", strategies="average,most-pleasure", **options)
     assert report.leaderboard["model"].to_list() == ["ease"] * 2 + ["biased-mf"] * 2
     assert report.leaderboard["p"].is_null().to_list() == [True, False] * 2
+    assert "only within a block" in report.to_latex()
     assert [line.partition("that use ")[2].split(",")[0] for line in report.advice] == [
         "ease",
         "biased-mf",

@@ -17,7 +17,7 @@ from settee.evaluation.ranking import TieAwareRanker
 from settee.evaluation.score_tables import check_groups_listed
 from settee.evaluation.study import OPTIONS, Study
 from settee.models import MODELS
-from settee.recommend import Block, Recommender, RecommendOptions, fit
+from settee.recommend import Block, Recommender, RecommendOptions
 from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, Strategy
 from settee.support.arrays import Floats
@@ -115,9 +115,7 @@ def _run_model(
     tallies: dict[Contender, _Tally] = {}
     with listening(lambda steps, label, n: caller.run(track, steps, f"{stage}: {label}", n)):
         try:
-            rec = fit(
-                fold.train, model=study.every_model[model], approach="members", seed=study.seed
-            )
+            rec = study.fit(fold.train, study.every_model[model])
             check_groups_listed(rec.scorer, fold)
         except SetteeError as error:
             return {Contender(model): _Tally(error=str(error))}, None

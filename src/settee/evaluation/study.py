@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -13,7 +15,7 @@ from settee.evaluation.findings import Findings
 from settee.evaluation.groups import GROUPS, GroupSource
 from settee.evaluation.splits import SPLITS, Split
 from settee.models import MODELS, Model
-from settee.recommend import RecommendOptions
+from settee.recommend import Recommender, RecommendOptions, fit
 from settee.recommend.approaches import APPROACHES, check_approach
 from settee.strategies import STRATEGIES, Strategy
 from settee.support.errors import SetteeError, check_range, quoted
@@ -69,6 +71,12 @@ class Study:
 
     def is_baseline(self, model: int) -> bool:
         return model == len(self.models)
+
+    def fit(self, data: Dataset, model: Model | str, approach: str = "members") -> Recommender:
+        """Fit a copy: an object that trains its own weights would carry rows between splits."""
+        with suppress(TypeError, RuntimeError):  # it holds something like a lock or a connection
+            model = deepcopy(model)
+        return fit(data, model=model, approach=approach, seed=self.seed)
 
     def refuse(self, protocol: str, *settings: str) -> None:
         for name in settings:

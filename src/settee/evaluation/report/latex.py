@@ -27,7 +27,8 @@ def format_latex(
 ) -> str:
     heading = [_escape(m.label) + r" $\downarrow$" * m.lower_is_better for m in metrics]
     body, untested = [], []
-    for block in comparable(findings, board):
+    blocks = comparable(findings, board)
+    for block in blocks:
         sample = sample_of(findings, block)
         untested = [metric.label for metric in metrics if not sample.holds(metric)]
         labels = [_escape(names.get(name, name)) for name in block["contender"]]
@@ -37,6 +38,8 @@ def format_latex(
             *(" & ".join(row) + r" \\" for row in zip(labels, *columns, strict=True)),
         ]
     caveat = f" There is no test for {', '.join(untested)}." if untested else ""
+    if len(blocks) > 1:
+        caveat += " Each model judges itself, so rows compare, and are marked, only within a block."
     lines = [
         r"% \usepackage{booktabs,graphicx}",
         r"\begin{table}",

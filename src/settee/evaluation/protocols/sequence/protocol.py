@@ -17,7 +17,7 @@ from settee.evaluation.score_tables import check_independent
 from settee.evaluation.splits import drop_tables, erase_times, hold_out
 from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS
-from settee.recommend import Block, fit
+from settee.recommend import Block
 from settee.recommend.exclusions import HIDE_SEEN
 from settee.strategies import LONG_TERM, STRATEGIES
 from settee.strategies.describe import list_strategies
@@ -81,7 +81,7 @@ class SequenceProtocol:
         results: list[Sequence[Season]] = []
         names = number_duplicates(map(MODELS.spec, study.models))
         for model, name in zip(study.models, names, strict=True):
-            rec = fit(train, model=model, approach="members", seed=study.seed)
+            rec = study.fit(train, model)
             prefix = f"{name} / " * (len(study.models) > 1)
             labels += [prefix + STRATEGIES.spec(strategy) for strategy in study.strategies]
             models += [name] * len(study.strategies)

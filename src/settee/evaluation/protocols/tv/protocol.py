@@ -27,7 +27,7 @@ from settee.evaluation.score_tables import check_independent
 from settee.evaluation.splits import TimeSplit
 from settee.evaluation.study import OPTIONS, PROTOCOLS, Study
 from settee.models import MODELS, Model
-from settee.recommend import Block, Recommender, fit
+from settee.recommend import Block, Recommender
 from settee.recommend.approaches import APPROACHES
 from settee.strategies import STRATEGIES, OneShot
 from settee.strategies.ranking import additive_mask, is_max
@@ -96,7 +96,7 @@ def _run_contender(shared: tuple[TVProtocol, LogSplit, Study], job: int | None) 
     protocol, split, study = shared
 
     def fitted(past: Dataset, model: Model | str) -> Recommender:
-        return fit(past, model=model, seed=study.seed).with_data(extend(past, split.newcomers))
+        return study.fit(past, model, "auto").with_data(extend(past, split.newcomers))
 
     if job is not None:
         model, taken = study.every_model[job], [*PIPELINES, RANDOM]
