@@ -206,3 +206,20 @@ def test_options_take_titles_as_recommend_does():
     picks = decide(FILMS.with_columns(Year=pl.Series([1979, 2009])), past=[["alien (1979)"]])
     assert picks.items == ["Up"]
     assert "earlier evening" in picks.why_not("ALIEN")
+
+
+def test_only_those_who_are_watching_count(cli, tmp_path):
+    (table := tmp_path / "club.csv").write_text("Film,Ada,Bo,Cy\nHeat,5,4,1\nUp,3,4,5\n")
+    assert decide(table).items == ["Up", "Heat"]
+    picks = decide(table, members=["Ada", "Bo"])
+    assert (picks.items, picks.scores) == (["Heat", "Up"], [4.5, 3.5])
+    assert cli("decide", table, "--members", "Ada,Bo").out.strip() in str(picks)
+
+
+def test_like_says_what_it_left_out_and_calls_no_lone_candidate_a_favourite(tmp_path):
+    rows = "Film,Genre,Ada,Bo\nAlien,Horror,5,4\nUp,Family,1,5\nThe Thing,Horror,2,1\n"
+    (table := tmp_path / "club.csv").write_text(rows)
+    picks = decide(table, like=["Alien"])
+    assert picks.items == ["The Thing"]
+    assert picks[0].reason.endswith("It is the only candidate.")
+    assert "Left out 1 of the candidates as not alike enough." in picks.notes

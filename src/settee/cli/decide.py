@@ -18,6 +18,7 @@ def run(
     table: str,
     /,
     *,
+    members: str | None = None,
     every: Annotated[bool, Parameter(name="--all")] = False,
     k: Annotated[int | None, Parameter(name="-k")] = None,
     missing: Literal["estimate", "drop", "error"] = "estimate",
@@ -27,7 +28,7 @@ def run(
     arguments: RecommendArguments | None = None,
     reading: Reading | None = None,
 ) -> None:
-    """Choose from a table of known ratings. Everyone in it is a member.
+    """Choose from a table of known ratings.
 
     For example:
       settee decide club.csv -k 3 --strategy least-misery
@@ -39,6 +40,8 @@ def run(
     ----------
     table
         A grid of people by items, or rows of person, item, rating.
+    members
+        Who is watching, with commas between them. By default, everyone in the table.
     every
         Set all the strategies side by side.
     k
@@ -60,15 +63,16 @@ def run(
         raise SetteeError("--why-not needs one strategy, not --all.")
     rec = from_table(table, missing=missing, **(reading or Reading()).given())
     say(rec.data.report)
-    members, options = list(rec.data.people), arguments.parse(rec)
+    who = list(rec.data.people) if members is None else split(members, rec.data.people)
+    options = arguments.parse(rec)
     if every:
         count = k if k is not None or as_json else min(len(rec.data.items), _SIDE_BY_SIDE)
         results = [
-            rec.recommend(members, count, options=options, strategy=n) for n in list_strategies()
+            rec.recommend(who, count, options=options, strategy=n) for n in list_strategies()
         ]
         _compare(results, as_json)
         return
-    picks = rec.recommend(members, k, options=options)
+    picks = rec.recommend(who, k, options=options)
     if sequence is not None:
         picks = picks.instead(split(sequence, rec.item_names))
     show_picks(picks, as_json, why_not)

@@ -1,11 +1,11 @@
-"""`decide`: `recommend` over a table of known ratings, in which everyone is a member."""
+"""`decide`: `recommend` over a table of known ratings."""
 
 from typing import Any, get_args
 
 import numpy as np
 
 from settee.recommend.known_ratings import KnownRatingsScorer, Missing
-from settee.recommend.options import RecommendOptions
+from settee.recommend.options import Names, RecommendOptions
 from settee.recommend.recommender import Recommender
 from settee.recommend.table import RatingTable
 from settee.results import Picks
@@ -18,11 +18,12 @@ def decide(
     strategy: str | Strategy | None = None,
     k: int | None = None,
     *,
+    members: Names | None = None,
     missing: Missing = "estimate",
     options: RecommendOptions | None = None,
     **keywords: Any,
 ) -> Picks:
-    """Choose from known ratings. Everyone in the table is a member.
+    """Choose from known ratings.
 
     >>> decide({"Emma": {"A": 3, "B": 8}, "Sara": {"A": 8, "B": 9}}, "borda").items
     ['B', 'A']
@@ -31,6 +32,7 @@ def decide(
         table: A path, a polars or pandas frame (a grid or rows), or {person: {item: rating}}.
         strategy: A name, `name:option=value`, or an object.
         k: How many picks; None ranks every item.
+        members: Who is watching; by default, everyone in the table.
         missing: For an empty cell: `estimate` it, `drop` the item, or raise an `error`.
         keywords: Any field of `RecommendOptions`, and any keyword of `settee.read`: `scale`, the
             tables `people`, `relations` and `items`, and the options for reading a file.
@@ -39,7 +41,8 @@ def decide(
     if strategy is not None:
         asked["strategy"] = strategy
     rec = from_table(table, missing=missing, **keywords)
-    return rec.recommend(list(rec.data.people), k, options=options, **asked)
+    who = list(rec.data.people) if members is None else members
+    return rec.recommend(who, k, options=options, **asked)
 
 
 def from_table(table: object, *, missing: Missing = "estimate", **reading: Any) -> Recommender:

@@ -58,7 +58,10 @@ class ItemFilters:
         likeness[self.like] = 0
         self._require("you asked for something like it", ~self._mask(self.like))
         if self._fitted.missing:  # known ratings are shown as they are, so they cannot be weighted
-            self._require("it is not alike enough", likeness >= _ALIKE_ENOUGH * likeness.max())
+            is_alike = likeness >= _ALIKE_ENOUGH * likeness.max()
+            if count := np.count_nonzero(self.listed & ~is_alike):
+                self.notes.append(f"Left out {count:,} of the candidates as not alike enough.")
+            self._require("it is not alike enough", is_alike)
         return likeness
 
     def _require(self, reason: str, passes: Bools) -> None:

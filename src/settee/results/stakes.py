@@ -40,6 +40,8 @@ class Stakes:
         return furthest
 
     def _gain(self) -> str:
+        if np.count_nonzero(self.selection.context.panel.allowed) == 1:
+            return "It is the only candidate"
         if self._first.any():
             sole = self._first & above(self._own, self.selection.best_left[:, self.place + 1])
             names = (
