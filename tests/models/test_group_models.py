@@ -80,6 +80,33 @@ def test_a_table_of_group_scores_ranks_saves_and_is_evaluated(data, tmp_path):
         settee.fit(data, model=ScoreTable(SCORES.with_columns(group=pl.lit("gg"))))
 
 
+@pytest.mark.parametrize("unit", [1, 500])
+@pytest.mark.parametrize("like", [None, ["A"]])
+def test_matches_are_in_proportion_to_scores_of_any_size(data, unit, like):
+    table = ScoreTable(SCORES.with_columns(pl.col("score") * unit))
+    picks = settee.fit(data, model=table).recommend("g", like=like)
+    assert [pick.match["Ada"] for pick in picks] == pytest.approx([100, 200 / 3, 100 / 3])
+
+
+def test_a_table_that_fails_both_ways_names_both_causes(data):
+    masked = SCORES.with_columns(score=pl.Series([-np.inf, 1, 2, 3]))
+    with pytest.raises(SetteeError, match=r"groups: .*not a finite number.* people: .*person"):
+        settee.fit(data, model=ScoreTable(masked))
+
+
+def test_scores_of_groups_are_not_judged_as_those_of_people_with_the_same_ids():
+    frames = {
+        "ratings": {"person": list("1234"), "item": list("ABAB")},
+        "groups": {"group": list("1122"), "person": list("1234")},
+        "test": {"group": list("12"), "item": list("AB")},
+    }
+    data = build(Tables({name: pl.DataFrame(rows) for name, rows in frames.items()}))
+    with pytest.raises(SetteeError, match="its ids are those of the groups"):
+        settee.evaluate(data, models=ScoreTable({"1": {"A": 1}, "2": {"B": 1}}))
+    of_people = ScoreTable({person: {item: 1} for person, item in zip("1234", "AABB", strict=True)})
+    assert settee.evaluate(data, models=of_people).leaderboard["ndcg"].item() == 1
+
+
 def test_the_contract_reads_data_from_a_path(tmp_path):
     (tmp_path / "ratings.csv").write_text("person,item,rating\nAda,A,5\nBo,B,3\nBo,C,4\n")
     check_model(ScoreTable({"Ada": {"B": 1}}), tmp_path)

@@ -156,7 +156,9 @@ class EvaluationGroups:
 
     def describe_lists(self, cutoffs: Sequence[int]) -> str:
         count, lengths = len(self.members), join_names([f"{k:,}" for k in cutoffs])
-        who = f"{count:,} groups each get" if count > 1 else "One group gets"
+        people = len(set().union(*self.members.values()))
+        of = f"of {people:,} {'people' if people > 1 else 'person'} in all"
+        who = f"{count:,} groups, {of}, each get" if count > 1 else "One group gets"
         return f"{who} {'lists' if len(cutoffs) > 1 else 'a list'} of {lengths}"
 
     def attach(self, findings: Findings) -> Findings:
@@ -221,7 +223,7 @@ def form_groups(
             raise SetteeError(
                 "This data lists no groups. Add a groups file, or use random groups."
                 if isinstance(source, RealGroups)
-                else f"No groups of the kind {kind} can be groups from this data's people. "
+                else f"No groups of the kind {kind} can be formed from this data's people. "
                 "Ask for a smaller size, fewer ratings, or looser limits."
             )
         members |= {name: names[people].tolist() for name, people in named.items()}

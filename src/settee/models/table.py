@@ -1,6 +1,5 @@
 """A model of precomputed scores, given as a table of person (or group), item and score."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -116,10 +115,15 @@ def _read(source: Any, data: Dataset) -> pl.DataFrame:
 
     try:
         return read_tables(ratings=source, names=list(data.people))["ratings"]
-    except SetteeError:
-        with suppress(SetteeError):
+    except SetteeError as of_people:
+        try:
             return read_tables(history=source)["history"]
-        raise
+        except SetteeError as of_groups:
+            if str(of_groups) == str(of_people):
+                raise
+            raise SetteeError(
+                f"As scores of groups: {of_groups} As scores of people: {of_people}"
+            ) from None
 
 
 def _encode(rows: pl.DataFrame, who: Ids, data: Dataset) -> Profiles:

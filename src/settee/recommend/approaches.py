@@ -9,6 +9,7 @@ import numpy as np
 from settee.data import Groups, Profiles
 from settee.data.percentiles import Percentiles
 from settee.models import Scorer
+from settee.models.group_models import GroupRanker
 from settee.recommend.adjustments import Adjustments
 from settee.recommend.known_ratings import is_complete
 from settee.strategies import Opinions, Strategy, merge
@@ -147,9 +148,11 @@ class Predictions(Opinions):
             return None
         if self.adjustments is None or not self.adjustments.moves_items:
             return ranker.score(self.groups, self.items)
-        chances = np.exp(ranker.score(self.groups, self.adjustments.items).astype(float))[:, None]
-        adjusted = self.adjustments.apply(chances)[:, 0, self.adjustments.find(self.items)]
-        return np.log(adjusted).astype(np.float32)
+        scores = ranker.score(self.groups, self.adjustments.items).astype(float)[:, None]
+        are_log_odds = not isinstance(ranker, GroupRanker)
+        adjusted = self.adjustments.apply(np.exp(scores) if are_log_odds else scores)
+        adjusted = adjusted[:, 0, self.adjustments.find(self.items)]
+        return (np.log(adjusted) if are_log_odds else adjusted).astype(np.float32)
 
     def _rated(self, voices: Groups) -> Floats:
         return self.scorers.ratings(voices.members, self.items)[voices.member_rows]

@@ -39,6 +39,10 @@ class GroupContext:
     def is_table(self) -> bool:
         return self.request.fitted.missing is not None
 
+    @property
+    def is_group_model(self) -> bool:
+        return self.request.fitted.is_group_model
+
     @lazy
     def members(self) -> list[str]:
         return list(self.panel.names[0])

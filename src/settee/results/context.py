@@ -25,6 +25,10 @@ class ExplanationContext(Protocol):
         """Whether the scores are known ratings, and not a model's."""
 
     @property
+    def is_group_model(self) -> bool:
+        """Whether a group's scores are an outside model's, and not the ranker's log-odds."""
+
+    @property
     def known(self) -> Mapping[str, int] | None:
         """How many usable ratings each member has given a model."""
 

@@ -33,9 +33,10 @@ class Selection:
         """A match of 100 is the best score for any candidate, or else the top of the scale."""
         panel = self.context.panel
         scores = panel.scores[0]
-        if self._scores_group:  # the ranker's log-odds, as chances relative to the likeliest
-            log_odds = Learned().merit(panel).astype(float)
-            scores = np.exp(log_odds - log_odds.max(initial=-np.inf))
+        if self._scores_group:
+            scores = Learned().merit(panel).astype(float)
+            if not self.context.is_group_model:  # log-odds, as chances relative to the likeliest
+                scores = np.exp(scores - scores.max(initial=-np.inf))
         picked = scores[:, self.columns]
         low = float(picked.min(initial=0))
         if self.context.is_table:

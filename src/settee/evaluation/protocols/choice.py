@@ -21,7 +21,7 @@ from settee.evaluation.metrics import (
     list_metrics,
 )
 from settee.evaluation.ranking import gather_panel
-from settee.evaluation.score_tables import check_independent
+from settee.evaluation.score_tables import check_independent, note_given_candidates
 from settee.evaluation.splits import (
     TimeSplit,
     baseline_for,
@@ -101,6 +101,7 @@ class ChoiceProtocol:
             settings=study.specs() | {"hide_seen": folds[0].hide_seen},
             notes=[
                 *self._note_known(np.concatenate(known)),
+                *note_given_candidates(() if self.negatives else study.models),
                 *grid.notes,
                 *note_log_split(data, study.split),
             ],
