@@ -151,3 +151,19 @@ def test_a_key_is_made_once_and_only_its_owner_can_read_it(tmp_path, monkeypatch
     file.write_text("\n")
     with pytest.raises(ValueError, match="is empty"):
         Key.find(file)
+
+
+@ONLY_SQLITE
+def test_pooled_counts_add_up_and_need_no_disk(api, tmp_path):
+    def empty_answers():
+        return re.search(r"\nsettee_empty_answers_total (.*)", api.get("/metrics").text)[1]
+
+    metrics = api.app.state.service.metrics
+    metrics.count_empty_answer()
+    (tmp_path / "0.json").write_text(
+        '[["settee_empty_answers", "settee_empty_answers_total", {}, 2]]'
+    )
+    metrics.pool(tmp_path)
+    assert empty_answers() == "3.0"
+    metrics.pool(tmp_path / "0.json" / "cannot be made")
+    assert empty_answers() == "1.0"

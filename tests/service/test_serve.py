@@ -178,7 +178,10 @@ def test_stopping_during_a_refit_leaves_no_process_or_file(
 
 
 @pytest.mark.slow
-def test_workers_share_a_port_and_their_metrics_and_end_with_their_parent(server, saved):
+def test_workers_share_a_port_and_their_metrics_and_end_with_their_parent(
+    server, saved, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     running = server(saved, "--workers", 2)
     once = {"Connection": "close"}
     for item in range(1, 21):
@@ -186,7 +189,10 @@ def test_workers_share_a_port_and_their_metrics_and_end_with_their_parent(server
         ok(running.client.post("/v1/ratings", json=[row], headers=once))
         assert len(ok(running.client.get("/v1/people/Zed", headers=once))["ratings"]) == item
     counted = 'settee_request_seconds_count{method="POST",route="/v1/ratings",status="200"} 20.0'
-    assert counted in running.client.get("/metrics").text
+    eventually(lambda: counted in running.client.get("/metrics", headers=once).text)
+    (folder,) = tmp_path.glob("settee-metrics-*")
+    folder.rename(tmp_path / "cleaned away")
+    eventually(lambda: counted in running.client.get("/metrics", headers=once).text)
     workers = psutil.Process(running.process.pid).children()
     assert len(workers) >= 2
     running.process.kill()

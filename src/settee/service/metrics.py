@@ -1,9 +1,9 @@
 """Prometheus metrics. Labels name routes, never paths, which hold ids and room tokens."""
 
-import os
 import time
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 from prometheus_client import (
     CollectorRegistry,
@@ -13,12 +13,11 @@ from prometheus_client import (
     generate_latest,
 )
 from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from settee.service.live import Live
+from settee.service.pooled_counts import PooledCounts
 
-SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # where the workers of one port pool their counts
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE"}
 
@@ -46,9 +45,8 @@ class _StateCollector(Collector):
 class Metrics:
     def __init__(self, live: Live) -> None:
         self._state = _StateCollector(live)
-        self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        registry.register(self._state)
+        self._counts = registry = CollectorRegistry()
+        self._shown: list[Collector] = [ProcessCollector(registry=None), registry]
         labels = ("method", "route", "status")
         seconds = Histogram(
             "settee_request_seconds", "Time to answer.", labels, registry=registry, buckets=_BUCKETS
@@ -59,13 +57,12 @@ class Metrics:
             self._refits.labels(outcome)
         self._empty = Counter("settee_empty_answers", "Answers with no picks.", registry=registry)
 
+    def pool(self, folder: Path) -> None:
+        """Sum the counts of all the workers that name this folder."""
+        self._shown = [PooledCounts(self._counts, folder)]
+
     def render(self) -> bytes:
-        if SHARED_FOLDER not in os.environ:
-            return generate_latest(self.registry)
-        pooled = CollectorRegistry()
-        MultiProcessCollector(pooled)  # type: ignore[no-untyped-call]
-        pooled.register(self._state)
-        return generate_latest(pooled)
+        return b"".join(map(generate_latest, [self._state, *self._shown]))
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         self._seconds(method if method in _METHODS else "other", route, status).observe(seconds)

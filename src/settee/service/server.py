@@ -8,6 +8,7 @@ import signal
 import socket
 import threading
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -16,7 +17,6 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from settee.service.app import attach_app
-from settee.service.metrics import SHARED_FOLDER
 from settee.service.settings import Settings
 
 _PRIVATE_NETWORKS = "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7"
@@ -38,13 +38,12 @@ def serve(settings: Settings, demo: bool, listener: socket.socket, workers: int)
     }
     if settings.public_url:  # there is a proxy, so take each visitor's address from its headers
         options["forwarded_allow_ips"] = os.environ.get("FORWARDED_ALLOW_IPS", _PRIVATE_NETWORKS)
-    config = uvicorn.Config(partial(_start_worker, settings, demo), **options)
+    start = partial(_start_worker, settings, demo)
     if workers == 1:
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(uvicorn.Config(start, **options)).run([listener])
         return
     with TemporaryDirectory(prefix="settee-metrics-") as folder:
-        os.environ[SHARED_FOLDER] = folder
-        Multiprocess(config, [listener]).run()
+        Multiprocess(uvicorn.Config(partial(start, Path(folder)), **options), [listener]).run()
 
 
 def log_to_stderr() -> None:
@@ -55,7 +54,7 @@ def log_to_stderr() -> None:
         log.setLevel(logging.INFO)
 
 
-def _start_worker(settings: Settings, demo: bool) -> FastAPI:
+def _start_worker(settings: Settings, demo: bool, counts: Path | None = None) -> FastAPI:
     if parent := multiprocessing.parent_process():
 
         def stop_with_parent() -> None:
@@ -65,6 +64,8 @@ def _start_worker(settings: Settings, demo: bool) -> FastAPI:
         threading.Thread(target=stop_with_parent, daemon=True).start()
     log_to_stderr()
     app = attach_app(settings, demo)
+    if counts:
+        app.state.service.metrics.pool(counts)
     gc.collect()
     gc.freeze()  # else each full collection stops every answer to walk all that was imported
     return app
