@@ -222,4 +222,4 @@ def test_like_says_what_it_left_out_and_calls_no_lone_candidate_a_favourite(tmp_
     picks = decide(table, like=["Alien"])
     assert picks.items == ["The Thing"]
     assert picks[0].reason.endswith("It is the only candidate.")
-    assert "Left out 1 of the candidates as not alike enough." in picks.notes
+    assert "Left out 1 of the candidates, each because it is not alike enough." in picks.notes

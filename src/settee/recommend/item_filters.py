@@ -42,6 +42,8 @@ class ItemFilters:
             self._require("it is not on air", self._mask(airings["number"].to_numpy()))
         moment = _find_moment(fitted, options, airings)
         for reason, available in fitted.indexes.availability.filters(moment).items():
+            if among is not None and not self.watchlists:
+                self._note_left_out(reason, available)
             self._require(reason, available)
         self.like = self._numbers(options.like)
         self.likeness = self._apply_like() if len(self.like) else None
@@ -59,10 +61,13 @@ class ItemFilters:
         self._require("you asked for something like it", ~self._mask(self.like))
         if self._fitted.missing:  # known ratings are shown as they are, so they cannot be weighted
             is_alike = likeness >= _ALIKE_ENOUGH * likeness.max()
-            if count := np.count_nonzero(self.listed & ~is_alike):
-                self.notes.append(f"Left out {count:,} of the candidates as not alike enough.")
+            self._note_left_out("it is not alike enough", is_alike)
             self._require("it is not alike enough", is_alike)
         return likeness
+
+    def _note_left_out(self, reason: str, passes: Bools) -> None:
+        if count := int(np.count_nonzero(self.listed & ~passes)):
+            self.notes.append(note_left_out(count, reason))
 
     def _require(self, reason: str, passes: Bools) -> None:
         self.passes[reason] = passes
@@ -75,6 +80,10 @@ class ItemFilters:
         marked = np.zeros_like(self.listed)
         marked[items] = True
         return marked
+
+
+def note_left_out(count: int, reason: str) -> str:
+    return f"Left out {count:,} of the candidates, each because {reason}."
 
 
 def _find_moment(

@@ -7,6 +7,7 @@ import numpy as np
 from settee.catalogue.ages import UNCHECKED
 from settee.catalogue.certificates import ADULT
 from settee.recommend.explanation import FEW_RATINGS, GroupContext
+from settee.recommend.item_filters import note_left_out
 from settee.recommend.known_ratings import is_complete
 from settee.recommend.request import Block, Request
 from settee.strategies import Learned
@@ -83,9 +84,8 @@ def _about_candidates(request: Request, block: Block, k: int | None) -> Iterator
     left = request.filters.listed
     for exclusion in block.exclusions:
         if is_short or not exclusion.expected:
-            if count := np.count_nonzero(left & exclusion.mask[0]):
-                note = f"Left out {count:,} of the candidates, each because {exclusion.reason}."
-                yield f"{note} {exclusion.advice}".strip()
+            if count := int(np.count_nonzero(left & exclusion.mask[0])):
+                yield f"{note_left_out(count, exclusion.reason)} {exclusion.advice}".strip()
             left = left & ~exclusion.mask[0]
     if request.airings is not None and request.airings.is_empty():
         yield request.fitted.schedule.coverage()
