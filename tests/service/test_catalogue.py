@@ -50,6 +50,35 @@ def test_the_guide_grows_and_is_corrected_and_a_plan_follows_it(api):
     assert "Row 1" in refused(api.post("/v1/guide", json=[airing("Golf", "22:00", "21:00")]))
 
 
+def test_a_programme_that_overruns_delays_the_next(api):
+    def on_at(time):
+        return picks(api, members=["1"], at=f"2025-03-01 {time}")
+
+    guide = [airing("Match", "14:00", "16:00"), airing("Quiz", "16:00", "17:00")]
+    ok(api.post("/v1/guide", json=guide))
+    overrun = [airing("Match", "14:00", "16:20")]
+    assert [ok(api.post("/v1/guide", json=overrun))["changed"] for _ in "ab"] == [1, 0]
+    assert (on_at("16:10"), on_at("16:30")) == (["Match"], ["Quiz"])
+    ok(api.post("/v1/guide", json=guide))
+    assert on_at("16:10") == ["Quiz"]
+    mistyped = {name: cell.replace("2025", "2190") for name, cell in guide[0].items()}
+    assert "over a year ahead" in refused(api.post("/v1/guide", json=[mistyped]))
+
+
+def test_a_near_miss_of_a_title_or_an_id_creates_no_item(api):
+    films = {"901": "Quiet Harbour, The (1972)", "902": "Paper Comet (1994)"}
+    ok(api.post("/v1/items", json=[{"item": item, "title": films[item]} for item in films]))
+    for name, meant in [
+        ("Quiet Harbour", "901"),
+        ("Paper Comet (1995)", "902"),
+        ("The Paper Comet", "902"),
+    ]:
+        row = {"person": "Zed", "item": name, "rating": 4}
+        assert f"use its id, '{meant}'" in refused(api.post("/v1/ratings", json=[row]))
+    rate(api, ("Zed", " 901", 4), ("Zed", "902.0", 3), ("Zed", "Paper Comet (2021)", 2))
+    assert ratings(api, "Zed") == {"901": 4, "902": 3, "Paper Comet (2021)": 2}
+
+
 def test_an_item_is_offered_only_while_it_is_available(api):
     first, second, third, *rest = picks(api, members=["1"], k=None)
     ok(api.delete(f"/v1/items/{first}"))
@@ -62,11 +91,15 @@ def test_an_item_is_offered_only_while_it_is_available(api):
     rate(api, ("2", first, 5))
     for _ in ("before a refit", "after it"):
         assert set(picks(api, members=["1"], k=None)) == set(rest)
-        assert picks(api, members=["1"], among=[first]) == []
+        asked = result(api, members=["1"], among=[first])
+        assert asked["picks"] == []
+        assert "it has been withdrawn" in " ".join(asked["notes"])
         refit(api)
     ok(api.post("/v1/items", json=[{"item": first}]))
     assert first in picks(api, members=["1"], k=None)
     refused(api.delete("/v1/items/nothing"), 404)
+    backwards = {"item": first, "available_from": "2030-01-01", "available_until": "2029-01-01"}
+    assert "is after" in refused(api.post("/v1/items", json=[backwards]))
 
 
 def test_pages_join_up_into_the_whole_list(api):

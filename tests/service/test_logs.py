@@ -151,3 +151,12 @@ def test_a_client_that_leaves_stops_its_own_write_but_no_catching_up(worker, log
             now.live.add(Tables({"views": views}))
     assert ok(other.get("/v1/status"))["problems"] == []
     assert "Quiz" in ratings(other, "Ada")
+
+
+def test_a_household_is_no_viewer_until_it_is_a_shared_account(worker, log):
+    api, rows = worker(settee.read(log)), [view("h", "Quiz", 11, household="h")]
+    assert "'h' is a household" in refused(api.post("/v1/views", json=rows))
+    assert "not yet a group" in refused(api.post("/v1/groups/h/history", json=[]), 404)
+    ok(api.put("/v1/groups/h", json={"members": ["Ada", "Bo"]}))
+    ok(api.post("/v1/views", json=rows))
+    assert "Quiz" in ratings(api, "Ada")

@@ -9,7 +9,7 @@ import polars as pl
 from settee.data import TIME
 from settee.support.arrays import Bools, Ints
 
-WINDOW = "available_from", "available_until"
+ITEM_TIMES = "available_from", "available_until"
 WITHDRAWN = "withdrawn"
 _ALWAYS = np.iinfo(np.int64)
 
@@ -28,10 +28,9 @@ class Availability:
             times = as_times(catalogue.get_column(name, default=missing))
             return times.to_physical().fill_null(default).to_numpy()
 
-        has_window = any(name in catalogue.columns for name in WINDOW)
-        window = (
-            (edge(WINDOW[0], _ALWAYS.min), edge(WINDOW[1], _ALWAYS.max)) if has_window else None
-        )
+        has_window = any(name in catalogue.columns for name in ITEM_TIMES)
+        start, end = ITEM_TIMES
+        window = (edge(start, _ALWAYS.min), edge(end, _ALWAYS.max)) if has_window else None
         return cls(window, read_flags(catalogue, WITHDRAWN))
 
     def filters(self, moment: datetime) -> dict[str, Bools]:

@@ -90,10 +90,14 @@ class TitleIndex:
         names = [name for name in ("item", "title", "year") if name in self.items.columns]
         return TitleIndex(self.items[names][rows])
 
-    def find(self, names: list[str]) -> list[list[int]]:
-        """For each name, find the rows with that title, however spelled. A year must agree."""
+    def find(self, names: list[str], near: bool = False) -> list[list[int]]:
+        """For each name, find the rows with that title, however spelled. A year must agree.
+
+        With `near`, it may be one out, and either side may lack a first "The".
+        """
         asked = pl.Series([name.strip() for name in names], dtype=pl.String)
-        if (rows := self.shortlist(asked)).is_empty():
+        rows = self.shortlist(asked.str.replace("(?i)^the ", "") if near else asked)
+        if rows.is_empty():
             return [[] for _ in names]
         bare, years = split_year(asked)
         shortlist = self.select(rows)
@@ -108,9 +112,10 @@ class TitleIndex:
         )
         met = (
             queries.with_row_index("row")
-            .join(keys, "key")
+            .join(keys, pl.col("key").str.strip_prefix(ARTICLE) if near else "key")
             .filter(
-                pl.col("wanted").is_null() | (pl.col("wanted") == pl.col("year")),
+                pl.col("wanted").is_null()
+                | ((pl.col("wanted") - pl.col("year")).abs() <= int(near)),
                 # In a number every mark counts: a mistyped id such as 30.0 is not the film "300".
                 pl.col("name").str.contains(r"\pL") | (pl.col("name") == pl.col("title")),
             )

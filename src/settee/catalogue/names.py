@@ -27,7 +27,7 @@ _MOST_WORDS = 12  # of a search
 @dataclass(frozen=True, eq=False)
 class ItemNames:
     data: Dataset
-    _prefetched: dict[str, list[int]] = field(default_factory=dict)
+    _prefetched: dict[str, tuple[list[int], list[int]]] = field(default_factory=dict)
 
     def number(self, name: object) -> int:
         """Look an item up by id, else by whole title, else by normalised title."""
@@ -41,18 +41,28 @@ class ItemNames:
         return np.array([found[name] if name in found else by_id[name] for name in names], np.intp)
 
     def id_to_store(self, name: str) -> str:
-        """Resolve a name in a write. One that is no known id or title is a new item's id."""
+        """Resolve a name in a write. One that is no known id or title is a new item's id.
+
+        A near miss is refused, since its item would take the real one's place in later requests.
+        """
         ids, titles = self.data.items, self._titles
-        found = self._prefetched if name in self._prefetched else self._find([name])
+        if name not in ids and (tidied := name.strip().removesuffix(".0")) in ids:
+            return tidied
+        exact, near = self._prefetched.get(name) or self._find_to_store([name]).get(name, ([], []))
         # An untitled item has its id for a title, and ids that differ in case are different.
-        titled = [number for number in found.get(name, ()) if titles[number] != ids[number]]
+        exact, near = ([n for n in some if titles[n] != ids[n]] for some in (exact, near))
         if not any(map(str.isalpha, name)):  # 300 may be a new id, unless it is a whole title
-            titled = [number for number in titled if titles[number] == name]
-        return ids[self._only(name, titled)] if titled else name
+            exact, near = [number for number in exact if titles[number] == name], []
+        if near and not exact:
+            raise SetteeError(
+                f"Is {quoted(name)} {quoted(display_title(titles[near[0]]))}? Then use its id, "
+                f"{quoted(ids[near[0]])}. If not, first add it as an item with a title of its own."
+            )
+        return ids[self._only(name, exact)] if exact else name
 
     def prefetch(self, names: Iterable[str]) -> None:
         """Look up in one pass the names that `id_to_store` is about to be given."""
-        self._prefetched.update(self._find(list(names)))
+        self._prefetched.update(self._find_to_store(list(names)))
 
     def search(self, text: str, limit: int = 10) -> list[int]:
         """Find items for a search box: by the starts of words, most rated first; else by typos."""
@@ -74,21 +84,27 @@ class ItemNames:
     def _is_id(self, name: str) -> bool:
         return name in self.data.items and name not in self._phantoms
 
-    def _find(self, names: list[str]) -> dict[str, list[int]]:
+    def _find_to_store(self, names: list[str]) -> dict[str, tuple[list[int], list[int]]]:
+        """For each name that is no id, the items that it is the title of, and the near ones."""
+        near = self._find(names, near=True)
+        exact = self._find([name for name in near if near[name]])
+        return {name: (exact.get(name, []), near[name]) for name in near}
+
+    def _find(self, names: list[str], near: bool = False) -> dict[str, list[int]]:
         """For each name that is no id, the items that it is the title of."""
         names = [name for name in dict.fromkeys(names) if not self._is_id(name)]
         phantoms = self._phantoms
         found = self._find_whole([name for name in names if name not in phantoms]) if names else {}
         if rest := [name for name in names if name not in found]:
-            for name, numbers in self._find_loosely(rest):
+            for name, numbers in self._find_loosely(rest, near):
                 found[name] = [n for n in numbers if self.data.items[n] not in phantoms] or numbers
         return found
 
-    def _find_loosely(self, names: list[str]) -> Iterator[tuple[str, list[int]]]:
+    def _find_loosely(self, names: list[str], near: bool) -> Iterator[tuple[str, list[int]]]:
         for start in range(0, len(names), _NAMES_AT_ONCE):
             checkpoint()
             some = names[start : start + _NAMES_AT_ONCE]
-            yield from zip(some, self._index.find(some), strict=True)
+            yield from zip(some, self._index.find(some, near), strict=True)
 
     def _find_whole(self, names: list[str]) -> dict[str, list[int]]:
         wanted = {name: name.strip().lower() for name in names}

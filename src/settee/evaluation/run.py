@@ -8,7 +8,7 @@ from typing import Any
 
 import settee
 from settee.bundle import is_bundle
-from settee.catalogue.availability import WINDOW, WITHDRAWN
+from settee.catalogue.availability import ITEM_TIMES, WITHDRAWN
 from settee.catalogue.library import IN_LIBRARY
 from settee.data import Dataset
 from settee.evaluation.protocols import PROTOCOLS
@@ -72,7 +72,7 @@ def evaluate(
         kind = type(data).__name__
         raise SetteeError(f"evaluate takes a Dataset, not a {kind}: use settee.read.")
     # What is on offer today says nothing of what could be chosen when the rows were made.
-    catalogue = data.catalogue.drop(*WINDOW, WITHDRAWN, IN_LIBRARY, strict=False)
+    catalogue = data.catalogue.drop(*ITEM_TIMES, WITHDRAWN, IN_LIBRARY, strict=False)
     data = replace(data, catalogue=catalogue)
     chosen = chosen or PROTOCOLS.parse(_default_protocol(data))
     run = partial(run_tuned, chosen) if tune else chosen.run

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from settee.catalogue.availability import ITEM_TIMES
 from settee.data import SCHEMAS, TIME, Dataset, Tables
 from settee.service.erasure import remove_people
 from settee.service.store.journal import ERASURE, Entry, Row, digest
 from settee.support.errors import SetteeError
 from settee.viewing.updates import LiveData
-
-ITEM_TIMES = ("available_from", "available_until")
 
 
 def apply_erasures(data: Dataset, entries: Sequence[Entry]) -> Dataset:

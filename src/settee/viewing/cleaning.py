@@ -80,25 +80,32 @@ def clean_guide(
     return cleaner.rows, cleaner.report
 
 
-def _find_overlapped(rows: pl.DataFrame, guide: pl.DataFrame) -> pl.DataFrame:
-    """The channel and start of each of `rows` that starts during a programme of `guide`."""
-    slots = guide.select(*_SLOT, "end").drop_nulls().sort("start")
-    starts = rows.select(_SLOT).drop_nulls().sort("start")
-    met = starts.join_asof(slots, on="start", by="channel", check_sortedness=False)
-    return met.filter(_END > _START).drop("end")
-
-
 def drop_superseded(guide: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    """Drop each programme whose start time, or whose first half, a `later` guide fills."""
+    """Make way for a `later` guide.
+
+    A programme goes if the later guide takes its start time or fills its first half. If that guide
+    only overruns into it, it starts late.
+    """
     is_sound = ((_END > _START) & (_END - _START <= LONGEST)).fill_null(True)
     later = later.with_columns(_SERIES.fill_null(_EPISODE)).filter(is_sound).drop_nulls("series")
     guide = guide.join(later, _SLOT, "anti", maintain_order="left")
-    covered = guide.join(_find_overlapped(guide, later), _SLOT, "semi")
-    halves = covered.select(
-        "channel", begin=_START, start=_START + (_END.fill_null(_START) - _START) / 2
+    middle = _START + (_END.fill_null(_START) - _START) / 2
+    free_from, middle_free_from = (_find_ends(guide, time, later) for time in (_START, middle))
+    stays = free_from.is_null() | middle_free_from.is_null()
+    return guide.with_columns(start=pl.coalesce(free_from, _START)).filter(stays)
+
+
+def _find_ends(rows: pl.DataFrame, time: pl.Expr, guide: pl.DataFrame) -> pl.Series:
+    """For each row, the end of what `guide` has on its channel at `time`; null if nothing is on."""
+    slots = guide.select(*_SLOT, "end").drop_nulls().sort("start")
+    asked = rows.select("channel", start=time).with_row_index()
+    met = (
+        asked.drop_nulls()
+        .sort("start")
+        .join_asof(slots, on="start", by="channel", check_sortedness=False)
+        .filter(_END > _START)
     )
-    halves = halves.join(_find_overlapped(halves, later), _SLOT, "semi")
-    return guide.join(halves.select("channel", start="begin"), _SLOT, "anti", maintain_order="left")
+    return asked.join(met, "index", "left", maintain_order="left")["end"]
 
 
 def clean_views(

@@ -36,7 +36,7 @@ def add_tables(earlier: Tables, later: Tables) -> Tables:
 
 def _supersede(part: ParsedSource, later: pl.DataFrame) -> ParsedSource:
     standing = drop_superseded(part.tables["guide"], later)
-    if "views" in part.tables and len(standing) < len(part.tables["guide"]):
+    if "views" in part.tables and not standing.equals(part.tables["guide"]):
         # Only the old guide can identify the ratings that an earlier import derived from it.
         part = replace(part, tables=drop_derived(part.tables))
     return part.keep_rows("guide", standing, "a programme whose time a later guide fills")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from settee.catalogue.ages import AGE_COLUMNS
+from settee.catalogue.availability import ITEM_TIMES
 from settee.data import SCHEMAS
 from settee.ingest.values.cells import SCALE, key
 
@@ -64,7 +65,6 @@ IDENTIFYING = ("title", "year", "genres", "runtime", *AGE_COLUMNS, "imdb", "tmdb
 ITEM_TEXTS = ("overview", "cast", "directors", "keywords", "collection", "poster")
 # A catalogue's `plot` or `vote_count` fills one of these, and also keeps its own name.
 DESCRIBING = ("overview", "directors", "votes", "public_rating")
-ITEM_TIMES = ("available_from", "available_until")
 # The columns that a table may have beside those of its schema.
 _OPTIONAL = {
     "items": (*IDENTIFYING, *ITEM_TEXTS, *ITEM_TIMES, "votes", "public_rating"),

@@ -8,6 +8,7 @@ from operator import or_
 import polars as pl
 
 from settee.catalogue.ages import AGE_COLUMNS
+from settee.catalogue.availability import ITEM_TIMES
 from settee.catalogue.titles import YEAR
 from settee.data import SCHEMAS, TIME, Tables
 from settee.ingest.schema import headings, names, validation
@@ -95,7 +96,7 @@ def separate_namesakes(items: pl.DataFrame) -> pl.DataFrame:
 def read_attribute(sheet: Sheet, position: int, name: str) -> pl.Series:
     """Read a catalogue column: as numbers if it holds only numbers, else as text."""
     values = sheet.raw(position)
-    if name in headings.ITEM_TIMES:
+    if name in ITEM_TIMES:
         return sheet.times(position)
     if name in _ALWAYS_TEXT or values.dtype.is_nested():
         text = sheet.text(position)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated
 
@@ -16,9 +16,10 @@ from settee.service.api.fields import EventTime, Id, Number, Text, Time, Title, 
 from settee.service.api.rows import Row, Words, age_or_label
 from settee.service.api.target import Target
 from settee.service.store import journal
-from settee.support.errors import SetteeError, unknown
+from settee.support.errors import SetteeError, quoted, unknown
 
 _NOT_STORED = ("season", "genres", "age_limit", "minutes", "seconds", "duration")
+_FURTHEST = timedelta(days=366)  # a mistyped year would hide that the guide is running out
 _Length = Annotated[Number, Field(gt=0, le=10**6)]
 
 
@@ -69,6 +70,11 @@ class View(_Programme):
     def to_journal(self, target: Target) -> journal.Row:
         """Fill in episode and series now, so that a later guide cannot change their meaning."""
         row = super().to_journal(target) | {"end": self._end(target).isoformat()}
+        if target.is_only_a_household(self.person):
+            raise SetteeError(
+                f"{quoted(self.person)} is a household. Name who watched, or make it a shared "
+                "account with PUT /v1/groups/{id}."
+            )
         is_tuned = not self.episode and self.channel in target.channels
         if self.series:
             row["series"] = target.item_id(self.series)
@@ -121,6 +127,8 @@ class Airing(_Programme):
         if not (series := self.series or self.episode):
             raise SetteeError("A programme needs a series or an episode.")
         end, item = target.end(self.start, self.end), target.item_id(series)
+        if end > datetime.now(UTC) + _FURTHEST:
+            raise SetteeError(f"{end:%F} is over a year ahead.")
         return super().to_journal(target) | {"end": end.isoformat(), "series": item}
 
 

@@ -118,7 +118,11 @@ async def add_history(request: Request, id: PathId, batch: Batch[rows.Occasion])
     """We watched this. To record the same item again, give its time."""
 
     def write() -> Stored:
-        _number_or_404(request, _data(request).groups, id)
+        rec = Service.of(request).live.current()
+        if Target(rec).is_only_a_household(id):
+            advice = "Give it its members with PUT /v1/groups/{id} first."
+            raise HTTPException(404, f"{quoted(id)} is a household, and not yet a group. {advice}")
+        _number_or_404(request, rec.data.groups, id)
         for index, row in enumerate(batch):
             if row.group not in (None, id):
                 raise SetteeError(in_row(index, f"It is for {quoted(row.group)}, another group."))
@@ -165,8 +169,8 @@ def _number_or_404(request: Request, ids: Ids, name: str) -> int:
 def _validate(request: Request, batch: Sequence[rows.Row]) -> list[journal.Row]:
     """Validate each row and convert it to a journal row. Cross-row errors are caught at commit."""
     rec = Service.of(request).live.current()
-    target, checked = Target(rec.data, rec.item_names), []
-    target.items.prefetch(name for row in batch if (name := row.item_name()))
+    target, checked = Target(rec), []
+    rec.item_names.prefetch(name for row in batch if (name := row.item_name()))
     for index, row in enumerate(batch):
         checkpoint()
         try:

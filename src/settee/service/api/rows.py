@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from settee.catalogue.ages import AGE_COLUMNS
+from settee.catalogue.availability import ITEM_TIMES
 from settee.catalogue.certificates import parse_certificate
 from settee.ingest.schema.headings import find_columns
 from settee.ingest.values import cells
@@ -26,7 +27,6 @@ from settee.service.api.fields import (
     example,
 )
 from settee.service.api.target import Target
-from settee.service.replay import ITEM_TIMES
 from settee.service.store import journal
 from settee.support.errors import SetteeError, check_range, quoted
 
@@ -132,6 +132,9 @@ class Item(Row):
 
     def to_journal(self, target: Target) -> journal.Row:
         row, columns = super().to_journal(target), target.columns
+        window = [row[name] for name in ITEM_TIMES if name in row]
+        if window != sorted(window):
+            raise SetteeError("available_from is after available_until.")
         # Only now is it known whether `name` or `genre` is a column of this catalogue.
         new = tuple(name for name in row if name not in columns)
         for column, name in _match_columns(("item", *new), self.table).items():

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from settee.catalogue.names import ItemNames
 from settee.data import Dataset
+from settee.recommend import Recommender
 from settee.support.errors import SetteeError
 from settee.support.lazy import lazy
 from settee.viewing import parse_time
@@ -20,8 +20,11 @@ _LONGEST = timedelta(days=1)
 class Target:
     """The data that a batch is written to, with what its rows need to look up."""
 
-    data: Dataset
-    items: ItemNames
+    rec: Recommender
+
+    @lazy
+    def data(self) -> Dataset:
+        return self.rec.data
 
     @lazy
     def zone(self) -> str:
@@ -46,7 +49,13 @@ class Target:
 
     def item_id(self, name: str) -> str:
         is_id = name in self.data.items and "withdrawn" not in self.columns
-        return name if is_id else self.items.id_to_store(name)
+        return name if is_id else self.rec.item_names.id_to_store(name)
+
+    def is_only_a_household(self, name: str) -> bool:
+        """Whether this is the id of a log's household, and of no person or group."""
+        if name in self.data.people or name in self.data.groups:
+            return False
+        return name in self.rec.households
 
     def utc(self, time: datetime) -> datetime:
         """Convert to UTC, reading a naive time in the zone of the data's logs."""
