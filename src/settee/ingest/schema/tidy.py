@@ -21,6 +21,12 @@ from settee.viewing import describe_series
 
 COUNTED_EPISODE = r"^\D{0,8}\d{1,3}$"  # as "Ep 3", which each season has
 _LOGS = ("views", "guide")  # the viewing code counts their incomplete rows
+_NAMES = {  # that people type again on each row, and so spell in several ways
+    "ratings": ("person", "item"),
+    "history": ("group", "item"),
+    "views": ("person", "household", "series"),
+    "guide": ("series",),
+}
 _ALWAYS_TEXT = ("title", "genres", "imdb", "tmdb", "isbn", *headings.ITEM_TEXTS)
 _WHOLE_DATE = r"\w+[-/. ]\w+[-/., ]+\d\d|^\d{5}"
 
@@ -47,6 +53,8 @@ def read_tidy(sheet: Sheet, plan: ReadPlan, owner: str = "me") -> Tables:
         elif role == "rating":
             columns[role] = sheet.ratings(found[role])
             validation.check_marks(sheet, found[role], columns[role])
+        elif _holds_typed_names(sheet, table, role, found[role]):
+            columns[role] = names.unify(sheet.text(found[role]))
         else:
             columns[role] = (sheet.text if kind == pl.String else sheet.numbers)(found[role])
     frames = {table: pl.DataFrame(columns)}
@@ -128,14 +136,7 @@ def _read_ids(sheet: Sheet, table: str, found: Mapping[str, int]) -> dict[str, p
 
     def read(role: str) -> pl.Series:
         ids = sheet.ids(found[role])
-        is_typed = len(sheet) <= names.TYPED_BY_HAND and not (
-            sheet.table.exact or sheet.options.imported
-        )
-        if (
-            table in ("ratings", "history")
-            and is_typed
-            and not sheet.keys[found[role]].endswith("id")
-        ):
+        if _holds_typed_names(sheet, table, role, found[role]):
             return names.unify(ids.cast(pl.String))
         return ids if table == "ratings" else ids.cast(pl.String)
 
@@ -148,6 +149,11 @@ def _read_ids(sheet: Sheet, table: str, found: Mapping[str, int]) -> dict[str, p
         for role, some in zip(roles, ids, strict=True):
             sheet.refuse(some.is_null(), found[role], f"is empty. Name the {role}.")
     return dict(zip(roles, ids, strict=True))
+
+
+def _holds_typed_names(sheet: Sheet, table: str, role: str, position: int) -> bool:
+    is_exact = sheet.table.exact or sheet.options.imported or sheet.keys[position].endswith("id")
+    return role in _NAMES.get(table, ()) and len(sheet) <= names.TYPED_BY_HAND and not is_exact
 
 
 def _skip_unrated(sheet: Sheet, position: int) -> None:
