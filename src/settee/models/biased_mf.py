@@ -9,7 +9,7 @@ from settee.data import Dataset, Profiles
 from settee.models.base import MODELS, Scorer
 from settee.models.fold_in import cached_or_fold_in, fingerprints
 from settee.models.linalg import ridge
-from settee.models.linalg.layout import aligned_zeros
+from settee.models.linalg.layout import aligned_zeros, item_rows
 from settee.support.arrays import ALL, Columns, Floats, Ints, Sparse
 from settee.support.progress import track
 from settee.support.stored import stored
@@ -80,7 +80,7 @@ class RatingFactors(Scorer):
     fingerprints: Ints
 
     def score(self, profiles: Profiles, items: Columns = ALL) -> Floats:
-        ratings: Floats = (self.vectors(profiles) * self.spread) @ self.items[items].T
+        ratings: Floats = (self.vectors(profiles) * self.spread) @ item_rows(self.items, items).T
         ratings += self.biases[items] * self.spread + self.mean
         return ratings
 

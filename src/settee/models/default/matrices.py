@@ -106,6 +106,15 @@ def top_cells(rows: Sparse, listed: Bools, count: int) -> tuple[Ints, Ints]:
     return np.repeat(np.arange(len(best)), [*map(len, best)]), rows.indices[np.concatenate(best)]
 
 
+def top_columns(scores: Floats, items: Ints, listed: Bools, count: int) -> tuple[Ints, Ints]:
+    """As `top_cells`, for an array with a column for each of `items`."""
+    if not (is_listed := listed[items]).all():
+        scores, items = scores.compress(is_listed, axis=1), items[is_listed]
+    if len(items) > count:
+        items = items[np.argpartition(scores, -count, axis=1)[:, -count:]]
+    return np.arange(len(scores))[:, None], items
+
+
 def padded(values: NDArray[T], count: int, fill: float | Floats = 0) -> NDArray[T]:
     """`values` with `count` rows, of which the new ones hold `fill`."""
     if len(values) == count:

@@ -38,6 +38,11 @@ def take_columns(scores: Floats, columns: Columns) -> Floats:
     return scores[:, columns] if isinstance(columns, slice) else scores.take(columns, axis=1)
 
 
+def item_rows(table: Floats, items: Columns) -> Floats:
+    """`table[items]`, in half the time of fancy indexing."""
+    return table[items] if isinstance(items, slice) else table.take(items, axis=0)
+
+
 def row_sums(starts: Ints, values: NDArray[T]) -> NDArray[T]:
     """Sum `values`, which has one number for each cell of a CSR matrix, by row."""
     filled = np.diff(starts) > 0

@@ -15,9 +15,12 @@ from settee.models.default.features.scaling import (
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.matrices import (
     padded,
+    top_columns,
 )
 from settee.models.fold_in import cached_or_fold_in, fingerprints
+from settee.models.linalg.layout import item_rows
 from settee.support.arrays import Bools, Columns, Floats, Ints
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 _POOL = 10_000  # items that can be nominated: those with the longest factors
@@ -74,11 +77,12 @@ class ALSFeatures:
         return groups.mean(members)
 
     def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
-        pool = self.pool[listed[self.pool]]
-        if len(pool) > count:
-            scores = self.member_factors(groups) @ self.factors.columns.take(pool, axis=0).T
-            pool = pool[np.argpartition(scores, -count, axis=1)[:, -count:]]
-        return np.arange(len(groups))[:, None], pool
+        scores = self.member_factors(groups) @ self._pool_factors
+        return top_columns(scores, self.pool, listed, count)
+
+    @lazy
+    def _pool_factors(self) -> Floats:
+        return np.ascontiguousarray(self.factors.columns[self.pool].T)
 
     def extended(self, data: Dataset) -> Self:
         columns = padded(self.factors.columns, len(data.items))
@@ -86,4 +90,5 @@ class ALSFeatures:
 
     def _zscores(self, vectors: Floats, items: Columns) -> Floats:
         variance = (vectors @ self.covariance * vectors).sum(axis=1)
-        return asinh_zscore(vectors @ self.factors.columns[items].T, vectors @ self.mean, variance)
+        scores = vectors @ item_rows(self.factors.columns, items).T
+        return asinh_zscore(scores, vectors @ self.mean, variance)

@@ -15,10 +15,12 @@ from settee.models.default.features.scaling import (
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.matrices import (
     padded,
+    top_columns,
 )
 from settee.models.ease import ease_weights
 from settee.models.linalg.matmul import sparse_matmul
 from settee.support.arrays import Bools, Columns, Floats, Ints
+from settee.support.lazy import lazy
 from settee.support.stored import stored
 
 HEAD = 3000  # how many of the most popular items EASE covers
@@ -72,10 +74,11 @@ class EASEFeatures:
         return {name: self._zscores(head, items) for name, head in scores.items()}
 
     def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
-        head = np.flatnonzero(self.places < len(self.weights))
-        scores = np.where(listed[head], self._scores(groups, groups.members), -np.inf)
-        best = np.argpartition(-scores, min(count, len(head)) - 1, axis=1)[:, :count]
-        return np.arange(len(groups))[:, None], head[best]
+        return top_columns(self._scores(groups, groups.members), self._head, listed, count)
+
+    @lazy
+    def _head(self) -> Ints:
+        return np.flatnonzero(self.places < len(self.weights))
 
     def extended(self, data: Dataset) -> Self:
         return replace(self, places=padded(self.places, len(data.items), len(self.weights)))

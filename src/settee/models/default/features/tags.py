@@ -12,6 +12,7 @@ from settee.data import Dataset
 from settee.models.default.features.base import FEATURES, FitContext, Priors, Values
 from settee.models.default.features.interactions import interactions
 from settee.models.default.group_batch import GroupBatch
+from settee.models.linalg.layout import item_rows
 from settee.support.arrays import Columns, Floats, Sparse
 from settee.support.stored import stored
 
@@ -92,7 +93,7 @@ class TagPreferences:
         counts = rows @ shares + _PRIOR_ROWS * usual
         expected = counts.sum(axis=1, keepdims=True) * usual
         log_ratio: Floats = np.log((counts + _NOISE) / (expected + _NOISE))
-        return log_ratio @ shares[items].T
+        return log_ratio @ item_rows(shares, items).T
 
 
 def fit_tags(data: Dataset, context: FitContext) -> ItemTags:
