@@ -1,5 +1,6 @@
 """The default's accuracy on public data, through the public evaluator."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -54,3 +55,10 @@ def test_leads_the_papers_pipelines_and_habit_on_a_simulated_panel():
     default, habit = others.pop("default"), others.pop("habit")
     assert default >= 1.3 * max(others.values())
     assert default >= 1.25 * habit
+
+
+def test_the_shortlist_holds_the_top_ten_on_a_real_catalogue(public):
+    rec = settee.fit(settee.read(public("weeplaces")), approach="members")
+    groups = np.random.default_rng(0).choice(list(rec.data.people), (100, 4), False).tolist()
+    exact = rec.recommend_many(groups, k=101).filter(pl.col("rank") <= 10)
+    assert len(exact.join(rec.recommend_many(groups), ["group", "item"])) >= 0.95 * len(exact)

@@ -66,3 +66,19 @@ def test_wanted_and_new_items_are_on_the_shortlist_and_the_rest_say_why_not(rec)
     picks = rec.with_data(extend(rec.data, Tables({"ratings": rows}))).recommend(GROUPS[0])
     assert "shortlist" not in picks.why_not("2999") + picks.why_not("new")
     assert "shortlist" in picks.why_not(rec.recommend(GROUPS[0], k=None).items[-1])
+
+
+def test_someone_of_rare_tastes_has_the_same_say_with_the_shortlist(rec):
+    rng = np.random.default_rng(0)
+    towns = np.minimum(rng.geometric(0.1, 1500), 40)  # the largest fill the head of the catalogue
+    rows = [
+        (str(person), f"{town}-{item}")
+        for person, town in enumerate(towns)
+        for item in rng.choice(50, 12, replace=False)
+    ]
+    local = settee.fit(settee.read(pl.DataFrame(rows, ["person", "item"], orient="row")))
+    group = [str(np.argmax(towns == town)) for town in (1, 20)]
+    exact = ranked(local.recommend(group, k=None))
+    best = dict(list(exact.items())[:10])
+    assert ranked(local.recommend(group)) == pytest.approx(best, rel=0.01)
+    assert ranked(local.recommend(group, among=list(best))) == pytest.approx(best, rel=0.01)

@@ -48,7 +48,7 @@ class Adjustments:
     sequels: Sequels | None = None
     likeness: Floats | None = None  # for each item, how alike it is to those in `like`
     trust: Floats | None = None  # groups x voices: how far to even out their say, from 0 to 1
-    scope: Bools | None = None  # the items over which that is done; by default, all
+    scope: Bools | None = None  # the items over which that is done, for all groups or for each
     items: Columns = field(default_factory=lambda: ALL)  # what the arrays and scores cover
 
     @property

@@ -9,7 +9,6 @@ import polars as pl
 
 from settee.data import NOBODY, Groups
 from settee.data.groups import normalise_weights
-from settee.recommend import shortlist
 from settee.recommend.adjustments import Adjustments, Sequels, trust_levels
 from settee.recommend.approaches import APPROACHES, Predictions
 from settee.recommend.exclusions import Exclusion, ExclusionRules
@@ -18,6 +17,7 @@ from settee.recommend.groups import GroupResolver, ResolvedGroup
 from settee.recommend.item_filters import ItemFilters
 from settee.recommend.options import Names, RecommendOptions
 from settee.recommend.past import Past, shown_items
+from settee.recommend.shortlist import UNPROMISING, Shortlister
 from settee.strategies import LONG_TERM, STRATEGIES, Learned, Panel, Strategy
 from settee.strategies.influence import GroupInfluence, parse_weights
 from settee.strategies.satisfaction import Satisfaction
@@ -97,16 +97,12 @@ class Request:
         voices = approach.voices(groups, self.strategy, scorers.scorer.unrated_is_zero)
         adjustments = self._adjustments(groups, voices, offered, past)
 
-        listed, summary = self.filters.listed, shortlist.find_summary(scorers)
+        listed, by_ranker = self.filters.listed, isinstance(self.strategy, Learned)
         allowed, needed = offered & listed, listed.copy()
-        if summary and adjustments and k is not None and k <= shortlist.MOST_PICKS:
-            by_ranker = isinstance(self.strategy, Learned)
-            if rest := shortlist.exclude_unpromising(
-                scorers, groups, voices, listed, adjustments, by_ranker
-            ):
-                exclusions.append(rest)
-                allowed &= ~rest.mask
-                needed = np.logical_or.reduce(allowed)
+        finder = Shortlister.of(scorers, groups, voices, adjustments, by_ranker)
+        if (shortlist := finder.shortlist(listed, k) if finder else None) is not None:
+            exclusions.append(Exclusion(UNPROMISING, allowed ^ shortlist))
+            allowed, needed = shortlist, np.logical_or.reduce(shortlist)
         if past is not None:  # moods and debts are worked out from these columns
             needed[past[past >= 0]] = True
         items = np.flatnonzero(needed)
@@ -114,8 +110,8 @@ class Request:
         columns = ALL if len(items) == len(needed) else items
 
         applied = adjustments
-        if summary and adjustments and columns is not ALL:
-            applied = shortlist.restrict(adjustments, needed, summary)
+        if finder and columns is not ALL:
+            applied = finder.restrict(needed, listed, shortlist)
         panel = Panel(
             Predictions(scorers, groups, voices, columns, approach.one_voice, applied),
             fitted.data.scale,

@@ -1,87 +1,110 @@
 """Keeps the cost of an answer from growing with a large catalogue, under the default model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from settee.data import Groups
 from settee.models.default.auto import AutoScorer
+from settee.models.default.choice import ChoiceModel
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.ranker import Ranker
-from settee.models.default.shortlist import HEAD, CatalogueSummary
+from settee.models.default.shortlist import HEAD
 from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import Scorers
-from settee.recommend.exclusions import Exclusion
 from settee.support.arrays import Bools, Floats, Ints
 
-MOST_PICKS = 100  # a longer list is chosen from every candidate
+UNPROMISING = "it missed the shortlist for this large catalogue (with k=None, every item is scored)"
+_MOST_PICKS = 100  # a longer list is chosen from every candidate
 _FEWEST_CANDIDATES = 4 * HEAD  # fewer are all scored
+_NOMINEES = 200  # from each nominating feature, for each voice
+_LEVEL_NOMINEES = 80  # the same, where only each voice's few best scores are wanted
 _MOST_ALIKE = 500
-_REASON = "it missed the shortlist for this large catalogue (with k=None, every item is scored)"
 
 
-def find_summary(scorers: Scorers) -> CatalogueSummary | None:
-    """None unless the model makes shortlists."""
-    return scorers.scorer.choice.summary if isinstance(scorers.scorer, AutoScorer) else None
+@dataclass(frozen=True, eq=False)
+class Shortlister:
+    """Finds the items that are worth scoring for a block of groups."""
 
+    choice: ChoiceModel
+    batch: GroupBatch
+    rows: Ints  # groups x voices, into `batch`
+    adjustments: Adjustments
 
-def exclude_unpromising(
-    scorers: Scorers,
-    groups: Groups,
-    voices: Groups,
-    listed: Bools,
-    adjustments: Adjustments,
-    by_ranker: bool,
-) -> Exclusion | None:
-    """Exclude whatever is not on a group's shortlist. None if the candidates are few anyway."""
-    if np.count_nonzero(listed) < _FEWEST_CANDIDATES:
-        return None
-    allowed = adjustments.offered & listed
-    if by_ranker and isinstance(scorers.ranker, Ranker):
-        choice, batch = scorers.ranker.choice, GroupBatch.of_groups(groups)
-        shortlist = choice.shortlist(batch, np.arange(len(groups))[:, None], listed, allowed)
-    else:
-        assert isinstance(scorers.scorer, AutoScorer)
-        choice, batch = scorers.scorer.choice, GroupBatch.of_people(voices.members)
-        shortlist = choice.shortlist(batch, voices.member_rows, listed, allowed)
-    if adjustments.wanted is not None:
-        shortlist |= adjustments.wanted.any(axis=1)
-    if adjustments.likeness is not None:
-        shortlist[:, _largest(adjustments.likeness * listed)] = True
-    return Exclusion(_REASON, allowed & ~shortlist)
+    @classmethod
+    def of(
+        cls,
+        scorers: Scorers,
+        groups: Groups,
+        voices: Groups,
+        adjustments: Adjustments | None,
+        by_ranker: bool,
+    ) -> Self | None:
+        """None unless the model makes shortlists."""
+        scorer, ranker = scorers.scorer, scorers.ranker
+        if not (adjustments and isinstance(scorer, AutoScorer) and scorer.choice.summary):
+            return None
+        if by_ranker and isinstance(ranker, Ranker):
+            own_row = np.arange(len(groups))[:, None]
+            return cls(ranker.choice, GroupBatch.of_groups(groups), own_row, adjustments)
+        people = GroupBatch.of_people(voices.members)
+        return cls(scorer.choice, people, voices.member_rows, adjustments)
 
+    def shortlist(self, listed: Bools, k: int | None) -> Bools | None:
+        """Groups x items. None if every one that is `listed` is to be scored."""
+        if k is None or k > _MOST_PICKS or np.count_nonzero(listed) < _FEWEST_CANDIDATES:
+            return None
+        return self._promising(listed, _NOMINEES)
 
-def restrict(adjustments: Adjustments, needed: Bools, summary: CatalogueSummary) -> Adjustments:
-    """The same adjustments, for scores of the `needed` items and of the few that they refer to.
-
-    A voice's level is taken from the head, so that it does not depend on what is needed.
-    """
-    likeness, wanted, sequels = adjustments.likeness, adjustments.wanted, adjustments.sequels
-    scope = np.ones_like(needed) if adjustments.scope is None else adjustments.scope
-    is_head = summary.best_allowed(scope[None])[0]
-    if likeness is not None:
-        is_head[_largest(likeness)] = True
-    scored = needed | is_head
-    while (
-        sequels is not None and not scored[earlier := sequels.earlier[scored[sequels.items]]].all()
-    ):
-        scored[earlier] = True
-    items = np.flatnonzero(scored)
-    if sequels is not None:
-        kept = scored[sequels.items]
-        later, earlier = (
-            items.searchsorted(part[kept]) for part in (sequels.items, sequels.earlier)
+    def restrict(self, needed: Bools, listed: Bools, shortlist: Bools | None) -> Adjustments:
+        """The adjustments, for scores of the `needed` items and of those that they refer to."""
+        whole, scope = self.adjustments, self._find_scope(listed, shortlist)
+        scored, sequels = needed | np.logical_or.reduce(scope), whole.sequels
+        while (
+            sequels is not None
+            and not scored[earlier := sequels.earlier[scored[sequels.items]]].all()
+        ):
+            scored[earlier] = True
+        items = np.flatnonzero(scored)
+        if sequels is not None:
+            kept = scored[sequels.items]
+            later, earlier = (
+                items.searchsorted(part[kept]) for part in (sequels.items, sequels.earlier)
+            )
+            sequels = Sequels(later, earlier, sequels.waiting[:, kept])
+        return replace(
+            whole,
+            items=items,
+            offered=whole.offered[:, items],
+            scope=scope[:, items],
+            wanted=None if whole.wanted is None else whole.wanted[:, :, items],
+            sequels=sequels,
+            likeness=None if whole.likeness is None else whole.likeness[items],
         )
-        sequels = Sequels(later, earlier, sequels.waiting[:, kept])
-    return replace(
-        adjustments,
-        items=items,
-        offered=adjustments.offered[:, items],
-        scope=(scope & is_head)[items],
-        wanted=None if wanted is None else wanted[:, :, items],
-        sequels=sequels,
-        likeness=None if likeness is None else likeness[items],
-    )
+
+    def _find_scope(self, listed: Bools, shortlist: Bools | None) -> Bools:
+        """Groups x items: where to look for each voice's level.
+
+        Popular items alone would not do, since someone of rare tastes scores them all low.
+        """
+        scope = np.ones_like(listed) if self.adjustments.scope is None else self.adjustments.scope
+        if shortlist is not None:
+            return shortlist if np.array_equal(scope, listed) else self._promising(scope, _NOMINEES)
+        if np.count_nonzero(scope & ~listed) < _FEWEST_CANDIDATES:
+            return scope[None]
+        return self._promising(scope, _LEVEL_NOMINEES)
+
+    def _promising(self, listed: Bools, nominees: int) -> Bools:
+        adjustments = self.adjustments
+        allowed = adjustments.offered & listed
+        found = self.choice.shortlist(self.batch, self.rows, listed, allowed, nominees)
+        if adjustments.wanted is not None:
+            found |= adjustments.wanted.any(axis=1)
+        if adjustments.likeness is not None:
+            found[:, _largest(adjustments.likeness * listed)] = True
+        found &= allowed
+        return found
 
 
 def _largest(values: Floats) -> Ints:

@@ -17,8 +17,6 @@ from settee.support.stored import stored
 # Raise this when a feature's stored fields or meaning change. Older saved models are then refitted.
 REVISION = 8
 
-_NOMINEES = 400  # from each nominating feature, for each member or group
-
 
 class ScoredItems(NamedTuple):
     """The items to compute, so as to score some that were asked for and to normalise them."""
@@ -69,22 +67,23 @@ class ChoiceModel:
         weights[sample] = self.summary.weights
         return ScoredItems(items, weights, asked)
 
-    def shortlist(self, batch: GroupBatch, rows: Ints, listed: Bools, allowed: Bools) -> Bools:
-        """Groups x items: those of the `allowed` ones that are worth scoring in full.
+    def shortlist(
+        self, batch: GroupBatch, rows: Ints, listed: Bools, allowed: Bools, nominees: int
+    ) -> Bools:
+        """Groups x items: those that are worth scoring in full, if they are `allowed`.
 
         `rows` is groups x voices, into `batch`. Each voice adds its own items and its nominees.
         """
         assert self.summary is not None
         nominated = np.zeros((len(batch), len(listed)), bool)
         own = batch.seen.nonzero(), (batch.history.rows, batch.history.items)
-        for cells in (*own, *self.pipeline.nominate(batch, listed, _NOMINEES)):
+        for cells in (*own, *self.pipeline.nominate(batch, listed, nominees)):
             nominated[cells] = True
         if self.cold_start is not None:
             nominated[self.cold_start.nominate(batch, listed)] = True
         shortlist = self.summary.best_allowed(allowed)
         for voice in rows.T:
             shortlist |= nominated[voice]
-        shortlist &= allowed
         return shortlist
 
     def extended(self, data: Dataset) -> Self:
