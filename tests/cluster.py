@@ -18,7 +18,7 @@ def kill(process):
 
 @contextmanager
 def cluster(workers):
-    """A Dask scheduler and its workers, each a process of its own on loopback."""
+    """A Dask scheduler and its workers, each a process on loopback. The scheduler is last."""
     from distributed import Client
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -32,7 +32,7 @@ def cluster(workers):
     try:
         with Client(address, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(workers, timeout=60)
-        yield address, processes[1:]
+        yield address, [*processes[1:], processes[0]]
     finally:
         for process in processes:
             kill(process)

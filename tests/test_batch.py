@@ -109,7 +109,7 @@ def test_another_job_or_another_persons_folder_is_left_alone(model, tmp_path):
     with pytest.raises(SetteeError, match="other options"):
         batch.run(model, groups, out, k=3)
     write_groups(groups, 11)
-    with pytest.raises(SetteeError, match="other groups"):
+    with pytest.raises(SetteeError, match="input that has changed"):
         batch.run(model, groups, out)
     with pytest.raises(SetteeError, match="did not write"):
         batch.run(model, groups, tmp_path)

@@ -1,9 +1,11 @@
 """Batches over people whom the model does not hold, and what a killed command leaves behind."""
 
+import gc
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -160,8 +162,12 @@ def test_a_cluster_scores_shards_keeps_no_model_and_is_not_awaited_for_ever(
             held = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
             return [name for each in (names, *held) for name in each if "settee" in name]
 
+        def datasets_held():
+            return sum(type(each).__name__ == "Dataset" for each in gc.get_objects())
+
         batch.run_households(model, source, tmp_path / "remote", scheduler=address)
         assert picks(tmp_path / "remote").equals(picks(tmp_path / "local"))
+        assert not any(client.run(datasets_held).values())
         options = "--groups", tmp_path / "groups.csv", "--out", tmp_path / "killed"
         process = start("settee", "batch", model, *options, "--scheduler", address)
         wait_for_a_part(tmp_path / "killed", process)
@@ -175,6 +181,18 @@ def test_a_cluster_scores_shards_keeps_no_model_and_is_not_awaited_for_ever(
         with pytest.raises(SetteeError, match="no workers"):
             batch.run_households(model, source, tmp_path / "none", scheduler=address)
         assert "Waiting 1 s" in caplog.text
+
+
+@pytest.mark.slow
+def test_losing_the_scheduler_is_a_clear_error(split, tmp_path):
+    write_groups(tmp_path / "groups.csv", 100_000)
+    with cluster(workers=1) as (address, (_, scheduler)), ThreadPoolExecutor() as pool:
+        files = split[0], tmp_path / "groups.csv", tmp_path / "out"
+        job = pool.submit(batch.run, *files, scheduler=address)
+        eventually(lambda: any(tmp_path.glob("out/part-*")))
+        kill(scheduler)
+        with pytest.raises(SetteeError, match="Run this again"):
+            job.result(timeout=100)
 
 
 @pytest.mark.slow

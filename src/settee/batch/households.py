@@ -1,17 +1,18 @@
 """Shard ratings or logs that are split by household, and lay one shard over a model."""
 
 import math
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import polars as pl
 
+from settee.batch import parquet
+from settee.catalogue.ages import member_ages
 from settee.data import Dataset, ReadReport, Tables, extend
 from settee.data.overlay import flatten
 from settee.ingest import read_tables
+from settee.ingest.schema.ages import check_ages
 from settee.recommend import Recommender
 from settee.support.errors import SetteeError, quoted
 from settee.viewing import to_utc
@@ -39,17 +40,25 @@ def plan_shards(source: Path) -> tuple[list[Shard], list[object]]:
     """
     source = source.resolve()
     entries = sorted(source.iterdir()) if source.is_dir() else [source]
-    shards, stamps = [], list[object]([pl.__version__])  # its hash may change between versions
-    files, rows = list[Path](), 0
+    stamps = list[object]([pl.__version__])  # its hash may change between versions
+    joined: list[dict[Path, int]] = [{}]  # the rows of each file
+    rows = 0
     for entry in entries:
+        if rows >= SHARD_ROWS / 2:
+            joined, rows = [*joined, {}], 0
         for file in _list_parquet(entry, source):
-            rows += _count_rows(file)
-            files.append(file)
-            stamps.append((file.name, file.stat().st_size, file.stat().st_mtime_ns))
-        if rows >= SHARD_ROWS / 2 or (rows and entry is entries[-1]):
-            count = math.ceil(rows / SHARD_ROWS)
-            shards += [Shard(tuple(files), number, count) for number in range(count)]
-            files, rows = [], 0
+            if count := parquet.count_rows(file):
+                joined[-1][file], rows = count, rows + count
+            stamps.append((file.relative_to(source), file.stat().st_size, file.stat().st_mtime_ns))
+    if rows < SHARD_ROWS / 10 and len(joined) > 1:  # alone, a few bad rows would fail the job
+        rest = joined.pop()
+        joined[-1] |= rest
+    counts = [math.ceil(sum(files.values()) / SHARD_ROWS) for files in joined]
+    shards = [
+        Shard(tuple(files), number, count)
+        for files, count in zip(joined, counts, strict=True)
+        for number in range(count)
+    ]
     if not shards:
         raise SetteeError(f"{source} holds no rows of Parquet.")
     return shards, stamps
@@ -58,18 +67,14 @@ def plan_shards(source: Path) -> tuple[list[Shard], list[object]]:
 def load_shard(rec: Recommender, shard: Shard) -> tuple[Recommender, pl.DataFrame, int]:
     """The model with this shard's people, their households, and the number of rows skipped."""
     try:
-        scan = pl.concat(map(_scan, shard.files), how="diagonal_relaxed")
+        scan = pl.concat(map(parquet.scan, shard.files), how="diagonal_relaxed")
         is_ours = pl.col("household").fill_null("").hash() % shard.out_of == shard.number
         read = scan.filter(is_ours).collect(engine="streaming")
         rows = read.drop_nulls(_IDS)
-        members = rows.select(_IDS).unique(maintain_order=True).rename({"household": "group"})
-        data = replace(rec.data, report=ReadReport())
-        if "age" in rows.columns:
-            people = rows.group_by("person", maintain_order=True).agg(pl.min("age"))
-        else:
-            people = members.select("person").unique(maintain_order=True)
-        data, rows = extend(data, Tables({"people": people})), rows.drop("age", strict=False)
-        data, kept = (_add_log if "start" in rows.columns else _add_ratings)(data, rows)
+        members = _find_members(rows)
+        data = extend(replace(rec.data, report=ReadReport()), _find_people(rows))
+        add = _add_ratings if "item" in rows.columns else _add_log
+        data, kept = add(data, rows.drop("age", "role", strict=False))
         if len(read) and not kept:
             raise SetteeError(" ".join([_NOTHING_USABLE, *data.report.notes]))
     except (SetteeError, OSError, pl.exceptions.PolarsError) as error:
@@ -78,20 +83,45 @@ def load_shard(rec: Recommender, shard: Shard) -> tuple[Recommender, pl.DataFram
     return rec.with_data(data), members, len(read) - kept
 
 
+def _find_members(rows: pl.DataFrame) -> pl.DataFrame:
+    members = rows.select(_IDS).unique(maintain_order=True).rename({"household": "group"})
+    shared = members["person"].filter(members["person"].is_duplicated())
+    if 2 * len(shared) > len(members):
+        raise SetteeError(
+            f"{quoted(shared[0])} is in several households, as most members are, so strangers "
+            "would be taken for one person. Give each person an id of their own, such as the "
+            "household and the number together."
+        )
+    return members
+
+
+def _find_people(rows: pl.DataFrame) -> Tables:
+    """Each person, at the lowest age that any of their rows gives."""
+    facts = rows.select(pl.selectors.by_name("person", "age", "role", require_all=False))
+    people = Tables({"people": facts.unique(maintain_order=True)})["people"]
+    check_ages([Tables({"people": people})])
+    ages = people.select("person", age=member_ages(people))
+    return Tables({"people": ages.group_by("person", maintain_order=True).min()})
+
+
 def _add_ratings(data: Dataset, rows: pl.DataFrame) -> tuple[Dataset, int]:
     """Also count the rows that are kept. An unknown item would be on offer in only one shard."""
+    if data.is_explicit and "rating" not in rows.columns:
+        raise SetteeError("The model has ratings, so add the column rating. Empty means only seen.")
     rows = rows.drop("household").filter(_is_known(pl.col("item"), data))
     if rows.is_empty():
         return data, 0
     ratings = read_tables(ratings=rows, scale=data.scale)["ratings"]
-    return extend(data, Tables({"ratings": ratings})), len(rows)
+    return extend(data, Tables({"ratings": ratings})), ratings.n_unique(["person", "item"])
 
 
 def _add_log(data: Dataset, rows: pl.DataFrame) -> tuple[Dataset, int]:
     """As `_add_ratings`. Only the rows that stay after cleaning count as kept, once each."""
     zone = LogRules.of(data.table("log_rules")).zone
-    naive = rows.select(pl.selectors.datetime(time_zone=None))
-    rows = rows.with_columns(to_utc(times, zone)[0].alias(times.name) for times in naive)
+    for local in rows.select(pl.selectors.starts_with(parquet.LOCAL)):
+        times = to_utc(local, zone)[0].alias(name := local.name.removeprefix(parquet.LOCAL))
+        rows = rows.with_columns(times.fill_null(rows.get_column(name, default=times)))
+    rows = rows.drop(pl.selectors.starts_with(parquet.LOCAL))
     views = Tables({"views": rows})["views"]
     views, report = clean_views(views, data.table("guide"), zone, ReadReport())
     views, data = views.remove(~_is_known(pl.col("series"), data)), replace(data, report=report)
@@ -101,7 +131,7 @@ def _add_log(data: Dataset, rows: pl.DataFrame) -> tuple[Dataset, int]:
 
 
 def _is_known(item: pl.Expr, data: Dataset) -> pl.Expr:
-    return item.cast(pl.String).is_in(data.items.names.implode())
+    return item.is_in(data.items.names.implode())
 
 
 def _list_parquet(entry: Path, source: Path) -> list[Path]:
@@ -113,27 +143,3 @@ def _list_parquet(entry: Path, source: Path) -> list[Path]:
         if not file.is_dir()
         and not any(name.startswith((".", "_")) for name in file.relative_to(source).parts)
     ]
-
-
-def _count_rows(file: Path) -> int:
-    try:
-        scan = _scan(file)
-        columns = set(scan.collect_schema())
-        if not ("item" in columns or "start" in columns):
-            raise SetteeError(f"{file} needs the column item, for ratings, or start, for a log.")
-        for edge in ("start", "end") if "start" in columns else ():
-            if not isinstance(scan.collect_schema().get(edge), pl.Datetime):
-                raise SetteeError(f"{file} needs the column {edge}, as timestamps.")
-        return int(scan.select(pl.len()).collect().item())
-    except pl.exceptions.PolarsError as error:
-        raise SetteeError(f"{file} cannot be read as Parquet: {quoted(error)}.") from None
-
-
-def _scan(file: Path) -> pl.LazyFrame:
-    scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
-    columns = scan.collect_schema().names()
-    if "household" not in columns and (named := re.search(r"\bhousehold=([^/\\]+)", str(file))):
-        scan = scan.with_columns(household=pl.lit(unquote(named[1])))  # a Hive partition
-    elif missing := [name for name in _IDS if name not in columns]:
-        raise SetteeError(f"{file} needs the column {missing[0]}.")
-    return scan.with_columns(pl.col(_IDS).cast(pl.String))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from xxhash import xxh3_64
@@ -66,7 +67,7 @@ def claim_folder(out: Path, job: Mapping[str, object]) -> Path:
     begun = (out / mark).is_file()
     if not begun and any(out.glob(f"{_JOB}*")):
         raise SetteeError(
-            f"{out} holds the picks of another model, other groups or other options. "
+            f"{out} holds the picks of another model, other options, or input that has changed. "
             "Choose another folder, or delete that one."
         )
     folder = out if begun else check_folder(out, _is_debris)
@@ -96,7 +97,7 @@ def encode_part(picks: pl.DataFrame, bad: Mapping[str, str], skipped: int) -> by
 
 
 def summarise(out: Path, parts: list[Path], resumed: int) -> Summary:
-    tallies = [json.loads(pl.read_parquet_metadata(part)["settee"]) for part in parts]
+    tallies = list(map(_read_tally, parts))
     causes = {group: cause for tally in tallies for group, cause in tally["bad"].items()}
     groups = sum(tally["groups"] for tally in tallies)
     skipped = sum(tally.get("skipped", 0) for tally in tallies)
@@ -104,10 +105,11 @@ def summarise(out: Path, parts: list[Path], resumed: int) -> Summary:
 
 
 def find_repeated_group(parts: list[Path]) -> str | None:
-    """A group that has picks in two parts. Only a hash of each id is held."""
+    """A group that is in two parts, with picks or without. Only a hash of each id is held."""
 
     def groups(part: Path) -> pl.Series:
-        return pl.read_parquet(part, columns=["group"], glob=False)["group"].unique()
+        served = pl.read_parquet(part, columns=["group"], glob=False)["group"].unique()
+        return served.append(pl.Series(list(_read_tally(part)["bad"]), dtype=pl.String))
 
     hashes = pl.concat(groups(part).hash() for part in parts).sort()
     repeated = hashes.filter(hashes == hashes.shift()).head(100).implode()
@@ -115,6 +117,10 @@ def find_repeated_group(parts: list[Path]) -> str | None:
         return None
     names = pl.concat(ids.filter(ids.hash().is_in(repeated)) for ids in map(groups, parts))
     return next(iter(names.filter(names.is_duplicated())), None)
+
+
+def _read_tally(part: Path) -> Any:
+    return json.loads(pl.read_parquet_metadata(part)["settee"])
 
 
 def _is_debris(entry: Path) -> bool:

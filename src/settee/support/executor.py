@@ -1,10 +1,12 @@
 """Runs many jobs over one large shared object: in this process, or on a Dask cluster."""
 
+import gc
 import logging
 import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -37,8 +39,12 @@ def executor(scheduler: str | None = None) -> Iterator[Map]:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SetteeError(f"No Dask scheduler answers at {quoted(scheduler)}: {error}") from error
-    with client:
-        yield partial(_on_cluster, client)
+    lost = CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError
+    try:
+        with client:
+            yield partial(_on_cluster, client)
+    except lost as error:
+        raise SetteeError(f"The Dask cluster failed: {quoted(error)}. Run this again.") from error
 
 
 def _in_process(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
@@ -57,6 +63,10 @@ def _on_cluster(
     class SharedValue(WorkerPlugin):
         def __init__(self, value: S) -> None:
             self.value = value
+
+        def teardown(self, worker: Any) -> None:
+            del self.value
+            gc.collect()  # an idle worker would keep people's rows, which are in reference cycles
 
     # A plugin outlives its client, so the scheduler removes it if this process is killed.
     class Cleanup(SchedulerPlugin):

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from settee.catalogue.ages import AGE_OF_ROLE
+from settee.catalogue.ages import AGE_COLUMNS, AGE_OF_ROLE
 from settee.catalogue.certificates import ADULT
 from settee.data import Tables
 from settee.ingest.schema.draft import Draft
@@ -19,6 +19,18 @@ _ABOUT_AGE = re.compile(
     r"years|y(ea)?rsold|howold\w*|age(d|inyears|group|band|range)|alter|âge|edad|età|leeftijd|idade"
     r"|born|dob|birth(day|date|year)|(date|year)ofbirth|is(an?)?(child|kid|adult|minor)|under18"
 )
+
+
+def may_hold_ages(heading: str) -> bool:
+    """Whether a long table's heading, which is no title, has a word for a person's age.
+
+    >>> [may_hold_ages(name) for name in ("viewerAge", "birth_year", "age_limit", "page")]
+    [True, True, False, False]
+    """
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", heading)
+    tails = (cells.key("".join(words[start:])) for start in range(len(words)))
+    is_about_age = any(tail == "age" or _ABOUT_AGE.fullmatch(tail) for tail in tails)
+    return is_about_age and cells.key(heading) not in map(cells.key, AGE_COLUMNS)
 
 
 def check_unread_columns(draft: Draft, plan: ReadPlan) -> None:

@@ -4,10 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TypeVar
 
 import polars as pl
 
 from settee.data import Scale
+
+Cells = TypeVar("Cells", pl.Series, pl.Expr)
 
 # A spreadsheet runs a cell that starts so. A leading apostrophe keeps it text.
 _FORMULA = r"'*[=+\-@\s＝＋－＠]"  # noqa: RUF001
@@ -52,6 +55,11 @@ def clean(text: pl.Series) -> pl.Series:
     """Strip spaces and an escaping apostrophe, and compose accents. A blank becomes null."""
     text = text.str.normalize("NFC").str.replace_many({"\xa0": " ", "\u202f": " ", "\0": ""})
     return text.str.strip_chars().str.replace(f"^'({_FORMULA})", "$1").replace("", None)
+
+
+def float_ids(values: Cells) -> Cells:
+    """Write floats as ids. pandas turns whole ids to floats beside a missing one."""
+    return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
 
 
 def escape_formulas(text: pl.Expr) -> pl.Expr:

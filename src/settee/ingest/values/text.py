@@ -71,8 +71,8 @@ class TextSheet:
 
     def text(self, column: Column) -> pl.Series:
         values = self.raw(column)
-        if values.dtype.is_float():  # pandas turns whole ids to floats beside a missing one
-            values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        if values.dtype.is_float():
+            values = cells.float_ids(values)
         elif isinstance(values.dtype, pl.List) and not values.dtype.inner.is_nested():
             values = values.cast(pl.List(pl.String)).list.join("|")
         elif values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
