@@ -79,7 +79,8 @@ def load_shard(rec: Recommender, shard: Shard) -> tuple[Recommender, pl.DataFram
             raise SetteeError(" ".join([_NOTHING_USABLE, *data.report.notes]))
     except (SetteeError, OSError, pl.exceptions.PolarsError) as error:
         others = " or a file after it" if len(shard.files) > 1 else ""
-        raise SetteeError(f"{shard.files[0]}{others}: {str(error)[:300]}") from None
+        cause = str(error).partition("\n")[0][:300]
+        raise SetteeError(f"{shard.files[0]}{others}: {cause}") from None
     return rec.with_data(data), members, len(read) - kept
 
 

@@ -23,7 +23,10 @@ def count_rows(file: Path) -> int:
     try:
         if count := int(_open(file).select(pl.len()).collect().item()):
             scan(file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except pl.exceptions.PanicException:
+        advice = "If its times have an offset such as +05:30, write them in UTC."
+        raise SetteeError(f"{file} has a type that cannot be read. {advice}") from None
+    except pl.exceptions.PolarsError as error:
         raise SetteeError(f"{file} cannot be read as Parquet: {quoted(error)}.") from None
     return count
 
