@@ -57,8 +57,11 @@ def test_leads_the_papers_pipelines_and_habit_on_a_simulated_panel():
     assert default >= 1.25 * habit
 
 
-def test_the_shortlist_holds_the_top_ten_on_a_real_catalogue(public):
-    rec = settee.fit(settee.read(public("weeplaces")), approach="members")
-    groups = np.random.default_rng(0).choice(list(rec.data.people), (100, 4), False).tolist()
+@pytest.mark.parametrize("approach", ["members", "merged", "learned"])
+def test_the_shortlist_holds_the_top_ten_on_a_real_catalogue(public, approach):
+    rec = settee.fit(settee.read(public("weeplaces")), approach=approach)
+    groups = np.random.default_rng(0).choice(list(rec.data.groups), 300, replace=False).tolist()
     exact = rec.recommend_many(groups, k=101).filter(pl.col("rank") <= 10)
-    assert len(exact.join(rec.recommend_many(groups), ["group", "item"])) >= 0.95 * len(exact)
+    kept = len(exact.join(rec.recommend_many(groups), ["group", "item"])) / len(exact)
+    print(f"{approach}: {kept:.1%}")
+    assert kept >= 0.95

@@ -1,6 +1,7 @@
 """Keeps the cost of an answer from growing with a large catalogue, under the default model."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from settee.support.arrays import Bools, Floats, Ints
 UNPROMISING = "it missed the shortlist for this large catalogue (with k=None, every item is scored)"
 _MOST_PICKS = 100  # a longer list is chosen from every candidate
 _FEWEST_CANDIDATES = 4 * HEAD  # fewer are all scored
-_NOMINEES = 200  # from each nominating feature, for each voice
+_NOMINEES = 200  # from each nominating feature, for each member
 _LEVEL_NOMINEES = 80  # the same, where only each voice's few best scores are wanted
 _MOST_ALIKE = 500
 
@@ -31,6 +32,7 @@ class Shortlister:
     batch: GroupBatch
     rows: Ints  # groups x voices, into `batch`
     adjustments: Adjustments
+    size: int  # of each group
 
     @classmethod
     def of(
@@ -46,10 +48,10 @@ class Shortlister:
         if not (adjustments and isinstance(scorer, AutoScorer) and scorer.choice.summary):
             return None
         if by_ranker and isinstance(ranker, Ranker):
-            own_row = np.arange(len(groups))[:, None]
-            return cls(ranker.choice, GroupBatch.of_groups(groups), own_row, adjustments)
+            batch, own_row = GroupBatch.of_groups(groups), np.arange(len(groups))[:, None]
+            return cls(ranker.choice, batch, own_row, adjustments, groups.size)
         people = GroupBatch.of_people(voices.members)
-        return cls(scorer.choice, people, voices.member_rows, adjustments)
+        return cls(scorer.choice, people, voices.member_rows, adjustments, groups.size)
 
     def shortlist(self, listed: Bools, k: int | None) -> Bools | None:
         """Groups x items. None if every one that is `listed` is to be scored."""
@@ -98,7 +100,8 @@ class Shortlister:
     def _promising(self, listed: Bools, nominees: int) -> Bools:
         adjustments = self.adjustments
         allowed = adjustments.offered & listed
-        found = self.choice.shortlist(self.batch, self.rows, listed, allowed, nominees)
+        count = nominees * ceil(self.size / self.rows.shape[1])  # one voice may speak for all
+        found = self.choice.shortlist(self.batch, self.rows, listed, allowed, count)
         if adjustments.wanted is not None:
             found |= adjustments.wanted.any(axis=1)
         if adjustments.likeness is not None:

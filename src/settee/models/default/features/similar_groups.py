@@ -22,8 +22,9 @@ from settee.models.default.matrices import (
     row_lengths,
     scale_rows,
     take_rows,
+    top_cells,
 )
-from settee.support.arrays import Columns, Floats, Sparse
+from settee.support.arrays import Bools, Columns, Floats, Ints, Sparse
 from settee.support.stored import stored
 
 
@@ -71,21 +72,35 @@ class SimilarGroups:
             scores = product(weights, rows, items)
             return log_lift(dense_columns(scores, items), scores.sum(axis=1) / self.fitted_items)
 
-        people, sizes = groups.members.people, np.diff(groups.starts)
+        values = {name: lift(*factors) for name, factors in self._neighbours(groups).items()}
+        elsewhere = dense_columns(self._chosen_elsewhere(groups), items)
+        return values | {"chosen with others": 3 * np.sqrt(elsewhere)}
+
+    def nominate(self, groups: GroupBatch, listed: Bools, count: int) -> tuple[Ints, Ints]:
+        scores = [weights @ rows for weights, rows in self._neighbours(groups).values()]
+        best = [top_cells(some, listed, count) for some in scores]
+        rows, items = map(np.concatenate, zip(*best, strict=True))
+        return rows, items
+
+    def _neighbours(self, groups: GroupBatch) -> dict[str, tuple[Sparse, Sparse]]:
+        """For each kind of neighbour, how much each one counts, and what each has chosen."""
         own = one_hot(groups.known, self.choices.shape[0])
-        overlapping = drop_cells(groups.mean(take_rows(self.by_person, people)), own)
-        by_members = scale_rows(overlapping, sizes.astype(np.float32))
+        overlapping = drop_cells(groups.mean(take_rows(self.by_person, groups.members.people)), own)
+        by_members = scale_rows(overlapping, np.diff(groups.starts).astype(np.float32))
         by_choices = drop_cells(groups.chosen @ self.by_item, own)
         friends = overlapping @ self.members
         friends.data *= inverse(row_lengths(self.by_person)[friends.indices])
-        own_choices = take_rows(self.choices, np.repeat(groups.known, sizes)).sign()
-        elsewhere = (take_rows(self.outings, people) - own_choices > 0).astype(np.float32)
         return {
-            "similar groups": lift(by_members + by_choices, self.choices),
-            "like-minded groups": lift(by_choices, self.choices),
-            "friends' groups": lift(friends, self.outings),
-            "chosen with others": 3 * np.sqrt(dense_columns(groups.mean(elsewhere), items)),
+            "similar groups": (by_members + by_choices, self.choices),
+            "like-minded groups": (by_choices, self.choices),
+            "friends' groups": (friends, self.outings),
         }
+
+    def _chosen_elsewhere(self, groups: GroupBatch) -> Sparse:
+        """Groups x items: the share of the members who chose each item in another group."""
+        own = take_rows(self.choices, np.repeat(groups.known, np.diff(groups.starts))).sign()
+        outings = take_rows(self.outings, groups.members.people)
+        return groups.mean((outings - own > 0).astype(np.float32))
 
     def extended(self, data: Dataset) -> Self:
         width = len(data.items)
