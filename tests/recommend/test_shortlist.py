@@ -22,6 +22,8 @@ def rec():
         patch.setattr(choice, "LARGE", 1000)
         patch.setattr(shortlist, "HEAD", 200)
         patch.setattr(requests, "_FEWEST_CANDIDATES", 500)
+        patch.setattr(requests, "_FOR_PICKS", shortlist.Depth(head=300, nominees=200))
+        patch.setattr(requests, "_FOR_LEVELS", shortlist.Depth(head=200, nominees=80))
         yield settee.fit(data)
 
 

@@ -11,7 +11,7 @@ from settee.models.default.auto import AutoScorer
 from settee.models.default.choice import ChoiceModel
 from settee.models.default.group_batch import GroupBatch
 from settee.models.default.ranker import Ranker
-from settee.models.default.shortlist import HEAD
+from settee.models.default.shortlist import HEAD, Depth
 from settee.recommend.adjustments import Adjustments, Sequels
 from settee.recommend.approaches import Scorers
 from settee.support.arrays import Bools, Floats, Ints
@@ -19,8 +19,8 @@ from settee.support.arrays import Bools, Floats, Ints
 UNPROMISING = "it missed the shortlist for this large catalogue (with k=None, every item is scored)"
 _MOST_PICKS = 100  # a longer list is chosen from every candidate
 _FEWEST_CANDIDATES = 4 * HEAD  # fewer are all scored
-_NOMINEES = 200  # from each nominating feature, for each member
-_LEVEL_NOMINEES = 80  # the same, where only each voice's few best scores are wanted
+_FOR_PICKS = Depth(head=3 * HEAD, nominees=200)
+_FOR_LEVELS = Depth(head=HEAD, nominees=80)  # where only each voice's few best scores are wanted
 _MOST_ALIKE = 500
 
 
@@ -57,7 +57,7 @@ class Shortlister:
         """Groups x items. None if every one that is `listed` is to be scored."""
         if k is None or k > _MOST_PICKS or np.count_nonzero(listed) < _FEWEST_CANDIDATES:
             return None
-        return self._promising(listed, _NOMINEES)
+        return self._promising(listed, _FOR_PICKS)
 
     def restrict(self, needed: Bools, listed: Bools, shortlist: Bools | None) -> Adjustments:
         """The adjustments, for scores of the `needed` items and of those that they refer to."""
@@ -92,16 +92,19 @@ class Shortlister:
         """
         scope = np.ones_like(listed) if self.adjustments.scope is None else self.adjustments.scope
         if shortlist is not None:
-            return shortlist if np.array_equal(scope, listed) else self._promising(scope, _NOMINEES)
+            return (
+                shortlist if np.array_equal(scope, listed) else self._promising(scope, _FOR_PICKS)
+            )
         if np.count_nonzero(scope & ~listed) < _FEWEST_CANDIDATES:
             return scope[None]
-        return self._promising(scope, _LEVEL_NOMINEES)
+        return self._promising(scope, _FOR_LEVELS)
 
-    def _promising(self, listed: Bools, nominees: int) -> Bools:
+    def _promising(self, listed: Bools, depth: Depth) -> Bools:
         adjustments = self.adjustments
         allowed = adjustments.offered & listed
-        count = nominees * ceil(self.size / self.rows.shape[1])  # one voice may speak for all
-        found = self.choice.shortlist(self.batch, self.rows, listed, allowed, count)
+        members_per_voice = ceil(self.size / self.rows.shape[1])
+        depth = depth._replace(nominees=depth.nominees * members_per_voice)
+        found = self.choice.shortlist(self.batch, self.rows, listed, allowed, depth)
         if adjustments.wanted is not None:
             found |= adjustments.wanted.any(axis=1)
         if adjustments.likeness is not None:

@@ -9,7 +9,7 @@ from settee.data import Dataset
 from settee.models.default.cold_start import ColdStart
 from settee.models.default.group_batch import GroupBatch, empty_rows
 from settee.models.default.pipeline import FeaturePipeline
-from settee.models.default.shortlist import LARGE, CatalogueSummary
+from settee.models.default.shortlist import LARGE, CatalogueSummary, Depth
 from settee.models.default.softmax import Utility
 from settee.support.arrays import ALL, Bools, Columns, Floats, Ints, column_count
 from settee.support.stored import stored
@@ -68,7 +68,7 @@ class ChoiceModel:
         return ScoredItems(items, weights, asked)
 
     def shortlist(
-        self, batch: GroupBatch, rows: Ints, listed: Bools, allowed: Bools, nominees: int
+        self, batch: GroupBatch, rows: Ints, listed: Bools, allowed: Bools, depth: Depth
     ) -> Bools:
         """Groups x items: those that are worth scoring in full, if they are `allowed`.
 
@@ -77,11 +77,11 @@ class ChoiceModel:
         assert self.summary is not None
         nominated = np.zeros((len(batch), len(listed)), bool)
         own = batch.seen.nonzero(), (batch.history.rows, batch.history.items)
-        for cells in (*own, *self.pipeline.nominate(batch, listed, nominees)):
+        for cells in (*own, *self.pipeline.nominate(batch, listed, depth.nominees)):
             nominated[cells] = True
         if self.cold_start is not None:
             nominated[self.cold_start.nominate(batch, listed)] = True
-        shortlist = self.summary.best_allowed(allowed)
+        shortlist = self.summary.best_allowed(allowed, depth.head)
         for voice in rows.T:
             shortlist |= nominated[voice]
         return shortlist

@@ -1,7 +1,7 @@
 """For large catalogues: which items are worth scoring, and a sample that stands for the rest."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,8 +9,15 @@ from settee.support.arrays import Bools, Floats, Ints
 from settee.support.stored import stored
 
 LARGE = 16_000  # items; fewer are quicker to score than to shortlist
-HEAD = 1000  # of the best items for a newcomer, which every shortlist has
+HEAD = 1000  # of the best items for a newcomer, which are always scored
 _SAMPLE = 300
+
+
+class Depth(NamedTuple):
+    """How many items a shortlist takes from each source."""
+
+    head: int  # the best for a newcomer
+    nominees: int  # from each nominating feature
 
 
 @stored("catalogue-summary")
@@ -38,13 +45,13 @@ class CatalogueSummary:
         items = np.flatnonzero(weights)
         return cls(order, items, weights[items].astype(np.float32))
 
-    def best_allowed(self, allowed: Bools) -> Bools:
-        """Groups x items: the best `HEAD` of those allowed, and the latest added since the fit."""
+    def best_allowed(self, allowed: Bools, count: int) -> Bools:
+        """Groups x items: the best `count` of those allowed, and the latest added since the fit."""
         best = np.zeros_like(allowed)
         for marks, open_ in zip(best, allowed, strict=True):
-            items = self.order[: 2 * HEAD]
-            if np.count_nonzero(open_[items]) < HEAD:
+            items = self.order[: 2 * count]
+            if np.count_nonzero(open_[items]) < count:
                 items = self.order
-            marks[items[open_[items]][:HEAD]] = True
+            marks[items[open_[items]][:count]] = True
         best[:, max(len(self.order), best.shape[1] - HEAD) :] = True
         return best
