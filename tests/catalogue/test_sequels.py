@@ -5,7 +5,7 @@ import pytest
 
 import settee
 from settee.catalogue.sequels import find_earlier
-from settee.data import Tables, build
+from settee.data import Tables, build, extend
 from settee.data.generated import generate
 
 
@@ -16,6 +16,11 @@ def links(data):
 
 def catalogue(*titles, **columns):
     return Tables({"items": pl.DataFrame({"title": titles, **columns}).with_row_index("item")})
+
+
+def rated_by(*fans):
+    rows = [{"person": p, "item": item} for item, people in enumerate(fans) for p in people]
+    return Tables({"ratings": pl.DataFrame(rows)})
 
 
 @pytest.mark.parametrize(
@@ -65,9 +70,47 @@ def test_an_overview_may_name_the_earlier_film():
 
 def test_a_word_in_common_counts_only_if_the_same_people_rated_both():
     titles = "Quill Identity (2002)", "Quill Supremacy (2004)", "Quill Pens (2005)", "Up (2009)"
-    fans = {0: range(20), 1: range(12), 2: range(15, 60), 3: range(100)}
-    rows = pl.DataFrame([{"person": p, "item": item} for item in fans for p in fans[item]])
-    assert links(build(catalogue(*titles) + Tables({"ratings": rows}))) == {titles[1]: titles[0]}
+    ratings = rated_by(range(20), range(12), range(15, 60), range(100))
+    assert links(build(catalogue(*titles) + ratings)) == {titles[1]: titles[0]}
+
+
+@pytest.mark.parametrize(
+    ("genres", "is_linked"),
+    [("Action|Crime", True), ("Action", True), (None, True), ("Action|War", False), ("War", False)],
+)
+def test_a_word_in_common_needs_half_of_the_genres_if_they_are_known(genres, is_linked):
+    titles = "Quill Identity (2002)", "Quill Supremacy (2004)", "Up (2009)"
+    items = catalogue(*titles, genres=["Action|Crime", genres, "Drama"])
+    assert bool(links(build(items + rated_by(range(20), range(12), range(100))))) == is_linked
+
+
+@pytest.mark.parametrize(
+    ("middle", "raters", "new", "follows"),
+    [
+        ("Tin Owl: Cubs (1999)", (30, 2), "Tin Owl: Dusk (2010)", 0),
+        ("Tin Owl: Cubs (1999)", (30, 2), "Tin Owl: Dusk (2026)", 0),
+        ("Tin Owl: Cubs (1999)", (30, 2), "Tin Owl 2 (2010)", 0),
+        ("Tin Owl (1999)", (30, 2), "Tin Owl Returns (2010)", 0),
+        ("Tin Owl: Cubs (1999)", (30, 20), "Tin Owl: Dusk (2010)", 1),
+        ("Tin Owl: Cubs (1999)", (3, 0), "Tin Owl: Dusk (2010)", 1),
+        ("Tin Owl (1999)", (30, 0), "Tin Owl: Part Two (2010)", 1),
+        ("Tin Owl: Cubs 1 (1999)", (30, 0), "Tin Owl: Cubs 2 (2010)", 1),
+    ],
+)
+def test_an_unrated_film_passes_over_a_spin_off(middle, raters, new, follows):
+    titles = "Tin Owl (1975)", middle, new
+    assert links(build(catalogue(*titles) + rated_by(*map(range, raters))))[new] == titles[follows]
+
+
+def test_a_film_added_after_the_fit_is_linked_once_and_not_for_each_rating():
+    titles = "Tin Owl (1990)", "Tin Owl: Cubs (1999)", "Up (2009)"
+    rec = settee.fit(build(catalogue(*titles) + rated_by(range(30), range(2), range(40))))
+    new = pl.DataFrame({"item": ["new"], "title": ["Tin Owl: Dusk (2026)"]})
+    rec = rec.with_data(extend(rec.data, Tables({"items": new})))
+    found, number = rec.indexes.sequels, rec.data.items.number
+    assert dict(zip(*found, strict=True))[number("new")] == number("0")
+    rating = pl.DataFrame({"person": ["35"], "item": ["new"]})
+    assert rec.with_data(extend(rec.data, Tables({"ratings": rating}))).indexes.sequels is found
 
 
 def test_a_sequel_waits_until_everyone_has_seen_the_earlier_film():

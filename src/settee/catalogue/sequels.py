@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from settee.catalogue.genres import item_genres
 from settee.catalogue.index import TitleIndex
 from settee.catalogue.titles import FILLER, main_words
 from settee.data import Dataset, Events
@@ -20,15 +21,15 @@ _IN_ORDER = 0.25  # of the sequels' raters, those who must have rated the earlie
 _EXCESS = 0.4  # of a sequel's raters who are not expected to rate the earlier film, those who did
 _SIGNIFICANT = 3.0  # standard deviations above the expected number
 _OBSCURE = 0.3  # a film with under this share of a later one's raters is a spin-off
+_SAME_GENRES = 0.5  # of two films' genres together, those that both must have
 _LONGEST_GAP = 40  # years
 
 _NUMBERED = r"^(.+?)(?: :)? (?:(?:part|vol|episode|chapter) )?(\d\d?)(?: :.*| 3 ?d.*)?$"
 _SEQUEL_TO = r"sequel to (?:the [^.]{0,50}?(?:film|movie),? |\d{4}'s )?([\p{Lu}\d].{0,80})"
 _PAIR = ["number", "number_earlier"]
 _LINK = [*_PAIR, "order_earlier"]
-_IS_EARLIER = (pl.col("order") > pl.col("order_earlier")) & (
-    pl.col("year") - pl.col("year_earlier") <= _LONGEST_GAP
-)
+_IS_EARLIER = pl.col("order") > pl.col("order_earlier")
+_IS_RECENT = pl.col("year") - pl.col("year_earlier") <= _LONGEST_GAP
 
 
 def find_earlier(data: Dataset) -> Ints:
@@ -93,18 +94,27 @@ def _describe(catalogue: pl.DataFrame, numbers: pl.Series, raters: Ints) -> pl.D
 def _link_by_titles(films: pl.DataFrame, data: Dataset) -> pl.DataFrame:
     """Link each film to the latest earlier one that its title, and perhaps its raters, point to."""
     films = films.filter(pl.col("year").is_not_null(), pl.col("stem").str.contains(r"\pL"))
-    is_known = pl.col("raters_earlier") >= _OBSCURE * pl.col("raters")
+    # A film with few raters is no measure of an earlier one, but the best known of the series is.
+    most = pl.col("raters").cum_max().over("stem")
+    films = films.with_columns(
+        is_minor=(most >= _FEWEST_RATERS) & (pl.col("raters") < _OBSCURE * most)
+    )
     is_rated = pl.col("raters") >= _FEWEST_RATERS
+    is_known = pl.col("raters_earlier") >= _OBSCURE * pl.col("raters")
+    is_main = is_known & (is_rated | ~pl.col("is_minor_earlier"))
     is_phrase = pl.col("stem").str.contains(" ", literal=True)
 
     # One stem: Toy Story 2 and Toy Story, or Top Gun: Maverick and Top Gun.
     pairs = _pair(films, "stem")
-    numbered = pairs.filter((pl.col("part") - pl.col("part_earlier")).is_between(1, 2))
+    is_next = (pl.col("part") - pl.col("part_earlier")).is_between(1, 2)
+    numbered = pairs.filter(is_next, _IS_RECENT)
     # One word, such as Dracula, names many unrelated films. Raters can tell, if there are any.
     is_plain = is_phrase | ~is_rated
-    subtitled = pairs.filter(pl.col("words").str.contains(":"), is_known, is_plain, part=1)
+    # Minor films keep a series going, so an unrated one may follow Jaws after fifty years.
+    is_going = _IS_RECENT | (~is_rated & _IS_RECENT.any().over("number"))
+    subtitled = pairs.filter(pl.col("words").str.contains(":"), is_main, is_plain, is_going, part=1)
 
-    # Words in common, if the same people rated both: The Bourne Supremacy, Aliens.
+    # Words in common, if genres agree and the same people rated both: The Bourne Supremacy, Aliens.
     words = pl.col("words").str.replace_all(r"s\b", "").str.extract_all(r"\pL{2,}")
     rated = films.filter(is_rated).select("number", "order", "year", "raters", "words", word=words)
     rated = rated.explode("word").remove(pl.col("word").is_in([*FILLER, "with", "from", "at"]))
@@ -112,21 +122,25 @@ def _link_by_titles(films: pl.DataFrame, data: Dataset) -> pl.DataFrame:
         is_first=pl.col("number").is_first_distinct() & (pl.len().over("word") <= _RARE),
         count=pl.len().over("number"),
     )
-    shared = _pair(rated, "word").filter(is_known).group_by(_LINK)
+    shared = _pair(rated, "word").filter(is_known, _IS_RECENT).group_by(_LINK)
     is_alike = (
         (pl.len() > 1)
         | (pl.col("is_first") & pl.col("is_first_earlier")).any()
         | (pl.col("count_earlier").first() == 1)
     )
     alike = shared.agg(is_alike=is_alike).filter("is_alike").select(_LINK)
+    alike = alike.filter(_share_genres(data.catalogue, alike))
     alike = alike.filter(_share_raters(data.ratings, *alike.select(_PAIR).to_numpy().T))
 
     # A whole title, continued, where there are no raters to ask: Mary Poppins Returns.
-    continued = _starting_with(films.remove(is_rated), "words", films.filter(is_phrase))
+    phrases = films.filter(is_phrase, is_minor=False)
+    continued = _starting_with(films.remove(is_rated), "words", phrases)
 
     stated = _link_by_overviews(films, data.catalogue)
     likely = pl.concat([subtitled.select(_LINK), alike, continued, stated]).sort("order_earlier")
-    numbered = numbered.sort("part_earlier", is_known, "order_earlier")
+    # The same title but for the number is no spin-off: Dune: Part Two follows the newer Dune.
+    is_same = pl.col("words").str.starts_with(pl.col("words_earlier").str.replace(r" \d+$", ""))
+    numbered = numbered.sort("part_earlier", is_main | (is_known & is_same), "order_earlier")
     links = pl.concat([likely, numbered.select(_LINK)])
     return links.unique("number", keep="last")
 
@@ -152,7 +166,7 @@ def _starting_with(later: pl.DataFrame, text: str, films: pl.DataFrame) -> pl.Da
     )
     latest = films.filter(pl.len().over("words") <= _MOST_NAMESAKES)
     pairs = starts.join(latest, "words", suffix="_earlier").filter(
-        _IS_EARLIER, pl.col("own") != pl.col("words")
+        _IS_EARLIER, _IS_RECENT, pl.col("own") != pl.col("words")
     )
     return pairs.sort("length", "order_earlier").unique("number", keep="last").select(_LINK)
 
@@ -164,6 +178,14 @@ def _pair(films: pl.DataFrame, key: str) -> pl.DataFrame:
         _IS_EARLIER,
         pl.col("words") != pl.col("words_earlier"),
     )
+
+
+def _share_genres(catalogue: pl.DataFrame, pairs: pl.DataFrame) -> pl.Series:
+    """Test whether each pair's genres agree. They do if either film's are unknown."""
+    later, earlier = (item_genres(catalogue[pairs[side]]) for side in _PAIR)
+    both = later.list.set_intersection(earlier).list.len()
+    either = later.list.set_union(earlier).list.len()
+    return (both >= _SAME_GENRES * either) | (later.list.len() == 0) | (earlier.list.len() == 0)
 
 
 def _share_raters(ratings: Events, later: Ints, earlier: Ints) -> Bools:

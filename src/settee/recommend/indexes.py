@@ -84,6 +84,6 @@ class ItemIndexes:
 
 def _titled(catalogue: pl.DataFrame) -> pl.DataFrame:
     """What sequels are found from. An item that is only an id, as in a live log, has no part."""
-    facts = catalogue.select("item", "title", "^(year|collection|overview)$")
+    facts = catalogue.select("item", "title", "^(year|genres|collection|overview)$")
     collected = pl.col("collection").is_not_null() if "collection" in facts.columns else False
     return facts.filter((pl.col("title") != pl.col("item")) | collected)
