@@ -38,6 +38,8 @@ _AGREEING = (
     ("history.item", "ratings.item"),
     ("history.group", "groups.group"),
 )
+# Where two lookalikes are both listed, they are meant to differ.
+_LISTED_IN = {"person": "people.person", "other": "people.person"}
 # The tables that stay as frames, and the columns on which a later row replaces an earlier one.
 _FRAME_KEYS = {
     "people": None,  # rows about one person merge
@@ -75,11 +77,14 @@ def build(tables: Tables) -> Dataset:
 def extend(data: Dataset, tables: Tables) -> Dataset:
     """Add rows to `data`. Its ids keep their numbers, so a fitted model still applies.
 
-    The latest rating wins, history grows, and a group that is listed again gets those members.
+    The latest rating wins, and a new one with no time is the latest. History grows, and a group
+    that is listed again gets those members. Items that were read by title are matched.
     A row about a known item or person changes only the columns that it fills.
     """
     if not isinstance(tables, Tables):
         raise SetteeError("Give the new rows as settee.ingest.read_tables(...) returns them.")
+    if tables.link and len(data.items):
+        tables = tables.link(tables, data.catalogue, data.scale)
 
     def add_ids(ids: Ids) -> Ids:
         places = [place for place in _NAMED_IN[ids.kind] if place.partition(".")[0] in tables]
@@ -97,7 +102,7 @@ def extend(data: Dataset, tables: Tables) -> Dataset:
         def merge(rows: Events) -> Events:
             nonlocal repeats
             rows = rows.without_derived(later, log.rows_of(later.who)) if log else rows
-            rows = rows.including(later)
+            rows = (rows.without_replaced(later) if name == "ratings" else rows).including(later)
             kept = rows.latest() if name == "ratings" else rows
             repeats += len(rows) - len(kept)
             return kept
@@ -155,9 +160,11 @@ def check_spellings(tables: Tables) -> None:
         if any(name.partition(".")[0] not in tables for name in (place, other)):
             continue
         here, there = distinct(place), distinct(other)
+        master = _LISTED_IN.get(place.partition(".")[2])
         only_there = {plain(name): name for name in there - here - {None}}
         for name in sorted(here - there - {None}):
-            if (match := only_there.get(plain(name))) is not None:
+            match = only_there.get(plain(name))
+            if match is not None and not (master and {name, match} <= distinct(master)):
                 raise SetteeError(
                     f"{place.partition('.')[0]} says {quoted(name)} where "
                     f"{other.partition('.')[0]} says {quoted(match)}. Ids are text: "

@@ -103,6 +103,13 @@ class Events:
         outdated = rows[self.take(rows).count_episodes(occasions) > 0]
         return Events(*(np.delete(column, outdated) for column in self._columns))
 
+    def without_replaced(self, later: "Events") -> "Events":
+        """Drop the rows that a `later` rating with no time replaces. It would sort before them."""
+        if not len(self) or not (is_undated := later.time == NO_TIME).any():
+            return self
+        _, rows = matches(self.pairs, later.pairs[is_undated & ~np.isnan(later.rating)])
+        return Events(*(np.delete(column, rows) for column in self._columns))
+
     def select(self, who: Ints) -> "Events":
         """Return the rows of these people or groups, with `who` renumbered to index that array."""
         if not len(self):

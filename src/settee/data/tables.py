@@ -1,6 +1,6 @@
 """The tidy tables, with text ids: what every reader gives and every writer takes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -64,6 +64,8 @@ class Tables:
     report: ReadReport = field(default_factory=ReadReport)
     scale: Scale | None = None  # None, here and for feedback, means infer it
     feedback: Feedback | None = None
+    # How `extend` fits these rows to a Dataset's catalogue and scale. Only a reader knows that.
+    link: "Callable[[Tables, pl.DataFrame, Scale], Tables] | None" = field(default=None, repr=False)
 
     def __getitem__(self, name: str) -> pl.DataFrame:
         schema: dict[str, Any] = SCHEMAS[name]

@@ -36,6 +36,12 @@ class ParsedSource:
         lost = len(self.tables.frames[table]) - len(rows)
         return self.with_frames(self.tables.report.skip(reason, lost), **{table: rows})
 
+    @property
+    def is_tv(self) -> bool:
+        """Whether this is a guide or a log of many homes, whose series are ids, not titles."""
+        is_log = "views" in self.tables and not self.owner
+        return self.source is None and (is_log or "guide" in self.tables)
+
     def with_note(self, note: str) -> "ParsedSource":
         return self.with_frames(self.tables.report.note(note))
 

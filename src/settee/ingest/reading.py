@@ -14,6 +14,7 @@ from settee.data import Dataset, ReadReport, Scale, Tables, as_id, build
 from settee.ingest.discovery import parse_each, parse_source
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.combining import combine
+from settee.ingest.merge.extending import Link
 from settee.ingest.options import ReadOptions, parse_columns, parse_names
 from settee.ingest.parsed import ParsedSource
 from settee.ingest.schema.ages import check_ages
@@ -110,7 +111,8 @@ def read_tables(
         tables = _drop_unwatched(tables, combined["views"]["series"], parts)
     notes = [*unsaved, *note_lookalikes(tables), *note_overlap(tables, parts)]
     understood = tuple(describe(some) for some in each if any(part.plans for part in some))
-    return replace(tables, report=(tables.report + ReadReport(understood=understood)).note(*notes))
+    report = (tables.report + ReadReport(understood=understood)).note(*notes)
+    return replace(tables, report=report, link=Link.of(parts))
 
 
 def _parse_all(

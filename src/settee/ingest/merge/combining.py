@@ -128,8 +128,7 @@ def _split_by_ids(parts: list[ParsedSource]) -> tuple[list[ParsedSource], list[P
 def _keeps_its_ids(
     part: ParsedSource, catalogue: ParsedSource | None, tidy: list[ParsedSource]
 ) -> bool:
-    is_tv = "guide" in part.tables or ("views" in part.tables and not part.owner)
-    if part is catalogue or is_tv or not (catalogue or part.owner):
+    if part is catalogue or part.is_tv or not (catalogue or part.owner):
         return True
     if catalogue and len(_titles(part)):
         return _shares_ids(part, catalogue, tidy)

@@ -29,6 +29,8 @@ ITEM_COLUMNS = {
     "validation": "item",
     "views": "series",
     "guide": "series",
+    "occasions": "item",
+    "group_occasions": "item",
 }
 _FOR_MATCHING_ONLY = ("own", "also")
 _NOTHING_NEW = pl.all_horizontal(pl.exclude("item").is_null())
