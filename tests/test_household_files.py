@@ -42,6 +42,7 @@ def run(model, tmp_path):
         {"a": HOME.rename({"person": "userId", "item": "movieId", "household": "home_id"})},
         {"a": HOME.cast({"household": float, "item": float}), "empty": pl.DataFrame()},
         {"a": HOME[:1].cast({"item": float}), "b": HOME[1:].cast({"item": str, "age": str})},
+        {"a": pl.concat([HOME.cast(str), HOME.cast(str).with_columns(person=pl.lit(" "))])},
         {"a": HOME.cast({"age": str}).cast({"age": pl.Categorical})},
         {"a": HOME.drop("age").with_columns(Role=pl.Series(["parent", "Child"]))},
         {
@@ -61,6 +62,7 @@ def test_any_spelling_or_type_gives_the_same_safe_picks(run, tmp_path, files):
     ("rows", "message"),
     [
         (HOME.rename({"age": "viewer_age"}), "'viewer_age' may say who is a child"),
+        (HOME.drop("age").with_columns(is_kids=True), "'is_kids' may say who is a child"),
         (HOME.with_columns(age=2019), "has the age 2019"),
         (HOME.rename({"rating": "stars_given"}), "add the column rating"),
         (HOME.cast({"person": pl.Binary}), "person as text or numbers"),

@@ -101,8 +101,11 @@ def _find_people(rows: pl.DataFrame) -> Tables:
     facts = rows.select(pl.selectors.by_name("person", "age", "role", require_all=False))
     people = Tables({"people": facts.unique(maintain_order=True)})["people"]
     check_ages([Tables({"people": people})])
-    ages = people.select("person", age=member_ages(people))
-    return Tables({"people": ages.group_by("person", maintain_order=True).min()})
+    youngest = pl.col("age", "role").sort_by("least", nulls_last=True).first()
+    by_person = people.with_columns(least=member_ages(people)).group_by(
+        "person", maintain_order=True
+    )
+    return Tables({"people": by_person.agg(youngest)})
 
 
 def _add_ratings(data: Dataset, rows: pl.DataFrame) -> tuple[Dataset, int]:

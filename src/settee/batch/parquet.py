@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from settee.data import SCHEMAS, TIME
-from settee.ingest.schema.ages import may_hold_ages
+from settee.ingest.schema.ages import may_mark_children
 from settee.ingest.schema.headings import find_columns
 from settee.ingest.values import cells
 from settee.support.errors import SetteeError, quoted
@@ -64,7 +64,7 @@ def _check_roles(file: Path, roles: Collection[str], headings: list[str]) -> Non
     for role in ("household", "person", "end" if "start" in roles else "item"):
         if role not in roles:
             raise SetteeError(f"{file} needs the column {role}.")
-    if "age" not in roles and (name := next(filter(may_hold_ages, headings), None)):
+    if "age" not in roles and (name := next(filter(may_mark_children, headings), None)):
         raise SetteeError(
             f"{file} has no column age, and {quoted(name)} may say who is a child. If it holds "
             "ages, name it age. If not, add a column age, which may be empty for adults."
@@ -84,7 +84,9 @@ def _convert(file: Path, role: str, column: pl.Expr, kind: pl.DataType) -> pl.Ex
     if role in ("age", "rating") and kind.is_numeric():
         return column.cast(pl.Float64).fill_nan(None).alias(role)
     text = cells.float_ids(column) if kind.is_float() else column.cast(pl.String)
-    return (text.replace("", None).cast(pl.Float64) if role == "age" else text).alias(role)
+    if not kind.is_numeric():
+        text = pl.when(text.str.contains(r"\S")).then(text)
+    return (text.cast(pl.Float64) if role == "age" else text).alias(role)
 
 
 def _open(file: Path) -> pl.LazyFrame:

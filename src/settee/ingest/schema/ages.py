@@ -19,18 +19,22 @@ _ABOUT_AGE = re.compile(
     r"years|y(ea)?rsold|howold\w*|age(d|inyears|group|band|range)|alter|âge|edad|età|leeftijd|idade"
     r"|born|dob|birth(day|date|year)|(date|year)ofbirth|is(an?)?(child|kid|adult|minor)|under18"
 )
+_ABOUT_CHILDREN = re.compile(
+    r"\b((viewer|user|member|person)?age|birth\w*|born|dob"
+    r"|child\w*|kids?|minor|role|profile type)\b"
+)
 
 
-def may_hold_ages(heading: str) -> bool:
-    """Whether a long table's heading, which is no title, has a word for a person's age.
+def may_mark_children(heading: str) -> bool:
+    """Whether a heading that is neither a title nor a tidy name may say who is a child.
 
-    >>> [may_hold_ages(name) for name in ("viewerAge", "birth_year", "age_limit", "page")]
+    >>> [may_mark_children(name) for name in ("viewerAge", "is_kids", "age_limit", "page")]
     [True, True, False, False]
     """
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", heading)
-    tails = (cells.key("".join(words[start:])) for start in range(len(words)))
-    is_about_age = any(tail == "age" or _ABOUT_AGE.fullmatch(tail) for tail in tails)
-    return is_about_age and cells.key(heading) not in map(cells.key, AGE_COLUMNS)
+    key, words = cells.key(heading), re.findall(r"[A-Z]?[a-z]+|[A-Z]+", heading)
+    if key in map(cells.key, ("role", *AGE_COLUMNS)):
+        return False
+    return bool(_ABOUT_AGE.fullmatch(key) or _ABOUT_CHILDREN.search(" ".join(words).lower()))
 
 
 def check_unread_columns(draft: Draft, plan: ReadPlan) -> None:
