@@ -171,3 +171,13 @@ def test_part_of_a_title_suggests_the_whole():
     items = pl.DataFrame({"item": [1, 2], "title": ["Tetro (2009)", "My Neighbor Totoro (1988)"]})
     with pytest.raises(SetteeError, match="'My Neighbor Totoro"):
         ItemNames(build(Tables({"items": items}))).number("Totoro")
+
+
+def test_a_title_in_brackets_names_its_item(names):
+    assert names.numbers(["Se7en"]).tolist() == [names.data.items.number("11")]
+
+
+def test_an_id_that_is_another_items_title_is_pointed_out(names):
+    assert list(names.note_numeric_titles(["1", "12", "2"])) == [
+        "2 is the id of Up (2009). For 2 (2001), use its id, 13."
+    ]

@@ -89,6 +89,15 @@ def test_like_finds_what_is_alike_and_never_the_item_itself(described, model):
         assert "not a candidate" in picks.why_not(example)
 
 
+def test_a_note_says_when_no_candidate_is_like_the_example(described):
+    rec = settee.fit(described, model="ease")
+    example = described.table("items").filter(overview=SPACE)["item"][0]
+    unlike = described.table("items").filter(overview=KITCHEN)["item"].to_list()
+    for among, is_noted in (None, False), (unlike, True):
+        notes = rec.recommend(PAIR, 3, like=[example], among=among).notes
+        assert any("only the nearest" in note for note in notes) == is_noted
+
+
 def test_like_narrows_a_table_and_leaves_its_ratings_alone():
     table = {"Ada": {"A": 3, "B": 5, "C": 2}, "Bo": {"A": 4, "B": 5, "C": 2}}
     items = pl.DataFrame({"item": list("ABC"), "genres": ["Horror", "Comedy", "Horror"]})
@@ -101,3 +110,12 @@ def test_described_items_are_evidence_though_nobody_else_knows_them(column, gues
     items = pl.DataFrame({"item": [f"i{n}" for n in range(24)], column: [SPACE, KITCHEN] * 12})
     data = settee.read({"Ada": {f"i{n}": 5 - 3 * (n % 2) for n in range(12)}}, items=items)
     assert settee.fit(data).recommend(["Ada"])[0].estimated == guessers
+
+
+@pytest.mark.parametrize("strategy", [None, "sdaa", "ltp"])
+@pytest.mark.parametrize("tonight", [{"where": "genres=Comedy"}, {"like": ["7"]}])
+def test_tonights_filters_change_no_debt(rec, ranked, strategy, tonight):
+    options = {"k": 1, "past": [list(ranked)[:1], list(ranked)[5:6]], "strategy": strategy}
+    usual, filtered = (rec.recommend(PAIR, **options, **more).shares for more in ({}, tonight))
+    assert filtered == usual
+    assert len({shares[0] for shares in usual.values()}) == len(PAIR)

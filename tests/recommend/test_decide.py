@@ -223,3 +223,15 @@ def test_like_says_what_it_left_out_and_calls_no_lone_candidate_a_favourite(tmp_
     assert picks.items == ["The Thing"]
     assert picks[0].reason.endswith("It is the only candidate.")
     assert "Left out 1 of the candidates, each because it is not alike enough." in picks.notes
+
+
+def test_a_described_child_cannot_come_as_a_guest_who_has_no_age():
+    people = pl.DataFrame({"person": ["Kit"], "age": [6]})
+    with pytest.raises(SetteeError, match="has the name of a known person"):
+        decide({"Ada": {"A": 5}}, people=people, guests={"Kit": {"A": 5}})
+
+
+def test_a_sequence_of_your_own_says_what_is_no_candidate():
+    picks = decide({"Ada": {"A": 5, "B": 1}}, past=[["B"]])
+    assert picks.instead(["A"]).notes == []
+    assert picks.instead(["B"]).notes == [picks.why_not("B")]

@@ -70,6 +70,18 @@ def test_wanted_and_new_items_are_on_the_shortlist_and_the_rest_say_why_not(rec)
     assert "shortlist" in picks.why_not(rec.recommend(GROUPS[0], k=None).items[-1])
 
 
+def test_every_new_item_is_on_the_shortlist_however_many_there_are(rec):
+    items = pl.DataFrame({"item": [f"new{number}" for number in range(500)]})
+    picks = rec.with_data(extend(rec.data, Tables({"items": items}))).recommend(GROUPS[0])
+    assert "shortlist" not in picks.why_not("new0")
+
+
+def test_pages_of_one_size_join_up_past_the_longest_shortlisted_answer(rec):
+    options = settee.RecommendOptions(strategy="borda")
+    pages = [rec.recommend_through(GROUPS[0], offset, 60, options).items for offset in (0, 60)]
+    assert (pages[1][:60], len(set(pages[1]))) == (pages[0], 120)
+
+
 def test_someone_of_rare_tastes_has_the_same_say_with_the_shortlist(rec):
     rng = np.random.default_rng(0)
     towns = np.minimum(rng.geometric(0.1, 1500), 40)  # the largest fill the head of the catalogue

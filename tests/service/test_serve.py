@@ -225,7 +225,7 @@ def test_an_answer_stops_when_its_client_leaves(api, monkeypatch):
         stopped.set()
         raise SetteeError("Stopped.")
 
-    monkeypatch.setattr(Recommender, "recommend", endless)
+    monkeypatch.setattr(Recommender, "recommend_through", endless)
     monkeypatch.setattr(limits, "ANSWER_SECONDS", 3600)
     with listening(api.app) as address:
         for padding in (0, 2**20):  # a large body takes another way

@@ -90,10 +90,11 @@ class TitleIndex:
         names = [name for name in ("item", "title", "year") if name in self.items.columns]
         return TitleIndex(self.items[names][rows])
 
-    def find(self, names: list[str], near: bool = False) -> list[list[int]]:
+    def find(self, names: list[str], near: bool = False, role: str = "title") -> list[list[int]]:
         """For each name, find the rows with that title, however spelled. A year must agree.
 
-        With `near`, it may be one out, and either side may lack a first "The".
+        With `near`, it may be one out, and either side may lack a first "The". `role` is that of
+        the `title_keys` to compare with.
         """
         asked = pl.Series([name.strip() for name in names], dtype=pl.String)
         rows = self.shortlist(asked.str.replace("(?i)^the ", "") if near else asked)
@@ -101,7 +102,7 @@ class TitleIndex:
             return [[] for _ in names]
         bare, years = split_year(asked)
         shortlist = self.select(rows)
-        keys = shortlist.keys.filter(role="title")
+        keys = shortlist.keys.filter(role=role)
         keys = shortlist.rows.with_columns(number=rows)[keys["row"]].with_columns(keys["key"])
         queries = pl.DataFrame(
             {

@@ -20,6 +20,7 @@ from settee.support.lazy import lazy
 _LISTED = 10  # namesakes in an error
 _SUGGESTED = 3
 _NAMES_AT_ONCE = 10_000
+_MOST_TYPED = 20  # names in a list
 _FEW_ITEMS = 2000
 _MOST_WORDS = 12  # of a search
 
@@ -37,8 +38,23 @@ class ItemNames:
     def numbers(self, names: Any) -> Ints:
         """Look many items up at once, which for titles is far quicker than one at a time."""
         names, by_id = [as_id(name) for name in listed(names, "items")], self.data.items.numbers
-        found = {name: self._only(name, numbers) for name, numbers in self._find(names).items()}
+        matches = self._find(names)
+        if lost := [name for name in matches if not matches[name]]:
+            matches |= zip(lost, self._index.find(lost, role="alias"), strict=True)
+        found = {name: self._only(name, numbers) for name, numbers in matches.items()}
         return np.array([found[name] if name in found else by_id[name] for name in names], np.intp)
+
+    def note_numeric_titles(self, names: list[Any]) -> Iterator[str]:
+        """Point out each id, in a list short enough to be typed, that is also a title, as 300."""
+        for name in names if len(names) <= _MOST_TYPED else ():
+            if isinstance(name, str) and name.isdecimal() and name in self.data.items:
+                own = self.data.items.numbers[name]
+                if (other := self._numeric_titles.get(name, own)) != own:
+                    taken, meant = (display_title(self._titles[n]) for n in (own, other))
+                    yield (
+                        f"{name} is the id of {taken}. "
+                        f"For {meant}, use its id, {self.data.items[other]}."
+                    )
 
     def id_to_store(self, name: str) -> str:
         """Resolve a name in a write. One that is no known id or title is a new item's id.
@@ -164,6 +180,12 @@ class ItemNames:
     @property
     def _titles(self) -> pl.Series:
         return self.data.catalogue["title"]
+
+    @lazy
+    def _numeric_titles(self) -> dict[str, int]:
+        numerals = self._titles.str.extract(r"^([0-9]{1,4})( \([0-9]{4}\))?$")
+        rows = numerals.is_not_null().arg_true()
+        return dict(zip(numerals[rows], rows, strict=True))
 
     @lazy
     def _phantoms(self) -> set[str]:

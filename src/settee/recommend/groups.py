@@ -150,8 +150,11 @@ def _is_pandas(value: Any) -> bool:
 def _guest_profile(fitted: FittedModel, name: str, ratings: Any) -> Profiles:
     """Build a guest's profile from {item: rating}, or from a list of the items they have seen."""
     data, items = fitted.data, fitted.item_names
-    if name in data.people:
-        raise SetteeError(f"The guest {quoted(name)} has the name of a known person. Use another.")
+    if name in data.people or name in data.table("people")["person"]:
+        raise SetteeError(
+            f"The guest {quoted(name)} has the name of a known person. A guest has no age or "
+            "weight, so make that person a member, with these ratings; or use another name."
+        )
     if _is_pandas(ratings):  # its values may be the ratings, or the items
         raise SetteeError(f"Give the guest {quoted(name)} {{item: rating}}, or a list of items.")
     if not isinstance(ratings, Mapping):

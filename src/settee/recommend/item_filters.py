@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from settee.catalogue.filters import apply_filter
+from settee.catalogue.names import listed
 from settee.recommend.fitted import FittedModel
 from settee.recommend.options import Names, RecommendOptions
 from settee.support.arrays import Bools, Floats, Ints
@@ -36,7 +37,8 @@ class ItemFilters:
         elif library is not None:
             self._require("it is not in the library", library)
         if options.where is not None:
-            met, self.notes = apply_filter(fitted.data.catalogue, options.where, self.listed)
+            met, notes = apply_filter(fitted.data.catalogue, options.where, self.listed)
+            self.notes += notes
             self._require("it does not meet the filter", met)
         if airings is not None:
             self._require("it is not on air", self._mask(airings["number"].to_numpy()))
@@ -74,7 +76,11 @@ class ItemFilters:
         self.listed = self.listed & passes
 
     def _numbers(self, names: Names | None) -> Ints:
-        return np.empty(0, np.intp) if names is None else self._fitted.item_names.numbers(names)
+        if names is None:
+            return np.empty(0, np.intp)
+        names = listed(names, "items")
+        self.notes += self._fitted.item_names.note_numeric_titles(names)
+        return self._fitted.item_names.numbers(names)
 
     def _mask(self, items: Ints) -> Bools:
         marked = np.zeros_like(self.listed)

@@ -6,6 +6,7 @@ import numpy as np
 
 from settee.catalogue.ages import UNCHECKED
 from settee.catalogue.certificates import ADULT
+from settee.models import ALIKE
 from settee.recommend.explanation import FEW_RATINGS, GroupContext
 from settee.recommend.item_filters import note_left_out
 from settee.recommend.known_ratings import is_complete
@@ -77,6 +78,10 @@ def _about_empty_cells(context: GroupContext) -> Iterator[str]:
 def _about_candidates(request: Request, block: Block, k: int | None) -> Iterator[str]:
     """Counts each excluded item once, under the first reason that applies."""
     yield from request.filters.notes
+    if (likeness := request.filters.likeness) is not None:
+        candidates = block.items[block.panel.allowed[0]]
+        if len(candidates) and likeness[candidates].max() < ALIKE:
+            yield "No candidate is much like what you named, so these are only the nearest."
     is_child = block.youngest is not None and block.youngest[0] < ADULT
     if is_child and request.fitted.age_limits is None:
         yield UNCHECKED

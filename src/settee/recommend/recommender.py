@@ -57,10 +57,15 @@ class Recommender(FittedModel):
         **keywords: object,
     ) -> Picks:
         """The best `k` items for a list of people, or for one known group's id."""
+        return self.recommend_through(group, 0, k, RecommendOptions.of(options, **keywords))
+
+    def recommend_through(
+        self, group: Names, offset: int, k: int | None, options: RecommendOptions
+    ) -> Picks:
+        """A page of `k` picks, with the `offset` that come before it."""
         _check_k(k)
         with one_blas_thread():
-            request = Request(self, RecommendOptions.of(options, **keywords))
-            return single.recommend(request, group, k)
+            return single.recommend(Request(self, options), group, k, offset)
 
     def recommend_many(
         self,

@@ -1,7 +1,8 @@
 """Resolves a request's options against the data, and builds the panel for a block of groups."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,9 @@ from settee.strategies.influence import GroupInfluence, parse_weights
 from settee.strategies.satisfaction import Satisfaction
 from settee.support.arrays import ALL, Bools, Floats, Ints
 from settee.support.errors import unknown
+from settee.support.lazy import lazy
+
+_FILTERS = "among", "exclude", "where", "like", "at"
 
 
 class GroupQuery(NamedTuple):
@@ -123,6 +127,7 @@ class Request:
             contagion=social.contagion,
             satisfaction=self._satisfaction,
             merged=approach.one_voice,
+            unfiltered=None if past is None else self._unfiltered_panel(queries),
         )
         places = np.array([query.position for query in queries])
         ids = [query.id for query in queries]
@@ -137,6 +142,23 @@ class Request:
             adjustments,
             social.youngest,
         )
+
+    def _unfiltered_panel(self, queries: Sequence[GroupQuery]) -> Callable[[], Panel] | None:
+        """How to build these groups' panel with none of tonight's filters, if there are any."""
+        if all(getattr(self.options, name) is None for name in _FILTERS):
+            return None
+
+        @cache
+        def build() -> Panel:
+            return self._unfiltered.block(queries, k=1).panel
+
+        return build
+
+    @lazy
+    def _unfiltered(self) -> "Request":
+        request = Request(self.fitted, RecommendOptions.of(self.options, **dict.fromkeys(_FILTERS)))
+        request.resolver = self.resolver  # it numbered the groups' guests
+        return request
 
     def _adjustments(
         self, groups: Groups, voices: Groups, offered: Bools, past: Ints | None

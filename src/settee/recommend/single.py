@@ -11,8 +11,10 @@ from settee.strategies import planner
 from settee.support.errors import SetteeError, check_choice
 
 
-def recommend(request: Request, members: Names, k: int | None) -> Picks:
-    return _select(GroupContext(request, _block(request, members, k), request.airings), k)
+def recommend(request: Request, members: Names, k: int | None, earlier: int = 0) -> Picks:
+    """`k` alone decides on a shortlist, so that every page of one size has the same candidates."""
+    context = GroupContext(request, _block(request, members, k), request.airings)
+    return _select(context, k and earlier + k)
 
 
 def plan(request: Request, members: Names) -> Picks:

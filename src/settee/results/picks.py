@@ -18,7 +18,7 @@ from settee.results.stakes import Stakes
 from settee.results.table import lay_out
 from settee.strategies import STRATEGIES, BaseStrategy, Strategy
 from settee.strategies.fixed_order import FixedOrder
-from settee.strategies.history import MoodTracker, own_ratings, past_shares
+from settee.strategies.history import MoodTracker, own_ratings, past_shares, score_shares
 from settee.support.arrays import Floats
 from settee.support.budget import checkpoint
 from settee.support.errors import SetteeError, quoted
@@ -102,12 +102,15 @@ class Picks(Sequence["Pick"]):
 
     @lazy
     def shares(self) -> dict[str, list[float]]:
-        """For each evening of `past`, a member's ratings of it over the best that they could have
+        """For each evening of `past`, a member's scores for it over the best that they could have
         had. Empty in private, and with no past."""
-        panel = replace(self._context.panel, merged=False)
+        panel = self._context.panel
         if self.private or panel.past is None:
             return {}
-        return self._by_member(past_shares(panel, own_ratings(panel))[0])
+        if panel.merged:  # the members have only ratings
+            panel = replace(panel.for_past, merged=False)
+            return self._by_member(past_shares(panel, own_ratings(panel))[0])
+        return self._by_member(score_shares(panel)[0])
 
     @lazy
     def similarity(self) -> dict[tuple[str, str], float]:
@@ -127,14 +130,16 @@ class Picks(Sequence["Pick"]):
         """A sequence of your own, with the ratings and satisfaction that it would give."""
         if isinstance(sequence, str | bytes) or not isinstance(sequence, Iterable):
             raise SetteeError(f"Give a list of items, not {quoted(sequence)}.")
-        columns = []
+        columns, notes = [], []
         for item in sequence:
             if (column := self._context.column(item)) is None:
                 raise SetteeError(self._context.why_excluded(item))
+            if not self._context.panel.allowed[0, column]:
+                notes.append(self._context.why_excluded(item))
             columns.append(column)
         given = FixedOrder(tuple(columns))
         slate = given.select(self._context.panel, len(columns))
-        return Picks(Selection(self._context, given, slate))
+        return Picks(Selection(self._context, given, slate), notes)
 
     def to_dict(self, start: int = 0) -> dict[str, Any]:
         """The result as plain data for JSON, less the first `start` picks."""

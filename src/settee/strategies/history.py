@@ -79,6 +79,12 @@ def past_shares(panel: Panel, gains: Floats) -> Floats:
     return found
 
 
+def score_shares(panel: Panel) -> Floats:
+    """`past_shares` of the scores, which is what the long-term rules level."""
+    panel = panel.for_past
+    return past_shares(panel, own_scores(panel))
+
+
 def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
     """Groups x speakers x lists: each member's mean satisfaction with the picks of each list.
 
@@ -101,7 +107,7 @@ def list_satisfaction(panel: Panel, lists: Ints, shares: Floats) -> Floats:
 def past_satisfaction(panel: Panel) -> Floats:
     """Groups x speakers x evenings: `list_satisfaction`, with NaN where a group had no evening."""
     assert panel.past is not None
-    return list_satisfaction(panel, panel.past, past_shares(panel, own_scores(panel)))
+    return list_satisfaction(panel, panel.past, score_shares(panel))
 
 
 class MoodTracker:

@@ -1,6 +1,7 @@
 """A strategy's input: scores as groups x voices x items, with weights, candidates and history."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -125,6 +126,7 @@ class Panel:
     contagion: Floats | None = None  # the same, for moods after each pick
     satisfaction: Satisfaction = field(default_factory=Satisfaction)
     merged: bool = False  # the only voice is the whole group; the members have ratings but no say
+    unfiltered: "Callable[[], Panel] | None" = None  # the same, without tonight's filters
 
     @classmethod
     def of(cls, ratings: Floats, scale: Scale) -> "Panel":
@@ -168,6 +170,11 @@ class Panel:
     def considered(self) -> Bools:
         """Groups x items: tonight's candidates, and what earlier evenings showed."""
         return self.allowed if self.past is None else ~clear_columns(~self.allowed, self.past)
+
+    @property
+    def for_past(self) -> "Panel":
+        """The panel that earlier evenings are judged by. Tonight's mood must not change a debt."""
+        return self if self.unfiltered is None else self.unfiltered()
 
     def total(self) -> Floats:
         """Groups x items: the weighted sum of the voices' scores."""

@@ -46,12 +46,12 @@ class CatalogueSummary:
         return cls(order, items, weights[items].astype(np.float32))
 
     def best_allowed(self, allowed: Bools, count: int) -> Bools:
-        """Groups x items: the best `count` of those allowed, and the latest added since the fit."""
+        """Groups x items: the best `count` of those allowed, and all added since the fit."""
         best = np.zeros_like(allowed)
         for marks, open_ in zip(best, allowed, strict=True):
             items = self.order[: 2 * count]
             if np.count_nonzero(open_[items]) < count:
                 items = self.order
             marks[items[open_[items]][:count]] = True
-        best[:, max(len(self.order), best.shape[1] - HEAD) :] = True
+        best[:, len(self.order) :] = True
         return best

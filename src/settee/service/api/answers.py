@@ -26,8 +26,9 @@ async def recommend(request: Request, body: RecommendBody) -> Response:
     def ask() -> Answer:
         now = Service.of(request).live.snapshot()
         group, options = body.resolve(now.recommender)
-        k = _count(body, len(now.data.items))
-        return _page(now.recommender.recommend(group, k, options=options), body) | _source(now)
+        k = _page_size(body, len(now.data.items))
+        picks = now.recommender.recommend_through(group, body.offset, k, options)
+        return _page(picks, body) | _source(now)
 
     return await _respond(request, ask)
 
@@ -50,17 +51,16 @@ async def decide_from_table(request: Request, body: DecideBody) -> Response:
     """Choose from a table of known ratings, with no model."""
 
     def ask() -> Answer:
-        k, options = _count(body, body.items), body.options()
+        size, options = _page_size(body, body.items), body.options()
+        k = size and body.offset + size
         picks = decide(body.ratings, k=k, missing=body.missing, scale=body.scale, options=options)
         return _page(picks, body)
 
     return await _respond(request, ask)
 
 
-def _count(body: RecommendBody | DecideBody, items: int) -> int | None:
-    """How many picks to choose, with those of earlier pages."""
-    count = body.offset + (body.k or limits.PICKS)
-    return count if body.k or items > count else None
+def _page_size(body: RecommendBody | DecideBody, items: int) -> int | None:
+    return body.k or (limits.PICKS if items > body.offset + limits.PICKS else None)
 
 
 def _page(picks: Picks, body: RecommendBody | DecideBody) -> Answer:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from settee.strategies.base import STRATEGIES, PickContext, Traits
-from settee.strategies.history import count_evenings, own_scores, past_shares
+from settee.strategies.history import count_evenings, score_shares
 from settee.strategies.panel import Panel
 from settee.strategies.ranking import above, is_max, weighted_sum
 from settee.strategies.selection import OneShot
@@ -39,7 +39,7 @@ class _PastWeighted(OneShot):
         if panel.past is None:
             return usual
         had = count_evenings(panel)[:, None]
-        shares = np.nan_to_num(past_shares(panel, own_scores(panel)))
+        shares = np.nan_to_num(score_shares(panel))
         say = self._reweight(panel, shares[:, :, -1], shares.sum(axis=2) / np.maximum(had, 1))
         return np.where((had > 0) & above(say, 0).any(axis=1, keepdims=True), say, usual)
 
