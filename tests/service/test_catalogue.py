@@ -3,6 +3,7 @@
 import time
 
 import polars as pl
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from settee.service import limits
@@ -100,6 +101,17 @@ def test_an_item_is_offered_only_while_it_is_available(api):
     refused(api.delete("/v1/items/nothing"), 404)
     backwards = {"item": first, "available_from": "2030-01-01", "available_until": "2029-01-01"}
     assert "is after" in refused(api.post("/v1/items", json=[backwards]))
+
+
+@pytest.mark.parametrize("heading", ["age_limit", "Certificate", "Rated", "maturity_rating"])
+def test_a_certificate_holds_under_any_heading_and_outlasts_a_blank_and_a_restart(worker, heading):
+    api = worker()
+    ok(api.post("/v1/people", json=[{"person": "1", "age": 9}]))
+    films = [{"item": item, "Genres": "Family", heading: item} for item in ("G", "R")]
+    ok(api.post("/v1/items", json=films))
+    ok(api.post("/v1/items", json=[{"item": "R", heading: " ", "runtime": ""}]))
+    for client in (api, worker()):
+        assert picks(client, members=["1"], among=["G", "R"]) == ["G"]
 
 
 def test_pages_join_up_into_the_whole_list(api):

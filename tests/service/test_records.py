@@ -76,7 +76,7 @@ def test_a_whole_title_means_its_item(api):
         "ratings": [{"person": "1", "item": "heat (1995)", "rating": 2}],  # before any catching up
         "groups/home/history": [{"item": "Up (2009)"}],
         "views": [view("2", "Jaws", 1), view("2", None, 2, episode="Big")],
-        "items": [{"item": "Jaws", "year": 1875}],
+        "items": [{"item": "Jaws", "runtime": 999}],
     }
     for is_new in (True, False):
         for route, batch in batches.items():
@@ -85,7 +85,15 @@ def test_a_whole_title_means_its_item(api):
     assert ratings(api, "1")[second] == 2
     assert [row["item"] for row in ok(api.get("/v1/groups/home"))["history"]] == [first]
     assert not titles.keys() & picks(api, group="home", k=None)
-    assert picks(api, members=["1"], where="year=1875") == [third]
+    assert picks(api, members=["1"], where="runtime=999") == [third]
+
+
+def test_a_remake_cannot_overwrite_its_original(api):
+    ok(api.post("/v1/items", json=[{"item": "901", "title": "Tin Owl", "year": 1975}]))
+    remake = {"item": "Tin Owl", "title": "Tin Owl", "year": 2026}
+    assert "is item '901', of 1975" in refused(api.post("/v1/items", json=[remake]))
+    ok(api.post("/v1/items", json=[remake | {"item": "902"}, {"item": "901", "year": 1875}]))
+    assert picks(api, members=["1"], where="year=1875") == ["901"]
 
 
 def test_other_names_are_new_items_unless_several_have_the_title(api):
@@ -196,7 +204,8 @@ def test_rows_are_read_as_the_same_rows_in_a_file_are(api):
 def test_the_export_reads_back_and_can_be_served_on_the_same_database(worker, tmp_path):
     api = worker()
     rate(api, ("Zed", "=1+1", 4))
-    ok(api.put("/v1/groups/home", json={"members": ["1", "Zed"]}))
+    ok(api.post("/v1/people", json=[{"person": "007", "age": 9}]))  # and 7 has only ratings
+    ok(api.put("/v1/groups/home", json={"members": ["1", "Zed", "007"]}))
     ok(api.post("/v1/groups/home/history", json=[{"item": "6", "rating": 5}]))
     phone = Phone(api)
     phone.open(source="list", entries="Pizza\nSoup")

@@ -10,7 +10,8 @@ from settee.support.errors import some_of
 
 AGE_COLUMNS = (
     *("age_limit", "age_rating", "min_age", "minimum_age", "certificate", "certification", "cert"),
-    *("content_rating", "parental_rating", "bbfc", "fsk", "mpaa", "mpaa_rating", "pegi"),
+    *("content_rating", "parental_rating", "maturity_rating"),
+    *("bbfc", "fsk", "mpaa", "mpaa_rating", "pegi"),
 )
 TOO_YOUNG = "the youngest member is under its age limit"
 UNRATED = "a member is under 18, and it has no certificate and no children's or family genre"

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 ADULT = 18
@@ -90,3 +91,11 @@ def _country(system: str) -> str:
 
 def _squeeze(label: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", label).upper())
+
+
+def holds_certificates(heading_key: str, cells: Iterable[str]) -> bool:
+    """Whether a column with a heading such as Rated holds labels such as PG, and not marks."""
+    if heading_key not in ("rating", "rated", "classification"):
+        return False
+    labels = [label for cell in cells for label in split_labels(cell)]
+    return any(map(str.isupper, labels)) and not find_unknown_labels("|".join(labels))

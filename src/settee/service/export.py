@@ -3,6 +3,7 @@
 import io
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from settee.data import Tables, extend
 from settee.data.overlay import flatten
 from settee.ingest import csv_text, tidy_files
 from settee.service.erasure import compact
@@ -13,6 +14,8 @@ from settee.support.budget import checkpoint
 
 def pack(live: Live) -> bytes:
     data, packed = compact(flatten(live.snapshot().data)), io.BytesIO()
+    # Listing everyone tells a reader that ids such as 7 and 007 are no typing mistakes.
+    data = extend(data, Tables({"people": data.people.names.to_frame("person")}))
     with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
         for name, content in tidy_files(data):
             checkpoint()

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from settee.catalogue.certificates import find_unknown_labels, split_labels
+from settee.catalogue.certificates import holds_certificates
 from settee.data import Scale
 from settee.ingest.options import COLUMNS_ADVICE
 from settee.ingest.schema import headings
@@ -49,10 +49,8 @@ def infer_long(draft: Draft, kind: str | None, hint: str | None) -> ReadPlan | N
 def find_certificates(draft: Draft) -> dict[str, int]:
     """Find an `age_limit` under a heading such as Rated, by its labels such as PG."""
     for position, key in enumerate(draft.keys):
-        if key in ("rating", "rated", "classification") and position not in draft.roles:
-            labels = [label for cell in draft.sample(position) for label in split_labels(cell)]
-            if any(map(str.isupper, labels)) and not find_unknown_labels("|".join(labels)):
-                return {"age_limit": position}
+        if position not in draft.roles and holds_certificates(key, draft.sample(position)):
+            return {"age_limit": position}
     return {}
 
 

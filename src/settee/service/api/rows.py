@@ -1,6 +1,7 @@
 """Rows of the tidy tables, as requests send them."""
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
@@ -11,7 +12,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from settee.catalogue.ages import AGE_COLUMNS
 from settee.catalogue.availability import ITEM_TIMES
-from settee.catalogue.certificates import parse_certificate
+from settee.catalogue.certificates import holds_certificates, parse_certificate
 from settee.ingest.schema.headings import find_columns
 from settee.ingest.values import cells
 from settee.service.api.fields import (
@@ -131,22 +132,16 @@ class Item(Row):
     """It is not offered from this time on."""
 
     def to_journal(self, target: Target) -> journal.Row:
-        row, columns = super().to_journal(target), target.columns
+        columns = target.columns
+        row = _name_columns(super().to_journal(target), columns)
         window = [row[name] for name in ITEM_TIMES if name in row]
         if window != sorted(window):
             raise SetteeError("available_from is after available_until.")
-        # Only now is it known whether `name` or `genre` is a column of this catalogue.
-        new = tuple(name for name in row if name not in columns)
-        for column, name in _match_columns(("item", *new), self.table).items():
-            if column not in row and column not in ITEM_TIMES:
-                row[column] = row.pop(name)
-        for name in row:
-            if not _COLUMN_NAME.fullmatch(name):
-                raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
-            row[name] = _coerce(name, row[name], columns.get(name))
+        coerced = ((name, _coerce(name, row[name], columns.get(name))) for name in row)
+        row = {name: value for name, value in coerced if value is not None}
         # Beside another title, `item` is plainly an id: it must not rename a namesake.
         if row.get("title", self.item) == self.item:
-            row["item"] = target.item_id(self.item)
+            row["item"] = target.item_id(self.item, row.get("year"))
         return {"withdrawn": "false", **row} if "withdrawn" in columns else row
 
 
@@ -183,6 +178,22 @@ def age_or_label(labels: str) -> int | str | None:
     if age != parse_certificate(labels, for_children=True):
         return labels
     return None if age is None else min(age, _OLDEST)
+
+
+def _name_columns(row: journal.Row, columns: Container[str]) -> journal.Row:
+    """Name an item's values as a file's columns would be, unless the catalogue has their names."""
+    for name in row:
+        if not _COLUMN_NAME.fullmatch(name):
+            raise SetteeError(f"Name a column with letters and digits, not {quoted(name)}.")
+    row = {name if name in columns else name.lower(): value for name, value in row.items()}
+    new = tuple(name for name in row if name not in columns)
+    for column, name in _match_columns(("item", *new), "items").items():
+        if column not in row and column not in ITEM_TIMES:
+            row[column] = row.pop(name)
+    for name, value in list(row.items()):
+        if holds_certificates(name, [str(value)]):
+            row.setdefault("age_limit", value)
+    return row
 
 
 def _coerce(name: str, value: object, dtype: pl.DataType | None) -> object:

@@ -7,7 +7,7 @@ import polars as pl
 
 from settee.data import Dataset
 from settee.recommend import Recommender
-from settee.support.errors import SetteeError
+from settee.support.errors import SetteeError, quoted
 from settee.support.lazy import lazy
 from settee.viewing import parse_time
 from settee.viewing.rules import LogRules
@@ -47,9 +47,18 @@ class Target:
     def columns(self) -> dict[str, pl.DataType]:
         return dict(self.data.catalogue.schema)
 
-    def item_id(self, name: str) -> str:
+    def item_id(self, name: str, year: object = None) -> str:
+        """A title with another `year` is refused, since a remake would overwrite its original."""
         is_id = name in self.data.items and "withdrawn" not in self.columns
-        return name if is_id else self.rec.item_names.id_to_store(name)
+        item = name if is_id else self.rec.item_names.id_to_store(name)
+        if item != name and year is not None and "year" in self.columns:
+            known = self.data.catalogue["year"][self.data.items.number(item)]
+            if known not in (None, year):
+                raise SetteeError(
+                    f"{quoted(name)} is item {quoted(item)}, of {known}. To correct its year, use "
+                    "that id. To add a namesake, give it an id that is not its title."
+                )
+        return item
 
     def is_only_a_household(self, name: str) -> bool:
         """Whether this is the id of a log's household, and of no person or group."""
