@@ -201,7 +201,11 @@ ROWS = [
         "fit-user-knn", user_knn, (Side("similaripy", similaripy_users),), targets(3), within(1e-4)
     ),
     Row(
-        "fit-item-knn", item_knn, (Side("similaripy", similaripy_items),), targets(2), within(1e-4)
+        "fit-item-knn",
+        item_knn,
+        (Side("similaripy", similaripy_items),),
+        dict.fromkeys(targets(2), 2) | {"5x20": None},
+        within(1e-4),
     ),
     Row("fit-als", als, (Side("implicit", implicit_als),), targets(3), _fits_as_well),
     # Nobody's EASE holds the sparse shape's 100,000 x 100,000 weights.
