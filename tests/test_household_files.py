@@ -63,6 +63,10 @@ def test_any_spelling_or_type_gives_the_same_safe_picks(run, tmp_path, files):
     [
         (HOME.rename({"age": "viewer_age"}), "'viewer_age' may say who is a child"),
         (HOME.drop("age").with_columns(is_kids=True), "'is_kids' may say who is a child"),
+        *(
+            (HOME.rename({"age": name}), f"'{name}' may say who is a child")
+            for name in ("viewer_is_adult", "viewerYearsOld", "user_edad", "member_agegroup")
+        ),
         (HOME.with_columns(age=2019), "has the age 2019"),
         (HOME.rename({"rating": "stars_given"}), "add the column rating"),
         (HOME.cast({"person": pl.Binary}), "person as text or numbers"),

@@ -34,7 +34,9 @@ def may_mark_children(heading: str) -> bool:
     key, words = cells.key(heading), re.findall(r"[A-Z]?[a-z]+|[A-Z]+", heading)
     if key in map(cells.key, ("role", *AGE_COLUMNS)):
         return False
-    return bool(_ABOUT_AGE.fullmatch(key) or _ABOUT_CHILDREN.search(" ".join(words).lower()))
+    tails = (cells.key("".join(words[start:])) for start in range(len(words)))
+    is_about_age = any(map(_ABOUT_AGE.fullmatch, (key, *tails)))
+    return is_about_age or bool(_ABOUT_CHILDREN.search(" ".join(words).lower()))
 
 
 def check_unread_columns(draft: Draft, plan: ReadPlan) -> None:
