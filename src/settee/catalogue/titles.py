@@ -8,6 +8,7 @@ YEAR = r"\((\d{4})(?:[-–]\d{0,4} ?)?\)\s*$"  # noqa: RUF001
 PLACE_IN_SERIES = r" \([^()]*#\d[^()]*\)"  # as in Dune (Dune, #1)
 SUBTITLE = r"(?:(?:,? or)?\s*:\s*|\s+\p{Pd}+\s+|[,;] or,? )"  # between a title and its subtitle
 LONGEST = 400
+IS_TITLED = pl.col("title") != pl.col("item")  # an item with no title goes by its id
 _ARTICLES = "the|a|an|le|la|les|l|el|los|las|il|lo|i|gli|der|die|das|den|det|de|het|un|une|una|ein"
 _MOVED_ARTICLE = rf"^(.*?), ({_ARTICLES})'?\s*(:.*)?$"
 _SHOWN_ARTICLE = re.compile(

@@ -101,13 +101,16 @@ class Events:
         """Drop the log-derived ratings that a `stated` rating, of any date, overrides."""
         _, rows = matches(self.pairs, stated.pairs[~np.isnan(stated.rating)])
         outdated = rows[self.take(rows).count_episodes(occasions) > 0]
-        return Events(*(np.delete(column, outdated) for column in self._columns))
+        return self._without(outdated)
 
     def without_replaced(self, later: "Events") -> "Events":
         """Drop the rows that a `later` rating with no time replaces. It would sort before them."""
         if not len(self) or not (is_undated := later.time == NO_TIME).any():
             return self
         _, rows = matches(self.pairs, later.pairs[is_undated & ~np.isnan(later.rating)])
+        return self._without(rows)
+
+    def _without(self, rows: Ints) -> "Events":
         return Events(*(np.delete(column, rows) for column in self._columns))
 
     def select(self, who: Ints) -> "Events":

@@ -10,6 +10,7 @@ from settee.catalogue.availability import Availability
 from settee.catalogue.library import find_held
 from settee.catalogue.names import ItemNames
 from settee.catalogue.sequels import find_prerequisites
+from settee.catalogue.titles import IS_TITLED
 from settee.data import Dataset
 from settee.models import ItemSimilarity, Scorer
 from settee.models.content.fields import DETAILS
@@ -86,4 +87,4 @@ def _titled(catalogue: pl.DataFrame) -> pl.DataFrame:
     """What sequels are found from. An item that is only an id, as in a live log, has no part."""
     facts = catalogue.select("item", "title", "^(year|genres|collection|overview)$")
     collected = pl.col("collection").is_not_null() if "collection" in facts.columns else False
-    return facts.filter((pl.col("title") != pl.col("item")) | collected)
+    return facts.filter(IS_TITLED | collected)

@@ -9,7 +9,7 @@ import polars as pl
 from settee.catalogue.ages import describe_unknown_labels
 from settee.catalogue.genres import unite_genres
 from settee.catalogue.library import IN_LIBRARY, find_held
-from settee.catalogue.titles import YEAR, split_year, title_keys
+from settee.catalogue.titles import IS_TITLED, YEAR, split_year, title_keys
 from settee.data import Scale, Tables
 from settee.data.report import REPEATED
 from settee.ingest.merge.aliases import Aliases
@@ -152,7 +152,7 @@ def _are_titles(names: pl.Series, part: ParsedSource, catalogue: ParsedSource) -
 
 def _titles(part: ParsedSource) -> pl.DataFrame:
     """The items that have a title apart from their id."""
-    return part.tables["items"].filter(pl.col("title") != pl.col("item")).select("item", "title")
+    return part.tables["items"].filter(IS_TITLED).select("item", "title")
 
 
 def _shares_ids(part: ParsedSource, first: ParsedSource, tidy: list[ParsedSource]) -> bool:

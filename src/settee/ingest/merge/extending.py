@@ -5,6 +5,7 @@ from typing import Self
 
 import polars as pl
 
+from settee.catalogue.titles import IS_TITLED
 from settee.data import Scale, Tables
 from settee.ingest.merge.aliases import Aliases
 from settee.ingest.merge.linking import ITEM_COLUMNS, item_ids, link_items
@@ -34,11 +35,10 @@ class Link:
 
 def _match_titles(tables: Tables, catalogue: pl.DataFrame) -> Tables:
     """Match new names to the catalogue. Ids and numbers stay as they are."""
-    is_titled = pl.col("title") != pl.col("item")
     ids = item_ids(tables)
     names = ids.filter(~ids.is_in(catalogue["item"].implode()) & ids.str.contains(r"\D"))
-    names = names.filter(~names.is_in(tables["items"].filter(is_titled)["item"].implode()))
-    if names.is_empty() or not catalogue.select(is_titled.any()).item():
+    names = names.filter(~names.is_in(tables["items"].filter(IS_TITLED)["item"].implode()))
+    if names.is_empty() or not catalogue.select(IS_TITLED.any()).item():
         return tables
     by_id, by_title = dict(tables.frames), {}
     for table, column in ITEM_COLUMNS.items():
